@@ -1,0 +1,1 @@
+"""Safe 3D trajectories for drones and formations."""

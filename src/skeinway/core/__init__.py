@@ -1,0 +1,1 @@
+"""What every package shares: limits, errors, vectors, curves and flights."""

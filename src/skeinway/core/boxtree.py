@@ -1,0 +1,136 @@
+"""A tree of bounding boxes: the spatial index for obstacles, and for drones among themselves.
+
+The tree is complete and stored as a heap: node 1 is the root, and node n has the children 2n and
+2n + 1. Each leaf holds one item, or nothing. A walk therefore needs no stack:
+
+    leaf = next_leaf(tree, START, a, b, reach)
+    while leaf != END:
+        item = item_at(tree, leaf)
+        ...
+        leaf = next_leaf(tree, leaf, a, b, reach)
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.jit import kernel
+from skeinway.core.vectors import Vec, highest, lowest, row, set_row, sub
+
+# NumPy integers, because Numba would compile each callee once more for a literal.
+START = np.int64(0)
+END = np.int64(0)
+
+
+class BoxTree(NamedTuple):
+    lower: Floats
+    """(node, 3). An empty node has its lower corner above its upper one."""
+    upper: Floats
+    items: Ints
+    """(leaf,): the item in each leaf, or -1."""
+
+
+def build_tree(lower: Floats, upper: Floats) -> BoxTree:
+    """Index boxes given by their corners, (item, 3), halving each node along its widest axis."""
+    count = len(lower)
+    leaves = 1 << max(count - 1, 0).bit_length()
+    items = np.full(leaves, -1, np.int64)
+    items[:count] = np.arange(count)
+    # Boxes may be infinitely tall, so their floors stand for their heights. NaN sorts last.
+    centres = np.full((count + 1, 3), np.nan)
+    centres[:count, :2] = (lower[:, :2] + upper[:, :2]) / 2
+    centres[:count, 2] = lower[:, 2]
+    for depth in range(leaves.bit_length() - 2):
+        nodes = items.reshape(1 << depth, -1)
+        points = centres[nodes]
+        widest = (np.fmax.reduce(points, axis=1) - np.fmin.reduce(points, axis=1)).argmax(axis=1)
+        order = np.argsort(centres[nodes, widest[:, None]], axis=1, kind="stable")
+        items = np.take_along_axis(nodes, order, axis=1).ravel()
+    tree = BoxTree(np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf), items)
+    refit(tree, np.ascontiguousarray(lower), np.ascontiguousarray(upper))
+    return tree
+
+
+@kernel
+def refit(tree: BoxTree, lower: Floats, upper: Floats) -> None:
+    """Give the items new boxes. The tree stays right, and stays quick while they move little."""
+    leaves = len(tree.items)
+    for slot in range(leaves):
+        if tree.items[slot] >= 0:
+            set_row(tree.lower, leaves + slot, row(lower, tree.items[slot]))
+            set_row(tree.upper, leaves + slot, row(upper, tree.items[slot]))
+    for node in range(leaves - 1, 0, -1):
+        left, right = 2 * node, 2 * node + 1
+        set_row(tree.lower, node, lowest(row(tree.lower, left), row(tree.lower, right)))
+        set_row(tree.upper, node, highest(row(tree.upper, left), row(tree.upper, right)))
+
+
+@kernel
+def item_at(tree: BoxTree, leaf: int) -> int:
+    item: int = tree.items[leaf - len(tree.items)]
+    return item
+
+
+@kernel
+def _node_after(node: int) -> int:
+    """The first node past the subtree of `node`."""
+    while node & 1:
+        node >>= 1
+    return node + 1 if node else 0
+
+
+@kernel
+def _segment_meets(tree: BoxTree, node: int, start: Vec, slowness: Vec, reach: float) -> bool:
+    """Whether start + t / slowness, for some t in [0, 1], lies in a node grown by `reach`."""
+    enter, leave = 0.0, 1.0
+    for axis in range(3):
+        low = (tree.lower[node, axis] - reach - start[axis]) * slowness[axis]
+        high = (tree.upper[node, axis] + reach - start[axis]) * slowness[axis]
+        forward = slowness[axis] > 0.0
+        enter = max(enter, low if forward else high)
+        leave = min(leave, high if forward else low)
+    return enter <= leave
+
+
+@kernel
+def _inverse(value: float) -> float:
+    return 1.0 / value if abs(value) > 1e-100 else 1e100
+
+
+@kernel
+def next_leaf(tree: BoxTree, after: int, a: Vec, b: Vec, reach: float) -> int:
+    """The next leaf whose box, grown by `reach` along each axis, meets the segment a-b.
+
+    `reach` must be finite, and may shrink during a walk.
+    """
+    span = sub(b, a)
+    slowness = _inverse(span[0]), _inverse(span[1]), _inverse(span[2])
+    node = _node_after(after) if after else 1
+    while node:
+        if not _segment_meets(tree, node, a, slowness, reach + 1e-9):
+            node = _node_after(node)
+        elif node < len(tree.items):
+            node *= 2
+        else:
+            break
+    return node
+
+
+@kernel
+def next_overlap(tree: BoxTree, after: int, lower: Vec, upper: Vec) -> int:
+    """The next leaf whose box meets a finite box."""
+    node = _node_after(after) if after else 1
+    while node:
+        meets = True
+        for axis in range(3):
+            meets &= (tree.lower[node, axis] <= upper[axis]) & (
+                tree.upper[node, axis] >= lower[axis]
+            )
+        if not meets:
+            node = _node_after(node)
+        elif node < len(tree.items):
+            node *= 2
+        else:
+            break
+    return node

@@ -1,0 +1,93 @@
+"""A flight: the timed curve of every drone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.curves import Curve, bezier_points, derivative_controls
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place on the WGS 84 ellipsoid, in degrees."""
+
+    lat: float
+    lon: float
+
+
+@dataclass(frozen=True, eq=False)
+class Flight:
+    """Piecewise cubic Bezier curves, one for each drone, in metres and seconds.
+
+    A drone holds its position before its first piece and after its last.
+    """
+
+    spans: Floats
+    """(piece, 2): when each piece begins and ends. A drone's pieces adjoin, in time order."""
+    controls: Floats
+    """(piece, 4, 3)."""
+    first: Ints
+    """(drone + 1,): drone d has the pieces from first[d] up to first[d + 1], at least one."""
+    names: tuple[str, ...]
+    origin: Location | None = None
+    """Where x = y = 0, if known."""
+    declared: dict[str, float] = field(default_factory=dict)
+    """The limits that the flight's file declares, by their names in `Limits`."""
+
+    @classmethod
+    def from_curves(
+        cls,
+        curves: Sequence[Curve],
+        names: Sequence[str] | None = None,
+        origin: Location | None = None,
+        declared: dict[str, float] | None = None,
+    ) -> "Flight":
+        return cls(
+            spans=np.concatenate([np.column_stack([c.knots[:-1], c.knots[1:]]) for c in curves]),
+            controls=np.concatenate([curve.controls for curve in curves]),
+            first=np.cumsum([0, *(len(curve.controls) for curve in curves)]),
+            names=tuple(names or (f"drone_{index + 1}" for index in range(len(curves)))),
+            origin=origin,
+            declared=declared or {},
+        )
+
+    @property
+    def drones(self) -> int:
+        return len(self.names)
+
+    @property
+    def duration(self) -> float:
+        return float(self.spans[:, 1].max())
+
+    def curve(self, drone: int) -> Curve:
+        pieces = slice(self.first[drone], self.first[drone + 1])
+        spans = self.spans[pieces]
+        return Curve(np.append(spans[:, 0], spans[-1, 1]), self.controls[pieces])
+
+    def positions(self, times: ArrayLike) -> Floats:
+        """Positions at the given times, (time, drone, 3)."""
+        return self._sample(times, order=0)
+
+    def velocities(self, times: ArrayLike) -> Floats:
+        """Velocities at the given times, (time, drone, 3)."""
+        return self._sample(times, order=1)
+
+    def _sample(self, times: ArrayLike, order: int) -> Floats:
+        instants = np.atleast_1d(np.asarray(times, dtype=np.float64))
+        samples = np.empty((len(instants), self.drones, 3))
+        for drone in range(self.drones):
+            knots, controls = self.curve(drone)
+            durations = np.diff(knots)
+            held = np.clip(instants, knots[0], knots[-1])
+            piece = np.searchsorted(knots[1:-1], held, side="right")
+            if order:
+                controls = derivative_controls(controls, durations)
+            samples[:, drone] = bezier_points(
+                controls[piece], (held - knots[piece]) / durations[piece]
+            )
+            if order:
+                samples[held != instants, drone] = 0.0
+        return samples

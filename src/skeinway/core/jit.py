@@ -1,0 +1,57 @@
+"""Decorators that compile with Numba and keep the result on disk.
+
+Numba's cache misses a change to a callee in another file. So each module's kernels are cached in
+a folder named after a hash of that module and of every skeinway module that it imports.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from skeinway.core.cache import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from skeinway\.(\w+)\.(\w+) import", re.MULTILINE)
+
+
+@cache
+def source_hash(file: Path) -> str:
+    """A hash of a module of this package and of all that it imports from the package."""
+    source = file.read_bytes()
+    digest = hashlib.sha256(source)
+    for package, module in _IMPORT.findall(source):
+        digest.update(source_hash(_PACKAGE / package.decode() / f"{module.decode()}.py").encode())
+    return digest.hexdigest()[:16]
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    folder = cache_folder("kernels") / source_hash(Path(function.__code__.co_filename))
+    # Numba reads the folder once, as it decorates; the user's own kernels keep theirs.
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        decorate = numba.njit(
+            cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+        )
+        return cast(Function, decorate(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that creates no array and returns none.
+
+    Such a function needs no reference counts, which cost more than the arithmetic of a query.
+    """
+    return _compile(function, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile a function that creates or returns arrays or lists."""
+    return _compile(function)

@@ -1,0 +1,56 @@
+"""The limits that a flight must keep."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from skeinway.core.errors import InputError
+
+MAX_DRONES = 10_000
+_MAY_BE_ZERO = frozenset({"clearance", "min_altitude"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Limits in metres and seconds.
+
+    Below `min_altitude` a drone moves only vertically. While either drone of a pair is that low,
+    the pair may be closer than `separation` if it is `pad_separation` apart horizontally.
+    """
+
+    clearance: float = 2.0
+    """Drone centre to any obstacle. Touching is a hit even at 0."""
+    separation: float = 3.0
+    """Drone centre to drone centre."""
+    speed: float = 8.0
+    """Horizontal."""
+    climb: float = 2.0
+    """Vertical, up or down."""
+    ascent: float | None = None
+    """Upward speed, where it differs from `climb`."""
+    acceleration: float | None = 4.0
+    """Magnitude. None leaves only the two components below."""
+    acceleration_xy: float | None = None
+    acceleration_z: float | None = None
+    ceiling: float = 120.0
+    """Above the ground."""
+    min_altitude: float = 2.5
+    """Above the ground."""
+    pad_separation: float = 1.0
+    """Horizontal, near the ground. A value above `separation` is lowered to it."""
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if value is None:
+                continue
+            if not math.isfinite(value) or value < 0 or (value == 0 and name not in _MAY_BE_ZERO):
+                least = "0 or more" if name in _MAY_BE_ZERO else "above 0"
+                raise InputError(f"The limit '{name}' must be a number {least}, not {value:g}.")
+            object.__setattr__(self, name, float(value))
+        if self.min_altitude >= self.ceiling:
+            raise InputError(
+                f"The ceiling ({self.ceiling:g} m) must be above min_altitude "
+                f"({self.min_altitude:g} m). Raise the one or lower the other."
+            )
+        if self.acceleration is None and None in (self.acceleration_xy, self.acceleration_z):
+            raise InputError("Give 'acceleration', or both 'acceleration_xy' and 'acceleration_z'.")
+        object.__setattr__(self, "pad_separation", min(self.pad_separation, self.separation))

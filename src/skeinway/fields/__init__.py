@@ -1,0 +1,1 @@
+"""The potential-field forces of the formation paper."""

@@ -1,0 +1,1 @@
+"""Formations, their followers, and the filter that keeps them safe."""

@@ -1,0 +1,1 @@
+"""The decision process, its rewards, and the Q-learner."""

@@ -1,0 +1,1 @@
+"""Mission files, their steps carried out in order, and the result."""

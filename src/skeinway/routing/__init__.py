@@ -1,0 +1,1 @@
+"""From a start and a goal to a short, smooth, timed route."""

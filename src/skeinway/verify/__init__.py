@@ -1,0 +1,1 @@
+"""The continuous check of a flight against a world and its limits."""

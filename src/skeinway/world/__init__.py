@@ -1,0 +1,1 @@
+"""Obstacles, exact distance queries, and the lattice that planners see."""
