@@ -1,0 +1,236 @@
+"""The 26-neighbour lattice: a conservative view of free space, worked out as it is asked for.
+
+Its points are the whole multiples of the step within the box. A move is legal only if its whole
+segment keeps the clearance, so no wall is too thin to be seen.
+"""
+
+import hashlib
+import itertools
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skeinway.core.arrays import Flags, Floats, Ints, Position
+from skeinway.core.boxtree import END, START, item_at
+from skeinway.core.errors import InputError
+from skeinway.core.jit import kernel
+from skeinway.core.vectors import Vec, along, as_vec, clamp, distance, dot, norm, row, sub
+from skeinway.world.distance import least_distance, nearest_point, next_near, piece_is_clear
+from skeinway.world.space import Space, sees
+
+MOVES: Ints = np.array([move for move in itertools.product((-1, 0, 1), repeat=3) if any(move)])
+"""(26, 3). The opposite of move k is move 25 - k."""
+MOVE_LENGTHS: Floats = np.linalg.norm(MOVES, axis=1)
+MAX_POINTS = 300_000_000
+
+Cell: TypeAlias = tuple[int, int, int]
+
+_DIRECTIONS = MOVES.astype(np.float64)
+_FREE = 1 << 26
+_KNOWN = 1 << 27
+_ATTACH_CELLS = 2
+
+
+class Grid(NamedTuple):
+    """A lattice as kernels see it. They name a point by its index in C order."""
+
+    space: Space
+    step: float
+    corner: Vec
+    """The first point, in steps."""
+    shape: Cell
+    moves: NDArray[np.uint32]
+    """(point,): a bit for each legal move, then _FREE and _KNOWN; 0 until first asked for."""
+
+
+@kernel
+def index_of(grid: Grid, cell: Cell) -> int:
+    """The index of a cell. It is linear, so it also gives the change that a move makes."""
+    return (cell[0] * grid.shape[1] + cell[1]) * grid.shape[2] + cell[2]
+
+
+@kernel
+def cell_of(grid: Grid, index: int) -> Cell:
+    column, z = divmod(index, grid.shape[2])
+    x, y = divmod(column, grid.shape[1])
+    return x, y, z
+
+
+@kernel
+def point_of(grid: Grid, index: int) -> Vec:
+    x, y, z = cell_of(grid, index)
+    step = grid.step
+    point = (grid.corner[0] + x) * step, (grid.corner[1] + y) * step, (grid.corner[2] + z) * step
+    return clamp(point, grid.space.lower, grid.space.upper)
+
+
+@kernel
+def neighbour(grid: Grid, index: int, move: int) -> int:
+    return index + index_of(grid, (MOVES[move, 0], MOVES[move, 1], MOVES[move, 2]))
+
+
+@kernel
+def _moves_within_box(grid: Grid, index: int) -> int:
+    cell = cell_of(grid, index)
+    legal = 0
+    for move in range(len(MOVES)):
+        inside = True
+        for axis in range(3):
+            inside &= 0 <= cell[axis] + MOVES[move, axis] < grid.shape[axis]
+        legal |= int(inside) << move
+    return legal
+
+
+@kernel
+def _survey(grid: Grid, index: int) -> int:
+    """The bits of the legal moves from a point, with _FREE if the point itself is free."""
+    solids, point = grid.space.solids, point_of(grid, index)
+    least = least_distance(grid.space.clearance)
+    legal = _moves_within_box(grid, index)
+    leaf = next_near(solids, START, point, least + grid.step)
+    while leaf != END:
+        piece = item_at(solids.tree, leaf)
+        away = sub(point, nearest_point(solids, piece, point))
+        gap = norm(away)
+        if gap < least:
+            return 0
+        for move in range(len(MOVES)):
+            direction = row(_DIRECTIONS, move)
+            # The piece lies behind its tangent plane, which most moves stay well clear of.
+            if legal >> move & 1 and gap + grid.step * dot(away, direction) / gap < least:
+                end = along(point, direction, grid.step)
+                if not piece_is_clear(solids, piece, point, end, least):
+                    legal ^= 1 << move
+        leaf = next_near(solids, leaf, point, least + grid.step)
+    return legal | _FREE
+
+
+@kernel
+def legal_moves(grid: Grid, index: int) -> int:
+    """Bit k is set if move k is legal from this point. Higher bits are for this module."""
+    if not grid.moves[index]:
+        grid.moves[index] = _survey(grid, index) | _KNOWN
+    return int(grid.moves[index])
+
+
+@kernel
+def _cells_near(grid: Grid, point: Vec, axis: int, reach: int) -> tuple[int, int]:
+    below = math.floor(point[axis] / grid.step - grid.corner[axis])
+    return max(below - reach + 1, 0), min(below + reach + 1, grid.shape[axis])
+
+
+@kernel
+def nearest_visible(grid: Grid, point: Vec) -> int:
+    """The nearest lattice point with a move that a point sees within two cells, or -1."""
+    nearest, best = -1, math.inf
+    for reach in range(1, _ATTACH_CELLS + 1):
+        for x in range(*_cells_near(grid, point, 0, reach)):
+            for y in range(*_cells_near(grid, point, 1, reach)):
+                for z in range(*_cells_near(grid, point, 2, reach)):
+                    index = index_of(grid, (x, y, z))
+                    candidate = point_of(grid, index)
+                    gap = distance(point, candidate)
+                    usable = gap < best and legal_moves(grid, index) & (_FREE - 1)
+                    if usable and sees(grid.space, point, candidate):
+                        nearest, best = index, gap
+        if nearest >= 0:
+            break
+    return nearest
+
+
+@kernel
+def _fill_ranges(grid: Grid, index: int, reach: int, ranges: NDArray[np.uint8]) -> None:
+    for move in range(len(MOVES)):
+        at, count = index, 0
+        while count < reach and legal_moves(grid, at) >> move & 1:
+            at, count = neighbour(grid, at, move), count + 1
+        ranges[move] = count
+
+
+@kernel
+def _fill_range_table(grid: Grid, reach: int, table: NDArray[np.uint8]) -> None:
+    """A range is one more than the neighbour's. The first 13 moves lead to a lower index."""
+    count, half = len(table), len(MOVES) // 2
+    for sweep in range(2 * count):
+        index = sweep if sweep < count else 2 * count - 1 - sweep
+        legal = legal_moves(grid, index)
+        for move in range(0 if sweep < count else half, half if sweep < count else len(MOVES)):
+            if legal >> move & 1:
+                table[index, move] = min(table[neighbour(grid, index, move), move] + 1, reach)
+
+
+@kernel
+def _survey_all(grid: Grid) -> None:
+    for index in range(len(grid.moves)):
+        legal_moves(grid, index)
+
+
+def _first_multiples(space: Space, step: float) -> list[int]:
+    return [math.ceil(low / step - 1e-9) for low in space.lower]
+
+
+def lattice_shape(space: Space, step: float) -> Cell:
+    """The number of lattice points along each axis; 0 where no multiple of the step fits."""
+    spans = zip(_first_multiples(space, step), space.upper, strict=True)
+    x, y, z = (max(math.floor(high / step + 1e-9) - first + 1, 0) for first, high in spans)
+    return x, y, z
+
+
+class Lattice:
+    """The lattice of one step over a free space. A cell is a point's three indices, from 0."""
+
+    def __init__(self, space: Space, step: float) -> None:
+        self.space = space
+        self.step = step
+        self.shape = lattice_shape(space, step)
+        count = math.prod(self.shape)
+        if count > MAX_POINTS:
+            raise InputError(
+                f"A lattice of step {step:g} m would have {count:,} points here, and the most is "
+                f"{MAX_POINTS:,}. Use a larger cell or smaller bounds."
+            )
+        corner = as_vec(_first_multiples(space, step))
+        self.grid = Grid(space, step, corner, self.shape, np.zeros(count, np.uint32))
+
+    def index(self, cell: ArrayLike) -> int:
+        return int(np.ravel_multi_index(tuple(np.asarray(cell)), self.shape))
+
+    def cells(self, indices: ArrayLike) -> Ints:
+        return np.stack(np.unravel_index(np.asarray(indices), self.shape), axis=-1)
+
+    def points(self, cells: ArrayLike) -> Floats:
+        """The positions of cells, (..., 3), in metres."""
+        points = (np.asarray(cells, np.float64) + self.grid.corner) * self.step
+        return np.clip(points, self.space.lower, self.space.upper)
+
+    def attach(self, point: Position) -> Ints | None:
+        """The cell where a route from or to a free point joins the lattice, if there is one."""
+        index = nearest_visible(self.grid, as_vec(point))
+        return self.cells(index) if index >= 0 else None
+
+    def ranges(self, cell: ArrayLike, reach: int) -> NDArray[np.uint8]:
+        """How many times in a row each move is legal from a cell, up to `reach`: (26,)."""
+        ranges = np.empty(len(MOVES), np.uint8)
+        _fill_ranges(self.grid, self.index(cell), reach, ranges)
+        return ranges
+
+    def range_table(self, reach: int) -> NDArray[np.uint8]:
+        """`ranges` for every cell: (x, y, z, 26)."""
+        table = np.zeros((len(self.grid.moves), len(MOVES)), np.uint8)
+        _fill_range_table(self.grid, reach, table)
+        return table.reshape(*self.shape, len(MOVES))
+
+    def free_table(self) -> Flags:
+        """Whether each cell keeps the clearance: (x, y, z)."""
+        _survey_all(self.grid)
+        return (self.grid.moves & _FREE).astype(np.bool_).reshape(self.shape)
+
+    def fingerprint(self) -> str:
+        """A hash of everything that decides the lattice's points, moves and distances."""
+        solids = self.space.solids
+        digest = hashlib.sha256(repr((self.step, self.space[1:])).encode())
+        for array in (solids.corners, solids.first, solids.sizes, solids.owner):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
