@@ -1,0 +1,143 @@
+"""The check: a flight, a world and limits give a verdict that holds at every instant."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from skeinway.core.arrays import Flags
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight
+from skeinway.core.limits import Limits
+from skeinway.core.vectors import as_vec
+from skeinway.verify.knots import mark_straight_legs
+from skeinway.verify.ledger import NOBODY, Span, breaches, new_ledger, peak
+from skeinway.verify.limits import resolve_limits
+from skeinway.verify.rules import (
+    Rule,
+    airspace_rules,
+    clearance_rule,
+    knot_rules,
+    motion_rules,
+    separation_rule,
+)
+from skeinway.verify.tracks import Tracks, curve_between, leg_at, tracks_of
+from skeinway.verify.verdict import Kind, Verdict, Violation
+from skeinway.world.world import World
+
+MAX_SUBJECTS = 100
+"""For each kind of violation, how many of the worst drones or pairs are listed."""
+MAX_EPISODES = 10
+"""For each of those, how many episodes. The last takes in any later ones."""
+
+# These go on through the hold before a drone's first piece and after its last.
+_HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
+
+
+def check(
+    flight: Flight,
+    world: World | None = None,
+    limits: Limits | None = None,
+    *,
+    rounding: float = 0.0,
+) -> Verdict:
+    """Check a flight, in the world's frame, against every limit at every instant.
+
+    Without `limits`, those that the flight declares apply, and the defaults for the rest.
+    `rounding` is how far a consumer may move any position, in metres. It is added to the
+    clearance once, and to both separations twice.
+    """
+    if not 0.0 <= rounding < math.inf:
+        raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
+    limits = limits or resolve_limits(flight.declared)
+    tracks = tracks_of(flight)
+    whole = min(float(tracks.spans.min()), 0.0), flight.duration
+    straight = np.empty(flight.drones, np.bool_)
+    mark_straight_legs(tracks, straight)
+
+    rules = []
+    if world is not None and len(world.solids.owner):
+        rules.append(clearance_rule(tracks, world, limits, rounding))
+    if flight.drones > 1:
+        rules.append(separation_rule(tracks, whole, limits, rounding))
+    rules += motion_rules(tracks, limits)
+    rules += airspace_rules(tracks, world, limits)
+    rules += knot_rules(tracks, straight)
+
+    extremes: dict[Kind, float] = {}
+    violations: list[Violation] = []
+    truncated = []
+    for rule in rules:
+        survey = new_ledger(rule.threshold, MAX_SUBJECTS + 1, tracing=False)
+        rule.survey(survey)
+        if math.isfinite(peak(survey)):
+            extremes[rule.kind] = rule.sign * peak(survey) + 0.0
+        subjects = breaches(survey)
+        if len(subjects) > MAX_SUBJECTS:
+            truncated.append(rule.kind)
+        episodes = [each for subject in subjects[:MAX_SUBJECTS] for each in _trace(rule, subject)]
+        episodes.sort(key=lambda episode: (-episode["worst"], episode["begin"], episode["drone"]))
+        violations += (_violation(flight, tracks, world, whole, rule, each) for each in episodes)
+
+    return Verdict(
+        drones=flight.drones,
+        duration_s=flight.duration,
+        min_separation_m=extremes.get(Kind.SEPARATION),
+        min_clearance_m=extremes.get(Kind.CLEARANCE),
+        max_speed_m_s=extremes[Kind.SPEED],
+        max_climb_m_s=max(extremes[Kind.CLIMB], extremes.get(Kind.ASCENT, 0.0)),
+        max_acceleration_m_s2=None if straight.any() else extremes[Kind.ACCELERATION],
+        max_altitude_m=extremes[Kind.CEILING],
+        limits=limits,
+        rounding_m=float(rounding),
+        violations=tuple(violations),
+        truncated=tuple(truncated),
+        unchecked=tuple(_unchecked(world, straight)),
+    )
+
+
+def _trace(rule: Rule, subject: np.void) -> list[np.void]:
+    """The episodes of a drone or pair that a survey found."""
+    ledger = new_ledger(rule.threshold, MAX_EPISODES, tracing=True)
+    rule.trace(ledger, (int(subject["drone"]), int(subject["other"])))
+    # A trace cuts time at other points, so it can clear a graze that the survey could not.
+    return list(breaches(ledger)) or [subject]
+
+
+def _violation(
+    flight: Flight, tracks: Tracks, world: World | None, whole: Span, rule: Rule, episode: np.void
+) -> Violation:
+    drones = tuple(int(episode[key]) for key in ("drone", "other") if episode[key] != NOBODY)
+    begin, end, time = (float(episode[key]) for key in ("begin", "end", "time"))
+    if rule.kind in _HELD:
+        spans = tracks.spans[tracks.first[drones[0]] : tracks.first[drones[0] + 1]]
+        begin = whole[0] if begin <= spans[0, 0] + 1e-9 else begin
+        end = whole[1] if end >= spans[-1, 1] - 1e-9 else end
+    pieces = (leg_at(tracks, drone, tracks.first[drone], time)[0] for drone in drones)
+    where = as_vec(np.mean([curve_between(tracks, piece, time, time)[0] for piece in pieces], 0))
+    return Violation(
+        kind=rule.kind,
+        drones=drones,
+        names=tuple(flight.names[drone] for drone in drones),
+        start_s=begin,
+        end_s=end,
+        time_s=time,
+        place=where,
+        worst=rule.sign * float(episode["worst"]) + 0.0,
+        limit=rule.limit,
+        margin=rule.margin,
+        obstacle=world.nearest_obstacle(where).name
+        if world and rule.kind is Kind.CLEARANCE
+        else None,
+    )
+
+
+def _unchecked(world: World | None, straight: Flags) -> Iterator[str]:
+    if world is None:
+        yield "clearance: no map was given"
+        yield "bounds: no map was given"
+    if straight.any():
+        yield (
+            f"acceleration: {straight.sum()} of {len(straight)} drones fly straight legs, "
+            "which do not say how the velocity changes between them"
+        )

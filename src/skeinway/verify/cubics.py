@@ -1,0 +1,91 @@
+"""One cubic Bezier piece, and bounds that hold on the whole of it."""
+
+import math
+from typing import TypeAlias
+
+from skeinway.core.jit import kernel
+from skeinway.core.vectors import Vec, dot, highest, lerp, lowest, scale, sub
+
+Cubic: TypeAlias = tuple[Vec, Vec, Vec, Vec]
+
+
+@kernel
+def _blossom(curve: Cubic, first: float, second: float, third: float) -> Vec:
+    """De Casteljau's construction, with a share of its own at each level."""
+    a, b = lerp(curve[0], curve[1], first), lerp(curve[1], curve[2], first)
+    c = lerp(curve[2], curve[3], first)
+    return lerp(lerp(a, b, second), lerp(b, c, second), third)
+
+
+@kernel
+def section(curve: Cubic, begin: float, end: float) -> Cubic:
+    """The part of a curve between two shares of it."""
+    if begin == 0.0 and end == 1.0:
+        return curve
+    return (
+        _blossom(curve, begin, begin, begin),
+        _blossom(curve, begin, begin, end),
+        _blossom(curve, end, end, begin),
+        _blossom(curve, end, end, end),
+    )
+
+
+@kernel
+def derivative(curve: Cubic, duration: float) -> Cubic:
+    """The time derivative: a quadratic, written as a cubic."""
+    rate = 3.0 / duration
+    start = scale(sub(curve[1], curve[0]), rate)
+    middle = scale(sub(curve[2], curve[1]), rate)
+    end = scale(sub(curve[3], curve[2]), rate)
+    return start, lerp(start, middle, 2 / 3), lerp(end, middle, 2 / 3), end
+
+
+@kernel
+def difference(a: Cubic, b: Cubic) -> Cubic:
+    return sub(a[0], b[0]), sub(a[1], b[1]), sub(a[2], b[2]), sub(a[3], b[3])
+
+
+@kernel
+def _masked(point: Vec, axes: Vec) -> Vec:
+    return point[0] * axes[0], point[1] * axes[1], point[2] * axes[2]
+
+
+@kernel
+def projection(curve: Cubic, axes: Vec) -> Cubic:
+    """The curve on the axes marked 1, with zero on those marked 0."""
+    a, b, c, d = curve
+    return _masked(a, axes), _masked(b, axes), _masked(c, axes), _masked(d, axes)
+
+
+@kernel
+def hull(curve: Cubic) -> tuple[Vec, Vec]:
+    """The corners of a box that holds the curve."""
+    a, b, c, d = curve
+    return lowest(lowest(a, b), lowest(c, d)), highest(highest(a, b), highest(c, d))
+
+
+@kernel
+def length_range(curve: Cubic) -> tuple[float, float]:
+    """Bounds on a curve's distance from zero.
+
+    The squared distance is a polynomial of degree 6, which lies between its least and its greatest
+    Bernstein coefficient. On a curve that turns at a constant distance these nearly agree, where
+    the hull of the control points would cut the corner.
+    """
+    a, b, c, d = curve
+    coefficients = (
+        dot(a, a),
+        dot(a, b),
+        0.4 * dot(a, c) + 0.6 * dot(b, b),
+        0.1 * dot(a, d) + 0.9 * dot(b, c),
+        0.4 * dot(b, d) + 0.6 * dot(c, c),
+        dot(c, d),
+        dot(d, d),
+    )
+    return math.sqrt(max(min(coefficients), 0.0)), math.sqrt(max(coefficients))
+
+
+@kernel
+def box_gaps(lower: Vec, upper: Vec, other_lower: Vec, other_upper: Vec) -> Vec:
+    """How far apart two boxes are along each axis; zero where they overlap."""
+    return highest(highest(sub(lower, other_upper), sub(other_lower, upper)), (0.0, 0.0, 0.0))

@@ -1,0 +1,157 @@
+"""The subdivision that every limit shares, and the record of what it finds.
+
+Each limit is put as "this quantity never exceeds that value"; a least distance is negated to fit.
+A scan bounds the quantity on a stretch of a curve, and the ledger says where to look next:
+
+    begin, end = 0.0, 1.0
+    while begin < 1.0:
+        reading = bounds of the quantity on section(curve, begin, end)
+        begin, end = next_section(ledger, subject, span, begin, end, reading)
+
+A survey proves the limit, or ranks the drones or pairs that break it worst. A trace then follows
+one of those through the flight, and lists its episodes.
+"""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skeinway.core.arrays import Floats
+from skeinway.core.jit import kernel
+
+SLACK = 1e-7
+"""How far past a limit a value may lie, so that floating-point error fails no flight."""
+PRECISION = 1e-4
+"""How near to the true extreme a reported one is."""
+NOBODY = -1
+"""The other drone of a subject that is not a pair."""
+
+_ATTAINED = 1e-8
+_INSTANT = 1e-7
+_SPAN_RESOLUTION = 1e-3
+_EPISODE_GAP = 0.1
+_BAR, _PEAK, _COUNT = 0, 1, 2
+
+Subject: TypeAlias = tuple[int, int]
+"""Two drones, or a drone and NOBODY."""
+Span: TypeAlias = tuple[float, float]
+Reading: TypeAlias = tuple[float, float, float, float]
+"""A lower and an upper bound on a stretch, then the values at its two ends."""
+
+_ENTRY = np.dtype(
+    [("drone", np.int64), ("other", np.int64)]
+    + [(name, np.float64) for name in ("begin", "end", "worst", "time")]
+)
+
+
+class Ledger(NamedTuple):
+    limit: float
+    tracing: bool
+    entries: NDArray[np.void]
+    """In a survey one for each subject, in a trace one for each episode."""
+    state: Floats
+    """_BAR, _PEAK and _COUNT."""
+
+
+def new_ledger(limit: float, capacity: int, *, tracing: bool) -> Ledger:
+    entries = np.empty(capacity, _ENTRY)
+    entries[:] = (NOBODY, NOBODY, 0.0, 0.0, -math.inf, 0.0)
+    return Ledger(limit, tracing, entries, np.array([limit if tracing else -np.inf, -np.inf, 0.0]))
+
+
+def peak(ledger: Ledger) -> float:
+    """The greatest value that a survey met; minus infinity if the quantity never applied."""
+    return float(ledger.state[_PEAK])
+
+
+def breaches(ledger: Ledger) -> NDArray[np.void]:
+    """The entries in use, the worst first."""
+    used: NDArray[np.void] = ledger.entries[ledger.entries["drone"] != NOBODY]
+    return np.take(used, np.argsort(-used["worst"], kind="stable"))
+
+
+@kernel
+def bar(ledger: Ledger) -> float:
+    """The value that a stretch must exceed to be of interest."""
+    value: float = ledger.state[_BAR]
+    return value
+
+
+@kernel
+def _rank(ledger: Ledger, subject: Subject, value: float, time: float) -> float:
+    """Enter a value in a survey. Return the bar for this subject from now on."""
+    entries = ledger.entries
+    ledger.state[_PEAK] = max(ledger.state[_PEAK], value)
+    if value <= ledger.limit:
+        ledger.state[_BAR] = max(bar(ledger), min(ledger.state[_PEAK] + PRECISION, ledger.limit))
+        return bar(ledger)
+    slot = 0  # The subject's own entry, or else the mildest.
+    for index in range(len(entries)):
+        if (entries[index]["drone"], entries[index]["other"]) == subject:
+            slot = index
+            break
+        if entries[index]["worst"] < entries[slot]["worst"]:
+            slot = index
+    entry = entries[slot]
+    if value > entry["worst"]:
+        entry["drone"], entry["other"] = subject
+        entry["worst"], entry["time"], entry["begin"], entry["end"] = value, time, time, time
+        mildest = value
+        for index in range(len(entries)):
+            mildest = min(mildest, entries[index]["worst"])
+        ledger.state[_BAR] = max(mildest + PRECISION, ledger.limit)
+    worst: float = entry["worst"]
+    return worst + PRECISION
+
+
+@kernel
+def _extend(ledger: Ledger, subject: Subject, span: Span, value: float, time: float) -> float:
+    """Enter a broken span in a trace. Return the bar for the rest of its episode.
+
+    Spans come in time order. Once the ledger is full, its last episode takes them all.
+    """
+    count = int(ledger.state[_COUNT])
+    entry = ledger.entries[max(count - 1, 0)]
+    if count == 0 or (span[0] > entry["end"] + _EPISODE_GAP and count < len(ledger.entries)):
+        ledger.state[_COUNT] += 1
+        entry = ledger.entries[count]
+        entry["drone"], entry["other"] = subject
+        entry["begin"], entry["end"] = span
+    entry["end"] = max(entry["end"], span[1])
+    if value > entry["worst"]:
+        entry["worst"], entry["time"] = value, time
+    worst: float = entry["worst"]
+    return worst + PRECISION
+
+
+@kernel
+def settle(ledger: Ledger, subject: Subject, span: Span, reading: Reading) -> bool:
+    """Record a reading, and say whether its stretch needs no closer look."""
+    low, high, at_begin, at_end = reading
+    value, time = (at_begin, span[0]) if at_begin >= at_end else (at_end, span[1])
+    duration = span[1] - span[0]
+    # Where subdividing can tell no more, the upper bound counts as reached.
+    if high - value <= _ATTAINED or duration <= _INSTANT:
+        value = high
+    if not ledger.tracing:
+        return high <= _rank(ledger, subject, value, time)
+    if low > ledger.limit or (value > ledger.limit and duration <= _SPAN_RESOLUTION):
+        return high <= _extend(ledger, subject, span, value, time)
+    return high <= ledger.limit
+
+
+@kernel
+def next_section(
+    ledger: Ledger, subject: Subject, span: Span, begin: float, end: float, reading: Reading
+) -> Span:
+    """The shares to read after those from `begin` to `end` of a curve that lasts for `span`."""
+    duration = span[1] - span[0]
+    times = span[0] + begin * duration, span[0] + end * duration
+    width = end - begin
+    if reading[1] > bar(ledger) and not settle(ledger, subject, times, reading):
+        return begin, begin + width / 2
+    while end < 1.0 and end % (2 * width) == 0.0:
+        width *= 2
+    return end, end + width

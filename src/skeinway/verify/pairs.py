@@ -1,0 +1,64 @@
+"""The distance between two drones, negated as the ledger wants it."""
+
+import math
+from typing import NamedTuple
+
+from skeinway.core.jit import kernel
+from skeinway.core.vectors import Vec, horizontal_norm, norm, sub
+from skeinway.verify.cubics import Cubic, difference, hull, length_range, projection, section
+from skeinway.verify.ledger import Ledger, Reading, Span, Subject, bar, next_section
+from skeinway.verify.tracks import Tracks, curve_between, leg_at
+
+
+class PadRule(NamedTuple):
+    """A pair is free of the separation while either is below `height` and they are `apart`."""
+
+    height: float
+    apart: float
+    """Horizontally."""
+
+
+@kernel
+def _value(rule: PadRule, a: Vec, b: Vec) -> float:
+    offset = sub(a, b)
+    is_free = min(a[2], b[2]) < rule.height and horizontal_norm(offset) >= rule.apart
+    return -math.inf if is_free else -norm(offset)
+
+
+@kernel
+def _read(rule: PadRule, a: Cubic, b: Cubic) -> Reading:
+    offset = difference(a, b)
+    least, most = length_range(offset)
+    (lower_a, upper_a), (lower_b, upper_b) = hull(a), hull(b)
+    if min(lower_a[2], lower_b[2]) < rule.height:
+        narrowest, widest = length_range(projection(offset, (1.0, 1.0, 0.0)))
+        if widest >= rule.apart:
+            most = math.inf
+        if narrowest >= rule.apart and min(upper_a[2], upper_b[2]) < rule.height:
+            least = math.inf
+    return -most, -least, _value(rule, a[0], b[0]), _value(rule, a[3], b[3])
+
+
+@kernel
+def scan_pair(
+    tracks: Tracks, rule: PadRule, ledger: Ledger, pair: Subject, pieces: Subject, window: Span
+) -> None:
+    """Scan a pair over a window of time. `pieces` are the drones' pieces at its start, or earlier.
+
+    Between one knot of either drone and the next, the offset between them is a single cubic.
+    """
+    piece_a, piece_b = pieces
+    time = window[0]
+    while time < window[1]:
+        piece_a, until_a = leg_at(tracks, pair[0], piece_a, time)
+        piece_b, until_b = leg_at(tracks, pair[1], piece_b, time)
+        span = time, min(until_a, until_b, window[1])
+        a = curve_between(tracks, piece_a, span[0], span[1])
+        b = curve_between(tracks, piece_b, span[0], span[1])
+        time = span[1]
+        if -length_range(difference(a, b))[0] <= bar(ledger):
+            continue
+        begin, end = 0.0, 1.0
+        while begin < 1.0:
+            reading = _read(rule, section(a, begin, end), section(b, begin, end))
+            begin, end = next_section(ledger, pair, span, begin, end, reading)

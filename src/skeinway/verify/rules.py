@@ -1,0 +1,124 @@
+"""Each limit as a rule: the scan that measures it, and the value that the scan must keep to."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from skeinway.core.arrays import Flags
+from skeinway.core.limits import Limits
+from skeinway.core.vectors import as_vec
+from skeinway.verify.clearance import scan_clearance
+from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
+from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
+from skeinway.verify.ledger import SLACK, Ledger, Span, Subject
+from skeinway.verify.pairs import PadRule, scan_pair
+from skeinway.verify.separation import survey_separation
+from skeinway.verify.tracks import Tracks
+from skeinway.verify.verdict import Kind
+from skeinway.world.distance import TOUCH
+from skeinway.world.world import World
+
+_HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
+# Against these faces, a gauge reads the vertical component, or its negative.
+_UP_TO_ZERO, _DOWN_TO_ZERO = (math.inf, math.inf, 0.0), (-math.inf, -math.inf, 0.0)
+
+
+class Rule(NamedTuple):
+    kind: Kind
+    limit: float
+    survey: Callable[[Ledger], None]
+    """Scans the whole fleet."""
+    trace: Callable[[Ledger, Subject], None]
+    """Scans one drone or pair, in time order."""
+    sign: float = 1.0
+    """-1 where the limit is a least value, and the scan negates the quantity."""
+    margin: float = 0.0
+
+    @property
+    def threshold(self) -> float:
+        """The greatest reading that passes."""
+        allowed = self.sign * (self.limit + self.margin) + SLACK
+        is_distance = self.kind in (Kind.CLEARANCE, Kind.SEPARATION)
+        return min(allowed, -TOUCH) if is_distance else allowed
+
+
+def _per_drone(
+    tracks: Tracks,
+    kind: Kind,
+    limit: float,
+    scan: Callable[[Ledger, int, int], None],
+    sign: float = 1.0,
+    margin: float = 0.0,
+) -> Rule:
+    return Rule(
+        kind,
+        limit,
+        lambda ledger: scan(ledger, 0, len(tracks.first) - 1),
+        lambda ledger, subject: scan(ledger, subject[0], subject[0] + 1),
+        sign,
+        margin,
+    )
+
+
+def _gauged(tracks: Tracks, kind: Kind, limit: float, gauge: Gauge, sign: float = 1.0) -> Rule:
+    return _per_drone(tracks, kind, limit, partial(scan_gauge, tracks, gauge), sign)
+
+
+def clearance_rule(tracks: Tracks, world: World, limits: Limits, rounding: float) -> Rule:
+    scan = partial(scan_clearance, tracks, world.solids)
+    return _per_drone(tracks, Kind.CLEARANCE, limits.clearance, scan, -1.0, rounding)
+
+
+def separation_rule(tracks: Tracks, whole: Span, limits: Limits, rounding: float) -> Rule:
+    pads = PadRule(limits.min_altitude - SLACK, limits.pad_separation + 2 * rounding - SLACK)
+
+    def survey(ledger: Ledger) -> None:
+        survey_separation(tracks, pads, ledger, whole)
+
+    def trace(ledger: Ledger, pair: Subject) -> None:
+        scan_pair(tracks, pads, ledger, pair, (tracks.first[pair[0]], tracks.first[pair[1]]), whole)
+
+    return Rule(Kind.SEPARATION, limits.separation, survey, trace, -1.0, 2 * rounding)
+
+
+def motion_rules(tracks: Tracks, limits: Limits) -> Iterator[Rule]:
+    """Speed, climb and acceleration within pieces."""
+    yield _gauged(tracks, Kind.SPEED, limits.speed, Gauge(VELOCITY, _HORIZONTAL))
+    if limits.ascent is None:
+        both_ways = Gauge(VELOCITY, lower=_DOWN_TO_ZERO, upper=_UP_TO_ZERO)
+        yield _gauged(tracks, Kind.CLIMB, limits.climb, both_ways)
+    else:
+        yield _gauged(tracks, Kind.CLIMB, limits.climb, Gauge(VELOCITY, lower=_DOWN_TO_ZERO))
+        yield _gauged(tracks, Kind.ASCENT, limits.ascent, Gauge(VELOCITY, upper=_UP_TO_ZERO))
+    # The magnitude is measured even where it has no limit.
+    for kind, limit, axes in (
+        (Kind.ACCELERATION, limits.acceleration or math.inf, _ALL),
+        (Kind.ACCELERATION_XY, limits.acceleration_xy, _HORIZONTAL),
+        (Kind.ACCELERATION_Z, limits.acceleration_z, _VERTICAL),
+    ):
+        if limit is not None:
+            yield _gauged(tracks, kind, limit, Gauge(ACCELERATION, axes))
+
+
+def airspace_rules(tracks: Tracks, world: World | None, limits: Limits) -> Iterator[Rule]:
+    """Ceiling, minimum altitude, ground and bounds."""
+    yield _gauged(tracks, Kind.CEILING, limits.ceiling, Gauge(POSITION, upper=_UP_TO_ZERO))
+    if limits.min_altitude > 0.0:
+        sideways = Gauge(POSITION, lower=_DOWN_TO_ZERO, skips_vertical=True)
+        yield _gauged(tracks, Kind.MIN_ALTITUDE, limits.min_altitude, sideways, -1.0)
+    yield _gauged(tracks, Kind.GROUND, 0.0, Gauge(POSITION, lower=_DOWN_TO_ZERO), -1.0)
+    if world is not None and world.bounds is not None:
+        (west, south, floor), (east, north, top) = world.bounds
+        # A face that the ground or the ceiling already guards would report each fault twice.
+        lower = as_vec((west, south, floor if floor > 0.0 else -math.inf))
+        upper = as_vec((east, north, top if top < limits.ceiling else math.inf))
+        yield _gauged(tracks, Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
+
+
+def knot_rules(tracks: Tracks, straight: Flags) -> Iterator[Rule]:
+    """Jumps between pieces. Drones marked `straight` may change their velocity at once."""
+    yield _per_drone(tracks, Kind.POSITION_JUMP, 0.0, partial(scan_position_jumps, tracks))
+    yield _per_drone(
+        tracks, Kind.VELOCITY_JUMP, 0.0, partial(scan_velocity_jumps, tracks, straight)
+    )
