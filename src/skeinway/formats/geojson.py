@@ -14,12 +14,10 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
 from skeinway.formats.heights import building_height
-from skeinway.world.geodesy import centre_of, to_local
+from skeinway.world.geodesy import MAX_REACH, centre_of, to_local
 from skeinway.world.obstacles import Prism
 
 MAX_BYTES = 256 * MEGABYTE
-MAX_REACH = 100_000.0
-"""How far from the origin a map may reach, in metres."""
 
 _WALL_HALF_WIDTH = 0.01
 _GEOMETRIES = (

@@ -11,7 +11,7 @@ from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
 from skeinway.verify.knots import mark_straight_legs
-from skeinway.verify.ledger import NOBODY, Span, breaches, new_ledger, peak
+from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
 from skeinway.verify.limits import resolve_limits
 from skeinway.verify.rules import (
     Rule,
@@ -28,7 +28,7 @@ from skeinway.world.world import World
 MAX_SUBJECTS = 100
 """For each kind of violation, how many of the worst drones or pairs are listed."""
 MAX_EPISODES = 10
-"""For each of those, how many episodes. The last takes in any later ones."""
+"""For each of those, how many of its worst episodes."""
 
 # These go on through the hold before a drone's first piece and after its last.
 _HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
@@ -73,11 +73,12 @@ def check(
         if math.isfinite(peak(survey)):
             extremes[rule.kind] = rule.sign * peak(survey) + 0.0
         subjects = breaches(survey)
-        if len(subjects) > MAX_SUBJECTS:
+        traces = [_trace(rule, subject) for subject in subjects[:MAX_SUBJECTS]]
+        if len(subjects) > MAX_SUBJECTS or any(len(trace) > MAX_EPISODES for trace in traces):
             truncated.append(rule.kind)
-        episodes = [each for subject in subjects[:MAX_SUBJECTS] for each in _trace(rule, subject)]
+        episodes = [episode for trace in traces for episode in trace[:MAX_EPISODES]]
         episodes.sort(key=lambda episode: (-episode["worst"], episode["begin"], episode["drone"]))
-        violations += (_violation(flight, tracks, world, whole, rule, each) for each in episodes)
+        violations += (_violation(flight, tracks, world, limits, rule, each) for each in episodes)
 
     return Verdict(
         drones=flight.drones,
@@ -97,24 +98,31 @@ def check(
 
 
 def _trace(rule: Rule, subject: np.void) -> list[np.void]:
-    """The episodes of a drone or pair that a survey found."""
-    ledger = new_ledger(rule.threshold, MAX_EPISODES, tracing=True)
+    """The episodes of a drone or pair that a survey found, the worst first."""
+    ledger = new_ledger(rule.threshold, MAX_EPISODES + 1, tracing=True)
     rule.trace(ledger, (int(subject["drone"]), int(subject["other"])))
     # A trace cuts time at other points, so it can clear a graze that the survey could not.
     return list(breaches(ledger)) or [subject]
 
 
 def _violation(
-    flight: Flight, tracks: Tracks, world: World | None, whole: Span, rule: Rule, episode: np.void
+    flight: Flight,
+    tracks: Tracks,
+    world: World | None,
+    limits: Limits,
+    rule: Rule,
+    episode: np.void,
 ) -> Violation:
     drones = tuple(int(episode[key]) for key in ("drone", "other") if episode[key] != NOBODY)
     begin, end, time = (float(episode[key]) for key in ("begin", "end", "time"))
     if rule.kind in _HELD:
         spans = tracks.spans[tracks.first[drones[0]] : tracks.first[drones[0] + 1]]
-        begin = whole[0] if begin <= spans[0, 0] + 1e-9 else begin
-        end = whole[1] if end >= spans[-1, 1] - 1e-9 else end
+        begin = min(begin, 0.0) if begin <= spans[0, 0] + 1e-9 else begin
+        end = flight.duration if end >= spans[-1, 1] - 1e-9 else end
     pieces = (leg_at(tracks, drone, tracks.first[drone], time)[0] for drone in drones)
-    where = as_vec(np.mean([curve_between(tracks, piece, time, time)[0] for piece in pieces], 0))
+    points = [curve_between(tracks, piece, time, time)[0] for piece in pieces]
+    where = as_vec([sum(axis) / len(points) for axis in zip(*points, strict=True)])
+    near_pads = len(points) == 2 and min(point[2] for point in points) < limits.min_altitude - SLACK
     return Violation(
         kind=rule.kind,
         drones=drones,
@@ -126,6 +134,7 @@ def _violation(
         worst=rule.sign * float(episode["worst"]) + 0.0,
         limit=rule.limit,
         margin=rule.margin,
+        pad_limit=limits.pad_separation if near_pads else None,
         obstacle=world.nearest_obstacle(where).name
         if world and rule.kind is Kind.CLEARANCE
         else None,

@@ -49,7 +49,7 @@ def _read(solids: Solids, curve: Cubic, reach: float) -> Reading:
     lower, upper = hull(curve)
     bow = max(distance(b, nearest_on_segment(b, a, d)), distance(c, nearest_on_segment(c, a, d)))
     most = least = at_begin = at_end = math.inf
-    leaf = _next_within(solids, START, lower, upper, reach)
+    leaf = _next_within(solids, int(START), lower, upper, reach)
     while leaf != END:
         solid = item_at(solids.tree, leaf)
         gaps = box_gaps(lower, upper, row(solids.tree.lower, leaf), row(solids.tree.upper, leaf))
@@ -72,7 +72,7 @@ def _is_far(tracks: Tracks, solids: Solids, start: int, stop: int, reach: float)
     for piece in range(start + 1, stop):
         low, high = hull(curve_of(tracks.controls, piece))
         lower, upper = lowest(lower, low), highest(upper, high)
-    return bool(_next_within(solids, START, lower, upper, reach) == END)
+    return bool(_next_within(solids, int(START), lower, upper, reach) == END)
 
 
 @kernel

@@ -10,11 +10,11 @@ Cubic: TypeAlias = tuple[Vec, Vec, Vec, Vec]
 
 
 @kernel
-def _blossom(curve: Cubic, first: float, second: float, third: float) -> Vec:
-    """De Casteljau's construction, with a share of its own at each level."""
-    a, b = lerp(curve[0], curve[1], first), lerp(curve[1], curve[2], first)
-    c = lerp(curve[2], curve[3], first)
-    return lerp(lerp(a, b, second), lerp(b, c, second), third)
+def _tangent(curve: Cubic, share: float) -> tuple[Vec, Vec]:
+    """The last two points of De Casteljau's construction, which lie on the tangent at `share`."""
+    a, b = lerp(curve[0], curve[1], share), lerp(curve[1], curve[2], share)
+    c = lerp(curve[2], curve[3], share)
+    return lerp(a, b, share), lerp(b, c, share)
 
 
 @kernel
@@ -22,12 +22,8 @@ def section(curve: Cubic, begin: float, end: float) -> Cubic:
     """The part of a curve between two shares of it."""
     if begin == 0.0 and end == 1.0:
         return curve
-    return (
-        _blossom(curve, begin, begin, begin),
-        _blossom(curve, begin, begin, end),
-        _blossom(curve, end, end, begin),
-        _blossom(curve, end, end, end),
-    )
+    (a, b), (c, d) = _tangent(curve, begin), _tangent(curve, end)
+    return lerp(a, b, begin), lerp(a, b, end), lerp(c, d, begin), lerp(c, d, end)
 
 
 @kernel

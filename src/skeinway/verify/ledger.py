@@ -32,7 +32,7 @@ _ATTAINED = 1e-8
 _INSTANT = 1e-7
 _SPAN_RESOLUTION = 1e-3
 _EPISODE_GAP = 0.1
-_BAR, _PEAK, _COUNT = 0, 1, 2
+_BAR, _PEAK, _OPEN = 0, 1, 2
 
 Subject: TypeAlias = tuple[int, int]
 """Two drones, or a drone and NOBODY."""
@@ -52,7 +52,7 @@ class Ledger(NamedTuple):
     entries: NDArray[np.void]
     """In a survey one for each subject, in a trace one for each episode."""
     state: Floats
-    """_BAR, _PEAK and _COUNT."""
+    """_BAR, _PEAK, and in a trace the entry of the _OPEN episode."""
 
 
 def new_ledger(limit: float, capacity: int, *, tracing: bool) -> Ledger:
@@ -80,6 +80,25 @@ def bar(ledger: Ledger) -> float:
 
 
 @kernel
+def _mildest(ledger: Ledger) -> int:
+    """The first unused entry, or else the one with the least value."""
+    slot, least = 0, math.inf
+    for index in range(len(ledger.entries)):
+        if ledger.entries[index]["worst"] < least:
+            slot, least = index, ledger.entries[index]["worst"]
+    return slot
+
+
+@kernel
+def _slot_of(ledger: Ledger, subject: Subject) -> int:
+    """A subject's entry in a survey, or the one that it would replace."""
+    for index in range(len(ledger.entries)):
+        if (ledger.entries[index]["drone"], ledger.entries[index]["other"]) == subject:
+            return index
+    return _mildest(ledger)
+
+
+@kernel
 def _rank(ledger: Ledger, subject: Subject, value: float, time: float) -> float:
     """Enter a value in a survey. Return the bar for this subject from now on."""
     entries = ledger.entries
@@ -87,21 +106,11 @@ def _rank(ledger: Ledger, subject: Subject, value: float, time: float) -> float:
     if value <= ledger.limit:
         ledger.state[_BAR] = max(bar(ledger), min(ledger.state[_PEAK] + PRECISION, ledger.limit))
         return bar(ledger)
-    slot = 0  # The subject's own entry, or else the mildest.
-    for index in range(len(entries)):
-        if (entries[index]["drone"], entries[index]["other"]) == subject:
-            slot = index
-            break
-        if entries[index]["worst"] < entries[slot]["worst"]:
-            slot = index
-    entry = entries[slot]
+    entry = entries[_slot_of(ledger, subject)]
     if value > entry["worst"]:
         entry["drone"], entry["other"] = subject
         entry["worst"], entry["time"], entry["begin"], entry["end"] = value, time, time, time
-        mildest = value
-        for index in range(len(entries)):
-            mildest = min(mildest, entries[index]["worst"])
-        ledger.state[_BAR] = max(mildest + PRECISION, ledger.limit)
+        ledger.state[_BAR] = max(entries[_mildest(ledger)]["worst"] + PRECISION, ledger.limit)
     worst: float = entry["worst"]
     return worst + PRECISION
 
@@ -110,15 +119,14 @@ def _rank(ledger: Ledger, subject: Subject, value: float, time: float) -> float:
 def _extend(ledger: Ledger, subject: Subject, span: Span, value: float, time: float) -> float:
     """Enter a broken span in a trace. Return the bar for the rest of its episode.
 
-    Spans come in time order. Once the ledger is full, its last episode takes them all.
+    Spans come in time order. Once the ledger is full, a new episode replaces the mildest.
     """
-    count = int(ledger.state[_COUNT])
-    entry = ledger.entries[max(count - 1, 0)]
-    if count == 0 or (span[0] > entry["end"] + _EPISODE_GAP and count < len(ledger.entries)):
-        ledger.state[_COUNT] += 1
-        entry = ledger.entries[count]
+    entry = ledger.entries[int(ledger.state[_OPEN])]
+    if entry["drone"] == NOBODY or span[0] > entry["end"] + _EPISODE_GAP:
+        slot = _mildest(ledger)
+        ledger.state[_OPEN], entry = slot, ledger.entries[slot]
         entry["drone"], entry["other"] = subject
-        entry["begin"], entry["end"] = span
+        entry["begin"], entry["end"], entry["worst"] = span[0], span[1], -math.inf
     entry["end"] = max(entry["end"], span[1])
     if value > entry["worst"]:
         entry["worst"], entry["time"] = value, time

@@ -42,7 +42,7 @@ _WORDING: dict[Kind, tuple[str, str | None]] = {
     Kind.GROUND: ("goes underground, to a height of {} m", None),
     Kind.BOUNDS: ("leaves the bounds by {} m", None),
     Kind.POSITION_JUMP: ("jumps {} m in no time", None),
-    Kind.VELOCITY_JUMP: ("changes its velocity by {} m/s in no time", None),
+    Kind.VELOCITY_JUMP: ("changes its velocity by {} m/s with unbounded acceleration", None),
 }
 
 
@@ -65,6 +65,8 @@ class Violation:
     """In the unit of `worst`."""
     margin: float = 0.0
     """What a consumer's rounding adds to a limit on a distance."""
+    pad_limit: float | None = None
+    """For a pair near the ground, the horizontal distance that would also do."""
     obstacle: str | None = None
 
     def describe(self) -> str:
@@ -79,7 +81,8 @@ class Violation:
         text = f"{' and '.join(self.names)} {deed} at {self.time_s:.2f} s, at {place(self.place)}"
         if unit is not None:
             margin = f" plus {self.margin * 1000:.1f} mm for rounding" if self.margin else ""
-            text += f"; the limit is {self.limit:g} {unit}{margin}"
+            pads = f", or {self.pad_limit:g} m sideways near the ground," if self.pad_limit else ""
+            text += f"; the limit is {self.limit:g} {unit}{pads}{margin}".rstrip(",")
         if self.end_s - self.start_s >= 0.01:
             text += f"; from {self.start_s:.2f} to {self.end_s:.2f} s"
         return text + "."
@@ -109,7 +112,7 @@ class Verdict:
     violations: tuple[Violation, ...]
     """By kind, and the worst of each kind first."""
     truncated: tuple[Kind, ...]
-    """The kinds that more drones or pairs break than are listed."""
+    """The kinds that have more violations than are listed."""
     unchecked: tuple[str, ...]
     """The name of each limit that could not be checked, a colon, and the reason."""
 

@@ -16,6 +16,9 @@ from skeinway.core.flight import Location
 if TYPE_CHECKING:
     from pyproj import Geod
 
+MAX_REACH = 100_000.0
+"""How far from the origin, in metres, the plane is taken to stand for the Earth."""
+
 
 @cache
 def _ellipsoid() -> "Geod":
@@ -30,14 +33,15 @@ def _broadcast(*values: ArrayLike) -> tuple[Floats, ...]:
 
 def to_local(origin: Location, lon: ArrayLike, lat: ArrayLike) -> tuple[Floats, Floats]:
     """Metres east and north of `origin`, for degrees given as numbers or arrays."""
-    bearing, _, length = _ellipsoid().inv(*_broadcast(origin.lon, origin.lat, lon, lat))
+    lon_0, lat_0, lon, lat = _broadcast(origin.lon, origin.lat, lon, lat)
+    bearing, _, length = _ellipsoid().inv(lon_0, lat_0, lon, lat)
     return length * np.sin(np.radians(bearing)), length * np.cos(np.radians(bearing))
 
 
 def to_geographic(origin: Location, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     """Longitude and latitude of points east and north of `origin`: the inverse of `to_local`."""
-    bearing, length = np.degrees(np.arctan2(x, y)), np.hypot(x, y)
-    lon, lat, _ = _ellipsoid().fwd(*_broadcast(origin.lon, origin.lat, bearing, length))
+    lon_0, lat_0, x, y = _broadcast(origin.lon, origin.lat, x, y)
+    lon, lat, _ = _ellipsoid().fwd(lon_0, lat_0, np.degrees(np.arctan2(x, y)), np.hypot(x, y))
     return lon, lat
 
 

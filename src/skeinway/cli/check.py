@@ -1,0 +1,76 @@
+"""`skeinway check`: hold flight files to their limits."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from skeinway.cli.verdict import describe_verdict
+
+
+def _limit(unit: str, text: str) -> Any:
+    return typer.Option(metavar=unit, help=text, show_default=False, rich_help_panel="Limits")
+
+
+def check(
+    flights: Annotated[
+        list[Path],
+        typer.Argument(metavar="FLIGHT...", help="One .skyc file, or several that fly together."),
+    ],
+    mission: Annotated[
+        Path | None, typer.Option(help="A mission file, for its world and the limits it states.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    clearance: Annotated[float | None, _limit("M", "Drone centre to any obstacle.")] = None,
+    separation: Annotated[float | None, _limit("M", "Drone centre to drone centre.")] = None,
+    pad_separation: Annotated[float | None, _limit("M", "Horizontal, near the ground.")] = None,
+    speed: Annotated[float | None, _limit("M/S", "Horizontal.")] = None,
+    climb: Annotated[float | None, _limit("M/S", "Vertical, up or down.")] = None,
+    ascent: Annotated[float | None, _limit("M/S", "Upward, where it differs.")] = None,
+    acceleration: Annotated[float | None, _limit("M/S^2", "Magnitude.")] = None,
+    acceleration_xy: Annotated[float | None, _limit("M/S^2", "Horizontal part.")] = None,
+    acceleration_z: Annotated[float | None, _limit("M/S^2", "Vertical part.")] = None,
+    ceiling: Annotated[float | None, _limit("M", "Greatest height.")] = None,
+    min_altitude: Annotated[float | None, _limit("M", "Only vertical motion below it.")] = None,
+    rounding: Annotated[
+        float | None,
+        _limit("M", "How far the consumer may move a position. By default, Skybrush's rounding."),
+    ] = None,
+) -> None:
+    """Check a flight against every limit at every instant.
+
+    Each limit comes from its flag, then the mission, then the file, then the defaults.
+    The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
+    """
+    import skeinway
+    from skeinway.formats.flights import load_show
+    from skeinway.verify.check import check as check_flight
+    from skeinway.verify.limits import resolve_limits
+
+    flags = {
+        "clearance": clearance,
+        "separation": separation,
+        "pad_separation": pad_separation,
+        "speed": speed,
+        "climb": climb,
+        "ascent": ascent,
+        "acceleration": acceleration,
+        "acceleration_xy": acceleration_xy,
+        "acceleration_z": acceleration_z,
+        "ceiling": ceiling,
+        "min_altitude": min_altitude,
+    }
+    loaded = None if mission is None else skeinway.load_mission(mission)
+    world = loaded.world if loaded else None
+    show = load_show(*flights, origin=world.origin if world else None)
+    limits = resolve_limits(
+        {name: value for name, value in flags.items() if value is not None},
+        loaded.stated_limits if loaded else {},
+        show.flight.declared,
+    )
+    margin = show.rounding if rounding is None else rounding
+    verdict = check_flight(show.flight, world, limits, rounding=margin)
+    typer.echo(json.dumps(verdict.as_dict(), indent=2) if as_json else describe_verdict(verdict))
+    if not verdict.verified:
+        raise typer.Exit(1)

@@ -1,0 +1,94 @@
+"""Flight files as one fleet in one frame."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight, Location
+from skeinway.core.limits import MAX_DRONES
+from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.skyc import Show, decode_show
+from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
+
+MAX_BYTES = 1024 * MEGABYTE
+
+_LEAST_VALUES = frozenset({"clearance", "separation", "pad_separation", "min_altitude"})
+
+
+def load_flight(*paths: str | os.PathLike[str], origin: Location | None = None) -> Flight:
+    """Read one or more `.skyc` files as one fleet, east, north and up of `origin`.
+
+    The default origin is that of the first file that has a location.
+    """
+    return load_show(*paths, origin=origin).flight
+
+
+def load_show(*paths: str | os.PathLike[str], origin: Location | None = None) -> Show:
+    """As `load_flight`, with how far the files' consumer may move any position."""
+    if not paths:
+        raise InputError("Name at least one flight file.")
+    shows = [decode_show(read_bytes(path, "flight", MAX_BYTES), str(path)) for path in paths]
+    fleet = join_flights([show.flight for show in shows], [Path(p).name for p in paths], origin)
+    return Show(fleet, max(show.rounding for show in shows))
+
+
+def join_flights(
+    flights: Sequence[Flight], labels: Sequence[str], origin: Location | None = None
+) -> Flight:
+    """Several flights on one clock as one, under the strictest of the limits that they declare.
+
+    A flight with no location is taken to be in the common frame already. Where two flights use
+    one name for a drone, its flight's label goes before it.
+    """
+    origin = origin or next((flight.origin for flight in flights if flight.origin), None)
+    flights = [_moved(flight, label, origin) for flight, label in zip(flights, labels, strict=True)]
+    if len(flights) == 1:
+        return flights[0]
+    drones = sum(flight.drones for flight in flights)
+    if drones > MAX_DRONES:
+        raise InputError(f"The files hold {drones:,} drones; the limit is {MAX_DRONES:,}.")
+    declared: dict[str, float] = {}
+    for flight in flights:
+        for name, value in _with_ascent(flight, flights).items():
+            strictest = max if name in _LEAST_VALUES else min
+            declared[name] = strictest(value, declared.get(name, value))
+    uses = Counter(name for flight in flights for name in set(flight.names))
+    return Flight(
+        spans=np.concatenate([flight.spans for flight in flights]),
+        controls=np.concatenate([flight.controls for flight in flights]),
+        first=np.cumsum(np.concatenate([[0], *(np.diff(flight.first) for flight in flights)])),
+        names=tuple(
+            name if uses[name] == 1 else f"{label}:{name}"
+            for flight, label in zip(flights, labels, strict=True)
+            for name in flight.names
+        ),
+        origin=origin,
+        declared=declared,
+    )
+
+
+def _with_ascent(flight: Flight, flights: Sequence[Flight]) -> dict[str, float]:
+    """A flight's limits, its `climb` also standing as `ascent` where another flight has one."""
+    if "climb" in flight.declared and any("ascent" in other.declared for other in flights):
+        return {"ascent": flight.declared["climb"]} | flight.declared
+    return flight.declared
+
+
+def _moved(flight: Flight, label: str, origin: Location | None) -> Flight:
+    if origin is None or flight.origin in (None, origin):
+        return replace(flight, origin=origin)
+    apart = math.hypot(*to_local(origin, flight.origin.lon, flight.origin.lat))
+    if apart > MAX_REACH:
+        raise InputError(
+            f"The flight '{label}' is located at lat {flight.origin.lat:g}, "
+            f"lon {flight.origin.lon:g}, which is {apart / 1000:,.0f} km from the origin "
+            f"(lat {origin.lat:g}, lon {origin.lon:g}). Check that the files belong together."
+        )
+    controls = change_frame(flight.controls, flight.origin, origin)
+    return replace(flight, controls=controls, origin=origin)

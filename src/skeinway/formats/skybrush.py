@@ -1,0 +1,167 @@
+"""Skybrush trajectories: their JSON form, and what an upload to a drone does to them."""
+
+import math
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.curves import Curve
+from skeinway.core.errors import InputError, NoFlightError
+
+DECIMALS = 6
+
+# An upload stores coordinates as 16-bit multiples of 1 to 127 mm, in a block of limited size.
+_UNITS_EACH_WAY = 32_768
+_COARSEST_UNIT_MM = 127
+_BLOCK_BYTES = 65_535
+_BLOCK_HEADER_BYTES = 9
+_SEGMENT_HEADER_BYTES = 3
+_LONGEST_SEGMENT_S = 65.0
+_TICK_S = 0.001
+
+_LINE, _QUADRATIC, _CUBIC = 0, 1, 2
+"""How many inner control points each kind of segment lists."""
+
+
+def _unit_mm(reach: float) -> int:
+    return math.ceil((math.ceil(reach * 1000) + 1) / _UNITS_EACH_WAY)
+
+
+def upload_error(points: Floats) -> float:
+    """How far an upload may move a curve with these control points, (..., 3), in file axes.
+
+    Each coordinate is cut to a whole number of units, and a curve moves no more than its controls.
+    """
+    reach = round(float(max(points.max(), -points.min())), DECIMALS)
+    return math.sqrt(3) * _unit_mm(reach) / 1000
+
+
+def encode_trajectory(curve: Curve, name: str) -> dict[str, Any]:
+    """The trajectory of the drone `name`, with straight pieces and holds as lines."""
+    ticks = np.round(curve.knots / _TICK_S)
+    if ticks[0] < 0 or not (np.diff(ticks) >= 1).all():
+        raise NoFlightError(
+            f"Drone '{name}' starts before 0 s, or has a piece shorter than 1 ms, "
+            "which Skybrush cannot fly."
+        )
+    starts, ends = curve.controls[:, 0], curve.controls[:, 3]
+    bends = curve.controls[:, 1:3] - _raise_degree(starts, (starts + ends) / 2, ends)
+    is_line = np.abs(bends).max(axis=(1, 2)) < 1e-9
+    controls = np.round(curve.controls, DECIMALS) + 0.0
+    _refuse_past_capacity(Curve(ticks * _TICK_S, controls), np.where(is_line, 1, 3), name)
+
+    inner = controls[:, 1:3].tolist()
+    for piece in np.flatnonzero(is_line):
+        inner[piece] = []
+    times = ((ticks[1:] - ticks[0]) / 1000).tolist()
+    later = zip(times, controls[:, 3].tolist(), inner, strict=True)
+    return {
+        "version": 1,
+        "takeoffTime": float(ticks[0]) / 1000,
+        "landingTime": float(ticks[-1]) / 1000,
+        "points": [(0.0, controls[0, 0].tolist(), []), *later],
+    }
+
+
+def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
+    reach = float(np.abs(curve.controls).max())
+    if _unit_mm(reach) > _COARSEST_UNIT_MM:
+        raise NoFlightError(
+            f"Drone '{name}' goes {reach:,.0f} m from the show's origin along one axis, and "
+            f"Skybrush reaches {_COARSEST_UNIT_MM * _UNITS_EACH_WAY // 1000:,} m. "
+            "Shorten the flight, or split it into several."
+        )
+    moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)
+    segments = np.diff(curve.knots) // _LONGEST_SEGMENT_S + 1
+    waiting = curve.knots[0] // _LONGEST_SEGMENT_S + (curve.knots[0] > 0)
+    size = _BLOCK_HEADER_BYTES + int(
+        segments @ (_SEGMENT_HEADER_BYTES + 2 * degrees * moving_axes)
+        + waiting * _SEGMENT_HEADER_BYTES
+    )
+    if size > _BLOCK_BYTES:
+        raise NoFlightError(
+            f"The {len(degrees):,} pieces of drone '{name}' need {size:,} bytes on board, and "
+            f"Skybrush holds {_BLOCK_BYTES:,}, which is 3,120 cubics. Shorten the flight."
+        )
+
+
+def decode_trajectory(trajectory: Any) -> tuple[Curve, float]:
+    """A trajectory as cubics in show time and file axes, and how far an upload may move it.
+
+    Messages continue a sentence whose subject is the drone.
+    """
+    match trajectory:
+        case {"version": 1, "points": [_, *_] as points}:
+            times, corners, counts, inner = _columns(points)
+        case {"version": version} if version != 1:
+            raise InputError(f"has a trajectory of version {version!r}; Skybrush plays version 1.")
+        case _:
+            raise InputError("has no trajectory with a 'version' and at least one of 'points'.")
+    takeoff = _numbers([trajectory.get("takeoffTime") or 0.0], "takeoffTime")
+    if counts[0] != _LINE:
+        raise InputError("has control points on its first entry, which closes no segment.")
+    if len(times) == 1:
+        times, corners = np.append(times, times + _TICK_S), np.repeat(corners, 2, axis=0)
+        counts = np.append(counts, _LINE)
+    knots = np.round(times + takeoff, 9)
+    if (stalls := np.flatnonzero(np.diff(knots) <= 0)).size:
+        before, after = times[stalls[0] : stalls[0] + 2]
+        raise InputError(f"has times that do not rise: {after:g} s follows {before:g} s.")
+
+    counts, offsets = counts[1:], np.cumsum(counts)[:-1]
+    starts, ends = corners[:-1], corners[1:]
+    middles = (starts + ends) / 2
+    middles[counts == _QUADRATIC] = inner[offsets[counts == _QUADRATIC]]
+    controls = np.empty((len(counts), 4, 3))
+    controls[:, 0], controls[:, 3] = starts, ends
+    controls[:, 1:3] = _raise_degree(starts, middles, ends)
+    controls[counts == _CUBIC, 1:3] = inner[offsets[counts == _CUBIC, None] + np.arange(2)]
+    # An upload rounds a quadratic a second time, by half a unit, as it makes a cubic of it.
+    roundings = 1.5 if (counts == _QUADRATIC).any() else 1.0
+    return Curve(knots, controls), roundings * upload_error(np.concatenate([corners, inner]))
+
+
+def _raise_degree(starts: Floats, middles: Floats, ends: Floats) -> Floats:
+    """The inner control points, (n, 2, 3), of the cubics that equal some quadratics."""
+    outer = np.stack([starts, ends], axis=1)
+    return outer + (middles[:, None] - outer) * (2 / 3)
+
+
+def _columns(points: list[Any]) -> tuple[Floats, Floats, Ints, Floats]:
+    """Of each entry its time, position and number of inner controls; then all those controls."""
+    try:
+        lengths = set(map(len, points))
+        entries = points if lengths == {3} else [[*entry, []][:3] for entry in points]
+        times, corners, controls = zip(*entries, strict=True)
+        counts = np.fromiter(map(len, controls), np.int64, len(controls))
+        inner = list(chain.from_iterable(controls))
+        sizes = set(map(len, corners)) | set(map(len, inner))
+        kinds = set(map(type, corners)) | set(map(type, inner))
+    except (TypeError, ValueError) as error:
+        raise InputError("has an entry that is not [time, [x, y, z], control points].") from error
+    faults = []
+    if 4 in sizes:
+        faults.append("points of four components (x, y, z and yaw)")
+    if counts.max() > _CUBIC:
+        faults.append(f"curves of degree {counts.max() + 1}")
+    if faults:
+        raise InputError(
+            f"has {' and '.join(faults)}, as a fork of Skybrush writes. Skybrush itself plays only "
+            "[x, y, z] points and curves up to degree 3. Export the show in that form."
+        )
+    if sizes != {3} or kinds != {list}:
+        raise InputError("has a position that is not [x, y, z].")
+    coordinates = _numbers(chain.from_iterable(chain(corners, inner)), "coordinate").reshape(-1, 3)
+    return _numbers(times, "time"), coordinates[: len(corners)], counts, coordinates[len(corners) :]
+
+
+def _numbers(values: Any, what: str) -> Floats:
+    try:
+        numbers = np.fromiter(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        numbers = np.array([np.nan])
+    if not (np.abs(numbers) < 1e9).all():
+        raise InputError(f"has a {what} that is not a finite number of a sensible size.")
+    return numbers

@@ -1,0 +1,201 @@
+"""Skybrush's compiled show, `.skyc`: a ZIP archive of JSON documents round `show.json`."""
+
+import base64
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from skeinway.core.arrays import Floats
+from skeinway.core.curves import Curve
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight
+from skeinway.core.limits import MAX_DRONES, Limits
+from skeinway.formats.archive import Archive, Node, pack_archive
+from skeinway.formats.show_frame import Frame, ShowLocation, to_world
+from skeinway.formats.skybrush import decode_trajectory, encode_trajectory, upload_error
+
+DRONES_PER_FILE = 5000
+MAX_PIECES = 16_000_000
+"""In one file: a little more than Skybrush's 5,000 drones of 3,120 cubics each."""
+
+_SHOW = "show.json"
+_VALIDATION_KEYS = {
+    "separation": "minDistance",
+    "speed": "maxVelocityXY",
+    "climb": "maxVelocityZ",
+    "ascent": "maxVelocityZUp",
+    "acceleration_xy": "maxAccelerationXY",
+    "acceleration_z": "maxAccelerationZ",
+    "ceiling": "maxAltitude",
+    "min_altitude": "minNavAltitude",
+}
+_OWN_LIMITS = ("clearance", "acceleration", "pad_separation")
+"""Skybrush has no key for these. They go under `meta.skeinway`, with the frame."""
+_COMPONENTS = ("acceleration_xy", "acceleration_z")
+
+_SET_WHITE, _END, _LIGHT_TICK_S = 7, 0, 0.02
+
+Value = TypeVar("Value")
+
+
+class Show(NamedTuple):
+    flight: Flight
+    rounding: float
+    """How far the file's consumer may move any position, in metres."""
+
+
+def rounding_error(points: Floats, pad_height: float = 0.0) -> float:
+    """How far Skybrush may move a position of a flight that `encode_skyc` writes, in metres.
+
+    `points`, (n, 3), are its control points or the corners of a box round them. The first is
+    where the first drone starts.
+    """
+    frame = Frame.starting_at(points[0], None, pad_height)
+    columns = [(column.min(), column.max()) for column in points.T]
+    return upload_error(np.transpose(columns) - frame.offset)
+
+
+def encode_skyc(flight: Flight, limits: Limits, title: str, pad_height: float = 0.0) -> list[bytes]:
+    """One archive for each 5,000 drones. `pad_height` is the z of the ground at the pads."""
+    if not (np.isfinite(flight.controls).all() and np.isfinite(flight.spans).all()):
+        raise InputError("The flight has a position or a time that is not a finite number.")
+    frame = Frame.starting_at(flight.controls[0, 0], flight.origin, pad_height)
+    drones = range(flight.drones)
+    return [
+        pack_archive(_members(flight, drones[first:][:DRONES_PER_FILE], frame, limits, title))
+        for first in drones[::DRONES_PER_FILE]
+    ]
+
+
+def _members(
+    flight: Flight, drones: range, frame: Frame, limits: Limits, title: str
+) -> Iterator[tuple[str, bytes]]:
+    lights = _white_lights(flight.duration)
+    entries = []
+    for drone in drones:
+        knots, controls = flight.curve(drone)
+        trajectory = encode_trajectory(Curve(knots, controls - frame.offset), flight.names[drone])
+        # Skybrush fails on a member whose name is not ASCII, so the drone's own is not used.
+        member = f"drones/drone_{drone + 1}/trajectory.json"
+        yield member, to_json(trajectory)
+        settings = {
+            "name": flight.names[drone],
+            "trajectory": {"$ref": f"./{member}#"},
+            "lights": lights,
+            "home": trajectory["points"][0][1],
+            "landAt": trajectory["points"][-1][1],
+        }
+        entries.append({"type": "generic", "settings": settings})
+
+    stated = {name: value for name, value in asdict(limits).items() if value is not None}
+    stated = dict.fromkeys(_COMPONENTS, limits.acceleration) | stated
+    location = frame.location()
+    note = {"limits": {name: stated[name] for name in _OWN_LIMITS if name in stated}}
+    show = {
+        "version": 1,
+        "meta": {"title": title, "skeinway": note | {"frame": frame._asdict()}},
+        "environment": {"type": "outdoor"} | ({"location": location} if location else {}),
+        "settings": {
+            "cues": {"version": 1, "items": []},
+            "validation": {
+                key: stated[name] for name, key in _VALIDATION_KEYS.items() if name in stated
+            },
+        },
+        "swarm": {"drones": entries},
+    }
+    yield _SHOW, to_json(show)
+
+
+def _white_lights(duration: float) -> dict[str, Any]:
+    """A light program that shows white for the whole flight."""
+    program, ticks = [_SET_WHITE], math.ceil(duration / _LIGHT_TICK_S)
+    while ticks >= 0x80:  # LEB128: seven bits a byte, the low ones first.
+        program.append(ticks & 0x7F | 0x80)
+        ticks >>= 7
+    return {"version": 1, "data": base64.b64encode(bytes([*program, ticks, _END])).decode()}
+
+
+def decode_skyc(data: bytes, name: str) -> Flight:
+    """The flight in an archive, east, north and up. Messages call the archive `name`."""
+    return decode_show(data, name).flight
+
+
+def decode_show(data: bytes, name: str) -> Show:
+    """The flight in an archive, and how far Skybrush's rounding may move it."""
+    try:
+        return _decode(Archive(data))
+    except InputError as error:
+        raise InputError(f"Cannot read '{name}' as a Skybrush show: {error}") from error
+
+
+def _decode(archive: Archive) -> Show:
+    if _SHOW not in archive.names:
+        raise InputError(f"it has no '{_SHOW}' at its top level.")
+    show = archive.root(_SHOW)
+    if (version := archive.child(show, "version").value) != 1:
+        raise InputError(f"its 'version' is {version!r}, and only version 1 exists.")
+    declared = _declared_limits(archive, show)
+    location = _setting(archive, show, "environment.location", ShowLocation)
+    note = _setting(archive, show, "meta.skeinway.frame", Frame)
+
+    names, curves, errors = zip(*_drones(archive, show), strict=True)
+    flight = Flight.from_curves(curves, names)
+    origin = to_world(flight.controls, location, note)
+    return Show(replace(flight, origin=origin, declared=declared), max(errors))
+
+
+def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float]]:
+    """Of each drone its name, its curve and how far an upload may move that."""
+    drones = archive.child(show, "swarm", "drones")
+    if not isinstance(drones.value, list) or not drones.value:
+        raise InputError("it lists no drones under 'swarm.drones'.")
+    if len(drones.value) > MAX_DRONES:
+        raise InputError(f"it has {len(drones.value):,} drones; the limit is {MAX_DRONES:,}.")
+    pieces = 0
+    for number, entry in enumerate(drones.value, start=1):
+        settings = archive.child(archive.follow(Node(entry, drones.member)), "settings")
+        label = archive.child(settings, "name").value
+        name = f"drone_{number}" if label in (None, "") else str(label)
+        trajectory = archive.expand(archive.child(settings, "trajectory"))
+        try:
+            curve, error = decode_trajectory(trajectory)
+        except InputError as fault:
+            raise InputError(f"drone '{name}' {fault}") from fault
+        pieces += len(curve.controls)
+        if pieces > MAX_PIECES:
+            raise InputError(f"its drones have more than {MAX_PIECES:,} segments in all.")
+        yield name, curve, error
+
+
+def _setting(archive: Archive, show: Node, path: str, kind: type[Value]) -> Value | None:
+    """The value under a dotted path of keys, as the type `kind`; None if it is absent."""
+    value = archive.expand(archive.child(show, *path.split(".")))
+    try:
+        return None if value is None else TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join([path, *map(str, fault["loc"])])
+        raise InputError(f"'{where}' is wrong. {fault['msg']}.") from error
+
+
+def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:
+    own = _setting(archive, show, "meta.skeinway.limits", dict[str, float]) or {}
+    declared = {name: own[name] for name in _OWN_LIMITS if name in own}
+    # Early exports spell the keys `min_distance`, and so on.
+    validation = _setting(archive, show, "settings.validation", dict[str, Any]) or {}
+    values = {key.replace("_", "").lower(): value for key, value in validation.items()}
+    for name, key in _VALIDATION_KEYS.items():
+        value = values.get(key.lower())
+        if value is None:
+            continue
+        if type(value) not in (int, float) or not 0 <= value < 1e300:
+            raise InputError(f"its limit '{key}' must be a number 0 or more, not {value!r}.")
+        # A component that equals the magnitude adds nothing to it.
+        if name not in _COMPONENTS or value != declared.get("acceleration"):
+            declared[name] = float(value)
+    return declared
