@@ -10,7 +10,7 @@ from skeinway.cli.verdict import describe_verdict
 
 
 def _limit(unit: str, text: str) -> Any:
-    return typer.Option(metavar=unit, help=text, show_default=False, rich_help_panel="Limits")
+    return typer.Option(metavar=unit, help=text, show_default=False)
 
 
 def check(

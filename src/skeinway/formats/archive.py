@@ -72,7 +72,7 @@ class Archive:
             return value
         self._values_left -= len(value)
         if depth > MAX_DEPTH or self._values_left < 0:
-            raise InputError(f"the values in '{member}' contain themselves, or nest too deeply.")
+            raise InputError(f"the values in '{member}' contain themselves, or multiply.")
         if isinstance(value, list):
             return [self.expand(Node(item, member), depth + 1) for item in value]
         return {key: self.expand(Node(item, member), depth + 1) for key, item in value.items()}

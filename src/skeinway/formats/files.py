@@ -1,7 +1,10 @@
 """Reading and writing whole files, with errors that name the file and the cause."""
 
+import gc
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +51,21 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write '{file}': {error.strerror}.") from error
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the search for garbage cycles, of which JSON's millions of lists have none.
+
+    The search would otherwise take a third of the time of reading or writing a large show.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def parse_json(data: bytes, subject: str) -> Any:

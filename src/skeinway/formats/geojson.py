@@ -12,7 +12,7 @@ import shapely
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
-from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
+from skeinway.formats.files import MEGABYTE, collector_paused, parse_json, read_bytes
 from skeinway.formats.heights import building_height
 from skeinway.world.geodesy import MAX_REACH, centre_of, to_local
 from skeinway.world.obstacles import Prism
@@ -48,6 +48,7 @@ class _Footprint(NamedTuple):
     name: str
 
 
+@collector_paused()
 def read_buildings(
     path: str | os.PathLike[str],
     origin: Location | None = None,
@@ -233,9 +234,13 @@ def _project(lon: Floats, lat: Floats, origin: Location, subject: str) -> Floats
 def _repair(polygon: shapely.Polygon) -> shapely.Geometry:
     """A valid footprint that covers all that the outline encloses, less its holes.
 
-    Spikes, and outlines with no area, become thin walls.
+    Where rings overlap, what either of Shapely's two readings calls built is kept. Spikes, and
+    outlines with no area, become thin walls.
     """
-    areas = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    areas = shapely.union(
+        shapely.make_valid(polygon, method="structure", keep_collapsed=False),
+        shapely.buffer(shapely.make_valid(polygon, method="linework"), 0.0),
+    )
     outline = shapely.LineString(polygon.exterior.coords)
     bare = shapely.difference(shapely.make_valid(outline), shapely.buffer(areas, 1e-6))
     walls = shapely.buffer(bare, _WALL_HALF_WIDTH, cap_style="square", join_style="mitre")

@@ -1,7 +1,7 @@
 """How a Skybrush show's axes lie in the world: its `location`, and our note of an offset."""
 
 import math
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
@@ -14,6 +14,8 @@ from skeinway.world.geodesy import to_geographic, to_local
 _EAST = 90.0
 _NEAR_ORIGIN = 1000.0
 _UNITS_PER_DEGREE = 10**7
+
+_Metres: TypeAlias = Annotated[float, Field(ge=-1e7, le=1e7)]
 
 
 class ShowLocation(BaseModel):
@@ -28,7 +30,7 @@ class Frame(NamedTuple):
     """A position in the file, plus `offset`, is one in the world round `origin`."""
 
     origin: Location | None
-    offset: tuple[FiniteFloat, FiniteFloat, FiniteFloat]
+    offset: tuple[_Metres, _Metres, _Metres]
 
     @classmethod
     def starting_at(cls, start: Position, origin: Location | None, pad_height: float) -> "Frame":
@@ -64,18 +66,23 @@ def to_world(
         return note.origin
     if location is None:
         return None
-    lat, lon = (units / _UNITS_PER_DEGREE for units in location.origin[:2])
-    if abs(lat) > 90.0 or abs(lon) > 180.0:
-        raise InputError(f"its location, lat {lat:g} and lon {lon:g}, is not on Earth.")
+    origin = Location(*(units / _UNITS_PER_DEGREE for units in location.origin[:2]))
+    _require_on_earth(origin)
     if location.orientation != _EAST:
         bearing = math.radians(location.orientation)
         # Rounded so that quarter turns are exact.
         sin, cos = round(math.sin(bearing), 15), round(math.cos(bearing), 15)
         controls[..., :2] = controls[..., :2] @ np.array([[sin, cos], [-cos, sin]])
-    return Location(lat=lat, lon=lon)
+    return origin
+
+
+def _require_on_earth(origin: Location | None) -> None:
+    if origin is not None and not (abs(origin.lat) <= 90.0 and abs(origin.lon) <= 180.0):
+        raise InputError(f"its location, lat {origin.lat:g}, lon {origin.lon:g}, is not on Earth.")
 
 
 def _agrees(location: ShowLocation | None, note: Frame) -> bool:
+    _require_on_earth(note.origin)
     written = note.location()
     if location is None or written is None:
         return location is None and written is None

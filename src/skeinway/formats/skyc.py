@@ -16,6 +16,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.limits import MAX_DRONES, Limits
 from skeinway.formats.archive import Archive, Node, pack_archive
+from skeinway.formats.files import collector_paused
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
 from skeinway.formats.skybrush import decode_trajectory, encode_trajectory, upload_error
 
@@ -60,6 +61,7 @@ def rounding_error(points: Floats, pad_height: float = 0.0) -> float:
     return upload_error(np.transpose(columns) - frame.offset)
 
 
+@collector_paused()
 def encode_skyc(flight: Flight, limits: Limits, title: str, pad_height: float = 0.0) -> list[bytes]:
     """One archive for each 5,000 drones. `pad_height` is the z of the ground at the pads."""
     if not (np.isfinite(flight.controls).all() and np.isfinite(flight.spans).all()):
@@ -125,6 +127,7 @@ def decode_skyc(data: bytes, name: str) -> Flight:
     return decode_show(data, name).flight
 
 
+@collector_paused()
 def decode_show(data: bytes, name: str) -> Show:
     """The flight in an archive, and how far Skybrush's rounding may move it."""
     try:
@@ -168,7 +171,7 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float]]:
             raise InputError(f"drone '{name}' {fault}") from fault
         pieces += len(curve.controls)
         if pieces > MAX_PIECES:
-            raise InputError(f"its drones have more than {MAX_PIECES:,} segments in all.")
+            raise InputError(f"it has too many segments; the limit is {MAX_PIECES:,}.")
         yield name, curve, error
 
 

@@ -145,6 +145,8 @@ def _unchecked(world: World | None, straight: Flags) -> Iterator[str]:
     if world is None:
         yield "clearance: no map was given"
         yield "bounds: no map was given"
+    elif not world.obstacles:
+        yield "clearance: the world has no obstacles"
     if straight.any():
         yield (
             f"acceleration: {straight.sum()} of {len(straight)} drones fly straight legs, "

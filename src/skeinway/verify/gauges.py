@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import ZERO, Vec, horizontal_norm, norm, sub
+from skeinway.core.vectors import ZERO, Vec, dot, horizontal_norm, norm, sub
 from skeinway.verify.cubics import Cubic, derivative, hull, length_range, projection, section
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
 from skeinway.verify.tracks import Tracks, curve_of
@@ -51,6 +51,16 @@ def _read(gauge: Gauge, curve: Cubic) -> Reading:
 
 
 @kernel
+def _stays_below(gauge: Gauge, curve: Cubic, value: float) -> bool:
+    """A quick look, which clears most pieces: a convex quantity peaks at a control point."""
+    if gauge.axes != ZERO:
+        a, b, c, d = projection(curve, gauge.axes)
+        return value >= 0.0 and max(dot(a, a), dot(b, b), dot(c, c), dot(d, d)) <= value * value
+    lower, upper = hull(curve)
+    return _overshoot(gauge, lower, upper) <= value
+
+
+@kernel
 def _is_vertical(curve: Cubic) -> bool:
     lower, upper = hull(curve)
     return horizontal_norm(sub(upper, lower)) <= _PLUMB
@@ -63,11 +73,11 @@ def scan_gauge(tracks: Tracks, gauge: Gauge, ledger: Ledger, start: int, stop: i
         for piece in range(tracks.first[drone], tracks.first[drone + 1]):
             span = tracks.spans[piece, 0], tracks.spans[piece, 1]
             curve = curve_of(tracks.controls, piece)
-            if gauge.skips_vertical and _is_vertical(curve):
-                continue
             for _ in range(gauge.order):
                 curve = derivative(curve, span[1] - span[0])
-            if _read(gauge, curve)[1] <= bar(ledger):
+            if _stays_below(gauge, curve, bar(ledger)):
+                continue
+            if gauge.skips_vertical and _is_vertical(curve):
                 continue
             begin, end = 0.0, 1.0
             while begin < 1.0:

@@ -40,25 +40,32 @@ def _read(rule: PadRule, a: Cubic, b: Cubic) -> Reading:
 
 
 @kernel
-def scan_pair(
-    tracks: Tracks, rule: PadRule, ledger: Ledger, pair: Subject, pieces: Subject, window: Span
-) -> None:
-    """Scan a pair over a window of time. `pieces` are the drones' pieces at its start, or earlier.
+def shared_leg(
+    tracks: Tracks, pair: Subject, pieces: Subject, time: float, end: float
+) -> tuple[Subject, float]:
+    """As `leg_at`, for two drones and no further than `end`.
 
     Between one knot of either drone and the next, the offset between them is a single cubic.
     """
-    piece_a, piece_b = pieces
-    time = window[0]
-    while time < window[1]:
-        piece_a, until_a = leg_at(tracks, pair[0], piece_a, time)
-        piece_b, until_b = leg_at(tracks, pair[1], piece_b, time)
-        span = time, min(until_a, until_b, window[1])
-        a = curve_between(tracks, piece_a, span[0], span[1])
-        b = curve_between(tracks, piece_b, span[0], span[1])
-        time = span[1]
+    piece_a, until_a = leg_at(tracks, pair[0], pieces[0], time)
+    piece_b, until_b = leg_at(tracks, pair[1], pieces[1], time)
+    return (piece_a, piece_b), min(until_a, until_b, end)
+
+
+@kernel
+def scan_pair(
+    tracks: Tracks, rule: PadRule, ledger: Ledger, pair: Subject, pieces: Subject, window: Span
+) -> None:
+    """Scan a pair over a window of time. `pieces` are the drones' at its start, or earlier ones."""
+    until = window[0]
+    while until < window[1]:
+        time = until
+        pieces, until = shared_leg(tracks, pair, pieces, time, window[1])
+        a = curve_between(tracks, pieces[0], time, until)
+        b = curve_between(tracks, pieces[1], time, until)
         if -length_range(difference(a, b))[0] <= bar(ledger):
             continue
         begin, end = 0.0, 1.0
         while begin < 1.0:
             reading = _read(rule, section(a, begin, end), section(b, begin, end))
-            begin, end = next_section(ledger, pair, span, begin, end, reading)
+            begin, end = next_section(ledger, pair, (time, until), begin, end, reading)

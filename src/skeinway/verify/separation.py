@@ -1,57 +1,57 @@
 """Finding the pairs of a fleet that may come close, without looking at every pair.
 
 Time is cut into windows. In each, every drone's curve gets a box, and a tree of the boxes yields
-the pairs that are near enough to scan. The boxes are taken in a frame that drifts horizontally
-with the fleet, so those of a travelling formation stay small.
+the pairs that are near enough to scan. The boxes are taken relative to a typical drone, so those of
+a travelling formation shrink to points.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.boxtree import BoxTree, build_tree, item_at, refit
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import (
-    ZERO,
-    Vec,
-    add,
-    dot,
-    highest,
-    horizontal_norm,
-    lerp,
-    lowest,
-    row,
-    scale,
-    set_row,
-    sub,
-)
-from skeinway.verify.cubics import box_gaps, difference, hull
+from skeinway.core.vectors import Vec, dot, highest, horizontal_norm, lowest, row, set_row, sub
+from skeinway.verify.cubics import box_gaps, difference, hull, projection
 from skeinway.verify.ledger import Ledger, Span, bar
-from skeinway.verify.pairs import PadRule, scan_pair
+from skeinway.verify.pairs import PadRule, scan_pair, shared_leg
 from skeinway.verify.tracks import Tracks, curve_between, leg_at
 
-_STALE = 1.5
+_BOX_SHARE = 0.5
+"""Boxes about this share of the distance of interest balance pairs against windows."""
+_STALE = 2.0
 """The tree is built anew once its boxes have grown by this factor."""
 _STACK = 256
 """A walk keeps at most three pairs of nodes waiting for each level of the tree."""
 
 
+class _Instant(NamedTuple):
+    """Each drone's piece and position at one time."""
+
+    pieces: Ints
+    places: Floats
+
+
 def survey_separation(tracks: Tracks, rule: PadRule, ledger: Ledger, whole: Span) -> None:
     """Scan every pair that could matter to the ledger, over the span `whole`."""
     drones = len(tracks.first) - 1
-    pieces, ahead = tracks.first[:-1].copy(), np.empty(drones, np.int64)
+    now, then = (_Instant(tracks.first[:-1].copy(), np.empty((drones, 3))) for _ in range(2))
+    _advance(tracks, now.pieces, whole[0], now)
     lower, upper = np.empty((drones, 3)), np.empty((drones, 3))
     stack = np.empty((_STACK, 2), np.int64)
     # However wild the flight, the number of windows stays in proportion to its pieces.
-    shortest = max((whole[1] - whole[0]) / (4 * len(tracks.spans) / drones + 256), 1e-6)
+    shortest = max((whole[1] - whole[0]) / (2 * len(tracks.spans) / drones + 256), 1e-6)
     time, length = whole[0], 1.0
     tree, built_size = None, 0.0
-    while time < whole[1]:
+    while time < whole[1] and bar(ledger) < 0.0:
         window = time, min(time + max(length, shortest), whole[1])
-        travel = _fill_boxes(tracks, window, pieces, ahead, lower, upper)
-        # Boxes about as wide as the distance of interest balance pairs against windows.
-        wanted = -bar(ledger) if np.isfinite(bar(ledger)) else -ledger.limit
-        if wanted <= 0.0:
-            return
+        _advance(tracks, now.pieces, window[1], then)
+        # The pad rule can clear whole boxes only while they keep their true heights.
+        near_pads = now.places[:, 2].min() < rule.height
+        axes = 1.0, 1.0, 0.0 if near_pads else 1.0
+        travel = _fill_boxes(tracks, window, now.pieces, _typical(now, then), axes, lower, upper)
+        wanted = _BOX_SHARE * -(bar(ledger) if np.isfinite(bar(ledger)) else ledger.limit)
         length = (window[1] - time) * min(max(wanted / max(travel, 1e-9), 0.25), 2.0)
         if travel > 2 * wanted and length > shortest:
             continue
@@ -60,8 +60,9 @@ def survey_separation(tracks: Tracks, rule: PadRule, ledger: Ledger, whole: Span
         if tree is None or _size(tree) > _STALE * built_size:
             tree = build_tree(lower, upper)
             built_size = _size(tree) + drones * wanted / 8
-        _scan_near_pairs(tracks, rule, ledger, tree, pieces, window, stack)
-        time, pieces, ahead = window[1], ahead, pieces
+        box_rule = rule if near_pads else PadRule(-np.inf, 0.0)
+        _scan_near_pairs(tracks, rule, box_rule, ledger, tree, now.pieces, window, stack)
+        time, now, then = window[1], then, now
 
 
 def _size(tree: BoxTree) -> float:
@@ -71,32 +72,35 @@ def _size(tree: BoxTree) -> float:
 
 
 @kernel
-def _drift(tracks: Tracks, window: Span, pieces: Ints, ahead: Ints) -> Vec:
-    """The fleet's mean horizontal velocity. `ahead` receives the pieces at the window's end."""
-    moved = ZERO
-    for drone in range(len(pieces)):
-        ahead[drone] = leg_at(tracks, drone, pieces[drone], window[1])[0]
-        start = curve_between(tracks, pieces[drone], window[0], window[0])[0]
-        moved = add(moved, sub(curve_between(tracks, ahead[drone], window[1], window[1])[0], start))
-    return scale((moved[0], moved[1], 0.0), 1.0 / (len(pieces) * (window[1] - window[0])))
+def _advance(tracks: Tracks, earlier: Ints, time: float, instant: _Instant) -> None:
+    """Fill in an instant, searching forward from each drone's piece at an earlier time."""
+    for drone in range(len(earlier)):
+        piece = instant.pieces[drone] = leg_at(tracks, drone, earlier[drone], time)[0]
+        set_row(instant.places, drone, curve_between(tracks, piece, time, time)[0])
+
+
+def _typical(now: _Instant, then: _Instant) -> int:
+    """The drone whose move between two instants is nearest to the fleet's mean."""
+    moves = np.ascontiguousarray((then.places - now.places).T)
+    return int(np.square(moves - moves.mean(axis=1, keepdims=True)).sum(axis=0).argmin())
 
 
 @kernel
 def _fill_boxes(
-    tracks: Tracks, window: Span, pieces: Ints, ahead: Ints, lower: Floats, upper: Floats
+    tracks: Tracks, window: Span, pieces: Ints, centre: int, axes: Vec, lower: Floats, upper: Floats
 ) -> float:
-    """Box each drone's curve in a window. Return the root mean square of the boxes' diagonals."""
-    drift = _drift(tracks, window, pieces, ahead)
+    """Box each drone's curve in a window, less that of the drone `centre` on some axes.
+
+    Return the root mean square of the boxes' diagonals.
+    """
     squares = 0.0
     for drone in range(len(pieces)):
         low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
-        piece, time = pieces[drone], window[0]
+        both, time = (pieces[drone], pieces[centre]), window[0]
         while time < window[1]:
-            piece, until = leg_at(tracks, drone, piece, time)
-            until = min(until, window[1])
-            a, d = scale(drift, time - window[0]), scale(drift, until - window[0])
-            frame = a, lerp(a, d, 1 / 3), lerp(a, d, 2 / 3), d
-            box = hull(difference(curve_between(tracks, piece, time, until), frame))
+            both, until = shared_leg(tracks, (drone, centre), both, time, window[1])
+            frame = projection(curve_between(tracks, both[1], time, until), axes)
+            box = hull(difference(curve_between(tracks, both[0], time, until), frame))
             low, high, time = lowest(low, box[0]), highest(high, box[1]), until
         set_row(lower, drone, low)
         set_row(upper, drone, high)
@@ -118,6 +122,7 @@ def _may_matter(tree: BoxTree, rule: PadRule, a: int, b: int, reach: float) -> b
 def _scan_near_pairs(
     tracks: Tracks,
     rule: PadRule,
+    box_rule: PadRule,
     ledger: Ledger,
     tree: BoxTree,
     pieces: Ints,
@@ -132,7 +137,7 @@ def _scan_near_pairs(
         if a < len(tree.items):
             for left in range(2 * a, 2 * a + 2):
                 for right in range(max(2 * b, left), 2 * b + 2):
-                    if _may_matter(tree, rule, left, right, -bar(ledger)):
+                    if _may_matter(tree, box_rule, left, right, -bar(ledger)):
                         stack[waiting, 0], stack[waiting, 1] = left, right
                         waiting += 1
         elif a != b:
