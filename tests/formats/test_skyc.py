@@ -236,6 +236,16 @@ def test_more_than_five_thousand_drones_take_a_second_file():
     assert decode_skyc(second, "2.skyc").names == ("drone_5001",)
 
 
+def test_a_long_piece_is_cut_at_whole_seconds_and_stays_the_same_curve():
+    flight = fleet(
+        stops((0, (0, 0, 9)), (1, (0, 0, 9)), (151.125, (300, 40, 20)), (216, (0, 0, 9)))
+    )
+    back = decode_skyc(write(flight), "show.skyc")
+    assert back.curve(0).knots.tolist() == [0, 1, 65, 129, 151.125, 216]
+    times = np.linspace(0, 216, 500)
+    np.testing.assert_allclose(back.positions(times), flight.positions(times), rtol=0, atol=1e-6)
+
+
 def zigzag(pieces):
     return fleet(stops(*((n, np.full(3, 10 + n % 2)) for n in range(pieces + 1))))
 

@@ -43,7 +43,6 @@ def check(
     Each limit comes from its flag, then the mission, then the file, then the defaults.
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
-    import skeinway
     from skeinway.formats.flights import load_show
     from skeinway.verify.check import check as check_flight
     from skeinway.verify.limits import resolve_limits
@@ -61,14 +60,15 @@ def check(
         "ceiling": ceiling,
         "min_altitude": min_altitude,
     }
-    loaded = None if mission is None else skeinway.load_mission(mission)
-    world = loaded.world if loaded else None
+    world, stated = None, {}
+    if mission is not None:
+        from skeinway.mission.loading import load_mission
+
+        loaded = load_mission(mission)
+        world, stated = loaded.world, dict(loaded.stated_limits)
     show = load_show(*flights, origin=world.origin if world else None)
-    limits = resolve_limits(
-        {name: value for name, value in flags.items() if value is not None},
-        loaded.stated_limits if loaded else {},
-        show.flight.declared,
-    )
+    flagged = {name: value for name, value in flags.items() if value is not None}
+    limits = resolve_limits(flagged, stated, show.flight.declared)
     margin = show.rounding if rounding is None else rounding
     verdict = check_flight(show.flight, world, limits, rounding=margin)
     typer.echo(json.dumps(verdict.as_dict(), indent=2) if as_json else describe_verdict(verdict))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve
+from skeinway.core.curves import Curve, bezier_points, derivative_controls
 from skeinway.core.errors import InputError, NoFlightError
 
 DECIMALS = 6
@@ -18,7 +18,7 @@ _COARSEST_UNIT_MM = 127
 _BLOCK_BYTES = 65_535
 _BLOCK_HEADER_BYTES = 9
 _SEGMENT_HEADER_BYTES = 3
-_LONGEST_SEGMENT_S = 65.0
+_LONGEST_SEGMENT_S = 64.0
 _TICK_S = 0.001
 
 _LINE, _QUADRATIC, _CUBIC = 0, 1, 2
@@ -40,6 +40,7 @@ def upload_error(points: Floats) -> float:
 
 def encode_trajectory(curve: Curve, name: str) -> dict[str, Any]:
     """The trajectory of the drone `name`, with straight pieces and holds as lines."""
+    curve = _without_long_pieces(curve)
     ticks = np.round(curve.knots / _TICK_S)
     if ticks[0] < 0 or not (np.diff(ticks) >= 1).all():
         raise NoFlightError(
@@ -65,6 +66,31 @@ def encode_trajectory(curve: Curve, name: str) -> dict[str, Any]:
     }
 
 
+def _without_long_pieces(curve: Curve) -> Curve:
+    """The same curve, cut every 64 s within longer pieces.
+
+    An upload would cut those into equal parts and drop the fractions of a millisecond, which
+    shifts the drone in time against the others.
+    """
+    durations = np.diff(curve.knots)
+    long = np.flatnonzero(durations > _LONGEST_SEGMENT_S + 1.0)
+    if not long.size:
+        return curve
+    cuts = [
+        np.arange(a, b - 1.0, _LONGEST_SEGMENT_S)
+        for a, b in curve.knots[long[:, None] + np.arange(2)]
+    ]
+    knots = np.union1d(curve.knots, np.concatenate(cuts))
+    piece = np.searchsorted(curve.knots, knots[:-1], side="right") - 1
+    controls, durations = curve.controls[piece], durations[piece]
+    velocities, third = derivative_controls(controls, durations), np.diff(knots)[:, None] / 3
+    begin, end = ((times - curve.knots[piece]) / durations for times in (knots[:-1], knots[1:]))
+    starts, ends = bezier_points(controls, begin), bezier_points(controls, end)
+    leaving = starts + third * bezier_points(velocities, begin)
+    arriving = ends - third * bezier_points(velocities, end)
+    return Curve(knots, np.stack([starts, leaving, arriving, ends], axis=1))
+
+
 def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
     reach = float(np.abs(curve.controls).max())
     if _unit_mm(reach) > _COARSEST_UNIT_MM:
@@ -74,12 +100,9 @@ def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
             "Shorten the flight, or split it into several."
         )
     moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)
-    segments = np.diff(curve.knots) // _LONGEST_SEGMENT_S + 1
-    waiting = curve.knots[0] // _LONGEST_SEGMENT_S + (curve.knots[0] > 0)
-    size = _BLOCK_HEADER_BYTES + int(
-        segments @ (_SEGMENT_HEADER_BYTES + 2 * degrees * moving_axes)
-        + waiting * _SEGMENT_HEADER_BYTES
-    )
+    waits = math.ceil(curve.knots[0] / _LONGEST_SEGMENT_S)
+    size = _BLOCK_HEADER_BYTES + _SEGMENT_HEADER_BYTES * (len(degrees) + waits)
+    size += 2 * int(degrees @ moving_axes)
     if size > _BLOCK_BYTES:
         raise NoFlightError(
             f"The {len(degrees):,} pieces of drone '{name}' need {size:,} bytes on board, and "

@@ -123,6 +123,7 @@ def _violation(
     points = [curve_between(tracks, piece, time, time)[0] for piece in pieces]
     where = as_vec([sum(axis) / len(points) for axis in zip(*points, strict=True)])
     near_pads = len(points) == 2 and min(point[2] for point in points) < limits.min_altitude - SLACK
+    obstacle = world.nearest_obstacle(where) if world and rule.kind is Kind.CLEARANCE else None
     return Violation(
         kind=rule.kind,
         drones=drones,
@@ -135,9 +136,7 @@ def _violation(
         limit=rule.limit,
         margin=rule.margin,
         pad_limit=limits.pad_separation if near_pads else None,
-        obstacle=world.nearest_obstacle(where).name
-        if world and rule.kind is Kind.CLEARANCE
-        else None,
+        obstacle=obstacle.name if obstacle else None,
     )
 
 
