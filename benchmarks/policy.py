@@ -1,0 +1,121 @@
+"""How often a policy arrives unaided in worlds that it has never seen, and by how long a route.
+
+    python -m benchmarks.policy [--sets clutter,walls] [--queries 2000] [--weights FILE] [--jobs N]
+
+Starts and goals are drawn evenly from a lattice's largest connected region. A route's length is
+that of its raw moves, relative to the lattice optimum that A* finds with the whole map known.
+"""
+
+import argparse
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from skeinway.formats.weights import read_weights
+from skeinway.learning.course import Purpose, random_queries
+from skeinway.learning.policy import roll_out
+from skeinway.mission.agents import SHIPPED
+from skeinway.mission.loading import load_mission
+from skeinway.search.astar import astar
+from skeinway.world.generate import KINDS, random_scene
+from skeinway.world.lattice import Lattice
+from skeinway.world.obstacles import Box
+from skeinway.world.world import World
+
+QUERIES_A_WORLD = 10
+STANDARD_SIZE = (47, 47, 23)
+"""48 x 48 x 24 lattice points."""
+RANDOM_SETS = {kind: (kind, None) for kind in KINDS} | {
+    "clutter": ("clutter", STANDARD_SIZE),
+    "walls": ("walls", STANDARD_SIZE),
+    "flat": ("walls", (47, 47, 0.5)),
+    "tall": ("clutter", (47, 47, 99)),
+}
+"""The kind and the size of each set's worlds. None is the range of sizes used in training."""
+CITY_SETS = {
+    "manhattan": ("manhattan", 4),
+    "manhattan-2m": ("manhattan", 2),
+    "san-francisco": ("san-francisco", 4),
+}
+"""The city and the lattice step, in metres."""
+SETS = [*RANDOM_SETS, *CITY_SETS]
+
+
+@cache
+def city_space(city, data):
+    """A real city's free space from 2.5 to 40 m."""
+    if city == "manhattan":
+        world, clearance = load_mission(data / "missions/manhattan.yaml").world, 3.1
+    else:
+        rows = np.loadtxt(data / "data/maps/boxes/colliders.csv", delimiter=",", skiprows=2)
+        lower, upper = rows[:, :3] - rows[:, 3:], rows[:, :3] + rows[:, 3:]
+        world, clearance = World(map(Box, lower, upper), [lower.min(0), upper.max(0)]), 5.0
+    return world.airspace(clearance, min_altitude=2.5, ceiling=40)
+
+
+def route_length(cells):
+    return np.linalg.norm(np.diff(cells, axis=0), axis=1).sum()
+
+
+def fly_world(name, weights, data, number):
+    """A row for each query in one world: arrived, relative length, moves and seconds."""
+    rng = np.random.default_rng([Purpose.BENCHMARK, SETS.index(name), number])
+    if name in CITY_SETS:
+        city, step = CITY_SETS[name]
+        lattice = city_space(city, data).lattice(step)
+    else:
+        kind, size = RANDOM_SETS[name]
+        lattice = random_scene(kind, rng, size).lattice()
+    policy, rows = read_weights(weights).policy, []
+    for start, goal in zip(*random_queries(lattice, QUERIES_A_WORLD, rng), strict=True):
+        # A new lattice, so that the time includes all the geometry that a route needs.
+        unexplored = Lattice(lattice.space, lattice.step)
+        began = time.perf_counter()
+        cells, arrived = roll_out(policy, unexplored, start, goal)
+        seconds = time.perf_counter() - began
+        ratio = route_length(cells) / route_length(astar(lattice, start, goal))
+        rows.append((arrived, ratio, len(cells) - 1, seconds))
+    return rows
+
+
+def table_row(name, rows):
+    arrived, ratios, moves, seconds = np.array(rows).T
+    ratios = ratios[arrived > 0]
+    error = 1.96 * ratios.std() / np.sqrt(len(ratios))
+    return (
+        f"| {name} | {len(rows):,} | {arrived.mean():.2%} | {ratios.mean():.3f} ± {error:.3f} | "
+        f"{np.median(ratios):.3f} | {np.quantile(ratios, 0.95):.2f} | {moves.mean():.0f} | "
+        f"{1e3 * np.median(seconds / moves):.3f} |"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sets", default=",".join(SETS), help="default: %(default)s")
+    parser.add_argument("--queries", type=int, default=2000, help="in each set")
+    parser.add_argument("--weights", type=Path, default=SHIPPED)
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared")
+    parser.add_argument("--jobs", type=int, default=1, help="processes")
+    options = parser.parse_args()
+    names = options.sets.split(",")
+    if unknown := set(names) - set(SETS):
+        parser.error(f"unknown sets: {', '.join(sorted(unknown))}")
+    print(
+        "| Set | Queries | Arrival | Mean length | Median | 95th percentile | Moves | ms a move |"
+    )
+    print("|---" * 8 + "|", flush=True)
+    worlds = range(-(-options.queries // QUERIES_A_WORLD))
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for name in names:
+            if name in CITY_SETS and not options.data.is_dir():
+                print(f"| {name} | skipped: no maps in {options.data} |")
+                continue
+            results = pool.map(partial(fly_world, name, options.weights, options.data), worlds)
+            print(table_row(name, [row for rows in results for row in rows]), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""The Q-network: a stack of dense layers, as plain arrays that NumPy or JAX can run."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from skeinway.core.errors import InputError, suggestion
+from skeinway.learning.namespace import Array, namespace
+from skeinway.learning.observation import OBSERVERS, View, feature_count
+from skeinway.world.lattice import MOVES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """What it takes, besides the weights, to fly a policy."""
+
+    observer: str = "paper"
+    """A name in `OBSERVERS`."""
+    hidden: tuple[int, ...] = (128, 256, 256)
+    """The widths of the hidden layers. The default is the RNDQN paper's."""
+    normalised: bool = False
+    """Whether each hidden layer is scaled to a root mean square of 1 before its rectifier."""
+    dueling: bool = False
+    """Whether the last layer gives a state's value and each move's advantage apart."""
+    masked: bool = False
+    """Whether illegal moves are left out of the choice. If not, choosing one ends the route."""
+    patience: int = 60
+    """Moves without coming nearer to the goal than before, after which a route is given up."""
+
+    def __post_init__(self) -> None:
+        if self.observer not in OBSERVERS:
+            raise InputError(
+                f"There is no observer '{self.observer}'. {suggestion(self.observer, OBSERVERS)}"
+            )
+        if not all(isinstance(size, int) and size > 0 for size in (*self.hidden, self.patience)):
+            raise InputError("'hidden' and 'patience' must be whole numbers above 0.")
+
+    @property
+    def layer_shapes(self) -> list[tuple[int, int]]:
+        """The numbers of inputs and outputs of each layer."""
+        outputs = len(MOVES) + self.dueling
+        return list(pairwise([feature_count(self.observer), *self.hidden, outputs]))
+
+
+class Layer(NamedTuple):
+    weight: Array
+    """(input, output)."""
+    bias: Array
+    """(output,)."""
+
+
+Layers: TypeAlias = tuple[Layer, ...]
+
+
+def random_layers(design: Design, rng: np.random.Generator) -> Layers:
+    """Weights and biases drawn evenly within 1 / sqrt(inputs) of zero."""
+
+    def draw(inputs: int, *shape: int) -> Array:
+        return (rng.uniform(-1, 1, shape) / np.sqrt(inputs)).astype(np.float32)
+
+    return tuple(Layer(draw(n, n, m), draw(n, m)) for n, m in design.layer_shapes)
+
+
+def q_values(design: Design, layers: Layers, features: Array) -> Array:
+    """Q(s, a) for every move: (..., feature) gives (..., 26).
+
+    Hidden layers run in the precision of the features, and the last in that of its weights.
+    """
+    xp = namespace(features)
+    x = features
+    for weight, bias in layers[:-1]:
+        x = x @ xp.asarray(weight, dtype=x.dtype) + xp.asarray(bias, dtype=x.dtype)
+        if design.normalised:
+            x = x * (((x * x).sum(-1) / x.shape[-1] + 1e-6) ** -0.5)[..., None]
+        x = xp.maximum(x, 0)
+    x = x @ layers[-1].weight + layers[-1].bias
+    return dueling_values(x[..., -1:], x[..., :-1]) if design.dueling else x
+
+
+def dueling_values(value: Array, advantages: Array) -> Array:
+    """Q = V + A - mean(A): (..., 1) and (..., 26) give (..., 26)."""
+    return value + advantages - advantages.sum(-1, keepdims=True) / advantages.shape[-1]
+
+
+def best_action(values: Array, allowed: Array) -> Array:
+    """The index of the highest allowed value: (..., 26) twice gives (...)."""
+    xp = namespace(values)
+    return xp.where(allowed, values, -xp.inf).argmax(-1)
+
+
+def allowed_actions(design: Design, view: View) -> Array:
+    """The actions that a policy chooses among, (..., 26)."""
+    return view.legal | (not design.masked)
+
+
+def greedy_action(design: Design, layers: Layers, view: View) -> Array:
+    return best_action(q_values(design, layers, view.features), allowed_actions(design, view))

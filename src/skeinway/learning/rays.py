@@ -1,0 +1,83 @@
+"""What a walker senses: how many moves it could make along each of a set of rays.
+
+The first 26 rays are the moves themselves. The others run between those, as staircases of moves
+that follow a straight line as closely as the lattice allows.
+"""
+
+import itertools
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skeinway.core.arrays import Ints
+from skeinway.core.jit import kernel
+from skeinway.world.lattice import MOVES, Grid, Lattice, legal_moves, neighbour
+
+Ranges: TypeAlias = NDArray[np.uint8]
+
+REACH = 32
+"""The most moves that a ray counts."""
+
+
+def _mirror_images(*directions: tuple[int, int, int]) -> list[tuple[int, ...]]:
+    """Each direction with every choice of signs, and with x and y exchanged."""
+    return sorted(
+        {
+            (sx * a, sy * b, sz * z)
+            for x, y, z in directions
+            for a, b in ((x, y), (y, x))
+            for sx, sy, sz in itertools.product((-1, 1), repeat=3)
+        }
+    )
+
+
+RAYS: Ints = np.vstack(
+    [MOVES, _mirror_images((5, 1, 0), (5, 2, 0), (3, 2, 0), (5, 0, 2), (2, 2, 1))]
+)
+"""(66, 3): 32 level directions, 8 each at about 20 and 40 degrees up and down, and the vertical."""
+
+
+def indices_in(vectors: Ints, table: Ints) -> Ints:
+    """The row of `table`, (n, 3), that equals each vector, (..., 3)."""
+    rows: Ints = (vectors[..., None, :] == table).all(-1).argmax(-1)
+    return rows
+
+
+def _staircases(rays: Ints) -> Ints:
+    """The moves along each ray, as indices: (ray, REACH)."""
+    line = np.arange(REACH + 1)[:, None] * (rays / abs(rays).max(-1, keepdims=True))[:, None]
+    cells = (np.sign(line) * np.floor(abs(line) + 0.5)).astype(np.int64)
+    return indices_in(np.diff(cells, axis=1), MOVES)
+
+
+_STAIRCASES = _staircases(RAYS[len(MOVES) :])
+
+
+@kernel
+def _climb_staircases(grid: Grid, first: int, staircases: Ints, ranges: Ranges) -> None:
+    """Fill `ranges`, (point, staircase), for consecutive points from the index `first`."""
+    for point in range(len(ranges)):
+        for ray in range(len(staircases)):
+            at, count = first + point, 0
+            while count < REACH and legal_moves(grid, at) >> staircases[ray, count] & 1:
+                at, count = neighbour(grid, at, staircases[ray, count]), count + 1
+            ranges[point, ray] = count
+
+
+def _with_staircases(lattice: Lattice, first: int, straight: Ranges, rays: int) -> Ranges:
+    extra = np.empty((len(straight), rays - len(MOVES)), np.uint8)
+    _climb_staircases(lattice.grid, first, _STAIRCASES[: extra.shape[1]], extra)
+    return np.concatenate([straight, extra], axis=1)
+
+
+def ranges_at(lattice: Lattice, cell: Ints, rays: int) -> Ranges:
+    """The ranges along the first so many `RAYS` from one cell: (ray,)."""
+    straight = lattice.ranges(cell, REACH)[None]
+    ranges: Ranges = _with_staircases(lattice, lattice.index(cell), straight, rays)[0]
+    return ranges
+
+
+def range_table(lattice: Lattice, rays: int) -> Ranges:
+    """`ranges_at` for every cell, by its index: (cell, ray)."""
+    return _with_staircases(lattice, 0, lattice.range_table(REACH).reshape(-1, len(MOVES)), rays)

@@ -1,0 +1,100 @@
+"""Experience replay in a ring, drawn from evenly or by priority."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from skeinway.learning.namespace import Array
+
+PRIORITY_FLOOR = 1e-3
+"""epsilon in the priority, in the units of Q. Ours: the RNDQN paper gives no value."""
+
+
+class Transition(NamedTuple):
+    """One or more moves. Every field has the same leading axis."""
+
+    features: Array
+    allowed: Array
+    action: Array
+    reward: Array
+    discount: Array
+    next_features: Array
+    next_allowed: Array
+
+
+class Replay(NamedTuple):
+    transitions: Transition
+    priorities: Array
+    """(capacity,); zero in the slots that are still empty."""
+    highest: Array
+    """The highest priority so far. New transitions get it, so that each is soon drawn."""
+    cursor: Array
+    size: Array
+
+
+def empty_replay(capacity: int, example: Transition) -> Replay:
+    """A ring for transitions with the trailing shapes and the types of an example batch."""
+    slots = jax.tree.map(
+        lambda field: jnp.zeros((capacity, *field.shape[1:]), field.dtype), example
+    )
+    return Replay(slots, jnp.zeros(capacity), jnp.float32(1), jnp.int32(0), jnp.int32(0))
+
+
+def remember(replay: Replay, batch: Transition) -> Replay:
+    """Write a batch over the oldest transitions."""
+    capacity, count = len(replay.priorities), len(batch.action)
+    slots = (replay.cursor + jnp.arange(count)) % capacity
+
+    def write(ring: Array, new: Array) -> Array:
+        return ring.at[slots].set(new, unique_indices=True)
+
+    return replay._replace(
+        transitions=jax.tree.map(write, replay.transitions, batch),
+        priorities=write(replay.priorities, replay.highest),
+        cursor=(replay.cursor + count) % capacity,
+        size=jnp.minimum(replay.size + count, capacity),
+    )
+
+
+def priority(error: Array, exponent: float) -> Array:
+    """RNDQN: p = (|delta| + epsilon)^alpha, for a TD error delta.
+
+    Departure: the paper's one alpha is its learning rate; the exponent is a setting of its own.
+    """
+    return (abs(error) + PRIORITY_FLOOR) ** exponent
+
+
+def reprioritise(replay: Replay, slots: Array, priorities: Array) -> Replay:
+    return replay._replace(
+        priorities=replay.priorities.at[slots].set(priorities),
+        highest=jnp.maximum(replay.highest, priorities.max()),
+    )
+
+
+def draw_by_priority(priorities: Array, shares: Array) -> Array:
+    """RNDQN: P(i) = p_i / sum(p). The slot at each given share, 0 to 1, of the summed priorities.
+
+    The tree of sums is built anew for each draw, so that no rounding error gathers in it, and the
+    descent never enters a branch whose sum is zero.
+    """
+    depth = (len(priorities) - 1).bit_length()
+    levels = [jnp.pad(priorities, (0, 2**depth - len(priorities)))]
+    for _ in range(depth):
+        levels.append(levels[-1].reshape(-1, 2).sum(-1))
+    rest = shares * levels.pop()[0]
+    node = jnp.zeros(shares.shape, jnp.int32)
+    for sums in reversed(levels):
+        left, right = sums[2 * node], sums[2 * node + 1]
+        go_right = (rest >= left) & (right > 0)
+        rest = rest - left * go_right
+        node = 2 * node + go_right
+    return node
+
+
+def importance_weights(priorities: Array, exponent: Array) -> Array:
+    """w = (N P(i))^-beta over its largest value in the batch, from the priorities drawn.
+
+    Departure: neither paper corrects the bias of drawing by priority.
+    """
+    return (priorities.min() / priorities) ** exponent

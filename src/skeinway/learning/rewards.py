@@ -1,0 +1,146 @@
+"""Rewards. A reward is a tuple of terms, and a term is a function from a `Step` to (...) values.
+
+Distances are in lattice cells. The constants are the papers' unless marked as ours.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from skeinway.learning.namespace import Array, length, namespace
+from skeinway.learning.process import EPISODE_MOVES, open_distance
+
+REPULSION_RANGE = 2.0
+"""d_rep. Ours: the RNDQN paper gives no value."""
+REPULSION_FLOOR = 0.5
+"""Ours: the least distance that counts, since 1 / d^2 has no bound."""
+PROGRESS_GAIN = 5.0
+"""kappa. Ours: the formation paper gives no value."""
+MOVE_COST = 1.0
+"""-delta. Ours, likewise."""
+TURN_COST = 0.05
+"""Ours: enough to choose the straighter of two equally long routes."""
+
+
+class Step(NamedTuple):
+    """All that a reward may know about one move."""
+
+    offset: Array
+    """(..., 3): from the cell that the move leaves to the goal."""
+    move: Array
+    """(..., 3)."""
+    heading: Array
+    """(..., 3): the move before; zero at the start."""
+    moves: Array
+    """(...): t, the number of moves before this one."""
+    arrived: Array
+    """(...), flags."""
+    crashed: Array
+    """(...), flags: the move met an obstacle or left the world."""
+    obstacle_distances: Array
+    """(..., n): from the new cell to each obstacle in range, padded with infinity."""
+
+
+Term: TypeAlias = Callable[[Step], Array]
+
+
+def total_reward(terms: tuple[Term, ...], step: Step) -> Array:
+    return sum(term(step) for term in terms)
+
+
+def _approach(step: Step) -> Array:
+    """The fall in the straight distance to the goal."""
+    return length(step.offset) - length(step.offset - step.move)
+
+
+def _turn_cosine(step: Step) -> Array:
+    """The cosine of the angle between the move and the one before; 1 for the first move."""
+    xp = namespace(step.move)
+    lengths = length(step.move) * length(step.heading)
+    return xp.where(lengths > 0, (step.move * step.heading).sum(-1) / xp.maximum(lengths, 1), 1.0)
+
+
+def goal_bonus(step: Step) -> Array:
+    """RNDQN, R_goal: 1000 on arrival."""
+    return 1000.0 * step.arrived
+
+
+def crash_penalty(step: Step) -> Array:
+    """RNDQN, R_fail, and the formation paper's r_env on a collision: -50."""
+    return -50.0 * step.crashed
+
+
+def attraction(step: Step) -> Array:
+    """RNDQN, R_att: the approach times 15, 10 or 5, within 5 cells of the goal, 20, or beyond.
+
+    The gain goes by the distance after the move.
+    """
+    xp = namespace(step.move)
+    distance = length(step.offset - step.move)
+    return xp.where(distance < 5, 15.0, xp.where(distance < 20, 10.0, 5.0)) * _approach(step)
+
+
+def repulsion(step: Step) -> Array:
+    """RNDQN, R_rep: the sum of -10 / d^2 over the obstacles with d <= d_rep.
+
+    Departure: d has a floor.
+    """
+    xp = namespace(step.move)
+    distances = xp.maximum(step.obstacle_distances, REPULSION_FLOOR)
+    return xp.where(distances <= REPULSION_RANGE, -10.0 / distances**2, 0.0).sum(-1)
+
+
+def time_penalty(step: Step) -> Array:
+    """RNDQN, R_time: -(beta1 + beta2 t / T), with beta1 = 0.3 and beta2 = 10.
+
+    Departure: the paper prints it without the minus sign, which would pay a drone to dawdle.
+    """
+    return -(0.3 + 10.0 * step.moves / EPISODE_MOVES)
+
+
+def reversal_penalty(step: Step) -> Array:
+    """RNDQN, R_dir: -5 |cos theta| for a turn theta of more than 90 degrees."""
+    return 5.0 * namespace(step.move).minimum(_turn_cosine(step), 0.0)
+
+
+def progress_reward(step: Step) -> Array:
+    """Formation paper: kappa (G_t - G_t+1), where G is the straight distance to the goal."""
+    return PROGRESS_GAIN * _approach(step)
+
+
+def move_penalty(step: Step) -> Array:
+    """Formation paper: delta, the same for every move."""
+    return namespace(step.move).full(step.moves.shape, -MOVE_COST)
+
+
+def arrival_bonus(step: Step) -> Array:
+    """Formation paper, r_env on arrival: 200."""
+    return 200.0 * step.arrived
+
+
+def detour_penalty(step: Step) -> Array:
+    """Ours: the fall in `open_distance` less the move's length, which is 0 for a perfect move.
+
+    Over a route to the goal it adds up to the open distance less the route's length.
+    """
+    gain = open_distance(step.offset) - open_distance(step.offset - step.move)
+    return gain - length(step.move)
+
+
+def turn_penalty(step: Step) -> Array:
+    """Ours: -TURN_COST (1 - cos theta) for a turn theta."""
+    return -TURN_COST * (1.0 - _turn_cosine(step))
+
+
+POTENTIAL_FIELD: tuple[Term, ...] = (
+    goal_bonus,
+    crash_penalty,
+    attraction,
+    repulsion,
+    time_penalty,
+    reversal_penalty,
+)
+"""The RNDQN paper's reward."""
+GOAL_PROGRESS: tuple[Term, ...] = (progress_reward, move_penalty, arrival_bonus, crash_penalty)
+"""The formation paper's reward."""
+ROUTE_LENGTH: tuple[Term, ...] = (detour_penalty, turn_penalty)
+"""Ours. It does not punish a crash, so illegal moves must be masked."""

@@ -1,0 +1,123 @@
+"""The policies behind the learned planners: shipped with the package, or trained and cached."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skeinway.core.cache import cache_folder
+from skeinway.core.errors import InputError
+from skeinway.core.jit import source_hash
+from skeinway.core.progress import Progress, silent
+from skeinway.formats.files import write_atomically
+from skeinway.formats.weights import encode_weights, read_weights
+from skeinway.learning.course import Courses, query_courses
+from skeinway.learning.policy import Policy
+from skeinway.learning.recipes import LEARNED, Recipe, recipe_named
+from skeinway.world.lattice import Lattice
+
+if TYPE_CHECKING:
+    from skeinway.learning.training import Training
+
+SHIPPED = Path(__file__).with_name("learned.safetensors")
+WEIGHTS = "weights.safetensors"
+CURVE = "curve.csv"
+
+_TRAINING_SOURCE = Path(__file__).parents[1] / "learning" / "training.py"
+
+
+@cache
+def shipped_policy() -> Policy:
+    return read_weights(SHIPPED).policy
+
+
+def policy_for(
+    planner: str,
+    lattice: Lattice,
+    start_cell: ArrayLike,
+    goal_cell: ArrayLike,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Policy:
+    """The shipped policy for `learned`; otherwise an agent trained for this query, once.
+
+    Raises NoRouteError, without training, if the lattice does not join the two cells.
+    """
+    if planner == LEARNED.name:
+        return shipped_policy()
+    recipe = recipe_named(planner)
+    if recipe.worlds:
+        raise InputError(f"The recipe '{planner}' trains on random worlds, and is not a planner.")
+    entry = _cache_entry(recipe, lattice, [start_cell, goal_cell], seed)
+    with suppress(InputError):  # A missing or damaged entry is trained anew.
+        return read_weights(entry).policy
+    courses = query_courses(recipe, lattice, start_cell, goal_cell, seed)
+    training = train_agent(recipe, courses, seed, progress=progress)
+    with suppress(OSError, InputError):  # A cache that cannot be written costs only time.
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(entry, _encode(training, recipe, seed))
+    return training.policy
+
+
+def _cache_entry(recipe: Recipe, lattice: Lattice, ends: list[ArrayLike], seed: int) -> Path:
+    query = lattice.fingerprint(), np.array(ends).tolist()
+    key = json.dumps([*query, recipe.description(), int(seed), source_hash(_TRAINING_SOURCE)])
+    digest = hashlib.sha256(key.encode()).hexdigest()[:24]
+    return cache_folder("agents") / f"{recipe.name}-{digest}.safetensors"
+
+
+def train_agent(
+    recipe: Recipe, courses: Courses, seed: int, device: str = "cpu", progress: Progress = silent
+) -> "Training":
+    """Train, keeping JAX's compiled loops on disk unless the caller keeps them somewhere."""
+    import jax
+
+    from skeinway.learning.training import train
+
+    config: Any = jax.config
+    if not config.jax_compilation_cache_dir:
+        config.update("jax_compilation_cache_dir", str(cache_folder("jax")))
+        config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    return train(recipe, courses, seed, device, progress)
+
+
+def _encode(training: "Training", recipe: Recipe, seed: int) -> bytes:
+    record = {"recipe": recipe.description(), "seed": int(seed), "updates": training.kept.updates}
+    return encode_weights(training.policy, record)
+
+
+def require_writable(folder: Path) -> None:
+    """Refuse a folder that `save_training` could not write to, before any time goes on training."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise InputError(f"The output needs '{existing}' as a folder, but it is a file.")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write to '{existing}'. Choose another folder.")
+    for file in (folder / WEIGHTS, folder / CURVE):
+        if file.is_dir():
+            raise InputError(f"The output needs '{file}' as a file, but it is a folder.")
+
+
+def save_training(training: "Training", recipe: Recipe, seed: int, folder: Path) -> list[Path]:
+    """Write the weights and the learning curve, each atomically, and return their paths."""
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows([training.kept._fields, *training.curve])
+    files = {
+        folder / WEIGHTS: _encode(training, recipe, seed),
+        folder / CURVE: table.getvalue().encode(),
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to '{folder}': {error.strerror}.") from error
+    for path, data in files.items():
+        write_atomically(path, data)
+    return list(files)
