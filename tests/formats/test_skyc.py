@@ -11,7 +11,7 @@ from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Location
 from skeinway.core.limits import Limits
 from skeinway.formats import archive, skyc
-from skeinway.formats.skyc import decode_show, decode_skyc, encode_skyc, rounding_error
+from skeinway.formats.skyc import decode_skyc, encode_skyc, rounding_error
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
 from skeinway.world.geodesy import change_frame
@@ -160,11 +160,11 @@ def test_a_damaged_archive_is_read_whole_or_plainly_refused():
 def test_reading_undoes_writing(origin, east, pad_height):
     flight = random_fleet(np.random.default_rng(0), 5)
     flight = replace(flight, controls=np.add(flight.controls, (east, 0, 0)), origin=origin)
-    back, rounding = decode_show(write(flight, pad_height=pad_height), "show.skyc")
+    back = decode_skyc(write(flight, pad_height=pad_height), "show.skyc")
     assert (back.names, back.origin) == (flight.names, origin)
     np.testing.assert_allclose(back.spans, flight.spans, rtol=0, atol=1e-12)
     np.testing.assert_allclose(back.controls, flight.controls, rtol=0, atol=5.1e-7)
-    assert rounding == rounding_error(flight.controls.reshape(-1, 3), pad_height)
+    assert back.rounding == rounding_error(flight.controls.reshape(-1, 3), pad_height)
 
 
 def test_the_file_holds_world_coordinates_and_skybrush_s_own_keys():

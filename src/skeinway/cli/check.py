@@ -43,7 +43,7 @@ def check(
     Each limit comes from its flag, then the mission, then the file, then the defaults.
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
-    from skeinway.formats.flights import load_show
+    from skeinway.formats.flights import load_flight
     from skeinway.verify.check import check as check_flight
     from skeinway.verify.limits import resolve_limits
 
@@ -66,11 +66,10 @@ def check(
 
         loaded = load_mission(mission)
         world, stated = loaded.world, dict(loaded.stated_limits)
-    show = load_show(*flights, origin=world.origin if world else None)
+    flight = load_flight(*flights, origin=world.origin if world else None)
     flagged = {name: value for name, value in flags.items() if value is not None}
-    limits = resolve_limits(flagged, stated, show.flight.declared)
-    margin = show.rounding if rounding is None else rounding
-    verdict = check_flight(show.flight, world, limits, rounding=margin)
+    limits = resolve_limits(flagged, stated, flight.declared)
+    verdict = check_flight(flight, world, limits, rounding=rounding)
     typer.echo(json.dumps(verdict.as_dict(), indent=2) if as_json else describe_verdict(verdict))
     if not verdict.verified:
         raise typer.Exit(1)

@@ -15,12 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import kernel
+from skeinway.core.jit import kernel, plain_int
 from skeinway.core.vectors import Vec, highest, lowest, row, set_row, sub
 
-# NumPy integers, because Numba would compile each callee once more for a literal.
-START = np.int64(0)
-END = np.int64(0)
+START = END = plain_int(0)
 
 
 class BoxTree(NamedTuple):

@@ -1,6 +1,9 @@
 """Piecewise cubic Bezier curves in time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from skeinway.core.arrays import Floats
 
@@ -14,6 +17,13 @@ class Curve(NamedTuple):
     """(piece, 4, 3), metres."""
 
 
+def joined(curves: Sequence[Curve]) -> Curve:
+    """One curve that flies several in turn. Each must begin at time 0, where the last one ended."""
+    starts = np.cumsum([0.0, *(curve.knots[-1] for curve in curves[:-1])])
+    knots = [start + curve.knots[1:] for start, curve in zip(starts, curves, strict=True)]
+    return Curve(np.concatenate([[0.0], *knots]), np.concatenate([c.controls for c in curves]))
+
+
 def bezier_points(controls: Floats, shares: Floats) -> Floats:
     """One point of each Bezier piece: (n, degree + 1, 3) and (n,) give (n, 3)."""
     while controls.shape[1] > 1:
@@ -24,4 +34,5 @@ def bezier_points(controls: Floats, shares: Floats) -> Floats:
 def derivative_controls(controls: Floats, durations: Floats) -> Floats:
     """The time derivative of Bezier pieces: (n, degree + 1, 3) and (n,) give (n, degree, 3)."""
     degree = controls.shape[1] - 1
-    return (controls[:, 1:] - controls[:, :-1]) * (degree / durations)[:, None, None]
+    slopes: Floats = np.diff(controls, axis=1) * (degree / durations)[:, None, None]
+    return slopes

@@ -27,6 +27,8 @@ class NoRouteError(NoFlightError):
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The closing sentence of a message about an unknown word."""
     known = list(choices)
+    if not known:
+        return "Nothing can be set here."
     nearest = get_close_matches(word.lower(), known, n=1)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(known)}."
 

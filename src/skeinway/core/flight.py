@@ -36,6 +36,8 @@ class Flight:
     """Where x = y = 0, if known."""
     declared: dict[str, float] = field(default_factory=dict)
     """The limits that the flight's file declares, by their names in `Limits`."""
+    rounding: float = 0.0
+    """How far the consumer of the flight's file may move any position, in metres."""
 
     @classmethod
     def from_curves(

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from skeinway.core.cache import cache_folder
 
@@ -42,6 +43,11 @@ def _compile(function: Function, **options: bool) -> Function:
         return cast(Function, decorate(function))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def plain_int(value: int) -> int:
+    """A constant to pass between kernels. For a literal, Numba compiles each callee anew."""
+    return cast(int, np.int64(value))
 
 
 def kernel(function: Function) -> Function:

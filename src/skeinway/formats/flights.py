@@ -13,7 +13,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.files import MEGABYTE, read_bytes
-from skeinway.formats.skyc import Show, decode_show
+from skeinway.formats.skyc import decode_skyc
 from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
 
 MAX_BYTES = 1024 * MEGABYTE
@@ -26,16 +26,10 @@ def load_flight(*paths: str | os.PathLike[str], origin: Location | None = None) 
 
     The default origin is that of the first file that has a location.
     """
-    return load_show(*paths, origin=origin).flight
-
-
-def load_show(*paths: str | os.PathLike[str], origin: Location | None = None) -> Show:
-    """As `load_flight`, with how far the files' consumer may move any position."""
     if not paths:
         raise InputError("Name at least one flight file.")
-    shows = [decode_show(read_bytes(path, "flight", MAX_BYTES), str(path)) for path in paths]
-    fleet = join_flights([show.flight for show in shows], [Path(p).name for p in paths], origin)
-    return Show(fleet, max(show.rounding for show in shows))
+    flights = [decode_skyc(read_bytes(path, "flight", MAX_BYTES), str(path)) for path in paths]
+    return join_flights(flights, [Path(path).name for path in paths], origin)
 
 
 def join_flights(
@@ -70,6 +64,7 @@ def join_flights(
         ),
         origin=origin,
         declared=declared,
+        rounding=max(flight.rounding for flight in flights),
     )
 
 

@@ -4,7 +4,7 @@ import base64
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -42,12 +42,6 @@ _COMPONENTS = ("acceleration_xy", "acceleration_z")
 _SET_WHITE, _END, _LIGHT_TICK_S = 7, 0, 0.02
 
 Value = TypeVar("Value")
-
-
-class Show(NamedTuple):
-    flight: Flight
-    rounding: float
-    """How far the file's consumer may move any position, in metres."""
 
 
 def rounding_error(points: Floats, pad_height: float = 0.0) -> float:
@@ -122,21 +116,16 @@ def _white_lights(duration: float) -> dict[str, Any]:
     return {"version": 1, "data": base64.b64encode(bytes([*program, ticks, _END])).decode()}
 
 
+@collector_paused()
 def decode_skyc(data: bytes, name: str) -> Flight:
     """The flight in an archive, east, north and up. Messages call the archive `name`."""
-    return decode_show(data, name).flight
-
-
-@collector_paused()
-def decode_show(data: bytes, name: str) -> Show:
-    """The flight in an archive, and how far Skybrush's rounding may move it."""
     try:
         return _decode(Archive(data))
     except InputError as error:
         raise InputError(f"Cannot read '{name}' as a Skybrush show: {error}") from error
 
 
-def _decode(archive: Archive) -> Show:
+def _decode(archive: Archive) -> Flight:
     if _SHOW not in archive.names:
         raise InputError(f"it has no '{_SHOW}' at its top level.")
     show = archive.root(_SHOW)
@@ -149,7 +138,7 @@ def _decode(archive: Archive) -> Show:
     names, curves, errors = zip(*_drones(archive, show), strict=True)
     flight = Flight.from_curves(curves, names)
     origin = to_world(flight.controls, location, note)
-    return Show(replace(flight, origin=origin, declared=declared), max(errors))
+    return replace(flight, origin=origin, declared=declared, rounding=max(errors))
 
 
 def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float]]:

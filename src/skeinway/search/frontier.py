@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import allocating_kernel, kernel
+from skeinway.core.jit import allocating_kernel, kernel, plain_int
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES, Cell, Grid, cell_of, legal_moves, neighbour
 
-NO_GOAL = np.int64(-1)
+NO_GOAL = plain_int(-1)
 
 _SOURCE = len(MOVES) + 1
 _SETTLED = 1 << 7

@@ -39,14 +39,15 @@ def check(
     world: World | None = None,
     limits: Limits | None = None,
     *,
-    rounding: float = 0.0,
+    rounding: float | None = None,
 ) -> Verdict:
     """Check a flight, in the world's frame, against every limit at every instant.
 
     Without `limits`, those that the flight declares apply, and the defaults for the rest.
-    `rounding` is how far a consumer may move any position, in metres. It is added to the
-    clearance once, and to both separations twice.
+    `rounding` is how far a consumer may move any position, in metres; by default the flight's own.
+    It is added to the clearance once, and to both separations twice.
     """
+    rounding = flight.rounding if rounding is None else rounding
     if not 0.0 <= rounding < math.inf:
         raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
     limits = limits or resolve_limits(flight.declared)

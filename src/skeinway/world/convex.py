@@ -16,7 +16,9 @@ Ring: TypeAlias = list[Corner]
 def convex_rings(prisms: Sequence[Prism]) -> list[list[Ring]]:
     """For each prism, anticlockwise convex rings that together cover its footprint exactly."""
     footprints = np.array([prism.footprint for prism in prisms], dtype=object)
-    for index in np.flatnonzero(~shapely.is_valid(footprints) | ~(shapely.area(footprints) > 0)):
+    for index in np.flatnonzero(
+        ~shapely.is_valid(footprints) | ~(shapely.area(footprints) > 0)
+    ).tolist():
         raise InputError(
             f"The outline of {prisms[index].name} crosses itself or encloses no area. "
             "List its corners in order around the edge."
@@ -33,7 +35,9 @@ def convex_rings(prisms: Sequence[Prism]) -> list[list[Ring]]:
 
 def _merge(triangles: list[Ring]) -> list[Ring]:
     """Remove each diagonal whose two sides form a convex ring (Hertel and Mehlhorn)."""
-    following = {(a, b): c for p, q, r in triangles for a, b, c in ((p, q, r), (q, r, p), (r, p, q))}
+    following = {
+        (a, b): c for p, q, r in triangles for a, b, c in ((p, q, r), (q, r, p), (r, p, q))
+    }
     preceding = {(b, c): a for (a, b), c in following.items()}
     for a, b in [edge for edge in following if edge[0] < edge[1] and edge[::-1] in following]:
         at_a = preceding[a, b], a, following[b, a]

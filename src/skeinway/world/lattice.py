@@ -116,6 +116,12 @@ def legal_moves(grid: Grid, index: int) -> int:
 
 
 @kernel
+def is_open(grid: Grid, index: int) -> bool:
+    """Whether no obstacle bars any move from a point."""
+    return legal_moves(grid, index) & (_FREE - 1) == _moves_within_box(grid, index)
+
+
+@kernel
 def _cells_near(grid: Grid, point: Vec, axis: int, reach: int) -> tuple[int, int]:
     below = math.floor(point[axis] / grid.step - grid.corner[axis])
     return max(below - reach + 1, 0), min(below + reach + 1, grid.shape[axis])

@@ -90,7 +90,7 @@ class World:
             upper[2] = min(upper[2], ceiling)
         key = (float(clearance), *as_vec(lower), *as_vec(upper))
         space = Space(self.solids, float(clearance), as_vec(lower), as_vec(upper))
-        self._airspaces[key] = self._airspaces.pop(key, None) or Airspace(space)
+        self._airspaces[key] = self._airspaces.pop(key, Airspace(space))
         if len(self._airspaces) > _KEPT_AIRSPACES:
             del self._airspaces[next(iter(self._airspaces))]
         return self._airspaces[key]

@@ -1,0 +1,5 @@
+"""`python -m skeinway`."""
+
+from skeinway.cli.main import app
+
+app(prog_name="skeinway")

@@ -1,0 +1,45 @@
+"""The public names. Use them as attributes of the package: `skeinway.plan`."""
+
+from skeinway.core.errors import InputError, NoFlightError, NoRouteError, SkeinwayError
+from skeinway.core.flight import Flight, Location
+from skeinway.core.limits import Limits
+from skeinway.formats.flights import load_flight
+from skeinway.mission.loading import load_mission
+from skeinway.mission.maps import load_world
+from skeinway.mission.model import Fly, Land, Mission, Takeoff
+from skeinway.mission.planning import plan
+from skeinway.mission.result import Result
+from skeinway.mission.routes import find_route
+from skeinway.routing.planners import Route
+from skeinway.verify.check import check
+from skeinway.verify.verdict import Verdict, Violation
+from skeinway.world.obstacles import Box, Cylinder, Prism
+from skeinway.world.world import World
+
+__all__ = [
+    "Box",
+    "Cylinder",
+    "Flight",
+    "Fly",
+    "InputError",
+    "Land",
+    "Limits",
+    "Location",
+    "Mission",
+    "NoFlightError",
+    "NoRouteError",
+    "Prism",
+    "Result",
+    "Route",
+    "SkeinwayError",
+    "Takeoff",
+    "Verdict",
+    "Violation",
+    "World",
+    "check",
+    "find_route",
+    "load_flight",
+    "load_mission",
+    "load_world",
+    "plan",
+]

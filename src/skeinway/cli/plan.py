@@ -1,0 +1,70 @@
+"""skeinway plan."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skeinway.core.errors import NoFlightError
+from skeinway.routing.names import PLANNERS, TRAINED_HERE
+
+if TYPE_CHECKING:
+    from skeinway.mission.result import Leg, Result
+
+
+def plan(
+    mission: Annotated[Path, typer.Argument(help="A mission file, in YAML or JSON.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+    ],
+    planner: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"Instead of the mission's: {', '.join(PLANNERS)}."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+) -> None:
+    """Plan a mission, check it, and write the flight and a summary."""
+    from skeinway.cli.console import progress_bars
+    from skeinway.mission import planning
+    from skeinway.mission.folder import replace_output, require_folder
+    from skeinway.mission.loading import load_mission
+    from skeinway.mission.result import failure_summary
+
+    require_folder(output)
+    loaded = load_mission(mission)
+    try:
+        with progress_bars() as progress:
+            result = planning.plan(loaded, planner=planner, progress=progress)
+    except NoFlightError as error:
+        print(f"No safe flight. {error}", file=sys.stderr)
+        summary = failure_summary(loaded, error)
+        replace_output(output, (), summary)
+        if as_json:
+            print(json.dumps(summary))
+        raise typer.Exit(1) from None
+    written = result.save(output)
+    print(json.dumps(result.summary) if as_json else _describe(result, written))
+    if not result.launchable:
+        print(
+            "Not launchable: the flight starts or ends in the air. To fly it from the ground, "
+            "start at z = 0 with a takeoff step and end with a land step.",
+            file=sys.stderr,
+        )
+
+
+def _describe(result: "Result", written: list[Path]) -> str:
+    from skeinway.cli.verdict import describe_verdict
+
+    lines = [describe_verdict(result.verdict)]
+    lines += [f"Leg {number}: {_describe_leg(leg)}" for number, leg in enumerate(result.legs, 1)]
+    lines += [f"Map: {what}: {count}." for what, count in result.mission.world.assumptions.items()]
+    return "\n".join([*lines, f"Wrote {', '.join(map(str, written))}."])
+
+
+def _describe_leg(leg: "Leg") -> str:
+    text = f"{leg.length:.1f} m, routed by {leg.route.planner}"
+    if leg.route.planner in ("learned", *TRAINED_HERE):
+        text += ", unaided" if leg.route.unaided else " and finished by search"
+    return f"{text}."

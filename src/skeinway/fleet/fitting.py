@@ -1,0 +1,111 @@
+"""Fitting tracks with few cubics, since a drone can store only some thousands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.curves import Curve
+from skeinway.core.jit import kernel
+from skeinway.core.motion import TICK, Pace
+from skeinway.core.vectors import (
+    Vec,
+    add,
+    along,
+    clamp,
+    distance,
+    horizontal_norm,
+    norm,
+    row,
+    scale,
+    sub,
+)
+
+_LONGEST_TICKS = 480
+"""Skybrush splits a piece that lasts over 65 s."""
+
+
+class Envelope(NamedTuple):
+    """What a fitted piece must keep to. The track's own spline is assumed to."""
+
+    tolerance: float
+    """Metres from the spline, at every instant."""
+    pace: Pace
+    lower: Vec
+    upper: Vec
+
+
+def fit(track: Floats, envelope: Envelope) -> Curve:
+    """Cubics from time 0, continuous in velocity, that follow the spline of a track."""
+    positions, velocities = (track[:-1] + track[1:]) / 2, np.diff(track, axis=0) / TICK
+    knots = np.zeros(len(positions), np.int64)
+    knots = knots[: _choose_knots(positions, velocities, envelope, knots)]
+    thirds = np.diff(knots)[:, None] * (TICK / 3)
+    starts, ends = positions[knots[:-1]], positions[knots[1:]]
+    leaving, arriving = thirds * velocities[knots[:-1]], thirds * velocities[knots[1:]]
+    return Curve(
+        knots.astype(np.float64) * TICK,
+        np.stack([starts, starts + leaving, ends - arriving, ends], axis=1),
+    )
+
+
+@kernel
+def _keeps_to(envelope: Envelope, point: Vec, target: Vec, velocity: Vec) -> bool:
+    """Whether one control point of a tick, and one of its velocity, are within the envelope."""
+    return (
+        distance(point, target) <= envelope.tolerance
+        and horizontal_norm(velocity) <= envelope.pace.speed
+        and abs(velocity[2]) <= envelope.pace.climb
+    )
+
+
+@kernel
+def _fits(positions: Floats, velocities: Floats, envelope: Envelope, first: int, last: int) -> bool:
+    """Whether the cubic that matches the spline at two knots keeps to the envelope between them.
+
+    Over each tick both curves are Bezier pieces, so their control points bound them.
+    """
+    duration, start, launch = (last - first) * TICK, row(positions, first), row(velocities, first)
+    # With its control points in the box, the piece stays there when a file rounds them.
+    landing = along(row(positions, last), row(velocities, last), -duration / 3)
+    for control in (along(start, launch, duration / 3), landing):
+        if distance(control, clamp(control, envelope.lower, envelope.upper)) > 1e-8:
+            return False
+    mean = scale(sub(row(positions, last), start), 1.0 / duration)
+    bend = sub(add(launch, row(velocities, last)), scale(mean, 2.0))
+    jerk = scale(bend, 6.0 / duration**2)
+    push = scale(sub(sub(mean, launch), bend), 2.0 / duration)
+    if max(norm(push), norm(along(push, jerk, duration))) > envelope.pace.acceleration:
+        return False
+    for knot in range(first, last + 1):
+        t = (knot - first) * TICK
+        acceleration = along(push, jerk, t)
+        velocity = along(launch, along(push, jerk, t / 2), t)
+        point = along(start, along(launch, along(push, jerk, t / 3), t / 2), t)
+        for side in (-TICK if knot > first else 0.0, TICK if knot < last else 0.0):
+            target = along(row(positions, knot), row(velocities, knot), side / 3)
+            control, swing = (
+                along(point, velocity, side / 3),
+                along(velocity, acceleration, side / 2),
+            )
+            if not _keeps_to(envelope, control, target, swing):
+                return False
+    return True
+
+
+@kernel
+def _choose_knots(positions: Floats, velocities: Floats, envelope: Envelope, knots: Ints) -> int:
+    """Make each piece as long as doubling, then halving, finds it can be. Returns the count."""
+    count, end = 1, len(positions) - 1
+    while knots[count - 1] < end:
+        first = knots[count - 1]
+        good, bad = first + 1, min(first + _LONGEST_TICKS, end) + 1
+        while bad - good > 1:
+            last = min(2 * good - first, (good + bad) // 2)
+            if _fits(positions, velocities, envelope, first, last):
+                good = last
+            else:
+                bad = last
+        knots[count] = good
+        count += 1
+    return count

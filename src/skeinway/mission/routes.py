@@ -1,0 +1,68 @@
+"""Finding one route in a world, with no mission."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Position
+from skeinway.core.errors import InputError
+from skeinway.core.limits import Limits
+from skeinway.core.progress import Progress, silent
+from skeinway.mission.agents import policy_for
+from skeinway.mission.positions import require_clear, require_inside
+from skeinway.routing.planners import Query, Route, plan_route
+from skeinway.world.world import World
+
+_ROOM = 4.0
+"""Metres beyond the clearance round the obstacles, where the world's bounds are open."""
+
+
+def find_route(
+    world: World,
+    start: Position,
+    goal: Position,
+    *,
+    clearance: float = Limits.clearance,
+    planner: str = "auto",
+    cell: float | None = None,
+    ceiling: float | None = None,
+    min_altitude: float | None = None,
+    refine: bool = True,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Route:
+    """A route within the world's bounds that keeps the clearance; 0 means touching nothing.
+
+    `cell` fixes the lattice step in metres. With `refine` the route is pulled taut; without, it
+    is as the planner found it. `seed` is for agents that are trained on this world. The world
+    keeps its lattices for the next query. Raises NoRouteError if no route is found.
+    """
+    for name, value in {"ceiling": ceiling, "min_altitude": min_altitude}.items():
+        if value is not None and not math.isfinite(value):
+            raise InputError(f"'{name}' must be a finite number, not {value}.")
+    if cell is not None and not 0 < cell < math.inf:
+        raise InputError(f"'cell' must be a number above 0, not {cell}.")
+    clearance = Limits(clearance=clearance).clearance
+    first, last = _point(start, "start"), _point(goal, "goal")
+    ground = 0.0 if world.bounds is None else -math.inf
+    lowest = ground if min_altitude is None else min_altitude
+    for what, point in (("the start", first), ("the goal", last)):
+        require_inside(world, point[None], what, lowest, math.inf if ceiling is None else ceiling)
+        require_clear(world, point[None], what, clearance, 0.0)
+    box = world.box([first, last], clearance + _ROOM)
+    query = Query(world.airspace(clearance, min_altitude, ceiling, box), first, last, cell)
+    return plan_route(
+        query, planner, partial(policy_for, seed=seed, progress=progress), refine=refine
+    )
+
+
+def _point(position: Position, name: str) -> Floats:
+    fault = InputError(f"The {name} must be three finite numbers, not {position!r}.")
+    try:
+        point = np.array(position, np.float64)
+    except (TypeError, ValueError):
+        raise fault from None
+    if point.shape != (3,) or not np.isfinite(point).all():
+        raise fault
+    return point

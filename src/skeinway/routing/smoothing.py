@@ -1,0 +1,53 @@
+"""Rounding the corners of a route without giving up clearance."""
+
+import math
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.curves import bezier_points
+from skeinway.core.jit import kernel
+from skeinway.core.paths import segment_lengths, turning_angles, without_repeats
+from skeinway.core.vectors import row
+from skeinway.world.distance import segment_distance
+from skeinway.world.space import Space
+
+_FINEST_TURN = math.radians(0.25)
+_SHRINK = 0.75
+_ATTEMPTS = 24
+_ROOM_SPENT = 0.7
+
+
+def smooth(space: Space, points: Floats, room: float) -> Floats:
+    """The route with each corner replaced by a parabola, as a polyline of very slight turns.
+
+    Each parabola is the widest that spends only part of the room that its corner has, counting at
+    most `room` metres beyond the clearance. A corner with no room stays sharp.
+    """
+    lengths, turns = segment_lengths(points), turning_angles(points)
+    stretches = [points[:1]]
+    for index, turn in enumerate(turns):
+        widest = min(lengths[index], lengths[index + 1]) / 2
+        stretches.append(_rounded(space, points[index : index + 3], turn, widest, room))
+    return without_repeats(np.vstack([*stretches, points[-1:]]))
+
+
+def _rounded(space: Space, corner: Floats, turn: float, leg: float, room: float) -> Floats:
+    arms = (corner - corner[1]) / np.insert(segment_lengths(corner), 1, 1.0)[:, None]
+    shares = np.linspace(0.0, 1.0, max(math.ceil(turn / _FINEST_TURN), 8) + 1)
+    wanted = space.clearance + room
+    for _ in range(_ATTEMPTS):
+        controls = corner[1] + leg * arms
+        parabola = bezier_points(np.broadcast_to(controls, (len(shares), 3, 3)), shares)
+        spare = max(_least_distance(space, controls, wanted) - space.clearance, 0.0)
+        if _least_distance(space, parabola, wanted) > space.clearance + (1 - _ROOM_SPENT) * spare:
+            return parabola
+        leg *= _SHRINK
+    return corner[1:2]
+
+
+@kernel
+def _least_distance(space: Space, points: Floats, reach: float) -> float:
+    for index in range(len(points) - 1):
+        reach = segment_distance(space.solids, row(points, index), row(points, index + 1), reach)[0]
+    return reach

@@ -1,0 +1,77 @@
+"""Timing a route: the quickest run along it, from rest to rest, that keeps a pace."""
+
+import math
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.motion import TICK, Pace
+from skeinway.core.paths import (
+    arc_lengths,
+    path_length,
+    points_at,
+    segment_lengths,
+    slope_limited,
+    subdivided,
+    turning_angles,
+)
+
+_ALONG = 0.7
+"""The share of the acceleration that may change the speed, and the share that may turn."""
+_MOST_SEGMENTS = 200_000
+
+
+def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
+    """The track, (tick, 3), that flies a route. Its spline cuts no turn by over `drift` metres."""
+    length = path_length(points)
+    if length == 0.0:
+        return points[[0, 0]]
+    braking = min(pace.speed, pace.climb) ** 2 / pace.acceleration
+    fine = subdivided(points, max(min(braking, length) / 16, length / _MOST_SEGMENTS))
+    turning = min(_ALONG * pace.acceleration, 8 * drift / TICK**2)
+    along = pace.acceleration * (_ALONG if len(points) > 2 else 1.0)
+    arc, tops = arc_lengths(fine), _cruising_speeds(fine, pace)
+    corners = np.rint(np.interp(arc_lengths(points)[1:-1], arc, np.arange(len(arc)))).astype(int)
+    np.minimum.at(tops, corners, _cornering_speeds(points, turning))
+    speeds = np.sqrt(np.maximum(slope_limited(tops**2, 2 * along * arc), 0.0))
+    times = np.concatenate([[0.0], np.cumsum(2 * np.diff(arc) / (speeds[:-1] + speeds[1:]))])
+    ticks = math.ceil(times[-1] / TICK)
+    while True:
+        track = points_at(fine, _distances(np.linspace(0, times[-1], ticks + 1), times, speeds))
+        track = np.vstack([points[0], points[0], track[1:-1], points[-1], points[-1]])
+        # Turns that crowd into one tick can add up to more than each was allowed.
+        excess = (
+            np.linalg.norm(np.diff(track, 2, axis=0), axis=1).max() / TICK**2 / pace.acceleration
+        )
+        if excess <= 1.0 + 1e-9:
+            return track
+        ticks = math.ceil(ticks * math.sqrt(excess))
+
+
+def _cruising_speeds(points: Floats, pace: Pace) -> Floats:
+    """The most that speed and climb allow at each point, in m/s; 0 at the ends."""
+    steps = np.diff(points, axis=0)
+    slowness = np.maximum(np.hypot(*steps.T[:2]) / pace.speed, np.abs(steps[:, 2]) / pace.climb)
+    cruise = segment_lengths(points) / slowness
+    return np.pad(np.minimum(cruise[:-1], cruise[1:]), 1)
+
+
+def _cornering_speeds(points: Floats, acceleration: float) -> Floats:
+    """The most that turning allows at each inner point, in m/s.
+
+    A tick spans the curvature's turn and up to one corner more: k v^2 + (turn / tick) v = a.
+    """
+    lengths, turns = segment_lengths(points), turning_angles(points)
+    curvature, kick = 2 * turns / (lengths[:-1] + lengths[1:]), turns / TICK
+    root = kick + np.sqrt(kick**2 + 4 * curvature * acceleration)
+    speeds: Floats = 2 * acceleration / np.maximum(root, 1e-12)
+    return speeds
+
+
+def _distances(instants: Floats, times: Floats, speeds: Floats) -> Floats:
+    """The distance flown by each instant, where speed is linear between the given times."""
+    flown = np.concatenate([[0.0], np.cumsum(np.diff(times) * (speeds[:-1] + speeds[1:]) / 2)])
+    last = np.searchsorted(times[1:-1], instants)
+    mean_speed = (speeds[last] + np.interp(instants, times, speeds)) / 2
+    distances: Floats = flown[last] + (instants - times[last]) * mean_speed
+    return distances

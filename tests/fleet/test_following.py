@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import scenes
+from skeinway import Limits, plan
+from skeinway.core.boxtree import build_tree
+from skeinway.core.motion import TICK, Pace
+from skeinway.fields.potential import Gains
+from skeinway.fleet.guidance import Guidance
+from skeinway.fleet.shapes import shape_offsets
+from skeinway.fleet.stepping import advance, scratch_for
+from skeinway.fleet.swarm import Formation, rules_for, swarm_at_rest
+from tests import naive
+
+
+def fly(mission, planner="learned"):
+    """Plan, and hold the flight to a sampled reference as well as to its own check."""
+    result = plan(mission, planner=planner)
+    positions = result.flight.positions(np.linspace(0, result.flight.duration, 400))
+    slots = mission.steps[-1].to + mission.offsets
+    assert np.linalg.norm(positions[-1][:, None] - slots, axis=2).min(axis=0).max() < 1e-5
+    assert naive.separation(positions) >= mission.limits.separation
+    assert naive.clearance(mission.world.obstacles, positions) >= mission.limits.clearance
+    return result
+
+
+@pytest.mark.parametrize("drones", [6, 100])
+@pytest.mark.parametrize("scene", scenes.TRAPS)
+def test_every_drone_gets_past_a_trap(scene, drones):
+    fly(scene(drones))
+
+
+@pytest.mark.parametrize("drones", [6, 100])
+@pytest.mark.parametrize("seed", range(6))
+def test_every_drone_crosses_a_forest(seed, drones):
+    fly(scenes.forest(seed, drones))
+
+
+def test_tight_slots_with_sluggish_drones_are_filled_again():
+    sluggish = Limits(clearance=1, separation=1.5, speed=10, acceleration=1.2)
+    fly(scenes.narrow_gap(36, spacing=1.55, limits=sluggish), "search")
+
+
+def test_in_the_open_the_formation_keeps_its_shape():
+    mission = scenes.crossing([], 10, shape="triangle")
+    positions = fly(mission).flight.positions(np.linspace(0, 30, 100))
+    assert (
+        np.abs(positions - positions[:, :1] - (mission.offsets - mission.offsets[0])).max() < 0.05
+    )
+
+
+def test_a_leader_that_is_blocked_between_its_slots_is_no_fault():
+    mission = scenes.slot_through_cylinder(2, shape="line", spacing=9)
+    fly(replace(mission, at=np.array([50, 3.5, 8])))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_filter_keeps_every_limit_behind_a_reckless_leader(seed):
+    """The leader jumps about at random, through obstacles and far beyond any pace."""
+    world, random = scenes.forest(seed, 25).world, np.random.default_rng(seed)
+    jumps = np.repeat(random.uniform((0, -40, 0), (100, 40, 25), (12, 3)), 40, axis=0)
+    formation = Formation(np.vstack([[(-15, 0, 8)] * 3, jumps]), shape_offsets("grid", 25, 1.6))
+    airspace, pace = world.airspace(1.0, 2.5), Pace(6.0, 2.0, 3.0)
+    rules, guide = rules_for(pace, 1.5, 1.6, Gains()), Guidance(airspace, 2.0, formation).guide
+    swarm = swarm_at_rest(formation.leader[0] + formation.offsets)
+    scratch, tree = scratch_for(25, len(world.obstacles)), build_tree(swarm.at, swarm.at)
+    tracks = [swarm.at.copy()]
+    for tick in range(1, len(formation.leader)):
+        advance(guide, formation, swarm, rules, tree, scratch, random.permutation(25), tick)
+        tracks.append(swarm.at.copy())
+    tracks = np.array(tracks)
+    velocities = np.diff(tracks, axis=0) / TICK
+    assert np.ptp(tracks[..., 0]) > 30
+    assert naive.separation(tracks) >= 1.5 - 1e-6
+    assert naive.clearance(world.obstacles, tracks) >= 1 - 1e-6
+    assert 2.5 - 1e-6 <= tracks[..., 2].min() <= tracks[..., 2].max() <= scenes.HEIGHT + 1e-6
+    assert np.hypot(velocities[..., 0], velocities[..., 1]).max() <= pace.speed + 1e-6
+    assert np.abs(velocities[..., 2]).max() <= pace.climb + 1e-6
+    assert np.linalg.norm(np.diff(velocities, axis=0), axis=2).max() / TICK <= 3 + 1e-6

@@ -1,0 +1,133 @@
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import skeinway
+from skeinway import Box, Fly, InputError, Land, Limits, Mission, NoFlightError, Takeoff, World
+from skeinway.fleet.shapes import shape_offsets
+from skeinway.mission import planning
+
+TOWER = Box((20, -6, 0), (26, 6, 30), "the tower")
+ROOF = Box((-30, -3, 6), (-26, 3, 7), "the roof")
+
+
+def mission(*steps, at=(0, 0, 0), count=4, spacing=4.0, **limits):
+    offsets = shape_offsets("grid", count, spacing)
+    return Mission(World([TOWER, ROOF]), Limits(**limits), np.array(at, float), offsets, steps)
+
+
+def fly(*to):
+    return Fly(np.array(to, float))
+
+
+def as_set(points):
+    return set(map(tuple, points.round(4) + 0.0))
+
+
+@pytest.mark.parametrize("spacing", [4.0, 3.0, 1.5])
+def test_a_fleet_goes_from_its_pads_back_to_them(spacing):
+    trip = mission(Takeoff(8), fly(45, 0, 12), Land(), count=9, spacing=spacing)
+    result = skeinway.plan(trip)
+    first, last = result.flight.positions([0, result.flight.duration])
+    assert as_set(first) == as_set(last) == as_set(trip.offsets)
+    assert result.launchable
+    assert len(result.legs) == 1
+
+
+def test_a_stacked_formation_that_began_in_the_air_lands_where_it_is():
+    offsets = np.array([[0, 0, 0], [1.2, 0, 3], [2.4, 0, 6.0]])
+    result = skeinway.plan(replace(mission(fly(40, 0, 9), Land(), at=(0, 0, 9)), offsets=offsets))
+    assert as_set(result.flight.positions([1e4])[0]) == {(40, 0, 0), (41.2, 0, 0), (42.4, 0, 0)}
+    assert not result.launchable
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize("goal", [(0, 0, 2.5), (0, 0, 20), (40, 0, 2.5), (0.001, 0, 2.5)])
+def test_flights_that_end_where_they_start_or_on_a_limit(count, goal):
+    trip = mission(fly(*goal), at=(0, 0, 2.5), count=count, ceiling=20)
+    assert as_set(skeinway.plan(trip).flight.positions([1e4])[0]) == as_set(goal + trip.offsets)
+
+
+def test_an_indoor_flight():
+    room = World([Box((1.8, 1.2, 0), (2.2, 2.8, 3))], [(0, 0, 0), (4, 4, 3)])
+    limits = Limits(clearance=0.2, separation=0.3, speed=1, climb=0.5, min_altitude=0.3)
+    steps = Takeoff(1), fly(3.3, 2, 1.5), Land()
+    trip = Mission(room, limits, np.array([0.7, 2, 0]), shape_offsets("grid", 4, 0.45), steps)
+    assert skeinway.plan(trip).verdict.min_separation_m >= 0.3
+
+
+@pytest.mark.parametrize(
+    ("trip", "cause"),
+    [
+        (
+            mission(fly(9, 0, 9), at=(23, 0, 9), count=1),
+            "The start, at (23, 0, 9), is inside the tower",
+        ),
+        (
+            mission(fly(17, 0, 9), at=(0, 0, 9)),
+            "Slot 2 of the goal of step 1 (fly), at (19, -2, 9), is 1 m",
+        ),
+        (
+            mission(fly(9, 0, 9), at=(0, 0, 9), spacing=2.9),
+            "2.9 m apart, closer than the separation",
+        ),
+        (mission(fly(9, 0, 9), at=(0, 0, 9), spacing=3), "because a show file rounds"),
+        (mission(fly(9, 0, 200), at=(0, 0, 9)), "above the ceiling"),
+        (mission(Takeoff(1)), "below the minimum altitude"),
+        (mission(fly(9, 0, 9)), "takeoff"),
+        (mission(Takeoff(9), Takeoff(12)), "not on the ground before step 2"),
+        (mission(Land()), "already on the ground"),
+        (mission(Takeoff(9), spacing=0.5), "pad_separation"),
+        (mission(Takeoff(12), at=(-28, 0, 0)), "the roof"),
+    ],
+)
+def test_a_mission_that_cannot_be_flown_is_refused_with_the_cause(trip, cause):
+    with pytest.raises(InputError, match=re.escape(cause)):
+        skeinway.plan(trip)
+
+
+def test_a_flight_that_fails_the_check_is_never_returned(monkeypatch):
+    fit = planning.fit
+
+    def hasty(track, envelope):
+        curve = fit(track, envelope)
+        return curve._replace(knots=curve.knots / 2)
+
+    monkeypatch.setattr(planning, "fit", hasty)
+    with pytest.raises(NoFlightError, match="failed the check"):
+        skeinway.plan(mission(Takeoff(8)))
+
+
+def test_the_saved_file_is_the_checked_flight_and_the_same_every_time(tmp_path):
+    trip = mission(Takeoff(8), fly(45, 0, 12))
+    result = skeinway.plan(trip)
+    flight, summary = result.save(tmp_path)
+    assert skeinway.check(skeinway.load_flight(flight), trip.world, trip.limits) == result.verdict
+    assert json.loads(summary.read_text()) == result.summary
+    assert skeinway.plan(mission(*trip.steps)).archives == (flight.read_bytes(),)
+
+
+@pytest.mark.realdata
+def test_the_network_takes_a_formation_across_manhattan(shared):
+    result = skeinway.plan(skeinway.load_mission(shared / "missions" / "manhattan.yaml"))
+    assert (result.legs[0].route.planner, result.legs[0].route.unaided) == ("learned", True)
+
+
+@pytest.mark.realdata
+def test_the_flight_among_the_ten_boxes_is_near_the_optimum(shared):
+    result = skeinway.plan(
+        skeinway.load_mission(shared / "missions" / "boxes.yaml"), planner="auto"
+    )
+    assert 26.07 <= result.legs[0].drone_length <= 26.9
+
+
+@pytest.mark.realdata
+@pytest.mark.parametrize("planner", ["learned", "search"])
+def test_followers_among_the_cylinders_fly_short_and_smooth(shared, planner):
+    trip = skeinway.load_mission(shared / "missions" / "cylinders.yaml")
+    (leg,) = skeinway.plan(trip, planner=planner).legs
+    assert leg.drone_length <= 114
+    assert leg.drone_turning <= 1.2

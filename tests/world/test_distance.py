@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skeinway import Box, Cylinder, InputError, Prism, World
+from skeinway.world.convex import convex_rings
+from skeinway.world.distance import FAR, obstacle_distances, segment_distance, segment_is_clear
+from tests import naive
+
+seeds = st.integers(0, 10**6)
+
+
+def zoomed_minimum(obstacles, a, b):
+    """The least distance along a segment, sampled and then resampled round each obstacle's dip."""
+    least = np.inf
+    for obstacle in obstacles:
+        start, end = a, b
+        for _ in range(4):
+            points = np.linspace(start, end, 400)
+            gaps = naive.distances(obstacle, points)
+            best = gaps.argmin()
+            start, end = points[max(best - 1, 0)], points[min(best + 1, 399)]
+        least = min(least, gaps[best])
+    return least
+
+
+@given(seeds)
+def test_point_distances_match_the_reference(seed):
+    obstacles = naive.random_obstacles(seed)
+    points = np.random.default_rng(seed + 1).uniform(-5, 25, (50, 3))
+    each = np.array([naive.distances(obstacle, points) for obstacle in obstacles]).T
+    world = World(obstacles)
+    assert world.distances(points) == pytest.approx(each.min(axis=1), abs=1e-9)
+    near = np.sort(obstacle_distances(world.solids, points, 7.0, len(obstacles)))
+    assert near == pytest.approx(np.sort(np.where(each <= 7, each, np.inf)), abs=1e-9)
+
+
+@given(seeds, st.sampled_from([(1, 1, 1), (1, 1, 0), (0, 0, 1), (1, 0, 0), (0, 0, 0)]))
+def test_segment_distances_match_the_reference(seed, axes):
+    obstacles, random = naive.random_obstacles(seed, count=3), np.random.default_rng(seed + 1)
+    a = random.uniform(-5, 25, 3)
+    b = a + random.uniform(-20, 20, 3) * axes
+    expected, solids = zoomed_minimum(obstacles, a, b), World(obstacles).solids
+    assert segment_distance(solids, tuple(a), tuple(b), FAR)[0] == pytest.approx(expected, abs=1e-6)
+    assert not segment_is_clear(solids, tuple(a), tuple(b), expected + 1e-5)
+    if expected > 1e-4:
+        assert segment_is_clear(solids, tuple(a), tuple(b), expected - 1e-5)
+
+
+def test_touching_is_a_hit_and_exactly_the_clearance_is_not():
+    solids = World([Box((0, 0, 0), (1, 1, 1))]).solids
+    assert not segment_is_clear(solids, (0.0, 2.0, 0.5), (2.0, 0.0, 0.5), 0.0)
+    assert segment_is_clear(solids, (0.0, 2.001, 0.5), (2.0, 0.001, 0.5), 0.0)
+    assert segment_is_clear(solids, (-5.0, 3.0, 0.5), (5.0, 3.0, 0.5), 2.0)
+
+
+def test_a_cylinder_has_a_top_and_a_prism_may_have_none():
+    assert World([Cylinder((0, 0, 0), 2, 10)]).distances([5, 0, 14]) == 5
+    assert World([Prism(shapely.box(0, 0, 1, 1), 0, np.inf)]).distances([3, 1, 1e6]) == 2
+    assert World().distances([0, 0, 0]) == np.inf
+
+
+@given(seeds)
+def test_convex_pieces_tile_their_footprint(seed):
+    prisms = [each for each in naive.random_obstacles(seed, 12) if isinstance(each, Prism)]
+    prisms.append(Prism(shapely.box(0, 0, 9, 9) - shapely.box(3, 3, 6, 6), 0, 1))
+    for prism, rings in zip(prisms, convex_rings(prisms), strict=True):
+        pieces = [shapely.Polygon(ring) for ring in rings]
+        assert sum(piece.convex_hull.area for piece in pieces) == pytest.approx(
+            prism.footprint.area
+        )
+        assert (shapely.union_all(pieces) ^ prism.footprint).area < 1e-9
+
+
+def test_an_outline_that_crosses_itself_is_refused():
+    bow = Prism(shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 3)]), 0, 1, "the bow")
+    with pytest.raises(InputError, match="the bow crosses itself"):
+        World([bow]).distances([0, 0, 0])
