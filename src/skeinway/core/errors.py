@@ -29,7 +29,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     known = list(choices)
     if not known:
         return "Nothing can be set here."
-    nearest = get_close_matches(word.lower(), known, n=1)
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.55)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(known)}."
 
 

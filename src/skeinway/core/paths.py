@@ -20,7 +20,8 @@ def path_length(points: Floats) -> float:
 
 def arc_lengths(points: Floats) -> Floats:
     """The distance along the path to each point, (n,)."""
-    return np.cumulative_sum(segment_lengths(points), include_initial=True)
+    arc: Floats = np.cumulative_sum(segment_lengths(points), include_initial=True)
+    return arc
 
 
 def points_at(points: Floats, distances: Floats) -> Floats:

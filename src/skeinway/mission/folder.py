@@ -25,7 +25,7 @@ def require_folder(folder: Path) -> None:
 def replace_output(
     folder: Path, archives: Sequence[bytes], summary: Mapping[str, Any]
 ) -> list[Path]:
-    """Write a run's files, the summary last, and return their paths. A failed run has no archive."""
+    """Write a run's files, the summary last, and return their paths. A failure has no archive."""
     require_folder(folder)
     numbers = [""] if len(archives) == 1 else [f"-{n + 1}" for n in range(len(archives))]
     files = {folder / f"flight{n}.skyc": data for n, data in zip(numbers, archives, strict=True)}

@@ -25,7 +25,7 @@ def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
     """The track, (tick, 3), that flies a route. Its spline cuts no turn by over `drift` metres."""
     length = path_length(points)
     if length == 0.0:
-        return points[[0, 0]]
+        return points[[0, 0, 0, 0]]
     braking = min(pace.speed, pace.climb) ** 2 / pace.acceleration
     fine = subdivided(points, max(min(braking, length) / 16, length / _MOST_SEGMENTS))
     turning = min(_ALONG * pace.acceleration, 8 * drift / TICK**2)
