@@ -11,7 +11,8 @@ from skeinway.core.errors import NoFlightError
 from skeinway.routing.names import PLANNERS, TRAINED_HERE
 
 if TYPE_CHECKING:
-    from skeinway.mission.result import Leg, Result
+    from skeinway.mission.legs import Leg
+    from skeinway.mission.result import Result
 
 
 def plan(

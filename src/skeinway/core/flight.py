@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, bezier_points, derivative_controls
+from skeinway.core.lights import Cue, Lights
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Flight:
     """The limits that the flight's file declares, by their names in `Limits`."""
     rounding: float = 0.0
     """How far the consumer of the flight's file may move any position, in metres."""
+    lights: tuple[Lights, ...] | None = None
+    """One for each drone. None is white throughout."""
+    cues: tuple[Cue, ...] = ()
 
     @classmethod
     def from_curves(
@@ -76,6 +80,13 @@ class Flight:
     def velocities(self, times: ArrayLike) -> Floats:
         """Velocities at the given times, (time, drone, 3)."""
         return self._sample(times, order=1)
+
+    def colours(self, times: ArrayLike) -> Floats:
+        """Red, green and blue from 0 to 255 at the given times, (time, drone, 3)."""
+        instants = np.atleast_1d(np.asarray(times, dtype=np.float64))
+        if self.lights is None:
+            return np.full((len(instants), self.drones, 3), 255.0)
+        return np.stack([lights.at(instants) for lights in self.lights], axis=1)
 
     def _sample(self, times: ArrayLike, order: int) -> Floats:
         instants = np.atleast_1d(np.asarray(times, dtype=np.float64))

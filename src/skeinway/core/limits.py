@@ -21,6 +21,8 @@ class Limits:
     """Drone centre to any obstacle. Touching is a hit even at 0."""
     separation: float = 3.0
     """Drone centre to drone centre."""
+    downwash: float = 1.0
+    """Stretches the separation vertically: a pair's difference in height is divided by this."""
     speed: float = 8.0
     """Horizontal."""
     climb: float = 2.0
@@ -37,6 +39,8 @@ class Limits:
     """Above the ground."""
     pad_separation: float = 1.0
     """Horizontal, near the ground. A value above `separation` is lowered to it."""
+    endurance: float | None = None
+    """The longest that a drone may be off the ground at a stretch."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
@@ -46,6 +50,8 @@ class Limits:
                 least = "0 or more" if name in _MAY_BE_ZERO else "above 0"
                 raise InputError(f"The limit '{name}' must be a number {least}, not {value:g}.")
             object.__setattr__(self, name, float(value))
+        if self.downwash < 1:
+            raise InputError(f"The limit 'downwash' must be 1 or more, not {self.downwash:g}.")
         if self.min_altitude >= self.ceiling:
             raise InputError(
                 f"The ceiling ({self.ceiling:g} m) must be above min_altitude "

@@ -17,6 +17,7 @@ from skeinway.formats.yaml import parse_yaml
 from skeinway.mission import schema
 from skeinway.mission.maps import MapFile, world_of_maps
 from skeinway.mission.model import Fly, Land, Mission, Step, Takeoff
+from skeinway.mission.sections import Section
 from skeinway.world.geodesy import to_local
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
 from skeinway.world.world import World
@@ -94,7 +95,7 @@ def _world(section: schema.WorldSection, folder: Path) -> World:
     return World([*mapped.obstacles, *obstacles], bounds, mapped.origin, mapped.assumptions)
 
 
-def _obstacle(section: schema.Section, number: int, origin: Location | None) -> Obstacle:
+def _obstacle(section: Section, number: int, origin: Location | None) -> Obstacle:
     match section:
         case schema.BoxSection():
             lower, upper = _position(section.min, origin), _position(section.max, origin)
@@ -117,7 +118,7 @@ def _offsets(fleet: schema.FleetSection, limits: Limits) -> Floats:
     return shape_offsets(fleet.shape or "grid", fleet.count or 1, spacing)
 
 
-def _step(section: schema.Section, origin: Location | None) -> Step:
+def _step(section: Section, origin: Location | None) -> Step:
     match section:
         case schema.TakeoffSection():
             return Takeoff(section.height)

@@ -18,9 +18,10 @@ from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc
 from skeinway.mission.agents import policy_for
 from skeinway.mission.itinerary import Itinerary, Travel, Vertical
+from skeinway.mission.legs import Leg
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Mission
-from skeinway.mission.result import Leg, Result, UnsafeFlightError
+from skeinway.mission.result import Result, UnsafeFlightError
 from skeinway.mission.travel import DRIFT_SHARE, PLANNING_SHARE, Flown, Trip
 from skeinway.routing.planners import PolicySource, require_planner, training_problem
 from skeinway.verify.check import check

@@ -8,35 +8,9 @@ from typing import Any
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.mission.folder import replace_output
+from skeinway.mission.legs import Leg
 from skeinway.mission.model import Mission
-from skeinway.routing.planners import Route
 from skeinway.verify.verdict import Verdict
-
-
-@dataclass(frozen=True)
-class Leg:
-    """One fly step."""
-
-    route: Route
-    """The leader's route, shortened but not yet smoothed."""
-    length: float
-    """Metres that the leader flies."""
-    drone_length: float
-    """Metres that a drone flies, on average."""
-    drone_turning: float
-    """Degrees a metre that a drone turns, on average."""
-
-    def as_dict(self) -> dict[str, Any]:
-        lengths = self.route.alternatives or {self.route.planner: self.route.length}
-        return {
-            "planner": self.route.planner,
-            "unaided": self.route.unaided,
-            "length_m": round(self.length, 3),
-            "route_lengths_m": {name: round(length, 3) for name, length in lengths.items()},
-            "cell_m": self.route.cell,
-            "mean_drone_length_m": round(self.drone_length, 3),
-            "mean_drone_turning_deg_m": round(self.drone_turning, 3),
-        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +25,8 @@ class Result:
     """False for a flight that starts or ends in the air."""
     archives: tuple[bytes, ...] = field(repr=False)
     """The .skyc files that were checked."""
+    details: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Further entries of the summary."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -59,6 +35,7 @@ class Result:
             "launchable": self.launchable,
             "legs": [leg.as_dict() for leg in self.legs],
             "assumptions": self.mission.world.assumptions,
+            **self.details,
         }
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:

@@ -1,0 +1,26 @@
+"""A drone's colour over time, and the named instants of a show."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skeinway.core.arrays import Floats
+
+
+class Lights(NamedTuple):
+    """Keyframes with linear fades between them. The first and the last colour are held."""
+
+    times: Floats
+    """(key,), seconds, never falling. Two keys at one time make a jump."""
+    colours: NDArray[np.uint8]
+    """(key, 3): red, green and blue."""
+
+    def at(self, times: Floats) -> Floats:
+        """The colours at the given times, (time, 3)."""
+        return np.column_stack([np.interp(times, self.times, part) for part in self.colours.T])
+
+
+class Cue(NamedTuple):
+    name: str
+    time: float
