@@ -215,6 +215,7 @@ def test_a_show_that_was_moved_since_writing_is_where_it_now_says():
         Limits(),
         Limits(clearance=0, separation=7, ascent=1, pad_separation=1.5, acceleration_z=1),
         Limits(acceleration=None, acceleration_xy=5, acceleration_z=3, min_altitude=0),
+        Limits(downwash=2, endurance=600),
     ],
 )
 def test_a_file_declares_the_limits_that_it_was_planned_to(limits):

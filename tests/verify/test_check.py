@@ -298,3 +298,25 @@ def test_a_flight_with_a_gap_in_time_is_refused():
     flight.spans[1, 0] = 6
     with pytest.raises(InputError, match="do not follow one another"):
         check(flight)
+
+
+def test_downwash_divides_the_difference_in_height():
+    stacked = fleet(hover((0, 0, 10)), hover((1.5, 0, 14)))
+    assert check(stacked, limits=Limits()).verified
+    verdict = check(stacked, limits=Limits(downwash=2))
+    assert verdict.min_separation_m == pytest.approx(2.5)
+    assert verdict.violations[0].place == (0.75, 0, 12)
+    # The pads' exemption goes by true heights.
+    low, aloft = (fleet(hover((0, 0, z)), hover((1.5, 0, 4))) for z in (2.4, 2.6))
+    assert check(low, limits=Limits(downwash=2)).verified
+    assert not check(aloft, limits=Limits(downwash=2)).verified
+
+
+def test_endurance_bounds_each_stretch_off_the_ground():
+    pad, up = (0, 0, 0), (0, 0, 4)
+    hops = stops((5, pad), (8, pad), (12, up), (16, pad), (30, pad), (36, up), (42, pad))
+    assert check(fleet(hops), limits=Limits(endurance=12)).verified
+    (violation,) = check(fleet(hops), limits=Limits(endurance=11)).violations
+    assert (violation.start_s, violation.end_s, violation.worst) == (30, 42, 12)
+    waiting = stops((20, (9, 0, 4)), (21, (9, 0, 4)))
+    assert check(fleet(hops, waiting), limits=Limits(endurance=50)).max_aloft_s == 42

@@ -25,6 +25,7 @@ def check(
     clearance: Annotated[float | None, _limit("M", "Drone centre to any obstacle.")] = None,
     separation: Annotated[float | None, _limit("M", "Drone centre to drone centre.")] = None,
     pad_separation: Annotated[float | None, _limit("M", "Horizontal, near the ground.")] = None,
+    downwash: Annotated[float | None, _limit("X", "Stretches the separation vertically.")] = None,
     speed: Annotated[float | None, _limit("M/S", "Horizontal.")] = None,
     climb: Annotated[float | None, _limit("M/S", "Vertical, up or down.")] = None,
     ascent: Annotated[float | None, _limit("M/S", "Upward, where it differs.")] = None,
@@ -33,6 +34,7 @@ def check(
     acceleration_z: Annotated[float | None, _limit("M/S^2", "Vertical part.")] = None,
     ceiling: Annotated[float | None, _limit("M", "Greatest height.")] = None,
     min_altitude: Annotated[float | None, _limit("M", "Only vertical motion below it.")] = None,
+    endurance: Annotated[float | None, _limit("S", "Longest stretch off the ground.")] = None,
     rounding: Annotated[
         float | None,
         _limit("M", "How far the consumer may move a position. By default, Skybrush's rounding."),
@@ -51,6 +53,7 @@ def check(
         "clearance": clearance,
         "separation": separation,
         "pad_separation": pad_separation,
+        "downwash": downwash,
         "speed": speed,
         "climb": climb,
         "ascent": ascent,
@@ -59,6 +62,7 @@ def check(
         "acceleration_z": acceleration_z,
         "ceiling": ceiling,
         "min_altitude": min_altitude,
+        "endurance": endurance,
     }
     world, stated = None, {}
     if mission is not None:

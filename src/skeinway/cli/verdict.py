@@ -41,13 +41,17 @@ def _extremes(verdict: "Verdict") -> list[str]:
             " vertical": limits.acceleration_z,
         }
     )
+    separation = _limits({"": limits.separation})
+    if limits.downwash != 1.0:
+        separation += f", with heights divided by {limits.downwash:g}"
     rows = (
-        ("least separation", verdict.min_separation_m, "m", _limits({"": limits.separation})),
+        ("least separation", verdict.min_separation_m, "m", separation),
         ("least clearance", verdict.min_clearance_m, "m", _limits({"": limits.clearance})),
         ("top speed", verdict.max_speed_m_s, "m/s", _limits({"": limits.speed})),
         ("top climb", verdict.max_climb_m_s, "m/s", climb),
         ("top acceleration", verdict.max_acceleration_m_s2, "m/s^2", acceleration),
         ("top altitude", verdict.max_altitude_m, "m", _limits({"": limits.ceiling})),
+        ("longest aloft", verdict.max_aloft_s, "s", _limits({"": limits.endurance})),
     )
     return [
         f"  {label:<17}{value:>8.2f} {unit:<6} limit {limit}"

@@ -21,6 +21,9 @@ class Lights(NamedTuple):
         return np.column_stack([np.interp(times, self.times, part) for part in self.colours.T])
 
 
+WHITE = Lights(np.zeros(1), np.full((1, 3), 255, np.uint8))
+
+
 class Cue(NamedTuple):
     name: str
     time: float

@@ -68,11 +68,18 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def parse_json(data: bytes, subject: str) -> Any:
-    """JSON in UTF-8. `subject` opens the message of an error, such as "The map 'a.json'"."""
+def decode_text(data: bytes, subject: str) -> str:
+    """UTF-8 text. `subject` opens the message of an error, such as "The map 'a.json'"."""
     try:
-        return from_json(data.decode("utf-8-sig"))
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{subject} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def parse_json(data: bytes, subject: str) -> Any:
+    """JSON in UTF-8. `subject` opens the message of an error."""
+    text = decode_text(data, subject)
+    try:
+        return from_json(text)
     except ValueError as error:
         raise InputError(f"{subject} is not valid JSON: {error}.") from error

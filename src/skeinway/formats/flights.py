@@ -11,6 +11,7 @@ import numpy as np
 
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
+from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.skyc import decode_skyc
@@ -18,7 +19,7 @@ from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
 
 MAX_BYTES = 1024 * MEGABYTE
 
-_LEAST_VALUES = frozenset({"clearance", "separation", "pad_separation", "min_altitude"})
+_LEAST_VALUES = frozenset({"clearance", "separation", "downwash", "pad_separation", "min_altitude"})
 
 
 def load_flight(*paths: str | os.PathLike[str], origin: Location | None = None) -> Flight:
@@ -65,7 +66,15 @@ def join_flights(
         origin=origin,
         declared=declared,
         rounding=max(flight.rounding for flight in flights),
+        lights=_joined_lights(flights),
+        cues=tuple(dict.fromkeys(cue for flight in flights for cue in flight.cues)),
     )
+
+
+def _joined_lights(flights: Sequence[Flight]) -> tuple[Lights, ...] | None:
+    if all(flight.lights is None for flight in flights):
+        return None
+    return tuple(each for flight in flights for each in flight.lights or [WHITE] * flight.drones)
 
 
 def _with_ascent(flight: Flight, flights: Sequence[Flight]) -> dict[str, float]:

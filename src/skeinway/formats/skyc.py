@@ -1,28 +1,30 @@
 """Skybrush's compiled show, `.skyc`: a ZIP archive of JSON documents round `show.json`."""
 
 import base64
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
+from skeinway.core.lights import WHITE, Cue, Lights
 from skeinway.core.limits import MAX_DRONES, Limits
 from skeinway.formats.archive import Archive, Node, pack_archive
 from skeinway.formats.files import collector_paused
+from skeinway.formats.light_programs import decode_lights, encode_lights
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
 from skeinway.formats.skybrush import decode_trajectory, encode_trajectory, upload_error
 
 DRONES_PER_FILE = 5000
 MAX_PIECES = 16_000_000
 """In one file: a little more than Skybrush's 5,000 drones of 3,120 cubics each."""
+MAX_COLOUR_KEYS = 64_000_000
 
 _SHOW = "show.json"
 _VALIDATION_KEYS = {
@@ -35,13 +37,16 @@ _VALIDATION_KEYS = {
     "ceiling": "maxAltitude",
     "min_altitude": "minNavAltitude",
 }
-_OWN_LIMITS = ("clearance", "acceleration", "pad_separation")
+_OWN_LIMITS = ("clearance", "acceleration", "pad_separation", "downwash", "endurance")
 """Skybrush has no key for these. They go under `meta.skeinway`, with the frame."""
 _COMPONENTS = ("acceleration_xy", "acceleration_z")
 
-_SET_WHITE, _END, _LIGHT_TICK_S = 7, 0, 0.02
-
 Value = TypeVar("Value")
+
+
+class _ShowCue(BaseModel, coerce_numbers_to_str=True):
+    name: str = ""
+    time: FiniteFloat
 
 
 def rounding_error(points: Floats, pad_height: float = 0.0) -> float:
@@ -71,9 +76,8 @@ def encode_skyc(flight: Flight, limits: Limits, title: str, pad_height: float = 
 def _members(
     flight: Flight, drones: range, frame: Frame, limits: Limits, title: str
 ) -> Iterator[tuple[str, bytes]]:
-    lights = _white_lights(flight.duration)
     entries = []
-    for drone in drones:
+    for drone, lights in zip(drones, _programs(flight, drones), strict=True):
         knots, controls = flight.curve(drone)
         trajectory = encode_trajectory(Curve(knots, controls - frame.offset), flight.names[drone])
         # Skybrush fails on a member whose name is not ASCII, so the drone's own is not used.
@@ -97,7 +101,7 @@ def _members(
         "meta": {"title": title, "skeinway": note | {"frame": frame._asdict()}},
         "environment": {"type": "outdoor"} | ({"location": location} if location else {}),
         "settings": {
-            "cues": {"version": 1, "items": []},
+            "cues": {"version": 1, "items": [cue._asdict() for cue in flight.cues]},
             "validation": {
                 key: stated[name] for name, key in _VALIDATION_KEYS.items() if name in stated
             },
@@ -107,13 +111,17 @@ def _members(
     yield _SHOW, to_json(show)
 
 
-def _white_lights(duration: float) -> dict[str, Any]:
-    """A light program that shows white for the whole flight."""
-    program, ticks = [_SET_WHITE], math.ceil(duration / _LIGHT_TICK_S)
-    while ticks >= 0x80:  # LEB128: seven bits a byte, the low ones first.
-        program.append(ticks & 0x7F | 0x80)
-        ticks >>= 7
-    return {"version": 1, "data": base64.b64encode(bytes([*program, ticks, _END])).decode()}
+def _programs(flight: Flight, drones: range) -> Iterator[dict[str, Any]]:
+    """Each drone's light program. Equal lights are encoded once."""
+    programs: dict[tuple[bytes, bytes], dict[str, Any]] = {}
+    duration = flight.duration
+    for drone in drones:
+        lights = flight.lights[drone] if flight.lights else WHITE
+        key = lights.times.tobytes(), lights.colours.tobytes()
+        if key not in programs:
+            program = encode_lights(lights, duration, flight.names[drone])
+            programs[key] = {"version": 1, "data": base64.b64encode(program).decode()}
+        yield programs[key]
 
 
 @collector_paused()
@@ -135,14 +143,43 @@ def _decode(archive: Archive) -> Flight:
     location = _setting(archive, show, "environment.location", ShowLocation)
     note = _setting(archive, show, "meta.skeinway.frame", Frame)
 
-    names, curves, errors = zip(*_drones(archive, show), strict=True)
+    names, curves, errors, programs = zip(*_drones(archive, show), strict=True)
+    cues = _setting(archive, show, "settings.cues.items", list[_ShowCue]) or []
     flight = Flight.from_curves(curves, names)
     origin = to_world(flight.controls, location, note)
-    return replace(flight, origin=origin, declared=declared, rounding=max(errors))
+    return replace(
+        flight,
+        origin=origin,
+        declared=declared,
+        rounding=max(errors),
+        lights=_lights(programs, flight),
+        cues=tuple(Cue(cue.name, cue.time) for cue in cues),
+    )
 
 
-def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float]]:
-    """Of each drone its name, its curve and how far an upload may move that."""
+def _lights(programs: Sequence[str | None], flight: Flight) -> tuple[Lights, ...] | None:
+    """Each drone's keyframes. Drones with one program share them, and one with none is white."""
+    decoded: dict[str | None, Lights] = {None: WHITE}
+    duration, keys = flight.duration, 0
+    for program, name in zip(programs, flight.names, strict=True):
+        if program is None or program in decoded:
+            continue
+        try:
+            decoded[program] = decode_lights(base64.b64decode(program), duration)
+        except InputError as fault:
+            raise InputError(f"drone '{name}' {fault}") from fault
+        except ValueError as error:
+            raise InputError(f"drone '{name}' has lights that are not in base64.") from error
+        keys += len(decoded[program].times)
+        if keys > MAX_COLOUR_KEYS:
+            raise InputError(f"it has too many colour keys; the limit is {MAX_COLOUR_KEYS:,}.")
+    if all((lights.colours == 255).all() for lights in decoded.values()):
+        return None
+    return tuple(decoded[program] for program in programs)
+
+
+def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, str | None]]:
+    """Of each drone its name, its curve, how far an upload may move that, and its lights."""
     drones = archive.child(show, "swarm", "drones")
     if not isinstance(drones.value, list) or not drones.value:
         raise InputError("it lists no drones under 'swarm.drones'.")
@@ -161,7 +198,8 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float]]:
         pieces += len(curve.controls)
         if pieces > MAX_PIECES:
             raise InputError(f"it has too many segments; the limit is {MAX_PIECES:,}.")
-        yield name, curve, error
+        program = archive.child(settings, "lights", "data").value
+        yield name, curve, error, None if program is None else str(program)
 
 
 def _setting(archive: Archive, show: Node, path: str, kind: type[Value]) -> Value | None:

@@ -17,6 +17,7 @@ from skeinway.verify.rules import (
     Rule,
     airspace_rules,
     clearance_rule,
+    endurance_rule,
     knot_rules,
     motion_rules,
     separation_rule,
@@ -63,6 +64,8 @@ def check(
         rules.append(separation_rule(tracks, whole, limits, rounding))
     rules += motion_rules(tracks, limits)
     rules += airspace_rules(tracks, world, limits)
+    if limits.endurance is not None:
+        rules.append(endurance_rule(tracks, whole, limits.endurance))
     rules += knot_rules(tracks, straight)
 
     extremes: dict[Kind, float] = {}
@@ -90,6 +93,7 @@ def check(
         max_climb_m_s=max(extremes[Kind.CLIMB], extremes.get(Kind.ASCENT, 0.0)),
         max_acceleration_m_s2=None if straight.any() else extremes[Kind.ACCELERATION],
         max_altitude_m=extremes[Kind.CEILING],
+        max_aloft_s=extremes.get(Kind.ENDURANCE),
         limits=limits,
         rounding_m=float(rounding),
         violations=tuple(violations),

@@ -9,6 +9,7 @@ from skeinway.core.arrays import Flags
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
 from skeinway.verify.clearance import scan_clearance
+from skeinway.verify.endurance import scan_endurance
 from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
 from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
 from skeinway.verify.ledger import SLACK, Ledger, Span, Subject
@@ -72,6 +73,10 @@ def clearance_rule(tracks: Tracks, world: World, limits: Limits, rounding: float
 
 def separation_rule(tracks: Tracks, whole: Span, limits: Limits, rounding: float) -> Rule:
     pads = PadRule(limits.min_altitude - SLACK, limits.pad_separation + 2 * rounding - SLACK)
+    if limits.downwash != 1.0:
+        # With every height divided by the downwash, the stretched distance is the plain one.
+        tracks = tracks._replace(controls=tracks.controls / (1.0, 1.0, limits.downwash))
+        pads = pads._replace(height=pads.height / limits.downwash)
 
     def survey(ledger: Ledger) -> None:
         survey_separation(tracks, pads, ledger, whole)
@@ -114,6 +119,10 @@ def airspace_rules(tracks: Tracks, world: World | None, limits: Limits) -> Itera
         lower = as_vec((west, south, floor if floor > 0.0 else -math.inf))
         upper = as_vec((east, north, top if top < limits.ceiling else math.inf))
         yield _gauged(tracks, Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
+
+
+def endurance_rule(tracks: Tracks, whole: Span, endurance: float) -> Rule:
+    return _per_drone(tracks, Kind.ENDURANCE, endurance, partial(scan_endurance, tracks, whole))
 
 
 def knot_rules(tracks: Tracks, straight: Flags) -> Iterator[Rule]:

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     MIN_ALTITUDE = "min_altitude"
     GROUND = "ground"
     BOUNDS = "bounds"
+    ENDURANCE = "endurance"
     POSITION_JUMP = "position_jump"
     VELOCITY_JUMP = "velocity_jump"
 
@@ -41,6 +42,7 @@ _WORDING: dict[Kind, tuple[str, str | None]] = {
     Kind.MIN_ALTITUDE: ("moves sideways at a height of {} m", "m"),
     Kind.GROUND: ("goes underground, to a height of {} m", None),
     Kind.BOUNDS: ("leaves the bounds by {} m", None),
+    Kind.ENDURANCE: ("has been off the ground for {} s", "s"),
     Kind.POSITION_JUMP: ("jumps {} m in no time", None),
     Kind.VELOCITY_JUMP: ("changes its velocity by {} m/s with unbounded acceleration", None),
 }
@@ -99,7 +101,10 @@ class Verdict:
     drones: int
     duration_s: float
     min_separation_m: float | None
-    """Over the times when the separation applies to a pair; None if it never does."""
+    """Over the times when the separation applies to a pair; None if it never does.
+
+    A pair's difference in height is divided by the downwash.
+    """
     min_clearance_m: float | None
     """None with no obstacles."""
     max_speed_m_s: float
@@ -107,6 +112,8 @@ class Verdict:
     max_acceleration_m_s2: float | None
     """Within pieces. None where straight legs leave it unknown."""
     max_altitude_m: float
+    max_aloft_s: float | None = None
+    """The longest stretch off the ground. None where the limits set no endurance."""
     limits: Limits
     rounding_m: float
     violations: tuple[Violation, ...]
