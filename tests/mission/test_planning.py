@@ -104,7 +104,7 @@ def test_a_flight_that_fails_the_check_is_never_returned(monkeypatch):
 def test_the_saved_file_is_the_checked_flight_and_the_same_every_time(tmp_path):
     trip = mission(Takeoff(8), fly(45, 0, 12))
     result = skeinway.plan(trip)
-    flight, summary = result.save(tmp_path)
+    flight, summary = result.save(tmp_path, report=False)
     assert skeinway.check(skeinway.load_flight(flight), trip.world, trip.limits) == result.verdict
     assert json.loads(summary.read_text()) == result.summary
     assert skeinway.plan(mission(*trip.steps)).archives == (flight.read_bytes(),)

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skeinway.core.errors import NoFlightError
-from skeinway.routing.names import PLANNERS, TRAINED_HERE
+from skeinway.routing.names import PLANNERS
 
 if TYPE_CHECKING:
-    from skeinway.mission.legs import Leg
     from skeinway.mission.result import Result
 
 
@@ -24,14 +23,15 @@ def plan(
         str | None,
         typer.Option(metavar="NAME", help=f"Instead of the mission's: {', '.join(PLANNERS)}."),
     ] = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
-    """Plan a mission, check it, and write the flight and a summary."""
+    """Plan a mission, check it, and write the flight, a report and a summary."""
     from skeinway.cli.console import progress_bars
     from skeinway.mission import planning
     from skeinway.mission.folder import replace_output, require_folder
     from skeinway.mission.loading import load_mission
-    from skeinway.mission.result import failure_summary
+    from skeinway.mission.result import NOT_LAUNCHABLE, failure_summary
 
     require_folder(output)
     loaded = load_mission(mission)
@@ -41,15 +41,15 @@ def plan(
     except NoFlightError as error:
         print(f"No safe flight. {error}", file=sys.stderr)
         summary = failure_summary(loaded, error)
-        replace_output(output, (), summary)
+        replace_output(output, {}, summary)
         if as_json:
             print(json.dumps(summary))
         raise typer.Exit(1) from None
-    written = result.save(output)
+    written = result.save(output, report=not no_report)
     print(json.dumps(result.summary) if as_json else _describe(result, written))
     if not result.launchable:
         print(
-            "Not launchable: the flight starts or ends in the air. To fly it from the ground, "
+            f"{NOT_LAUNCHABLE} To fly it from the ground, "
             "start at z = 0 with a takeoff step and end with a land step.",
             file=sys.stderr,
         )
@@ -58,14 +58,6 @@ def plan(
 def _describe(result: "Result", written: list[Path]) -> str:
     from skeinway.cli.verdict import describe_verdict
 
-    lines = [describe_verdict(result.verdict)]
-    lines += [f"Leg {number}: {_describe_leg(leg)}" for number, leg in enumerate(result.legs, 1)]
+    lines = [describe_verdict(result.verdict), *result.notes]
     lines += [f"Map: {what}: {count}." for what, count in result.mission.world.assumptions.items()]
     return "\n".join([*lines, f"Wrote {', '.join(map(str, written))}."])
-
-
-def _describe_leg(leg: "Leg") -> str:
-    text = f"{leg.length:.1f} m, routed by {leg.route.planner}"
-    if leg.route.planner in ("learned", *TRAINED_HERE):
-        text += ", unaided" if leg.route.unaided else " and finished by search"
-    return f"{text}."

@@ -10,6 +10,7 @@ from skeinway.core.errors import InputError
 from skeinway.formats.files import write_atomically
 
 SUMMARY = "summary.json"
+REPORT = "report.html"
 PREVIOUS = "previous"
 
 _FLIGHT = re.compile(r"flight(-\d+)?\.skyc")
@@ -22,13 +23,18 @@ def require_folder(folder: Path) -> None:
             raise InputError(f"The output needs '{path}' as a folder, but it is a file.")
 
 
-def replace_output(
-    folder: Path, archives: Sequence[bytes], summary: Mapping[str, Any]
-) -> list[Path]:
-    """Write a run's files, the summary last, and return their paths. A failure has no archive."""
-    require_folder(folder)
+def archive_files(archives: Sequence[bytes]) -> dict[str, bytes]:
+    """A flight's .skyc files, by name."""
     numbers = [""] if len(archives) == 1 else [f"-{n + 1}" for n in range(len(archives))]
-    files = {folder / f"flight{n}.skyc": data for n, data in zip(numbers, archives, strict=True)}
+    return {f"flight{n}.skyc": data for n, data in zip(numbers, archives, strict=True)}
+
+
+def replace_output(
+    folder: Path, contents: Mapping[str, bytes], summary: Mapping[str, Any]
+) -> list[Path]:
+    """Write a run's files, the summary last, and return their paths. A failure has no contents."""
+    require_folder(folder)
+    files = {folder / name: data for name, data in contents.items()}
     files[folder / SUMMARY] = (json.dumps(summary, indent=2) + "\n").encode()
     if all(path.is_file() and path.read_bytes() == data for path, data in files.items()) and set(
         _output_in(folder)
@@ -47,7 +53,7 @@ def replace_output(
 def _output_in(folder: Path) -> list[Path]:
     """The files of a run, the summary first. Anything else in the folder is the user's."""
     flights = sorted(path for path in folder.glob("*.skyc") if _FLIGHT.fullmatch(path.name))
-    return [*folder.glob(SUMMARY), *flights]
+    return [*folder.glob(SUMMARY), *flights, *folder.glob(REPORT)]
 
 
 def _retire(folder: Path) -> None:

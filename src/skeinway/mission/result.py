@@ -7,10 +7,15 @@ from typing import Any
 
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
-from skeinway.mission.folder import replace_output
+from skeinway.mission.folder import REPORT, archive_files, replace_output
 from skeinway.mission.legs import Leg
 from skeinway.mission.model import Mission
+from skeinway.report.page import inline_frame, page
+from skeinway.report.subject import Subject
+from skeinway.routing.names import TRAINED_HERE
 from skeinway.verify.verdict import Verdict
+
+NOT_LAUNCHABLE = "Not launchable: the flight starts or ends in the air."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +43,39 @@ class Result:
             **self.details,
         }
 
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write the flight and the summary. An earlier flight in the folder moves to previous/."""
-        return replace_output(Path(folder), self.archives, self.summary)
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A sentence on each leg."""
+        return tuple(f"Leg {n}: {_describe_leg(leg)}." for n, leg in enumerate(self.legs, 1))
+
+    def save(self, folder: str | os.PathLike[str], *, report: bool = True) -> list[Path]:
+        """Write the flight, the report and the summary. An earlier run moves to previous/."""
+        contents = archive_files(self.archives)
+        if report:
+            contents[REPORT] = page(self._subject())
+        return replace_output(Path(folder), contents, self.summary)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return inline_frame(self._subject())
+
+    def _subject(self) -> Subject:
+        return Subject(
+            self.mission.name,
+            self.flight,
+            self.verdict,
+            self.mission.world,
+            routes=tuple(leg.route.points for leg in self.legs),
+            notes=self.notes,
+            caution=None if self.launchable else NOT_LAUNCHABLE,
+        )
+
+
+def _describe_leg(leg: Leg) -> str:
+    text = f"{leg.length:.1f} m, routed by {leg.route.planner}"
+    if leg.route.planner in ("learned", *TRAINED_HERE):
+        text += ", unaided" if leg.route.unaided else " and finished by search"
+    return text
 
 
 class UnsafeFlightError(NoFlightError):

@@ -1,0 +1,73 @@
+"""Obstacles as upright convex blocks to draw. They are the very pieces that the check used."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.world.solids import BOTTOM, RADIUS, TOP, Solids
+from skeinway.world.world import World
+
+MOST_BLOCKS = 60_000
+_CYLINDER_SIDES = 48
+
+
+class Blocks(NamedTuple):
+    corners: Floats
+    """(corner, 2), anticlockwise within each block."""
+    first: Ints
+    """(block + 1,): block k has the corners from first[k] up to first[k + 1]."""
+    walled: Flags
+    """(corner,): False where the edge to the next corner lies inside the obstacle."""
+    heights: Floats
+    """(block, 2): bottom and top, both finite."""
+    endless: Flags
+    """(block,): True where the top stands in for an infinite height."""
+    left_out: int
+    """How many blocks, the farthest from the flight, are not here."""
+
+
+def blocks_of(world: World | None, positions: Floats) -> Blocks:
+    """The blocks to draw round a flight that visits `positions`, (..., 3)."""
+    solids = (world or World()).solids
+    points = positions.reshape(-1, 3)
+    pieces = _nearest_pieces(solids, points)
+    radii = solids.sizes[pieces, RADIUS]
+    counts = np.where(radii > 0, _CYLINDER_SIDES, np.diff(solids.first)[pieces])
+    first = np.concatenate([[0], np.cumsum(counts)])
+    block = np.repeat(np.arange(len(pieces)), counts)
+    turn = np.arange(first[-1]) - first[block]
+    angles = turn * (2 * np.pi / _CYLINDER_SIDES)
+    corners = solids.corners[solids.first[pieces][block] + np.where(radii[block] > 0, 0, turn)]
+    corners = corners + radii[block, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    heights = solids.sizes[pieces][:, [BOTTOM, TOP]]
+    endless = np.isinf(heights[:, 1])
+    heights[endless, 1] = 1.25 * np.maximum(heights[endless, 0], max(points[:, 2].max(), 8.0))
+    walled = _outer_edges(corners, corners[next_corners(first)], solids.owner[pieces][block])
+    return Blocks(corners, first, walled, heights, endless, len(solids.owner) - len(pieces))
+
+
+def next_corners(first: Ints) -> Ints:
+    """For each corner, the next one round its block."""
+    following = np.arange(1, first[-1] + 1)
+    following[first[1:] - 1] = first[:-1]
+    return following
+
+
+def _nearest_pieces(solids: Solids, points: Floats) -> Ints:
+    if len(solids.owner) <= MOST_BLOCKS:
+        return np.arange(len(solids.owner))
+    places, gaps = solids.corners[solids.first[:-1]], np.full(len(solids.owner), np.inf)
+    for x, y, _ in points[np.linspace(0, len(points) - 1, 64).astype(int)]:
+        gaps = np.minimum(gaps, (places[:, 0] - x) ** 2 + (places[:, 1] - y) ** 2)
+    return np.sort(np.argsort(gaps, kind="stable")[:MOST_BLOCKS])
+
+
+def _outer_edges(starts: Floats, ends: Floats, owners: Ints) -> Flags:
+    """Which edges are not shared by two blocks of one obstacle."""
+    keys = np.column_stack([owners, starts + ends, abs(starts - ends)])
+    order = np.lexsort(keys.T)
+    twins = np.flatnonzero((keys[order[1:]] == keys[order[:-1]]).all(axis=1))
+    outer = np.ones(len(keys), np.bool_)
+    outer[order[twins]] = outer[order[twins + 1]] = False
+    return outer

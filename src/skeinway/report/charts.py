@@ -1,0 +1,131 @@
+"""The six charts: what each draws, against which limits and on what scale."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.report import extremes
+from skeinway.report.figures import acceleration_limits, qualifier
+from skeinway.report.frames import Frames
+from skeinway.report.subject import Subject
+from skeinway.verify.verdict import Kind, Verdict
+
+_ACCELERATIONS = {
+    Kind.ACCELERATION: extremes.ACCELERATION,
+    Kind.ACCELERATION_XY: extremes.ACCELERATION_XY,
+    Kind.ACCELERATION_Z: extremes.ACCELERATION_Z,
+}
+
+
+class Line(NamedTuple):
+    label: str
+    values: Floats
+    """(frame,), with NaN where the quantity has no meaning."""
+    limit: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    unit: str
+    lines: tuple[Line, ...]
+    breaches: tuple[tuple[float, float], ...] = ()
+    """When a limit of this chart is broken."""
+    absent: str = ""
+    """Why there are no lines."""
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """The least and the greatest of zero, the values and the limits."""
+        values = np.hstack([0.0, *(np.append(line.values, line.limit) for line in self.lines)])
+        return float(np.nanmin(values)), float(np.nanmax(values))
+
+    @property
+    def knee(self) -> float | None:
+        """Where values and limit differ so much that one would flatten the other, the smaller.
+
+        The scale is then asinh(value / knee), and otherwise linear.
+        """
+        peak = max(float(np.nanmax(abs(line.values), initial=0.0)) for line in self.lines)
+        lesser, greater = sorted([peak, max(abs(line.limit) for line in self.lines)])
+        return max(lesser / 2, greater / 1000) if 0 < lesser < greater / 4 else None
+
+
+def charts(subject: Subject, frames: Frames) -> list[Chart]:
+    plot = _Plotter(subject.verdict, frames.times)
+    limits = subject.verdict.limits
+    peaks = extremes.motion(subject.flight, frames.times)
+    speed = plot.line("", peaks[extremes.SPEED], limits.speed, Kind.SPEED)
+    up = plot.line("up", peaks[extremes.ASCENT], limits.ascent or limits.climb, Kind.ASCENT)
+    down = Line("down", -peaks[extremes.DESCENT], -limits.climb)
+    highest, lowest = extremes.altitudes(frames.positions)
+    altitudes = (
+        plot.line("highest", highest, limits.ceiling, Kind.CEILING),
+        Line("lowest", lowest, limits.min_altitude),
+    )
+    return [
+        _separation(plot, frames),
+        _clearance(plot, frames, subject),
+        Chart("Speed", "m/s", (speed,), plot.spans(Kind.SPEED)),
+        Chart("Climb", "m/s", (up, down), plot.spans(Kind.CLIMB, Kind.ASCENT)),
+        _acceleration(plot, peaks),
+        Chart("Altitude", "m", altitudes, plot.spans(Kind.CEILING, Kind.MIN_ALTITUDE, Kind.GROUND)),
+    ]
+
+
+class _Plotter(NamedTuple):
+    verdict: Verdict
+    times: Floats
+
+    def line(self, label: str, values: Floats, limit: float, kind: Kind) -> Line:
+        """A line that also takes the worst value of each violation, which frames may miss."""
+        worse = np.fmin if kind in (Kind.SEPARATION, Kind.CLEARANCE) else np.fmax
+        values = values.copy()
+        for violation in self.verdict.violations:
+            if violation.kind is kind:
+                frame = np.clip(round(violation.time_s / self.times[1]), 0, len(values) - 1)
+                values[frame] = worse(values[frame], violation.worst)
+        return Line(label, values, limit)
+
+    def spans(self, *kinds: Kind) -> tuple[tuple[float, float], ...]:
+        """The times at which any of these kinds is broken, with overlaps merged."""
+        merged: list[tuple[float, float]] = []
+        broken = ((v.start_s, v.end_s) for v in self.verdict.violations if v.kind in kinds)
+        for begin, end in sorted(broken):
+            if merged and begin <= merged[-1][1]:
+                begin, end = merged[-1][0], max(merged.pop()[1], end)
+            merged.append((begin, end))
+        return tuple(merged)
+
+    def least(self, title: str, values: Floats, limit: float, kind: Kind) -> Chart:
+        line = self.line("", values, limit, kind)
+        return Chart(title, "m", (line,), self.spans(kind))
+
+
+def _separation(plot: _Plotter, frames: Frames) -> Chart:
+    limits, title = plot.verdict.limits, "Least separation"
+    if plot.verdict.drones == 1:
+        return Chart(title, "m", (), absent="One drone flies alone")
+    values = extremes.least_separation(frames.positions, limits)
+    return plot.least(title, values, limits.separation, Kind.SEPARATION)
+
+
+def _clearance(plot: _Plotter, frames: Frames, subject: Subject) -> Chart:
+    title = "Least clearance"
+    if subject.world is None or plot.verdict.min_clearance_m is None:
+        return Chart(title, "m", (), absent="No obstacles were given")
+    values = extremes.least_clearance(frames.positions, subject.world.solids)
+    return plot.least(title, values, plot.verdict.limits.clearance, Kind.CLEARANCE)
+
+
+def _acceleration(plot: _Plotter, peaks: Floats) -> Chart:
+    limits, title = plot.verdict.limits, "Acceleration"
+    if plot.verdict.max_acceleration_m_s2 is None:
+        return Chart(title, "m/s²", (), absent="Straight legs do not give it")
+    lines = tuple(
+        plot.line(qualifier(kind, limits).strip(), peaks[_ACCELERATIONS[kind]], limit, kind)
+        for kind, limit in acceleration_limits(limits).items()
+    )
+    return Chart(title, "m/s²", lines, plot.spans(*_ACCELERATIONS, Kind.VELOCITY_JUMP))

@@ -1,0 +1,113 @@
+"""A verdict as the report words it: the headline, the key figures and the violations by kind."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from skeinway.core.limits import Limits
+from skeinway.verify.verdict import Kind, Verdict, Violation
+
+
+class KeyFigure(NamedTuple):
+    label: str
+    value: float | None
+    unit: str
+    remark: str
+    """The limit, or why there is no value."""
+    used: float
+    """How much of the limit the flight uses, from 0 to 1."""
+    broken: bool
+
+
+class Group(NamedTuple):
+    title: str
+    tally: str
+    violations: list[tuple[int, Violation]]
+    """Each with its index in the verdict."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    """A time as minutes and seconds, to a tenth."""
+    minutes, tenths = divmod(round(max(seconds, 0.0) * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def headline(verdict: Verdict) -> str:
+    fleet = f"{counted(verdict.drones, 'drone')} · {clock(verdict.duration_s)}"
+    if verdict.verified:
+        limits = "every limit that was checked" if verdict.unchecked else "every limit"
+        return f"{fleet} · within {limits}, at every instant"
+    more = "at least " if verdict.truncated else ""
+    return f"{fleet} · {more}{counted(len(verdict.violations), 'violation')}"
+
+
+def key_figures(verdict: Verdict) -> list[KeyFigure]:
+    limits, broken = verdict.limits, {violation.kind for violation in verdict.violations}
+
+    def figure(
+        label: str, value: float | None, unit: str, bounds: dict[Kind, float], absent: str = ""
+    ) -> KeyFigure:
+        is_broken = not broken.isdisjoint(bounds)
+        if value is None:
+            return KeyFigure(label, None, unit, absent, 0.0, is_broken)
+        limit, is_floor = max(bounds.values()), label.startswith("Least")
+        used = limit / max(value, 1e-9) if is_floor else value / limit
+        stated = ", ".join(
+            f"{bound:.4g} {unit}{qualifier(kind, limits)}" for kind, bound in bounds.items()
+        )
+        used = 1.0 if is_broken else min(max(used, 0.0), 1.0)
+        return KeyFigure(label, value, unit, f"limit {stated}", used, is_broken)
+
+    alone = "one drone" if verdict.drones == 1 else "no pair aloft"
+    separation, clearance = {Kind.SEPARATION: limits.separation}, {Kind.CLEARANCE: limits.clearance}
+    acceleration = verdict.max_acceleration_m_s2
+    return [
+        figure("Least separation", verdict.min_separation_m, "m", separation, alone),
+        figure("Least clearance", verdict.min_clearance_m, "m", clearance, "no obstacles given"),
+        figure("Top speed", verdict.max_speed_m_s, "m/s", {Kind.SPEED: limits.speed}),
+        figure("Top climb", verdict.max_climb_m_s, "m/s", climb_limits(limits)),
+        figure(
+            "Top acceleration", acceleration, "m/s²", acceleration_limits(limits), "not checked"
+        ),
+        figure("Top altitude", verdict.max_altitude_m, "m", {Kind.CEILING: limits.ceiling}),
+    ]
+
+
+def climb_limits(limits: Limits) -> dict[Kind, float]:
+    return _stated({Kind.ASCENT: limits.ascent, Kind.CLIMB: limits.climb})
+
+
+def acceleration_limits(limits: Limits) -> dict[Kind, float]:
+    return _stated(
+        {
+            Kind.ACCELERATION: limits.acceleration,
+            Kind.ACCELERATION_XY: limits.acceleration_xy,
+            Kind.ACCELERATION_Z: limits.acceleration_z,
+        }
+    )
+
+
+def _stated(bounds: dict[Kind, float | None]) -> dict[Kind, float]:
+    return {kind: bound for kind, bound in bounds.items() if bound is not None}
+
+
+def qualifier(kind: Kind, limits: Limits) -> str:
+    """What tells a limit from the others on the same quantity."""
+    return {
+        Kind.ASCENT: " up",
+        Kind.CLIMB: "" if limits.ascent is None else " down",
+        Kind.ACCELERATION_XY: " xy",
+        Kind.ACCELERATION_Z: " z",
+    }.get(kind, "")
+
+
+def violation_groups(verdict: Verdict) -> list[Group]:
+    groups = []
+    for kind, numbered in groupby(enumerate(verdict.violations), lambda entry: entry[1].kind):
+        violations = list(numbered)
+        tally = f"{len(violations):,}{'+' if kind in verdict.truncated else ''}"
+        groups.append(Group(kind.replace("_", " ").capitalize(), tally, violations))
+    return groups

@@ -1,0 +1,106 @@
+"""The report: one HTML file that needs nothing else."""
+
+import base64
+import html
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from skeinway.report.blocks import Blocks, blocks_of
+from skeinway.report.charts import Chart, charts
+from skeinway.report.figures import clock, headline, key_figures, violation_groups
+from skeinway.report.frames import Frames, highlights, sample
+from skeinway.report.packing import packed, packed_colours, packed_positions
+from skeinway.report.subject import Subject
+
+_WEB = files("skeinway.report") / "web"
+_THREE = files("skeinway.report") / "three"
+_FINE_SAMPLES = 200_000
+"""Up to this many frames times drones, positions keep millimetres; beyond it, centimetres."""
+
+
+def page(subject: Subject) -> bytes:
+    frames = sample(subject.flight)
+    blocks = blocks_of(subject.world, frames.positions)
+    plots = charts(subject, frames)
+    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    text = templates.from_string((_WEB / "page.html").read_text("utf-8")).render(
+        subject=subject,
+        headline=headline(subject.verdict),
+        figures=key_figures(subject.verdict),
+        groups=violation_groups(subject.verdict),
+        charts=plots,
+        blocks=blocks,
+        duration=float(frames.times[-1]),
+        clock=clock,
+        style=(_WEB / "style.css").read_text("utf-8"),
+        licence=(_THREE / "LICENSE").read_text("utf-8"),
+        modules={"imports": _modules()},
+        data=_data(subject, frames, blocks, plots),
+    )
+    return text.encode(errors="replace")  # A file's name need not be valid Unicode.
+
+
+def inline_frame(subject: Subject) -> str:
+    """The report inside an element, for a page that is not ours, such as a notebook."""
+    return (
+        '<iframe sandbox="allow-scripts" title="Flight report" '
+        'style="width: 100%; height: 780px; border: 0" '
+        f'srcdoc="{html.escape(page(subject).decode())}"></iframe>'
+    )
+
+
+def _modules() -> dict[str, str]:
+    """An import map that holds every script, so that they stay modules within one file."""
+    sources = {f"report/{file.name}": file for file in _WEB.iterdir() if file.name.endswith(".js")}
+    sources["three"] = _THREE / "three.min.js"
+    return {
+        name: "data:text/javascript;base64," + base64.b64encode(file.read_bytes()).decode()
+        for name, file in sources.items()
+    }
+
+
+def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) -> dict[str, Any]:
+    flight, verdict = subject.flight, subject.verdict
+    # The browser computes in 32 bits, so the scene is drawn about a point near the flight.
+    centre = np.append(frames.positions[0, :, :2].mean(axis=0).round(), 0.0)
+    quantum = 0.001 if len(frames.times) * flight.drones <= _FINE_SAMPLES else 0.01
+    return {
+        "names": flight.names,
+        "duration": float(frames.times[-1]),
+        "frames": len(frames.times),
+        "opening": float(frames.times[highlights(frames)[0]]),
+        "centre": centre.tolist(),
+        "separation": verdict.limits.separation,
+        "isLit": bool((frames.colours != 255).any()),
+        "positions": packed_positions(frames.positions - centre, quantum),
+        "colours": packed_colours(frames.colours),
+        "routes": [packed(route - centre, "float32") for route in subject.routes],
+        "blocks": {
+            "corners": packed(blocks.corners - centre[:2], "float32"),
+            "first": packed(blocks.first, "uint32"),
+            "walled": packed(blocks.walled, "uint8"),
+            "heights": packed(blocks.heights, "float32"),
+            "endless": packed(blocks.endless, "uint8"),
+        },
+        "charts": [_chart_data(chart) for chart in plots if chart.lines],
+        "violations": [
+            {"drones": each.drones, "time": each.time_s, "start": each.start_s, "end": each.end_s}
+            for each in verdict.violations
+        ],
+    }
+
+
+def _chart_data(chart: Chart) -> dict[str, Any]:
+    return {
+        "unit": chart.unit,
+        "range": chart.range,
+        "knee": chart.knee,
+        "breaches": chart.breaches,
+        "lines": [
+            {"label": line.label, "limit": line.limit, "values": packed(line.values, "float32")}
+            for line in chart.lines
+        ],
+    }

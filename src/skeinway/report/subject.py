@@ -1,0 +1,24 @@
+"""What a report or a picture is about."""
+
+from dataclasses import dataclass
+
+from skeinway.core.arrays import Floats
+from skeinway.core.flight import Flight
+from skeinway.verify.verdict import Verdict
+from skeinway.world.world import World
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A checked flight and its surroundings."""
+
+    title: str
+    flight: Flight
+    verdict: Verdict
+    world: World | None = None
+    routes: tuple[Floats, ...] = ()
+    """The leader's routes, each (point, 3)."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how the flight was planned."""
+    caution: str | None = None
+    """What to say beside the verdict, such as that the flight is not launchable."""
