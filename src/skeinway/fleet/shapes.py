@@ -29,7 +29,26 @@ def _triangle(count: int) -> Floats:
     return np.column_stack([columns + skipped - rows / 2, -rows * math.sqrt(3) / 2])
 
 
-SHAPES: dict[str, Callable[[int], Floats]] = {"triangle": _triangle, "line": _line, "grid": _grid}
+def _vee(count: int) -> Floats:
+    """Two arms at a right angle, with the tip to the north."""
+    across = np.arange(count) - count // 2
+    return np.column_stack([across, -np.abs(across)]) / math.sqrt(2)
+
+
+def _circle(count: int) -> Floats:
+    """Clockwise from the north."""
+    angles = np.arange(count) * math.tau / count
+    radius = 0.5 / math.sin(math.pi / max(count, 2))
+    return radius * np.column_stack([np.sin(angles), np.cos(angles)])
+
+
+SHAPES: dict[str, Callable[[int], Floats]] = {
+    "triangle": _triangle,
+    "v": _vee,
+    "line": _line,
+    "grid": _grid,
+    "circle": _circle,
+}
 
 
 def shape_offsets(shape: str, count: int, spacing: float) -> Floats:

@@ -1,0 +1,67 @@
+"""Skybrush's static formation CSV: a row of `name, x, y, z` for each point, perhaps with a colour."""
+
+from itertools import dropwhile
+from pathlib import Path
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.fleet.dots import Colours
+from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.tables import Row, Table, is_number, read_rows
+
+MAX_BYTES = 8 * MEGABYTE
+_FARTHEST = 1e7
+_COLUMNS = "name, x, y, z, and then red, green, blue or nothing"
+_HEADER = ("name", "x", "y", "z", "r", "g", "b")
+"""How the headings begin."""
+
+
+def read_formation(file: Path) -> tuple[Floats, Colours | None]:
+    """The points, (n, 3), and their colours if any has one. The others are then white."""
+    table = read_rows(read_bytes(file, "formation", MAX_BYTES), f"The formation '{file}'")
+    rows = list(dropwhile(lambda row: not any(map(is_number, row.cells[1:4])), table.rows))
+    if not rows:
+        raise InputError(f"{table.subject} has no points. Its columns must be {_COLUMNS}.")
+    if len(rows) < len(table.rows):
+        _check_header(table, table.rows[-len(rows) - 1])
+    for row in rows:
+        if len(row.cells) not in (4, 7):
+            raise InputError(
+                f"{table.subject}, line {row.line}, has {len(row.cells)} values. "
+                f"Its columns must be {_COLUMNS}."
+            )
+    points = table.numbers(rows, (1, 2, 3))
+    if np.abs(points).max() > _FARTHEST:
+        raise InputError(f"{table.subject} has a coordinate beyond {_FARTHEST:,.0f} m.")
+    if all(len(row.cells) == 4 for row in rows):
+        return points, None
+    return points, np.array([_colour(table, row) for row in rows], np.uint8)
+
+
+def _check_header(table: Table, header: Row) -> None:
+    """Columns go by position, so headings in another order would be misread."""
+    initials = [cell[:1].lower() for cell in header.cells]
+    for column, initial in enumerate(initials[:7]):
+        expected = _HEADER[column]
+        if (
+            len(initials) >= 4
+            and initial != expected
+            and initial in _HEADER[1:]
+            and expected in initials
+        ):
+            raise InputError(
+                f"{table.subject}, line {header.line}, has '{header.cells[column][:40]}' as column "
+                f"{column + 1}. Its columns must be {_COLUMNS}."
+            )
+
+
+def _colour(table: Table, row: Row) -> list[float]:
+    colour = [table.number(row, column) for column in range(4, len(row.cells))] or [255.0] * 3
+    if not all(part.is_integer() and 0 <= part <= 255 for part in colour):
+        raise InputError(
+            f"{table.subject}, line {row.line}, has the colour {', '.join(row.cells[4:])}. "
+            "Write whole numbers from 0 to 255."
+        )
+    return colour
