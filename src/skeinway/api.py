@@ -10,6 +10,7 @@ from skeinway.mission.model import Fly, Land, Mission, Takeoff
 from skeinway.mission.planning import plan
 from skeinway.mission.result import Result
 from skeinway.mission.routes import find_route
+from skeinway.report.viewing import view
 from skeinway.routing.planners import Route
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Verdict, Violation
@@ -42,4 +43,5 @@ __all__ = [
     "load_mission",
     "load_world",
     "plan",
+    "view",
 ]

@@ -11,6 +11,7 @@ import typer
 from skeinway.cli.check import check
 from skeinway.cli.plan import plan
 from skeinway.cli.train import train
+from skeinway.cli.view import view
 from skeinway.core.errors import InputError, SkeinwayError
 
 app = typer.Typer(
@@ -59,5 +60,5 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (plan, check, train):
+for _command in (plan, check, view, train):
     app.command()(_with_plain_errors(_command))

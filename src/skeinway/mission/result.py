@@ -12,6 +12,7 @@ from skeinway.mission.legs import Leg
 from skeinway.mission.model import Mission
 from skeinway.report.page import inline_frame, page
 from skeinway.report.subject import Subject
+from skeinway.report.viewing import write_view
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.verify.verdict import Verdict
 
@@ -54,6 +55,10 @@ class Result:
         if report:
             contents[REPORT] = page(self._subject())
         return replace_output(Path(folder), contents, self.summary)
+
+    def view(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as .html, an overview as .png, or an animation as .gif or .mp4."""
+        write_view(self._subject(), Path(path))
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""

@@ -26,6 +26,11 @@ class Blocks(NamedTuple):
     left_out: int
     """How many blocks, the farthest from the flight, are not here."""
 
+    @property
+    def is_built_up(self) -> bool:
+        """Whether these are a city, to look down into, rather than a few things to fly round."""
+        return len(self.heights) > 150
+
 
 def blocks_of(world: World | None, positions: Floats) -> Blocks:
     """The blocks to draw round a flight that visits `positions`, (..., 3)."""

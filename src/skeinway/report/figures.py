@@ -35,6 +35,16 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
+def outcome(verdict: Verdict) -> str:
+    return "Verified" if verdict.verified else "Not verified"
+
+
+def unchecked_limits(verdict: Verdict) -> str:
+    """A sentence that names what could not be checked, or nothing."""
+    names = ", ".join(entry.partition(":")[0] for entry in verdict.unchecked)
+    return f"Not checked: {names}." if names else ""
+
+
 def headline(verdict: Verdict) -> str:
     fleet = f"{counted(verdict.drones, 'drone')} · {clock(verdict.duration_s)}"
     if verdict.verified:

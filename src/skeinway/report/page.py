@@ -10,7 +10,14 @@ import numpy as np
 
 from skeinway.report.blocks import Blocks, blocks_of
 from skeinway.report.charts import Chart, charts
-from skeinway.report.figures import clock, headline, key_figures, violation_groups
+from skeinway.report.figures import (
+    clock,
+    headline,
+    key_figures,
+    outcome,
+    unchecked_limits,
+    violation_groups,
+)
 from skeinway.report.frames import Frames, highlights, sample
 from skeinway.report.packing import packed, packed_colours, packed_positions
 from skeinway.report.subject import Subject
@@ -28,12 +35,15 @@ def page(subject: Subject) -> bytes:
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     text = templates.from_string((_WEB / "page.html").read_text("utf-8")).render(
         subject=subject,
+        outcome=outcome(subject.verdict),
+        unchecked=unchecked_limits(subject.verdict),
         headline=headline(subject.verdict),
         figures=key_figures(subject.verdict),
         groups=violation_groups(subject.verdict),
         charts=plots,
         blocks=blocks,
         duration=float(frames.times[-1]),
+        grid_cell=frames.grid_cell,
         clock=clock,
         style=(_WEB / "style.css").read_text("utf-8"),
         licence=(_THREE / "LICENSE").read_text("utf-8"),
@@ -71,10 +81,12 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
         "names": flight.names,
         "duration": float(frames.times[-1]),
         "frames": len(frames.times),
-        "opening": float(frames.times[highlights(frames)[0]]),
+        "opening": float(frames.times[highlights(frames, subject.world)[0]]),
         "centre": centre.tolist(),
         "separation": verdict.limits.separation,
-        "isLit": bool((frames.colours != 255).any()),
+        "gridCell": frames.grid_cell,
+        "isLit": frames.is_lit,
+        "isBuiltUp": blocks.is_built_up,
         "positions": packed_positions(frames.positions - centre, quantum),
         "colours": packed_colours(frames.colours),
         "routes": [packed(route - centre, "float32") for route in subject.routes],

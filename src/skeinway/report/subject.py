@@ -22,3 +22,8 @@ class Subject:
     """Sentences on how the flight was planned."""
     caution: str | None = None
     """What to say beside the verdict, such as that the flight is not launchable."""
+
+    @property
+    def short_title(self) -> str:
+        """The title, cut to fit a picture."""
+        return self.title if len(self.title) <= 48 else f"{self.title[:47]}…"

@@ -36,17 +36,11 @@ const FRAGMENT = `
     gl_FragColor = vec4(rise > 0.0 ? sky : ground, 1.0);
   }`;
 
-/** The side of a grid square, in metres, for a flight that is `size` across: 1, 2 or 5 tens. */
-export function gridCell(size) {
-  const decade = 10 ** Math.floor(Math.log10(size / 12));
-  return decade * [5, 2, 1].find((factor) => factor * decade <= size / 11.9);
-}
-
-export function backdrop(middle, size) {
+export function backdrop(middle, size, cell) {
   const material = new ShaderMaterial({
     vertexShader: VERTEX,
     fragmentShader: FRAGMENT,
-    uniforms: { cell: { value: gridCell(size) }, reach: { value: size }, middle: { value: middle } },
+    uniforms: { cell: { value: cell }, reach: { value: size }, middle: { value: middle } },
     depthTest: false,
     depthWrite: false,
   });

@@ -33,13 +33,14 @@ export class Cameras {
   /** Switch to a mode. `drones` are those to follow; none means the fleet. */
   choose(mode, time, drones) {
     this.mode = mode;
-    this.controls.enabled = mode !== "audience";
+    this.controls.enableZoom = mode !== "audience";
     this.controls.enableRotate = mode !== "top";
-    this.controls.enablePan = mode !== "follow";
+    this.controls.enablePan = mode === "orbit" || mode === "top";
     const tilt = this.isBuiltUp ? 52 : 24;
     if (mode === "orbit") this.#frame(this.whole, bearing(14, tilt), 32);
     if (mode === "top") this.#frame(this.whole, bearing(0, 89.99), 8);
     if (mode === "follow") this.#frame(this.#followed(time, drones), bearing(24, tilt), 40, 2 * MARGIN);
+    if (mode === "audience") this.camera.position.copy(this.controls.target).add(bearing(0, 0));
     this.track(time, drones, 1);
   }
 
@@ -91,8 +92,10 @@ export class Cameras {
     this.camera.fov = fov;
   }
 
-  /** Stand on the ground due south of the figure, far enough back not to distort it. */
+  /** Face the figure from the ground, on the present heading, far enough back not to distort it. */
   #watch(points, haste) {
+    const { heading } = this;
+    for (const point of points) point.applyAxisAngle(UP, -heading);
     const box = boxOf(points);
     const [middle, extent] = [box.getCenter(new Vector3()), box.getSize(new Vector3())];
     const back = Math.max(3.2 * box.max.z, 1.5 * extent.x, 4 * this.closest) + extent.y / 2;
@@ -105,8 +108,8 @@ export class Cameras {
       slope = Math.max(slope, Math.abs(point.x) / this.camera.aspect / depth, Math.abs(point.dot(above)) / depth);
     }
     const fov = (2 * Math.atan(1.2 * MARGIN * slope) * 180) / Math.PI;
-    this.camera.position.lerp(eye, haste);
-    this.controls.target.lerp(middle, haste);
+    this.camera.position.lerp(eye.applyAxisAngle(UP, heading), haste);
+    this.controls.target.lerp(middle.applyAxisAngle(UP, heading), haste);
     this.camera.fov += (fov - this.camera.fov) * haste;
   }
 }

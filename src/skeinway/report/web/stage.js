@@ -1,7 +1,7 @@
 // The 3D view: it puts the scene together, draws it when something changes, and takes clicks.
 
 import { Box3, ColorManagement, LinearSRGBColorSpace, Scene, Vector3, WebGLRenderer } from "three";
-import { backdrop, gridCell } from "report/backdrop.js";
+import { backdrop } from "report/backdrop.js";
 import { Cameras } from "report/cameras.js";
 import { Drones } from "report/drones.js";
 import { all, element, one } from "report/elements.js";
@@ -10,8 +10,6 @@ import { pathLine, routeLines } from "report/paths.js";
 
 /** Up to this many drones, every whole path is drawn with the trails. */
 const FEW_DRONES = 12;
-/** Up to this many blocks, the wide views hold those near the flight too. */
-const FEW_BLOCKS = 150;
 const CLICK_REACH = 16;
 const MOST_MARKERS = 40;
 
@@ -43,13 +41,13 @@ export class Stage {
     this.paths = Array.from({ length: pathCount }, (_, drone) => pathLine(tracks, drone, faint));
     this.routes = data.routes.flatMap((route) => routeLines(route, size));
     this.scene = new Scene().add(
-      backdrop(middle, size), ...this.obstacles.objects, ...this.drones.objects, ...this.paths, ...this.routes,
+      backdrop(middle, size, data.gridCell),
+      ...this.obstacles.objects, ...this.drones.objects, ...this.paths, ...this.routes,
     );
-    const isBuiltUp = this.obstacles.count > FEW_BLOCKS;
+    const { isBuiltUp } = data;
     const near = isBuiltUp ? [] : this.obstacles.outline().filter((point) => box.distanceToPoint(point) < size / 2);
     const whole = [...outline, ...near, middle.clone().setZ(0)];
     this.cameras = new Cameras(this.canvas, tracks, { whole, size, isBuiltUp, closest: 3 * data.separation });
-    one("#grid").textContent = `Grid ${Number(gridCell(size).toPrecision(1))} m`;
   }
 
   #listen() {

@@ -1,0 +1,199 @@
+"""The scene as Matplotlib paints it: a parallel view, with the flight over the obstacles."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from numpy.typing import NDArray
+
+from skeinway.core.arrays import Floats
+from skeinway.core.vectors import as_vec
+from skeinway.report.blocks import Blocks, next_corners
+from skeinway.report.frames import Frames
+from skeinway.report.subject import Subject
+from skeinway.world.distance import segment_is_clear
+from skeinway.world.solids import Solids
+from skeinway.world.world import World
+
+PAGE, PANEL, NIGHT, RULE = "#090c13", "#10151f", "#070a12", "#1e2635"
+TEXT, MUTED = "#e8edf5", "#8d9ab0"
+ACCENT, SECOND, GOOD, CAUTION, BAD = "#5cc8ff", "#b49cff", "#46d89b", "#ffc266", "#ff6b72"
+
+_SOLID, _ENDLESS = np.array([0.17, 0.215, 0.3]), np.array([0.27, 0.21, 0.33])
+_UNLIT = 0.14
+_MOST_PATHS = 60
+
+
+class View(NamedTuple):
+    """A camera that stands so many degrees west of south, and so many above the level."""
+
+    west: float
+    above: float
+
+    @property
+    def ahead(self) -> Floats:
+        """The way that it faces over the ground, (2,)."""
+        return np.array([math.sin(math.radians(self.west)), math.cos(math.radians(self.west))])
+
+    @property
+    def outward(self) -> Floats:
+        """The way to the camera, (3,)."""
+        tilt = math.radians(self.above)
+        return np.append(-self.ahead * math.cos(tilt), math.sin(tilt))
+
+    def project(self, points: Floats) -> Floats:
+        """Points, (..., 3), as metres to the right and up the picture, (..., 2)."""
+        right = np.array([self.ahead[1], -self.ahead[0], 0.0])
+        seen: Floats = points @ np.column_stack([right, np.cross(self.outward, right)])
+        return seen
+
+
+TOP = View(0, 90)
+
+
+def wide_view(frames: Frames, blocks: Blocks) -> View:
+    """Steep enough to see into a city's streets, or low enough to read a show's figures."""
+    return View(14, 55 if blocks.is_built_up else 14 if frames.is_lit else 32)
+
+
+def new_figure(width: int, height: int) -> tuple[Figure, FigureCanvasAgg]:
+    """A figure of a size in pixels, which pyplot does not know of."""
+    figure = Figure((width / 100, height / 100), dpi=100, facecolor=PAGE)
+    return figure, FigureCanvasAgg(figure)
+
+
+def write(
+    figure: Figure, x: float, y: float, text: str, size: float, colour: str, **style: object
+) -> Text:
+    """Text at shares of the figure. It may be a user's, so it is never read as a formula."""
+    printable = "".join(c if c.isprintable() else "?" for c in text)
+    written = figure.text(x, y, printable, size=size, color=colour, parse_math=False, usetex=False)
+    written.set(**style)
+    return written
+
+
+class Painting:
+    """One view of the scene, which holds the points `framed`, in a part of a figure."""
+
+    def __init__(self, axes: Axes, view: View, framed: Floats) -> None:
+        self.axes, self.view = axes, view
+        self._framed = framed.reshape(-1, 3)
+        seen = view.project(self._framed)
+        pixels = np.array([axes.bbox.width, axes.bbox.height])
+        self._pixels_a_metre = float((pixels / np.maximum(np.ptp(seen, axis=0), 2.0)).min() / 1.25)
+        middle, half = (seen.min(axis=0) + seen.max(axis=0)) / 2, pixels / self._pixels_a_metre / 2
+        across, upward = np.column_stack([middle - half, middle + half])
+        axes.set(xlim=across, ylim=upward, xticks=[], yticks=[], facecolor=NIGHT)
+        axes.spines[:].set_color(RULE)
+
+    def ground(self, cell: float) -> None:
+        """Draw a grid that fades with distance."""
+        size = max(float(np.ptp(self._framed, axis=0).max()), 2.0)
+        middle = np.append((self._framed[:, :2].mean(axis=0) / cell).round() * cell, 0.0)
+        steps = np.arange(-80, 81)
+        nodes = middle + cell * np.stack(np.meshgrid(steps, steps, [0]), axis=-1)[:, :, 0]
+        edges = [np.stack([grid[:-1], grid[1:]], axis=2) for grid in (nodes, nodes.swapaxes(0, 1))]
+        segments = np.concatenate(edges).reshape(-1, 2, 3)
+        light = np.exp(-((np.linalg.norm(segments[:, 0] - middle, axis=1) / (0.7 * size)) ** 2))
+        lines = list(self.view.project(segments[light > 0.05]))
+        grid = LineCollection(lines, colors="#232d40", linewidths=0.5, capstyle="butt", zorder=1)
+        grid.set_alpha(light[light > 0.05])
+        self.axes.add_collection(grid)
+
+    def obstacles(self, blocks: Blocks) -> None:
+        """Draw the far blocks first: the walls of each that face the camera, then its roof."""
+        following = blocks.corners[next_corners(blocks.first)]
+        block = np.repeat(np.arange(len(blocks.heights)), np.diff(blocks.first))
+        feet = np.stack([blocks.corners, following, following, blocks.corners], axis=1)
+        walls = self.view.project(np.dstack([feet, blocks.heights[block][:, [0, 0, 1, 1]]]))
+        east, north = (following - blocks.corners).T
+        is_seen = blocks.walled & (np.column_stack([north, -east]) @ self.view.ahead < 0)
+        shades = 0.55 + 0.18 * np.cos(np.arctan2(north, east) - 0.6)
+        depths = np.add.reduceat(blocks.corners @ self.view.ahead, blocks.first[:-1])
+        depths = depths / np.diff(blocks.first)
+        tops = blocks.heights[:, 1]
+        brightness = 0.7 + 0.65 * np.sqrt(abs(tops) / abs(tops).max(initial=1e-3))
+        faces, colours = [], []
+        for index in np.lexsort([tops] if self.view is TOP else [tops, -depths]):
+            own = slice(blocks.first[index], blocks.first[index + 1])
+            tint = (_ENDLESS if blocks.endless[index] else _SOLID) * brightness[index]
+            faces += [*walls[own][is_seen[own]], walls[own, 3]]
+            colours += [tint * shade for shade in (*shades[own][is_seen[own]], 1.0)]
+        tints = np.array(colours)
+        self.axes.add_collection(
+            PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=2)
+        )
+
+    def paths(self, positions: Floats, solids: Solids) -> None:
+        """Draw some drones' whole paths, from (frame, drone, 3), faint where they are hidden."""
+        drones = positions.shape[1]
+        some = positions[:, :: math.ceil(drones / _MOST_PATHS)].swapaxes(0, 1)
+        towards_camera = self.view.outward * 1000.0
+        lines, alphas = [], []
+        for path in some:
+            is_seen = np.array(
+                [segment_is_clear(solids, as_vec(p), as_vec(p + towards_camera), 0.0) for p in path]
+            )
+            cuts = [0, *(np.flatnonzero(np.diff(is_seen)) + 1), len(path)]
+            for begin, end in pairwise(cuts):
+                lines.append(self.view.project(path[begin : end + 1]))
+                alphas.append((0.9 if is_seen[begin] else 0.15) / drones**0.3)
+        drawn = LineCollection(lines, colors=ACCENT, linewidths=0.8, zorder=3)
+        drawn.set_alpha(alphas)
+        self.axes.add_collection(drawn)
+
+    def route(self, points: Floats) -> None:
+        self.axes.plot(
+            *self.view.project(points).T, "--", color=CAUTION, linewidth=1.0, alpha=0.75, zorder=4
+        )
+
+    def mark(self, places: Floats) -> None:
+        """Ring the places of violations, (n, 3)."""
+        x, y = self.view.project(places).T
+        self.axes.scatter(x, y, s=70, facecolors="none", edgecolors=BAD, linewidths=0.8, zorder=6)
+
+    def drones(
+        self, positions: Floats, colours: NDArray[np.uint8], separation: float
+    ) -> list[PathCollection]:
+        """Draw the fleet at one instant, as a glow and a core for each drone."""
+        least = max(6.0 - 1.4 * math.log10(len(positions)), 1.5)
+        pixels = min(max(0.35 * separation * self._pixels_a_metre, least), 9.0)
+        x, y = self.view.project(positions).T
+        levels = colours / 255  # A light's level is linear and a screen's is not.
+        gains = np.maximum(levels.max(axis=1, keepdims=True), 0.01) ** -0.5
+        tints = np.clip(levels * gains, _UNLIT, 1.0)
+        return [
+            self.axes.scatter(x, y, (0.72 * pixels * wide) ** 2, tints, alpha=alpha, lw=0, zorder=5)
+            for wide, alpha in ((3.0, 0.05), (1.9, 0.12), (1.0, 1.0))
+        ]
+
+
+def paint_scene(
+    axes: Axes, view: View, subject: Subject, frames: Frames, blocks: Blocks
+) -> Painting:
+    """All that stands still in a view of the whole flight."""
+    positions = frames.positions[:: math.ceil(len(frames.times) / 400)]
+    flight = positions.reshape(-1, 3)
+    painting = Painting(axes, view, np.vstack([flight, _surroundings(blocks, flight)]))
+    painting.ground(frames.grid_cell)
+    painting.obstacles(blocks)
+    painting.paths(positions, (subject.world or World()).solids)
+    for route in subject.routes:
+        painting.route(route)
+    return painting
+
+
+def _surroundings(blocks: Blocks, flight: Floats) -> Floats:
+    """The ground under a flight, and the corners of the blocks near it where they are few."""
+    lower, upper = flight.min(axis=0), flight.max(axis=0)
+    heights = np.repeat(blocks.heights, np.diff(blocks.first), axis=0)
+    corners = np.vstack([np.column_stack([blocks.corners, z]) for z in heights.T])
+    gaps = np.linalg.norm(corners - corners.clip(lower, upper), axis=1)
+    is_near = (gaps < np.linalg.norm(upper - lower) / 2) & (not blocks.is_built_up)
+    return np.vstack([corners[is_near], (lower + upper) / 2 * [1, 1, 0]])

@@ -1,0 +1,67 @@
+import sys
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchmarks import report as benchmark
+from skeinway.core.errors import InputError
+from skeinway.report import animation, frames
+from skeinway.report.page import page
+from skeinway.report.viewing import write_view
+from tests.report.scenes import AWKWARD, crossing
+
+
+@pytest.fixture(autouse=True)
+def short_films(monkeypatch):
+    monkeypatch.setattr(animation, "_GIF_SECONDS", 1)
+    monkeypatch.setattr(animation, "_MP4_SECONDS", 1)
+
+
+def across(pixels, channel):
+    """How far across a picture its pixels of one primary colour are, as a share of its width."""
+    pixels = np.asarray(pixels).astype(int)
+    is_lit = pixels[..., channel] - np.delete(pixels, channel, axis=2).max(axis=2) > 170
+    assert is_lit.any()
+    return np.nonzero(is_lit)[1].mean() / pixels.shape[1]
+
+
+def test_the_overview_shows_the_drones_whatever_the_title(tmp_path):
+    write_view(crossing(title=AWKWARD[40:] + "\n\udc80"), tmp_path / "new" / "a.PNG")
+    scene = np.asarray(Image.open(tmp_path / "new" / "a.PNG").convert("RGB"))[100:700, :1080]
+    assert across(scene, 0) < 0.5 < across(scene, 1)
+
+
+def test_the_gif_follows_the_flight(tmp_path):
+    write_view(crossing(), tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as film:
+        first = film.convert("RGB")
+        film.seek(film.n_frames - 1)
+        assert across(first, 0) < 0.5 < across(film.convert("RGB"), 0)
+
+
+def test_the_mp4_follows_the_flight(tmp_path):
+    write_view(crossing(), tmp_path / "a.mp4")
+    about, *film = imageio_ffmpeg.read_frames(str(tmp_path / "a.mp4"))
+    first, last = (Image.frombytes("RGB", about["size"], film[end]) for end in (0, -1))
+    assert across(first, 0) < 0.5 < across(last, 0)
+
+
+def test_an_mp4_without_the_encoder_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
+    with pytest.raises(InputError, match="pip install imageio-ffmpeg"):
+        write_view(crossing(), tmp_path / "a.mp4")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_page_is_repeatable_and_carries_the_licence_of_its_library():
+    assert page(crossing()) == page(crossing())
+    assert b"three.js authors" in page(crossing(title="\udc80"))
+
+
+def test_the_most_samples_of_a_noisy_show_would_fit_in_30_megabytes(monkeypatch):
+    """A fiftieth of the drones gets a fiftieth of the samples, so as many frames."""
+    monkeypatch.setattr(frames, "_MOST_SAMPLES", frames._MOST_SAMPLES // 50)
+    fixed = len(page(crossing()))
+    assert fixed + 50 * (len(page(benchmark.subject_of(100, 300, noisy=True))) - fixed) < 30e6
