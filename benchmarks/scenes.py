@@ -16,7 +16,8 @@ def crossing(obstacles, drones, *, length=100.0, shape="grid", spacing=2.5, limi
     half_width = max(50, radius + 20)
     bounds = [(-2 * radius, -half_width, 0), (length + 2 * radius, half_width, HEIGHT)]
     start, goal = np.array([-radius, -5, 8.0]), np.array([length + radius, 5, 12.0])
-    return Mission(World(obstacles, bounds), limits, start, offsets, (Fly(goal),))
+    step = Fly(goal, keep_shape=False)
+    return Mission(World(obstacles, bounds), limits, start, offsets, (step,))
 
 
 def forest(seed, drones, **layout):

@@ -3,10 +3,11 @@
 from skeinway.core.errors import InputError, NoFlightError, NoRouteError, SkeinwayError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import Limits
+from skeinway.fleet.paint import Paint
 from skeinway.formats.flights import load_flight
 from skeinway.mission.loading import load_mission
 from skeinway.mission.maps import load_world
-from skeinway.mission.model import Fly, Land, Mission, Takeoff
+from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Takeoff
 from skeinway.mission.planning import plan
 from skeinway.mission.result import Result
 from skeinway.mission.routes import find_route
@@ -22,17 +23,22 @@ __all__ = [
     "Cylinder",
     "Flight",
     "Fly",
+    "Form",
+    "Hold",
     "InputError",
     "Land",
+    "Light",
     "Limits",
     "Location",
     "Mission",
     "NoFlightError",
     "NoRouteError",
+    "Paint",
     "Prism",
     "Result",
     "Route",
     "SkeinwayError",
+    "Spin",
     "Takeoff",
     "Verdict",
     "Violation",

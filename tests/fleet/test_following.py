@@ -5,13 +5,12 @@ import pytest
 
 from benchmarks import scenes
 from skeinway import Limits, plan
-from skeinway.core.boxtree import build_tree
 from skeinway.core.motion import TICK, Pace
-from skeinway.fields.potential import Gains
+from skeinway.fleet.formation import travelling
 from skeinway.fleet.guidance import Guidance
 from skeinway.fleet.shapes import shape_offsets
-from skeinway.fleet.stepping import advance, scratch_for
-from skeinway.fleet.swarm import Formation, rules_for, swarm_at_rest
+from skeinway.fleet.stepping import Stepper
+from skeinway.fleet.swarm import Rules, swarm_at_rest, trail_for
 from tests import naive
 
 
@@ -56,24 +55,23 @@ def test_a_leader_that_is_blocked_between_its_slots_is_no_fault():
     fly(replace(mission, at=np.array([50, 3.5, 8])))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_filter_keeps_every_limit_behind_a_reckless_leader(seed):
+@pytest.mark.parametrize(("seed", "downwash"), [(0, 1.0), (1, 1.0), (2, 1.0), (3, 2.5)])
+def test_the_filter_keeps_every_limit_behind_a_reckless_leader(seed, downwash):
     """The leader jumps about at random, through obstacles and far beyond any pace."""
     world, random = scenes.forest(seed, 25).world, np.random.default_rng(seed)
     jumps = np.repeat(random.uniform((0, -40, 0), (100, 40, 25), (12, 3)), 40, axis=0)
-    formation = Formation(np.vstack([[(-15, 0, 8)] * 3, jumps]), shape_offsets("grid", 25, 1.6))
+    formation = travelling(np.vstack([[(-15, 0, 8)] * 3, jumps]), shape_offsets("grid", 25, 1.6))
     airspace, pace = world.airspace(1.0, 2.5), Pace(6.0, 2.0, 3.0)
-    rules, guide = rules_for(pace, 1.5, 1.6, Gains()), Guidance(airspace, 2.0, formation).guide
-    swarm = swarm_at_rest(formation.leader[0] + formation.offsets)
-    scratch, tree = scratch_for(25, len(world.obstacles)), build_tree(swarm.at, swarm.at)
-    tracks = [swarm.at.copy()]
+    rules = Rules(pace, trail_for(pace), 1.5, 1.6, downwash)
+    guide, swarm = Guidance(airspace, 2.0, formation).guide, swarm_at_rest(formation.slots(0))
+    stepper, tracks = Stepper(swarm, formation, len(world.obstacles)), [swarm.at.copy()]
     for tick in range(1, len(formation.leader)):
-        advance(guide, formation, swarm, rules, tree, scratch, random.permutation(25), tick)
+        stepper.advance(guide, rules, tick)
         tracks.append(swarm.at.copy())
     tracks = np.array(tracks)
     velocities = np.diff(tracks, axis=0) / TICK
     assert np.ptp(tracks[..., 0]) > 30
-    assert naive.separation(tracks) >= 1.5 - 1e-6
+    assert naive.separation(tracks / (1, 1, downwash)) >= 1.5 - 1e-6
     assert naive.clearance(world.obstacles, tracks) >= 1 - 1e-6
     assert 2.5 - 1e-6 <= tracks[..., 2].min() <= tracks[..., 2].max() <= scenes.HEIGHT + 1e-6
     assert np.hypot(velocities[..., 0], velocities[..., 1]).max() <= pace.speed + 1e-6

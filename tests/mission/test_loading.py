@@ -59,7 +59,7 @@ def test_a_file_as_people_save_it(load, text, encoding):
         (PLAIN.replace("5]}", "5], count: 3, offsets: [[0, 0, 0]]}", 1), "'count' is 3"),
         (PLAIN.replace("5]}", "5], count: 10001}", 1), "less than or equal to 10000"),
         (PLAIN.replace("[10, 0, 5]", "{lat: 1, lon: 2, alt: 5}"), "no place on Earth"),
-        (PLAIN + "    land: {}", "exactly one of: takeoff, fly, land"),
+        (PLAIN + "    land: {}", "exactly one of: takeoff, form, fly"),
         ("", "fleet: this is missing"),
     ],
 )

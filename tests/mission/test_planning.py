@@ -8,7 +8,7 @@ import pytest
 import skeinway
 from skeinway import Box, Fly, InputError, Land, Limits, Mission, NoFlightError, Takeoff, World
 from skeinway.fleet.shapes import shape_offsets
-from skeinway.mission import planning
+from skeinway.mission import motions
 
 TOWER = Box((20, -6, 0), (26, 6, 30), "the tower")
 ROOF = Box((-30, -3, 6), (-26, 3, 7), "the roof")
@@ -90,13 +90,13 @@ def test_a_mission_that_cannot_be_flown_is_refused_with_the_cause(trip, cause):
 
 
 def test_a_flight_that_fails_the_check_is_never_returned(monkeypatch):
-    fit = planning.fit
+    fit = motions.fit
 
     def hasty(track, envelope):
         curve = fit(track, envelope)
         return curve._replace(knots=curve.knots / 2)
 
-    monkeypatch.setattr(planning, "fit", hasty)
+    monkeypatch.setattr(motions, "fit", hasty)
     with pytest.raises(NoFlightError, match="failed the check"):
         skeinway.plan(mission(Takeoff(8)))
 
@@ -121,13 +121,15 @@ def test_the_flight_among_the_ten_boxes_is_near_the_optimum(shared):
     result = skeinway.plan(
         skeinway.load_mission(shared / "missions" / "boxes.yaml"), planner="auto"
     )
-    assert 26.07 <= result.legs[0].drone_length <= 26.9
+    assert 26.07 <= result.legs[0].measures.length <= 26.9
 
 
 @pytest.mark.realdata
 @pytest.mark.parametrize("planner", ["learned", "search"])
-def test_followers_among_the_cylinders_fly_short_and_smooth(shared, planner):
+@pytest.mark.parametrize("keep_shape", [None, False])
+def test_drones_among_the_cylinders_fly_short_and_smooth(shared, planner, keep_shape):
     trip = skeinway.load_mission(shared / "missions" / "cylinders.yaml")
+    trip = replace(trip, steps=(replace(trip.steps[0], keep_shape=keep_shape),))
     (leg,) = skeinway.plan(trip, planner=planner).legs
-    assert leg.drone_length <= 114
-    assert leg.drone_turning <= 1.2
+    assert leg.measures.length <= 114
+    assert leg.measures.turning <= 1.2

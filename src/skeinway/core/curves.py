@@ -16,6 +16,9 @@ class Curve(NamedTuple):
     controls: Floats
     """(piece, 4, 3), metres."""
 
+    def moved(self, offset: Floats) -> "Curve":
+        return Curve(self.knots, self.controls + offset)
+
 
 def joined(curves: Sequence[Curve]) -> Curve:
     """One curve that flies several in turn. Each must begin at time 0, where the last one ended."""

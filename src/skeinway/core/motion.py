@@ -8,6 +8,9 @@ A track begins with its first point twice and ends with its last point twice, so
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from skeinway.core.arrays import Floats
 from skeinway.core.limits import Limits
 
 TICK = 0.125
@@ -35,3 +38,25 @@ class Pace(NamedTuple):
         return Pace(
             self.speed * of_speed, self.climb * of_speed, self.acceleration * of_acceleration
         )
+
+
+def duration_in_ticks(track: Floats) -> int:
+    return len(track) - 2
+
+
+def stretched(track: Floats, ticks: int) -> Floats:
+    """A track, (tick, ...), that flies the same way evenly slowed to last so many ticks, or more.
+
+    Its control points lie on the first track's spline, so it keeps whatever pace that keeps.
+    """
+    now = duration_in_ticks(track)
+    if ticks <= now:
+        return track
+    times = np.linspace(0, now, ticks)
+    piece = np.minimum(times.astype(np.int64), now - 1)
+    share = (times - piece).reshape(-1, *[1] * (track.ndim - 1))
+    slower = track[piece + 1]
+    slower += (1 - share) ** 2 / 2 * (track[piece] - slower) + share**2 / 2 * (
+        track[piece + 2] - slower
+    )
+    return np.concatenate([track[:2], slower[1:-1], track[-2:]])

@@ -20,8 +20,7 @@ def path_length(points: Floats) -> float:
 
 def arc_lengths(points: Floats) -> Floats:
     """The distance along the path to each point, (n,)."""
-    arc: Floats = np.cumulative_sum(segment_lengths(points), include_initial=True)
-    return arc
+    return np.cumulative_sum(segment_lengths(points), include_initial=True)
 
 
 def points_at(points: Floats, distances: Floats) -> Floats:

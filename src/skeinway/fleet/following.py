@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.boxtree import build_tree
 from skeinway.core.errors import NoFlightError, place
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.progress import Progress, silent
+from skeinway.fleet.formation import Formation
 from skeinway.fleet.guidance import Guidance
-from skeinway.fleet.stepping import advance, scratch_for
-from skeinway.fleet.swarm import Formation, Rules, Swarm, rules_for, swarm_at_rest
+from skeinway.fleet.stepping import Stepper
+from skeinway.fleet.swarm import Rules, Swarm, swarm_at_rest, trail_for
 from skeinway.world.airspace import Airspace
 
-_REINDEX_TICKS = 32
+SAMPLE_TICKS = 4
+"""How often the drones' slots and their distances from them are noted."""
+
 _LEAST_TRAIL = 0.6
 _PATIENCE = 60.0
 """Seconds without headway, after the leader has arrived, before the followers give up."""
@@ -26,7 +28,10 @@ class Journey(NamedTuple):
     tracks: Floats
     """(tick, drone, 3)."""
     slots: Ints
-    """(drone,): the slot that each drone ends in. Neighbours may have swapped."""
+    """(sample, drone): each drone's slot every SAMPLE_TICKS, and at the end."""
+    mean_stray: float
+    """Metres from a drone to its slot, on average over the drones and the journey."""
+    worst_stray: float
 
 
 def follow(
@@ -41,33 +46,41 @@ def follow(
 
     The last step into the slots is not filtered, and is shorter than `drift` metres.
     """
-    leader, offsets = formation
-    swarm = swarm_at_rest(leader[0] + offsets)
+    swarm, goals = swarm_at_rest(formation.slots(0)), formation.slots(-1)
     guidance = Guidance(airspace, cell, formation)
-    scratch = scratch_for(len(offsets), len(airspace.space.solids.owner))
-    tracks, goals = [swarm.at.copy(), swarm.at.copy()], leader[-1] + offsets
-    order, best, best_tick = np.arange(len(offsets)), np.inf, 0
+    stepper = Stepper(swarm, formation, len(airspace.space.solids.owner))
+    tracks, slots, strays = [swarm.at.copy(), swarm.at.copy()], [], []
+    best, best_tick = np.inf, 0
     for tick in itertools.count(1):
-        if tick % _REINDEX_TICKS == 1:
-            tree = build_tree(swarm.at, swarm.at)
-            progress("Flying the formation", min(tick / len(leader), 0.99))
-        if tick < len(leader) - 2:
-            order = np.argsort(swarm.at @ (leader[tick] - leader[tick + 1]), kind="stable")
-        advance(guidance.guide, formation, swarm, rules, tree, scratch, order, tick)
+        if tick % SAMPLE_TICKS == 1:
+            progress("Flying the formation", min(tick / len(formation.leader), 0.99))
+            gaps = _lengths(swarm.at - formation.slots(tick)[swarm.slot])
+            slots.append(swarm.slot.copy())
+            strays.append((gaps.mean(), gaps.max()))
+        stepper.advance(guidance.guide, rules, tick)
         guidance.help_lost(swarm.at, swarm.slot)
         tracks.append(swarm.at.copy())
-        if tick < len(leader) - 3:
+        if tick < len(formation.leader) - 3:
             continue
-        if _has_settled(swarm, goals, rules, drift):
+        gaps = _lengths(swarm.at - goals[swarm.slot])
+        last_step = min(rules.pace.acceleration * TICK**2 / 8, drift)
+        if gaps.max() < last_step and _lengths(swarm.at - swarm.before).max() < last_step:
             break
-        to_go = np.maximum(np.linalg.norm(swarm.at - goals[swarm.slot], axis=1), swarm.detour)
+        to_go = np.maximum(gaps, swarm.detour)
         rules = _slowed(swarm, rules, to_go.max())
-        if best - to_go.sum() > 0.01 * min(rules.unit, best):
+        if best - to_go.sum() > 0.01 * min(rules.separation, best):
             best, best_tick = to_go.sum(), tick
         if (tick - best_tick) * TICK > _PATIENCE + 10 * rules.trail:
             raise _stuck(swarm, goals, int(to_go.argmax()))
     progress("Flying the formation", 1.0)
-    return Journey(np.array([*tracks, goals[swarm.slot], goals[swarm.slot]]), swarm.slot)
+    means, worsts = np.transpose(strays)
+    tracks += [goals[swarm.slot]] * 2
+    return Journey(np.array(tracks), np.array([*slots, swarm.slot]), means.mean(), worsts.max())
+
+
+def _lengths(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return lengths
 
 
 def _slowed(swarm: Swarm, rules: Rules, farthest: float) -> Rules:
@@ -81,15 +94,9 @@ def _slowed(swarm: Swarm, rules: Rules, farthest: float) -> Rules:
     speed = min(pace.speed, max(np.hypot(*velocities.T[:2]).max(), needed))
     climb = min(pace.climb, max(np.abs(velocities[:, 2]).max(), needed / 2))
     slower = Pace(float(speed), float(climb), pace.acceleration)
-    slowed = rules_for(slower, rules.separation, rules.spacing, rules.gains)
+    slowed = rules._replace(pace=slower, trail=trail_for(slower))
     swarm.stop[:] = swarm.at + (swarm.stop - swarm.at) * (slowed.trail / rules.trail)
     return slowed
-
-
-def _has_settled(swarm: Swarm, goals: Floats, rules: Rules, drift: float) -> bool:
-    """Whether one last small step puts every drone in its slot."""
-    errors = np.linalg.norm(np.array([swarm.before, swarm.at]) - goals[swarm.slot], axis=2)
-    return bool(errors.max() < min(rules.pace.acceleration * TICK**2 / 8, drift))
 
 
 def _stuck(swarm: Swarm, goals: Floats, drone: int) -> NoFlightError:

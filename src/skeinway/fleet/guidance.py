@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.core.jit import kernel
-from skeinway.core.paths import arc_lengths, points_at
+from skeinway.core.paths import arc_lengths
 from skeinway.core.vectors import Vec, as_vec, distance, lerp, row
-from skeinway.fleet.swarm import Formation
+from skeinway.fleet.formation import Formation
 from skeinway.routing.shortening import shorten
 from skeinway.search.frontier import NO_GOAL, Tree, empty_tree, grow, is_reached, parent
 from skeinway.search.refining import lattice_route
@@ -24,6 +24,7 @@ from skeinway.world.space import sees
 _WAYPOINTS = 16
 _SIGHT_CELLS = 12
 _CORRIDOR_CELLS = 8
+_CORRIDOR_TICKS = 16
 _WIDEST_CORRIDOR = 64
 _SHALLOW = 0.7
 """The sine of the steepest aim that is levelled: just under a diagonal move's."""
@@ -53,7 +54,7 @@ class Guidance:
         self._lattice = airspace.lattice(step)
         self._formation = formation
         self._width = 0
-        count, grid = len(formation.offsets), self._lattice.grid
+        count, grid = len(formation.before), self._lattice.grid
         self.guide = Guide(
             grid,
             empty_tree(grid),
@@ -69,7 +70,7 @@ class Guidance:
         if not lost:
             return
         self.guide.lost[:] = False
-        goals = self._formation.leader[-1] + self._formation.offsets
+        goals = self._formation.slots(-1)
         can_widen = self._width < min(max(self._lattice.shape), _WIDEST_CORRIDOR)
         if can_widen and any(map(self._is_outside_field, positions[lost])):
             self._width = 2 * self._width or _CORRIDOR_CELLS
@@ -89,7 +90,7 @@ class Guidance:
             tolls = _corridor(lattice, self._formation, self._width).ravel()
             _charge_for_walls(lattice.grid, tolls)
             sources = np.unique([lattice.index(cell) for cell in cells])
-            grow(lattice.grid, field, sources, NO_GOAL, tolls)
+            grow(lattice.grid, field, sources, NO_GOAL, tolls, np.inf)
         self.guide = self.guide._replace(field=field)
 
     def _route(self, drone: int, start: Floats, goal: Floats) -> None:
@@ -103,15 +104,12 @@ class Guidance:
 
 def _corridor(lattice: Lattice, formation: Formation, width: int) -> NDArray[np.uint8]:
     """1 at the cells that the formation's box sweeps, and `width` more round them; 0 elsewhere."""
-    offsets = np.vstack([formation.offsets, np.zeros(3)])
-    extent = np.array([offsets.min(axis=0), offsets.max(axis=0)]) / lattice.step
-    spread = extent - lattice.grid.corner + np.array([[-width], [width + 2]])
-    length = arc_lengths(formation.leader)[-1]
-    stations = np.linspace(0, length, int(length / (2 * lattice.step)) + 2)
-    corridor = np.zeros(lattice.shape, np.uint8)
-    for centre in points_at(formation.leader, stations):
-        corners = np.maximum(centre / lattice.step + spread, 0).astype(np.int64)
-        corridor[tuple(map(slice, *corners))] = 1
+    corridor, ticks = np.zeros(lattice.shape, np.uint8), len(formation.leader)
+    margin = np.array([[-width], [width + 2]]) - lattice.grid.corner
+    for tick in range(0, ticks, _CORRIDOR_TICKS):
+        slots = np.vstack([formation.slots(tick), formation.slots(tick + _CORRIDOR_TICKS)])
+        extent = np.array([slots.min(axis=0), slots.max(axis=0)]) / lattice.step
+        corridor[tuple(map(slice, *np.maximum(extent + margin, 0).astype(np.int64)))] = 1
     return corridor
 
 

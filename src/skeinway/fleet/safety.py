@@ -16,7 +16,6 @@ from skeinway.core.boxtree import END, START, item_at, next_leaf
 from skeinway.core.jit import kernel, plain_int
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.vectors import (
-    ZERO,
     Vec,
     add,
     along,
@@ -25,7 +24,6 @@ from skeinway.core.vectors import (
     dot,
     horizontal_norm,
     lerp,
-    nearest_on_segment,
     norm,
     row,
     scale,
@@ -33,7 +31,7 @@ from skeinway.core.vectors import (
     sub,
     unit,
 )
-from skeinway.fleet.swarm import Rules, Swarm, velocity_of
+from skeinway.fleet.swarm import Rules, Swarm, field_unit, velocity_of
 from skeinway.world.distance import closest_approach, nearest_point
 from skeinway.world.space import Space
 
@@ -72,12 +70,6 @@ def add_plane(planes: Floats, count: int, normal: Vec, slack: float, cushion: fl
 
 
 @kernel
-def closest_offset(before: Vec, stop: Vec) -> Vec:
-    """The point nearest the origin on a pair's relative segment: the normal of its plane."""
-    return nearest_on_segment(ZERO, before, stop)
-
-
-@kernel
 def add_world_planes(
     planes: Floats, count: int, space: Space, swarm: Swarm, rules: Rules, drone: int, reach: float
 ) -> int:
@@ -99,7 +91,7 @@ def add_world_planes(
             surface = nearest_point(solids, piece, point)
             normal = unit(sub(point, surface))
             slack = dot(normal, sub(stop, surface)) - space.clearance
-            count = add_plane(planes, count, normal, slack, _WALL_CUSHION * rules.unit)
+            count = add_plane(planes, count, normal, slack, _WALL_CUSHION * field_unit(rules))
         leaf = next_leaf(solids.tree, leaf, before, stop, near)
     return count
 

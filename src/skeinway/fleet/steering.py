@@ -1,8 +1,10 @@
 """What a follower wishes to do: the leader's velocity plus the enhanced potential field."""
 
 import math
+from typing import NamedTuple
 
 from skeinway.core.arrays import Floats
+from skeinway.core.boxtree import END, START, next_overlap
 from skeinway.core.jit import kernel
 from skeinway.core.motion import TICK
 from skeinway.core.vectors import (
@@ -14,7 +16,9 @@ from skeinway.core.vectors import (
     clamp,
     distance,
     dot,
+    highest,
     lerp,
+    lowest,
     norm,
     row,
     scale,
@@ -23,17 +27,10 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.fields.potential import adaptive_step, attraction, repulsion
+from skeinway.fleet.formation import Formation, slot_at, slot_velocity, ticks_left
 from skeinway.fleet.guidance import Guide, guided_aim
 from skeinway.fleet.safety import within_speed
-from skeinway.fleet.swarm import (
-    Formation,
-    Rules,
-    Swarm,
-    leader_at,
-    leader_velocity,
-    slot_at,
-    velocity_of,
-)
+from skeinway.fleet.swarm import Rules, Swarm, field_unit, velocity_of
 from skeinway.world.distance import offsets_from_obstacles
 from skeinway.world.space import Space, sees
 
@@ -61,15 +58,25 @@ _EASE = 0.5
 _LEAST_GUIDED_SPEED = 0.3
 
 
-@kernel
-def _ticks_left(formation: Formation, tick: int) -> int:
-    return len(formation.leader) - 2 - tick
+class _Lane(NamedTuple):
+    """A drone's slot, now and as far ahead as the drone looks."""
+
+    now: Vec
+    soon: Vec
+    velocity: Vec
+    left: int
+    """Ticks until the slot stops."""
 
 
 @kernel
 def _horizon(rules: Rules) -> int:
     """How many ticks ahead a follower looks."""
     return round((rules.trail + _FORESIGHT) / TICK)
+
+
+@kernel
+def _repulsion_reach(space: Space, rules: Rules) -> float:
+    return space.clearance + (rules.gains.reach - 1.0) * field_unit(rules)
 
 
 @kernel
@@ -81,9 +88,9 @@ def _obstacle_repulsion(
     The clearance counts as one of the paper's metres, whatever its size.
     """
     gains, force, nearest = rules.gains, ZERO, math.inf
-    reach = space.clearance + (gains.reach - 1.0) * rules.unit
+    reach = _repulsion_reach(space, rules)
     for index in range(offsets_from_obstacles(space.solids, position, reach, near)):
-        gap = 1.0 + (norm(row(near, index)) - space.clearance) / rules.unit
+        gap = 1.0 + (norm(row(near, index)) - space.clearance) / field_unit(rules)
         force = add(force, repulsion(gains, scale(unit(row(near, index)), gap), gains.reach))
         nearest = min(nearest, gap)
     return force, nearest
@@ -95,8 +102,8 @@ def _closing_velocity(rules: Rules, error: Vec) -> Vec:
 
     It is weaker with a long trail, where the stop point would swing far past the slot.
     """
-    pull = attraction(rules.gains, scale(error, 1.0 / rules.unit))
-    velocity = scale(pull, _MOBILITY * rules.unit * min(_TUNED_TRAIL / rules.trail, 1.0))
+    pull = attraction(rules.gains, scale(error, 1.0 / field_unit(rules)))
+    velocity = scale(pull, _MOBILITY * field_unit(rules) * min(_TUNED_TRAIL / rules.trail, 1.0))
     return capped(velocity, math.sqrt(2.0 * _BRAKING * rules.pace.acceleration * norm(error)))
 
 
@@ -107,8 +114,8 @@ def _slot_shift(rules: Rules, force: Vec, heading: Vec, to_slot: float, nearest:
     Here the shift is sideways only, and moves the drone's target and not the drone.
     """
     sideways = unit(along(force, heading, -dot(force, heading)))
-    step = adaptive_step(rules.gains, to_slot / rules.unit, nearest)
-    return scale(sideways, step * rules.unit * norm(heading))
+    step = adaptive_step(rules.gains, to_slot / field_unit(rules), nearest)
+    return scale(sideways, step * field_unit(rules) * norm(heading))
 
 
 @kernel
@@ -124,14 +131,14 @@ def _lane_is_open(space: Space, formation: Formation, slot: int, tick: int, tick
 
 
 @kernel
-def _keeping_station(formation: Formation, rules: Rules, error: Vec, tick: int) -> Vec:
-    """The leader's velocity plus the attraction to the slot, which is `error` away.
+def _keeping_station(rules: Rules, lane: _Lane, error: Vec) -> Vec:
+    """The slot's velocity plus the attraction to the slot, which is `error` away.
 
-    Once the leader has arrived, it is the velocity that puts the stop point on the slot.
+    Once the slot has stopped, it is the velocity that puts the stop point on it.
     """
-    if _ticks_left(formation, tick) <= 0:
+    if lane.left <= 0:
         return scale(error, 1.0 / max(rules.trail, 2 * _RESPONSE))
-    return add(leader_velocity(formation, tick), _closing_velocity(rules, error))
+    return add(lane.velocity, _closing_velocity(rules, error))
 
 
 @kernel
@@ -139,7 +146,10 @@ def _sidestep(space: Space, rules: Rules, position: Vec, target: Vec) -> tuple[V
     """The nearest point beside a hidden target that is in sight, and whether there is one."""
     side = unit((position[1] - target[1], target[0] - position[0], 0.0))
     for steps in range(1, _SIDESTEPS + 1):
-        for metres in (steps * _SIDESTEP * rules.unit, -steps * _SIDESTEP * rules.unit):
+        for metres in (
+            steps * _SIDESTEP * field_unit(rules),
+            -steps * _SIDESTEP * field_unit(rules),
+        ):
             aim = clamp(along(target, side, metres), space.lower, space.upper)
             if sees(space, position, aim):
                 return aim, True
@@ -166,45 +176,26 @@ def _way_round(
 
 
 @kernel
-def _pursuit_speed(formation: Formation, rules: Rules, tick: int, gap: float) -> float:
-    """The speed that catches up within the horizon, given the gap to where the slot will be."""
-    ticks = _horizon(rules)
-    lag = gap - distance(leader_at(formation, tick), leader_at(formation, tick + ticks))
-    seconds = max(min(ticks, _ticks_left(formation, tick)) * TICK, rules.trail)
-    return max(norm(leader_velocity(formation, tick)) + lag / seconds, 0.0)
+def _pursuit(swarm: Swarm, rules: Rules, lane: _Lane, drone: int) -> Vec:
+    """The velocity towards a drone's aim that catches up with its slot within the horizon."""
+    position, aim = row(swarm.at, drone), row(swarm.aim, drone)
+    lag = distance(position, lane.soon) - distance(lane.now, lane.soon)
+    seconds = max(min(_horizon(rules), lane.left) * TICK, rules.trail)
+    speed = max(norm(lane.velocity) + lag / seconds, 0.0)
+    if swarm.detour[drone] > 0.0:
+        if aim == position:  # A lost drone carries on for the tick that it takes to get an aim.
+            return velocity_of(swarm, drone)
+        speed = max(speed, _LEAST_GUIDED_SPEED * rules.pace.speed)
+    return scale(unit(sub(aim, position)), speed)
 
 
 @kernel
-def _course(
-    guide: Guide,
-    formation: Formation,
-    swarm: Swarm,
-    rules: Rules,
-    drone: int,
-    tick: int,
-    shift: Vec,
-) -> Vec:
-    """The velocity that takes a drone along with its slot, back to it, or round what hides it."""
-    space, position, slot = guide.grid.space, row(swarm.at, drone), swarm.slot[drone]
-    ticks, left = _horizon(rules), _ticks_left(formation, tick)
-    now, soon = slot_at(space, formation, slot, tick), slot_at(space, formation, slot, tick + ticks)
-    in_lane = sees(space, position, now) and _lane_is_open(space, formation, slot, tick, ticks)
-    # A drone that is out of place heads for where its slot will be, and so rejoins at a slant.
-    stray = min(distance(position, now) / (_STRAY * rules.unit), 1.0) if left > 0 else 0.0
-    aim, to_go = soon, 0.0
-    if not in_lane or (stray == 1.0 and not sees(space, position, soon)):
-        aim, to_go = _way_round(guide, swarm, rules, drone, soon, left > 0)
-    set_row(swarm.aim, drone, aim)
-    swarm.detour[drone] = to_go
-    speed = _pursuit_speed(formation, rules, tick, distance(position, soon))
-    if to_go == 0.0:
-        guide.counts[drone] = 0
-    elif aim == position:  # A lost drone carries on for the tick that it takes to get an aim.
-        return velocity_of(swarm, drone)
-    else:
-        speed = max(speed, _LEAST_GUIDED_SPEED * rules.pace.speed)
-    station = _keeping_station(formation, rules, sub(add(now, shift), position), tick)
-    return lerp(station, scale(unit(sub(aim, position)), speed), stray**2 if in_lane else 1.0)
+def _is_in_the_open(space: Space, rules: Rules, lane: _Lane, position: Vec) -> bool:
+    """Whether nothing is near enough to repel a drone or to stand between it and its lane."""
+    margin = scale((1.0, 1.0, 1.0), _repulsion_reach(space, rules))
+    lower = lowest(position, lowest(lane.now, lane.soon))
+    upper = highest(position, highest(lane.now, lane.soon))
+    return next_overlap(space.solids.tree, START, sub(lower, margin), add(upper, margin)) == END
 
 
 @kernel
@@ -218,16 +209,40 @@ def wish(
     near: Floats,
 ) -> Vec:
     """The velocity that a drone wants for the next tick. `near` is room for the obstacles found."""
-    space, lead = guide.grid.space, leader_velocity(formation, tick)
-    force, nearest = _obstacle_repulsion(space, rules, row(swarm.at, drone), near)
-    force = add(force, row(swarm.crowding, drone))
-    to_slot = distance(row(swarm.before, drone), slot_at(space, formation, swarm.slot[drone], tick))
-    shift = _slot_shift(rules, force, unit(lead), to_slot, nearest)
-    course = _course(guide, formation, swarm, rules, drone, tick, shift)
-    push = capped(scale(force, _MOBILITY * rules.unit), _MOST_REPULSION * norm(lead))
-    # A follower that keeps station changes speed with the leader at once, and eases into the rest.
+    space, position, slot = guide.grid.space, row(swarm.at, drone), swarm.slot[drone]
+    lane = _Lane(
+        slot_at(space, formation, slot, tick),
+        slot_at(space, formation, slot, tick + _horizon(rules)),
+        slot_velocity(space, formation, slot, tick),
+        ticks_left(formation, tick),
+    )
+    # A drone that is out of place heads for where its slot will be, and so rejoins at a slant.
+    stray = min(distance(position, lane.now) / (_STRAY * field_unit(rules)), 1.0) * (lane.left > 0)
+    force, shift, aim, to_go = row(swarm.crowding, drone), ZERO, lane.soon, 0.0
+    if not _is_in_the_open(space, rules, lane, position):
+        repelled, nearest = _obstacle_repulsion(space, rules, position, near)
+        force, to_slot = add(force, repelled), distance(row(swarm.before, drone), lane.now)
+        shift = _slot_shift(rules, force, unit(lane.velocity), to_slot, nearest)
+        if not (
+            sees(space, position, lane.now)
+            and _lane_is_open(space, formation, slot, tick, _horizon(rules))
+        ):
+            stray = 1.0
+        if stray == 1.0:
+            aim, to_go = _way_round(guide, swarm, rules, drone, lane.soon, lane.left > 0)
+    set_row(swarm.station, drone, along(lane.now, lane.velocity, rules.trail))
+    set_row(swarm.aim, drone, aim)
+    swarm.detour[drone] = to_go
+    course = _keeping_station(rules, lane, sub(add(lane.now, shift), position))
+    if stray > 0.0:
+        course = lerp(course, _pursuit(swarm, rules, lane, drone), stray**2)
+    push = capped(
+        scale(force, _MOBILITY * field_unit(rules)), _MOST_REPULSION * norm(lane.velocity)
+    )
+    # A follower changes speed with its slot at once, and eases into the rest.
     carried = velocity_of(swarm, drone)
-    if swarm.detour[drone] == 0.0:
-        carried = add(carried, sub(lead, leader_velocity(formation, tick - 1)))
+    if to_go == 0.0:
+        guide.counts[drone] = 0
+        carried = add(carried, sub(lane.velocity, slot_velocity(space, formation, slot, tick - 1)))
     change = scale(sub(within_speed(add(course, push), rules.pace), carried), 1.0 / _RESPONSE)
     return along(carried, capped(change, _EASE * rules.pace.acceleration), TICK)

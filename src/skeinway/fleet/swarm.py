@@ -8,15 +8,14 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel
 from skeinway.core.motion import TICK, Pace
-from skeinway.core.vectors import Vec, add, clamp, row, scale, sub
+from skeinway.core.vectors import Vec, row, scale, sub
 from skeinway.fields.potential import Gains
-from skeinway.world.space import Space
 
 PAPER_SEPARATION = 1.5
 """The separation at which one of the paper's metres is one metre. The field scales with it."""
 GIVE_WAY = 0.25
-"""The extra distance, as a share of the separation, that a guided drone leaves to one ahead of it.
-Without it a crowd wedges itself in a gap."""
+"""The extra distance, as a share of the separation, that a drone leaves to one with the right of
+way. Without it a crowd wedges itself in a gap."""
 
 
 class Swarm(NamedTuple):
@@ -29,7 +28,9 @@ class Swarm(NamedTuple):
     stop: Floats
     """(drone, 3)."""
     slot: Ints
-    """(drone,): the row of the formation's offsets that each drone is to fill."""
+    """(drone,): the slot of the formation that each drone is to fill."""
+    station: Floats
+    """(drone, 3): where the stop point would be if the drone kept exactly to its slot."""
     aim: Floats
     """(drone, 3): the point that the drone steers for."""
     detour: Floats
@@ -40,53 +41,40 @@ class Swarm(NamedTuple):
 
 def swarm_at_rest(positions: Floats) -> Swarm:
     count = len(positions)
-    before, at, stop, aim = (positions.copy() for _ in range(4))
-    return Swarm(before, at, stop, np.arange(count), aim, np.zeros(count), np.zeros((count, 3)))
+    before, at, stop, station, aim = (positions.copy() for _ in range(5))
+    slots, crowding = np.arange(count), np.zeros((count, 3))
+    return Swarm(before, at, stop, slots, station, aim, np.zeros(count), crowding)
 
 
 class Rules(NamedTuple):
     pace: Pace
+    trail: float
+    """Seconds: the stop point is this far ahead at the present velocity. See `trail_for`."""
     separation: float
     spacing: float
     """The least distance between two slots."""
-    trail: float
-    """Seconds: the stop point is this far ahead at the present velocity."""
-    unit: float
+    downwash: float = 1.0
+    may_swap: bool = True
+    gains: Gains = Gains()
+
+
+def trail_for(pace: Pace) -> float:
+    """The shortest trail with which a drone that holds its stop point brakes within a pace."""
+    return max(math.hypot(pace.speed, pace.climb) / pace.acceleration, TICK)
+
+
+@kernel
+def field_unit(rules: Rules) -> float:
     """Metres in one of the paper's metres."""
-    gains: Gains
+    return rules.separation * (1.0 / PAPER_SEPARATION)
 
 
-def rules_for(pace: Pace, separation: float, spacing: float, gains: Gains) -> Rules:
-    """The trail is the shortest with which a drone that holds its stop point brakes in pace."""
-    trail = max(math.hypot(pace.speed, pace.climb) / pace.acceleration, TICK)
-    return Rules(pace, separation, spacing, trail, separation / PAPER_SEPARATION, gains)
-
-
-class Formation(NamedTuple):
-    leader: Floats
-    """(tick, 3): the virtual leader's track. It stays at the last point."""
-    offsets: Floats
-    """(slot, 3), from the leader."""
+@kernel
+def flattened(rules: Rules, offset: Vec) -> Vec:
+    """An offset between drones as the separation measures it."""
+    return offset[0], offset[1], offset[2] * (1.0 / rules.downwash)
 
 
 @kernel
 def velocity_of(swarm: Swarm, drone: int) -> Vec:
     return scale(sub(row(swarm.at, drone), row(swarm.before, drone)), 1.0 / TICK)
-
-
-@kernel
-def leader_at(formation: Formation, tick: int) -> Vec:
-    return row(formation.leader, min(tick, len(formation.leader) - 1))
-
-
-@kernel
-def leader_velocity(formation: Formation, tick: int) -> Vec:
-    """The velocity that takes the leader from this tick to the next."""
-    return scale(sub(leader_at(formation, tick + 1), leader_at(formation, tick)), 1.0 / TICK)
-
-
-@kernel
-def slot_at(space: Space, formation: Formation, slot: int, tick: int) -> Vec:
-    """Where a slot is at a tick, or the nearest point of the box if it is outside."""
-    position = add(leader_at(formation, tick), row(formation.offsets, slot))
-    return clamp(position, space.lower, space.upper)

@@ -21,28 +21,20 @@ def layer_heights(pads: Floats, least: float, apart: float) -> Floats:
     return layers(pads, apart).astype(np.float64) * math.sqrt(apart**2 - closest**2)
 
 
-def ascent(slots: Floats, pace: Pace, min_altitude: float) -> Floats:
-    """Tracks, (tick, drone, 3), from the ground straight up to the slots. Reversed, they land.
+def ascent(heights: Floats, pace: Pace, min_altitude: float) -> Floats:
+    """Tracks of altitude, (tick, n), from the ground up to some heights. Reversed, they land.
 
     The formation rises out of the ground as one body, so above `min_altitude` every pair is as far
     apart as its slots are. Each drone eases off its pad as its place in that body reaches it.
     """
-    heights = slots[:, 2]
     top = heights.max()
     if heights.min() == top:
-        altitudes = _climb(0.0, top, pace)
-    else:
-        ease = (min_altitude or heights.min()) / 2
-        gentle = Pace(
-            pace.speed, min(pace.climb, math.sqrt(pace.acceleration * ease)), pace.acceleration / 2
-        )
-        body = _climb(-ease, top, gentle) + (heights - top)
-        altitudes = np.where(
-            body >= ease, body, np.maximum(body + ease, 0.0) ** 2 / (4 * ease or 1)
-        )
-    tracks = np.tile(slots, (len(altitudes), 1, 1))
-    tracks[:-2, :, 2] = altitudes[:-2]
-    return tracks
+        return np.tile(_climb(0.0, top, pace), len(heights))
+    ease = max(min_altitude or heights.min(), 1e-3) / 2
+    climb = min(pace.climb, math.sqrt(pace.acceleration * ease))
+    body = _climb(-ease, top, Pace(pace.speed, climb, pace.acceleration / 2)) + (heights - top)
+    eased: Floats = np.maximum(body + ease, 0.0) ** 2 / (4 * ease)
+    return np.where(body >= ease, body, eased)
 
 
 def _climb(start: float, end: float, pace: Pace) -> Floats:

@@ -3,93 +3,98 @@
 Nothing is planned here, so a fault in the last step is found before time is spent on the first.
 """
 
-from dataclasses import dataclass
-from typing import TypeAlias
+import math
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
+from skeinway.fleet.paint import WHITE, Colours, Paint
+from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
 from skeinway.mission.margins import Margins
-from skeinway.mission.model import Fly, Land, Mission, Takeoff
+from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
+from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.positions import blocked_column, require_apart, require_clear, require_inside
 
 _FLAT = np.array([1.0, 1.0, 0.0])
 _LAYER_SLACK = 1.02
 
 
-@dataclass(frozen=True, eq=False)
-class Travel:
-    """The formation follows its leader from `start` to `goal`."""
-
-    label: str
-    start: Floats
-    goal: Floats
-    offsets: Floats
-    is_leg: bool
-    """True for a fly step, and false for the way back to the pads."""
-
-
-@dataclass(frozen=True, eq=False)
-class Vertical:
-    """The drones rise from the ground to their slots, (drone, 3), or descend from them."""
-
-    label: str
-    slots: Floats
-    upward: bool
-
-
-Move: TypeAlias = Travel | Vertical
-
-
 class Itinerary:
-    """The moves of a mission, and the margins that they are planned with."""
+    """The acts of a mission, and the margins that they are planned with."""
 
     def __init__(self, mission: Mission) -> None:
         self._mission = mission
-        stations = [mission.at, *(step.to for step in mission.steps if isinstance(step, Fly))]
-        stations += [
-            mission.at * _FLAT + (0.0, 0.0, step.height)
-            for step in mission.steps
-            if isinstance(step, Takeoff)
-        ]
-        self.positions: Floats = np.concatenate([at + mission.offsets for at in stations])
+        self.positions = _outermost_positions(mission)
         self.least = Margins.least(self.positions)
         self.ample = Margins.ample(self.positions, mission.limits, mission.world.bounds)
-        self.moves: list[Move] = []
-        self._at, self._offsets = mission.at, mission.offsets
-        self._above_pads: Floats | None = None
+        self._pose = Pose(mission.at, mission.offsets)
+        self._front = _from_east(mission.front)
+        self._above_pads: Pose | None = None
+        self._paint, self._lit = Paint((WHITE,)), np.ones(len(mission.offsets), np.bool_)
+        self.colours = self._painted(mission.paint, mission.colours)
+        """(slot, 3) at the start."""
         self.starts_on_ground = self.is_on_ground
         if not self.is_on_ground:
             self._require_free("the start")
-        for number, step in enumerate(mission.steps, start=1):
-            label = f"step {number} ({type(step).__name__.lower()})"
-            match step:
-                case Takeoff():
-                    self._take_off(label, step.height)
-                case Fly():
-                    self._travel(label, step.to, is_leg=True)
-                case Land():
-                    self._land(label)
+        self.acts = [self._act(number, step) for number, step in enumerate(mission.steps, start=1)]
 
     @property
     def is_on_ground(self) -> bool:
-        """Whether the fleet is on the ground after the moves so far."""
-        return bool(np.abs(self._slots[:, 2]).max() < 1e-9)
+        """Whether the fleet is on the ground after the acts so far."""
+        return bool(np.abs(self._pose.slots[:, 2]).max() < 1e-9)
 
-    @property
-    def _slots(self) -> Floats:
-        return self._at + self._offsets
+    def _act(self, number: int, step: Step) -> Act:
+        label = f"step {number} ({type(step).__name__.lower()})"
+        moves: list[Move]
+        match step:
+            case Takeoff():
+                moves = [self._take_off(label, step.height)]
+            case Fly():
+                moves = [self._fly(label, step)]
+            case Form():
+                moves = [self._form(label, step)]
+            case Spin():
+                moves = [self._spin(label, math.radians(step.degrees))]
+            case Land():
+                moves = self._land(label, step.own_pads)
+            case _:
+                moves = [Rest(self._pose.slots)]
+        colours = None
+        if isinstance(step, Form) or step.paint:
+            colours = self._painted(step.paint, step.colours if isinstance(step, Form) else None)
+        return Act(label, step, moves, colours)
+
+    def _painted(self, paint: Paint | None, own: Colours | None) -> Colours:
+        """The paint, else a shape's own colours, else the last paint. Surplus drones are dark."""
+        self._paint = paint or self._paint
+        colours = self._paint.on(self._pose.offsets) if paint or own is None else own
+        return np.where(self._lit[:, None], colours, 0).astype(np.uint8)
 
     def _require_free(self, what: str) -> None:
         world, limits, margin = self._mission.world, self._mission.limits, self.least.total
-        require_inside(world, self._slots, what, limits.min_altitude, limits.ceiling)
-        require_clear(world, self._slots, what, limits.clearance, margin)
-        require_apart(self._slots, "Slots", "separation", limits.separation, 2 * margin)
+        slots = self._pose.slots
+        require_inside(world, slots, what, limits.min_altitude, limits.ceiling)
+        require_clear(world, slots, what, limits.clearance, margin)
+        counted = " with downwash" if limits.downwash > 1 else ""
+        squashed = slots / (1, 1, limits.downwash)
+        require_apart(
+            squashed, f"At {what}{counted}, slots", "separation", limits.separation, 2 * margin
+        )
+
+    def _require_airborne(self, label: str) -> Pose:
+        if self.is_on_ground:
+            if self._mission.limits.min_altitude:
+                raise InputError(
+                    f"The fleet is on the ground before {label}. Put a step such as "
+                    "'takeoff: {height: 10}' before it, or start in the air."
+                )
+            self._require_free("the start")
+        return self._pose
 
     def _require_pads(self, label: str) -> None:
-        world, limits, pads = self._mission.world, self._mission.limits, self._slots * _FLAT
+        world, limits, pads = self._mission.world, self._mission.limits, self._pose.slots * _FLAT
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
         require_clear(world, pads, what, limits.clearance, self.least.total)
@@ -100,49 +105,114 @@ class Itinerary:
 
     def _blocked_column(self) -> tuple[Floats, str] | None:
         clearance = self._mission.limits.clearance + self.least.total
-        return blocked_column(self._mission.world, self._slots, clearance)
+        return blocked_column(self._mission.world, self._pose.slots, clearance)
 
-    def _vertical(self, label: str, *, upward: bool) -> None:
+    def _vertical(self, label: str, *, upward: bool) -> Vertical:
         if blocked := self._blocked_column():
             raise InputError(
                 f"In {label}, the way between the ground and {place(blocked[0])} passes within "
                 f"the clearance of {blocked[1]}. Choose a place that is open overhead."
             )
-        self.moves.append(Vertical(label, self._slots, upward))
+        return Vertical(self._pose.slots, upward)
 
-    def _take_off(self, label: str, height: float) -> None:
+    def _layer_heights(self, height: float) -> Floats:
+        """The layers are wide enough for any straight change of shape, if the ceiling allows."""
+        limits, bounds = self._mission.limits, self._mission.world.bounds
+        least = limits.separation + 2 * self.least.total
+        apart = _LAYER_SLACK * (limits.separation + 2 * self.ample.total)
+        if any(isinstance(step, Form) for step in self._mission.steps):
+            heights = limits.downwash * layer_heights(self._pose.slots, least, math.sqrt(2) * apart)
+            if height + heights.max() <= min(
+                limits.ceiling, np.inf if bounds is None else bounds[1, 2]
+            ):
+                return heights
+        return limits.downwash * layer_heights(self._pose.slots, least, apart)
+
+    def _take_off(self, label: str, height: float) -> Vertical:
         if not self.is_on_ground:
             raise InputError(
                 f"The fleet is not on the ground before {label}. Start it with z = 0 in every "
                 "slot, or land first."
             )
         self._require_pads(label)
-        separation = self._mission.limits.separation
-        apart = _LAYER_SLACK * (separation + 2 * self.ample.total)
-        heights = layer_heights(self._slots, separation + 2 * self.least.total, apart)
-        self._offsets = np.column_stack([self._offsets[:, :2], heights])
-        self._at = self._above_pads = self._at * _FLAT + (0.0, 0.0, height)
+        offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(height)])
+        self._pose = self._above_pads = Pose(self._pose.at * _FLAT + (0, 0, height), offsets)
         self._require_free(f"the top of {label}")
-        self._vertical(label, upward=True)
+        return self._vertical(label, upward=True)
 
-    def _travel(self, label: str, goal: Floats, *, is_leg: bool) -> None:
-        if self.is_on_ground:
-            if self._mission.limits.min_altitude:
+    def _fly(self, label: str, step: Fly) -> Travel:
+        start, turn = self._require_airborne(label), None
+        self._pose = start._replace(at=step.to)
+        east, north, _ = step.to - start.at
+        if step.face_heading and (east or north):
+            if step.keep_shape:
                 raise InputError(
-                    f"The fleet is on the ground before {label}. Put a step such as "
-                    "'takeoff: {height: 10}' before it, or start in the air."
+                    f"In {label}, give 'keep_shape: true' or 'face_heading', not both."
                 )
-            self._require_free("the start")
-        start, self._at = self._at, goal
+            turn = self._front, math.atan2(north, east) - self._front
+            self._turn(turn[1])
         self._require_free(f"the goal of {label}")
-        self.moves.append(Travel(label, start, goal, self._offsets, is_leg))
+        return Travel(start, self._pose, step.keep_shape, turn)
 
-    def _land(self, label: str) -> None:
+    def _turn(self, angle: float) -> None:
+        self._pose = self._pose._replace(offsets=turned(self._pose.offsets, angle))
+        self._front += angle
+
+    def _form(self, label: str, step: Form) -> Reshape:
+        start = self._require_airborne(label)
+        if step.offsets.shape != start.offsets.shape:
+            raise InputError(f"The shape of {label} needs {len(start.offsets)} slots, one a drone.")
+        centre = (start.slots.min(axis=0) + start.slots.max(axis=0)) / 2
+        self._pose = Pose(centre if step.at is None else step.at, step.offsets)
+        self._front = _from_east(step.front)
+        self._lit = np.ones_like(self._lit) if step.lit is None else step.lit
+        self._require_free(f"the shape of {label}")
+        return Reshape(start, self._pose)
+
+    def _spin(self, label: str, angle: float) -> Rotation:
+        start = self._require_airborne(label)
+        self._turn(angle)
+        self._require_free(f"the end of {label}")
+        return Rotation(start, angle)
+
+    def _land(self, label: str, own_pads: bool) -> list[Move]:
         if self.is_on_ground:
             raise InputError(f"The fleet is already on the ground before {label}. Remove the step.")
-        home = self._above_pads
-        if home is not None and ((self._at != home)[:2].any() or self._blocked_column()):
-            self._travel(label, home, is_leg=False)
+        start, home = self._pose, self._above_pads
+        moves: list[Move] = []
+        if home is None:
+            if own_pads:
+                raise InputError(f"The fleet began in the air, so in {label} no drone has a pad.")
+        elif own_pads or start.offsets is not home.offsets:
+            moves, self._pose = [Reshape(start, home, own_pads)], home
+        elif (start.at != home.at)[:2].any() or self._blocked_column():
+            moves, self._pose = [Travel(start, home)], home
         self._require_pads(label)
-        self._vertical(label, upward=False)
-        self._at, self._offsets = self._at * _FLAT, self._offsets * _FLAT
+        moves.append(self._vertical(label, upward=False))
+        self._pose = Pose(self._pose.at * _FLAT, self._pose.offsets * _FLAT)
+        self._lit = np.ones_like(self._lit)
+        return moves
+
+
+def _from_east(bearing: float) -> float:
+    """A compass bearing in degrees, as radians anticlockwise from east."""
+    return math.radians(90 - bearing)
+
+
+def _outermost_positions(mission: Mission) -> Floats:
+    """The first drone's start, then the corners of a box round the slots of each step."""
+    pose = Pose(mission.at, mission.offsets)
+    positions = [pose.slots[0]]
+    for step in (None, *mission.steps):
+        match step:
+            case Takeoff():
+                pose = pose._replace(at=pose.at * _FLAT + (0, 0, step.height))
+            case Fly():
+                pose = pose._replace(at=step.to)
+            case Form():
+                pose = Pose(pose.at if step.at is None else step.at, step.offsets)
+        if isinstance(step, Spin) or (isinstance(step, Fly) and step.face_heading):
+            radius = np.hypot(*pose.offsets.T[:2]).max()
+            positions += [pose.at - radius * _FLAT, pose.at + radius * _FLAT]
+        positions += [pose.slots.min(axis=0), pose.slots.max(axis=0)]
+    return np.array(positions)

@@ -1,24 +1,26 @@
 """Reading a mission file."""
 
 import os
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.core.limits import Limits
-from skeinway.fleet.shapes import shape_offsets
+from skeinway.fleet.staging import SOUTH
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.yaml import parse_yaml
-from skeinway.mission import schema
+from skeinway.mission import schema, step_schema
+from skeinway.mission.figures import Figure, ShapeSection, figure_for
 from skeinway.mission.maps import MapFile, world_of_maps
-from skeinway.mission.model import Fly, Land, Mission, Step, Takeoff
+from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
+from skeinway.mission.places import UNION_TAGS, position
 from skeinway.mission.sections import Section
-from skeinway.world.geodesy import to_local
+from skeinway.mission.step_schema import FleetSection
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
 from skeinway.world.world import World
 
@@ -39,22 +41,33 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         raise InputError(f"{subject} needs mending:{faults}") from None
     stated = written.limits or {}
     limits, world = Limits(**stated), _world(written.world, file.parent)
-    return Mission(
+    fleet = _fleet(written.fleet, file.parent, limits)
+    mission = Mission(
         world=world,
         limits=limits,
-        at=_position(written.fleet.at, world.origin),
-        offsets=_offsets(written.fleet, limits),
-        steps=tuple(_step(entry.chosen, world.origin) for entry in written.steps),
+        at=position(written.fleet.at, world.origin),
+        offsets=fleet.offsets,
+        steps=(),
         planner=written.planner,
         seed=written.seed,
         name=file.stem,
         stated_limits=stated,
+        paint=written.fleet.paint,
+        colours=fleet.colours,
+        front=_front(written.fleet, fleet),
     )
+    steps = []
+    for number, entry in enumerate(written.steps, start=1):
+        try:
+            steps.append(_step(entry.chosen, mission, file.parent))
+        except InputError as error:
+            raise InputError(f"In step {number}: {error}") from error
+    return replace(mission, steps=tuple(steps))
 
 
 def _describe(fault: ErrorDetails) -> str:
     """One fault, with its place in the file. Entries of a list count from 1."""
-    parts = [part for part in fault["loc"] if part not in schema.UNION_TAGS]
+    parts = [part for part in fault["loc"] if part not in UNION_TAGS]
     parts = parts[:-2] if parts[-1:] == ["[key]"] else parts
     where = " > ".join(f"item {part + 1}" if isinstance(part, int) else part for part in parts)
     if fault["type"] == "missing":
@@ -72,17 +85,6 @@ def _shown(value: object) -> str:
     return "empty" if value is None else "NaN" if value != value else f"{value!r:.40}"
 
 
-def _position(place: schema.Place, origin: Location | None) -> Floats:
-    if not isinstance(place, schema.Geographic):
-        return np.array(place, np.float64)
-    if origin is None:
-        raise InputError(
-            "A position is given by latitude and longitude, but the world has no place on Earth. "
-            "Add 'origin: {lat: ..., lon: ...}' or a map under 'world'."
-        )
-    return np.array([*to_local(origin, place.lon, place.lat), place.alt])
-
-
 def _world(section: schema.WorldSection, folder: Path) -> World:
     origin = Location(section.origin.lat, section.origin.lon) if section.origin else None
     files = [MapFile(folder / entry.file, entry.default_height) for entry in section.maps]
@@ -91,17 +93,17 @@ def _world(section: schema.WorldSection, folder: Path) -> World:
         _obstacle(entry.chosen, number, mapped.origin)
         for number, entry in enumerate(section.obstacles, start=1)
     ]
-    bounds = [_position(corner, mapped.origin) for corner in section.bounds or ()] or mapped.bounds
+    bounds = [position(corner, mapped.origin) for corner in section.bounds or ()] or mapped.bounds
     return World([*mapped.obstacles, *obstacles], bounds, mapped.origin, mapped.assumptions)
 
 
 def _obstacle(section: Section, number: int, origin: Location | None) -> Obstacle:
     match section:
         case schema.BoxSection():
-            lower, upper = _position(section.min, origin), _position(section.max, origin)
+            lower, upper = position(section.min, origin), position(section.max, origin)
             return Box(lower, upper, f"obstacle {number} (a box)")
         case schema.CylinderSection():
-            base, name = _position(section.base, origin), f"obstacle {number} (a cylinder)"
+            base, name = position(section.base, origin), f"obstacle {number} (a cylinder)"
             return Cylinder(base, section.radius, section.height, name)
         case schema.PrismSection():
             from shapely import Polygon  # It is slow to import.
@@ -111,17 +113,54 @@ def _obstacle(section: Section, number: int, origin: Location | None) -> Obstacl
     raise NotImplementedError(section)
 
 
-def _offsets(fleet: schema.FleetSection, limits: Limits) -> Floats:
+def _figure(
+    section: ShapeSection, folder: Path, count: int, limits: Limits, *, upright: bool
+) -> Figure:
+    spacing = _DEFAULT_SPACING * limits.separation * (limits.downwash if upright else 1.0)
+    return figure_for(section, folder, count, spacing, upright=upright)
+
+
+def _front(section: ShapeSection, figure: Figure) -> float:
+    """A standing shape faces the audience. The top of a lying one points away from them."""
+    facing = SOUTH if section.facing is None else section.facing
+    return (
+        facing
+        if np.ptp(figure.offsets[:, 2]) and not getattr(section, "offsets", None)
+        else facing - 180
+    )
+
+
+def _fleet(fleet: FleetSection, folder: Path, limits: Limits) -> Figure:
     if fleet.offsets:
-        return np.array(fleet.offsets, np.float64)
-    spacing = fleet.spacing or _DEFAULT_SPACING * limits.separation
-    return shape_offsets(fleet.shape or "grid", fleet.count or 1, spacing)
+        return Figure(
+            np.array(fleet.offsets, np.float64), None, np.ones(len(fleet.offsets), np.bool_)
+        )
+    return _figure(fleet, folder, fleet.count or 1, limits, upright=False)
 
 
-def _step(section: Section, origin: Location | None) -> Step:
+def _step(section: Section, mission: Mission, folder: Path) -> Step:
+    """A step of a mission that is complete but for its steps."""
+    common = {field.name: getattr(section, field.name) for field in fields(Step)}
+    origin = mission.world.origin
     match section:
-        case schema.TakeoffSection():
-            return Takeoff(section.height)
-        case schema.FlySection():
-            return Fly(_position(section.to, origin))
-    return Land()
+        case step_schema.TakeoffSection():
+            return Takeoff(section.height, **common)
+        case step_schema.FormSection():
+            figure = _figure(section, folder, len(mission.offsets), mission.limits, upright=True)
+            at = None if section.at is None else position(section.at, origin)
+            return Form(
+                figure.offsets, at, figure.colours, figure.lit, _front(section, figure), **common
+            )
+        case step_schema.FlySection():
+            return Fly(
+                position(section.to, origin), section.keep_shape, section.face_heading, **common
+            )
+        case step_schema.HoldSection():
+            return Hold(**common)
+        case step_schema.SpinSection():
+            return Spin(section.degrees, **common)
+        case step_schema.LightSection():
+            return Light(**common)
+        case step_schema.LandSection():
+            return Land(section.pads == "own", **common)
+    raise NotImplementedError(section)

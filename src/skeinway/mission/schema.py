@@ -1,45 +1,27 @@
 """What a mission file may say."""
 
 from dataclasses import fields
-from typing import Annotated, Self
+from typing import Annotated, Any
 
 from pydantic import (
-    Discriminator,
     Field,
-    Tag,
-    model_validator,
 )
 
-from skeinway.core.limits import MAX_DRONES, Limits
-from skeinway.fleet.shapes import SHAPES
+from skeinway.core.limits import Limits
+from skeinway.mission.places import Origin, Place
 from skeinway.mission.sections import (
     Choice,
     Corner,
     Length,
     Number,
     Section,
-    Triple,
     one_of,
     written_as,
 )
+from skeinway.mission.step_schema import FleetSection, StepEntry
 from skeinway.routing.names import PLANNERS
 
-UNION_TAGS = ("[x, y, z]", "{lat, lon, alt}")
-
-
-class Origin(Section):
-    lat: Annotated[Number, Field(ge=-90, le=90)]
-    lon: Annotated[Number, Field(ge=-180, le=180)]
-
-
-class Geographic(Origin):
-    alt: Number
-
-
-Place = Annotated[
-    Annotated[Triple, Tag(UNION_TAGS[0])] | Annotated[Geographic, Tag(UNION_TAGS[1])],
-    Discriminator(lambda value: UNION_TAGS[isinstance(value, dict)]),
-]
+MAX_STEPS = 1000
 
 
 class BoxSection(Section):
@@ -74,42 +56,8 @@ class MapEntry(Section):
 class WorldSection(Section):
     origin: Origin | None = None
     bounds: Annotated[tuple[Place, Place], written_as("[[x, y, z], [x, y, z]]", 2)] | None = None
-    maps: list[MapEntry] = []
-    obstacles: list[ObstacleEntry] = []
-
-
-class FleetSection(Section):
-    at: Place
-    count: Annotated[int, Field(strict=True, ge=1, le=MAX_DRONES)] | None = None
-    shape: Annotated[str, one_of(list(SHAPES), "shape")] | None = None
-    spacing: Length | None = None
-    offsets: Annotated[list[Triple], Field(min_length=1, max_length=MAX_DRONES)] | None = None
-
-    @model_validator(mode="after")
-    def _has_one_layout(self) -> Self:
-        if self.offsets and (self.shape or self.spacing):
-            raise ValueError("give either 'offsets', or 'shape' and 'spacing', not both.")
-        if self.offsets and self.count not in (None, len(self.offsets)):
-            raise ValueError(f"'count' is {self.count}, but there are {len(self.offsets)} offsets.")
-        return self
-
-
-class FlySection(Section):
-    to: Place
-
-
-class TakeoffSection(Section):
-    height: Length
-
-
-class LandSection(Section):
-    pass
-
-
-class StepEntry(Choice):
-    takeoff: TakeoffSection | None = None
-    fly: FlySection | None = None
-    land: LandSection | None = None
+    maps: list[MapEntry] = Field(default_factory=list)
+    obstacles: list[ObstacleEntry] = Field(default_factory=list)
 
 
 LimitName = Annotated[str, one_of([field.name for field in fields(Limits)], "key")]
@@ -119,6 +67,27 @@ class MissionFile(Section):
     world: WorldSection = Field(default_factory=WorldSection)
     limits: dict[LimitName, Number] | None = None
     fleet: FleetSection
-    steps: Annotated[list[StepEntry], Field(min_length=1)]
+    steps: Annotated[list[StepEntry], Field(min_length=1, max_length=MAX_STEPS)]
     planner: Annotated[str, one_of(list(PLANNERS), "planner")] = "auto"
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] = 0
+
+
+def json_schema() -> dict[str, Any]:
+    """The JSON Schema of a mission file, for editors. Loading checks more than this can."""
+    schema = MissionFile.model_json_schema()
+    limits = {
+        field.name: {"type": "number", "minimum": 0, "default": field.default}
+        for field in fields(Limits)
+    }
+    schema["properties"]["limits"] = {
+        "type": ["object", "null"],
+        "properties": limits,
+        "additionalProperties": False,
+    }
+    schema["properties"]["planner"]["enum"] = list(PLANNERS)
+    sections = schema["$defs"]
+    for name in ("MapEntry", "StepEntry"):  # A path alone, or the name of a step alone.
+        sections[name]["type"] = ["object", "string"]
+    for name in ("ObstacleEntry", "StepEntry"):
+        sections[name] |= {"minProperties": 1, "maxProperties": 1}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema

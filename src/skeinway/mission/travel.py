@@ -1,135 +1,214 @@
-"""Carrying out one travel: a route for the leader, and a track for every drone."""
+"""Moves along a route: a rigid formation where there is room, and followers where there is not."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
-from skeinway.core.errors import NoRouteError
-from skeinway.core.motion import Pace
-from skeinway.core.progress import Progress
-from skeinway.fields.potential import Gains
-from skeinway.fleet.following import Journey, follow
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.curves import Curve
+from skeinway.core.errors import NoFlightError, NoRouteError
+from skeinway.core.motion import duration_in_ticks
+from skeinway.core.paths import path_length
+from skeinway.fleet.following import follow
+from skeinway.fleet.formation import Formation, changing, facing_ahead, travelling
 from skeinway.fleet.spacing import closest_pair
-from skeinway.fleet.swarm import Formation, rules_for
-from skeinway.mission.itinerary import Itinerary, Travel
-from skeinway.mission.margins import Margins
-from skeinway.mission.model import Mission
+from skeinway.fleet.swarm import Rules, trail_for
+from skeinway.mission.legs import Leg, Measures
+from skeinway.mission.motions import DRIFT_SHARE, Motion, Setting
+from skeinway.mission.moves import Pose, Travel
+from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, Query, Route, plan_route
 from skeinway.routing.shortening import with_room
 from skeinway.routing.smoothing import smooth
 from skeinway.routing.timing import timed
 from skeinway.world.airspace import Airspace
 from skeinway.world.distance import point_distances
-
-PLANNING_SHARE = 0.99, 0.97
-"""The shares of the speeds and of the acceleration that tracks use. The rest is for the fit."""
-DRIFT_SHARE = 0.3
-"""The share of the play that a track's spline may use. The rest is for the fit."""
+from skeinway.world.footprint import space_for_footprint
 
 _LEADER_SHARE = 0.85, 0.65
-"""A leader of followers is slower still, so that they can go round things and catch up."""
+"""A leader of followers is slower than they may be, so that they can go round and catch up."""
 _TURNING_ROOM = 0.25
 """The room that a route keeps for rounding its corners, as a share of the clearance."""
 _MOST_ROOM = 3.0
 """Times the separation. A wider formation flows round obstacles whatever its leader does."""
 _ENOUGH_ROOM = 10.0
 """Metres round the obstacles and the fleet, in a world with no bounds."""
+_RIGID_DETOUR = 0.02, 0.15
+"""A rigid route may be longer by the formation's half-breadth, within these shares of the route."""
+_LATTICE_EXCESS = 1.13
+"""A lattice route is at most this many times as long as the straight lines that it follows."""
 
 
-class Flown(NamedTuple):
-    route: Route
-    path: Floats
-    """(n, 3): the smoothed route, as the leader flies it."""
-    journey: Journey
-
-
-@dataclass(frozen=True, eq=False)
 class Trip:
-    """A travel in its airspace, with the margins that its ends leave room for."""
+    """A move between two poses, in an airspace with the margins that its ends leave room for."""
 
-    mission: Mission
-    travel: Travel
-    airspace: Airspace
-    margins: Margins
-    spacing: float
-    anchor: Floats
-    """The point of the formation that is routed, from the leader."""
-
-    @classmethod
-    def of(cls, mission: Mission, itinerary: Itinerary, travel: Travel) -> "Trip":
-        world, limits, offsets = mission.world, mission.limits, travel.offsets
-        ends = np.array([travel.start, travel.goal])
-        slots = (ends[:, None] + offsets).reshape(-1, 3)
-        gap = point_distances(
-            world.solids, slots, limits.clearance + 2 * itinerary.ample.total
-        ).min()
-        spacing = closest_pair(offsets)[0]
-        available = min(gap - limits.clearance, (spacing - limits.separation) / 2)
+    def __init__(
+        self, setting: Setting, start: Pose, end: Pose, planner: str, policies: PolicySource
+    ) -> None:
+        self._setting, self._start, self._end = setting, start, end
+        self._planner, self._policies = planner, policies
+        world, limits, itinerary = setting.mission.world, setting.mission.limits, setting.itinerary
+        reach = limits.clearance + 2 * itinerary.ample.total
+        gap = point_distances(world.solids, np.vstack([start.slots, end.slots]), reach).min()
+        squash = 1, 1, limits.downwash
+        self._spacing = min(closest_pair(pose.offsets / squash)[0] for pose in (start, end))
+        available = min(gap - limits.clearance, (self._spacing - limits.separation) / 2)
         # Half is left over, so that drones can still move past what their slots are close to.
-        margins = itinerary.ample.within(available / 2, itinerary.least)
-        room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(offsets, axis=0).max()
+        self._margins = itinerary.ample.within(available / 2, itinerary.least)
+        self._drift = DRIFT_SHARE * self._margins.play
+        room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
         box = world.box(itinerary.positions, room)
         box[:, 2] = np.clip(box[:, 2], limits.min_altitude, limits.ceiling)
-        airspace = world.airspace(limits.clearance + margins.total, box=_in_micrometres(box))
-        return cls(mission, travel, airspace, margins, spacing, _anchor(airspace, ends, offsets))
+        clearance = limits.clearance + self._margins.total
+        self._airspace = world.airspace(clearance, box=_in_micrometres(box))
 
-    def query(self, *, squeezed: bool = False) -> Query:
+    def travel(self, move: Travel) -> Motion:
+        """The papers' agents are trained for one query, so with them a formation always flows."""
+        if move.keep_shape or len(move.start.offsets) == 1:
+            query = self._rigid_query()
+            return self._rigid(query, self._demanded_route(query))
+        query, route = self._leaders_route()
+        if move.keep_shape is None and not move.turn and self._planner not in TRAINED_HERE:
+            with suppress(NoRouteError):
+                return self._rigid(*self._short_rigid_route(route))
+        path, offsets = self._smoothed(query, route), self._start.slots - query.start
+        pace = self._setting.pace.share(*_LEADER_SHARE)
+        leader = timed(path, pace)
+        formation = (
+            facing_ahead(leader, offsets, *move.turn, pace)
+            if move.turn
+            else travelling(leader, offsets)
+        )
+        motion = self._flowing(formation, route.cell)
+        return replace(motion, leg=Leg(route, path_length(path), motion.measures))
+
+    def reshape(self, slots: Ints, *, may_swap: bool) -> Motion:
+        """Followers that go to the given slots of the end pose, changing shape on the way."""
+        self._end = self._end._replace(offsets=self._end.offsets[slots])
+        query, route = self._leaders_route()
+        pace = self._setting.pace.share(*_LEADER_SHARE)
+        before, after = self._start.slots - query.start, self._end.slots - query.goal
+        formation = changing(timed(self._smoothed(query, route), pace), before, after, pace)
+        return replace(self._flowing(formation, route.cell, may_swap=may_swap), slots=slots)
+
+    def leaders_query(self, *, squeezed: bool = False) -> Query:
         """The leader's query, at heights that leave room for the formation unless `squeezed`."""
-        space, heights = self.airspace.space, self.travel.offsets[:, 2] - self.anchor[2]
+        start, goal = self._leaders_ends()
+        space = self._airspace.space
         box = np.array([space.lower, space.upper])
         if not squeezed:
-            box[:, 2] -= heights.min(), heights.max()
-            box[1, 2] = box[:, 2].max()
-        airspace = self.mission.world.airspace(space.clearance, box=box)
-        return Query(airspace, self.travel.start + self.anchor, self.travel.goal + self.anchor)
-
-    def fly(self, planner: str, policies: PolicySource, progress: Progress) -> Flown:
-        progress("Routing the leader", 0.0)
-        query = self.query()
-        try:
-            route = plan_route(query, planner, policies)
-        except NoRouteError:
-            if not np.ptp(self.travel.offsets[:, 2]):
-                raise
-            query = self.query(squeezed=True)
-            route = plan_route(query, planner, policies)
-        progress("Routing the leader", 1.0)
-        return self._along(query.airspace, route, progress)
-
-    def _along(self, leaders: Airspace, route: Route, progress: Progress) -> Flown:
-        limits, offsets = self.mission.limits, self.travel.offsets - self.anchor
-        pace, drift = Pace.of(limits).share(*PLANNING_SHARE), DRIFT_SHARE * self.margins.play
-        cell = min(route.cell, self.airspace.default_step())
-        breadth = min(_half_breadth(offsets, route.points), _MOST_ROOM * limits.separation)
-        room = breadth + _TURNING_ROOM * max(limits.clearance, cell / 2)
-        progress("Smoothing", 0.0)
-        path = smooth(leaders.space, with_room(leaders.space, route.points, room, cell / 2), room)
-        progress("Smoothing", 1.0)
-        if len(offsets) == 1:
-            return Flown(
-                route, path, Journey(timed(path, pace, drift)[:, None], np.zeros(1, np.int64))
+            heights = np.array(
+                [self._start.slots[:, 2] - start[2], self._end.slots[:, 2] - goal[2]]
             )
-        formation = Formation(timed(path, pace.share(*_LEADER_SHARE)), offsets)
-        separation = limits.separation + 2 * self.margins.total
-        rules = rules_for(pace, separation, self.spacing, Gains())
-        return Flown(route, path, follow(self.airspace, formation, rules, cell, drift, progress))
+            box[:, 2] -= heights.min(axis=1).max(), heights.max(axis=1).min()
+            box[1, 2] = box[:, 2].max()
+        return Query(self._setting.mission.world.airspace(space.clearance, box=box), start, goal)
+
+    def _leaders_ends(self) -> tuple[Floats, Floats]:
+        """The leader's or, where it is blocked or outside its formation, a central slot's."""
+        poses = self._start, self._end
+        if all(
+            (offsets.min(axis=0) <= 0).all()
+            and (offsets.max(axis=0) >= 0).all()
+            and self._airspace.sees(at, at)
+            for at, offsets in poses
+        ):
+            return self._start.at, self._end.at
+        central = sum(np.linalg.norm(pose.offsets, axis=1) for pose in poses)
+        return self._start.slots[np.argmin(central)], self._end.slots[np.argmin(central)]
+
+    def _route(self, query: Query) -> Route:
+        self._setting.progress("Routing the leader", 0.0)
+        try:
+            return plan_route(query, self._planner, self._policies)
+        finally:
+            self._setting.progress("Routing the leader", 1.0)
+
+    def _leaders_route(self) -> tuple[Query, Route]:
+        query, squeezed = self.leaders_query(), self.leaders_query(squeezed=True)
+        if query.airspace is not squeezed.airspace:
+            with suppress(NoRouteError):
+                return query, self._route(query)
+        return squeezed, self._route(squeezed)
+
+    def _rigid_query(self) -> Query:
+        if len(self._start.offsets) == 1:
+            return self.leaders_query()
+        space = space_for_footprint(self._airspace.space, self._start.offsets)
+        return Query(Airspace(space), self._start.at, self._end.at)
+
+    def _demanded_route(self, query: Query) -> Route:
+        remedy = "'keep_shape: true' needs room for the whole formation; without it, it flows."
+        if not all(query.airspace.sees(end, end) for end in (query.start, query.goal)):
+            raise NoFlightError(
+                f"An obstacle is within the formation's outline at one end. {remedy}"
+            )
+        try:
+            return self._route(query)
+        except NoRouteError as error:
+            if len(self._start.offsets) == 1:
+                raise
+            raise NoRouteError(f"{error} {remedy}") from None
+
+    def _short_rigid_route(self, plain: Route) -> tuple[Query, Route]:
+        """A route for the formation's footprint that is little longer than the leader's own."""
+        breadth = _half_breadth(self._start.offsets, plain.points)
+        longest = plain.length + np.clip(breadth, *np.multiply(_RIGID_DETOUR, plain.length))
+        query = self._rigid_query()
+        if query.has_route_within(_LATTICE_EXCESS * longest + 1e-9):
+            route = self._route(query)
+            is_as_asked = self._planner != "learned" or route.unaided or not plain.unaided
+            if route.length <= longest and is_as_asked:
+                return query, route
+        raise NoRouteError("The formation has no short route as one body.")
+
+    def _smoothed(self, query: Query, route: Route, *, is_rigid: bool = False) -> Floats:
+        limits, space = self._setting.mission.limits, query.airspace.space
+        cell = min(route.cell, self._airspace.default_step())
+        room = _TURNING_ROOM * max(limits.clearance, cell / 2)
+        if not is_rigid:
+            breadth = _half_breadth(self._start.slots - query.start, route.points)
+            room += min(breadth, _MOST_ROOM * limits.separation)
+        self._setting.progress("Smoothing", 0.0)
+        path = smooth(space, with_room(space, route.points, room, cell / 2), room)
+        self._setting.progress("Smoothing", 1.0)
+        return path
+
+    def _rigid(self, query: Query, route: Route) -> Motion:
+        path, space = self._smoothed(query, route, is_rigid=True), query.airspace.space
+        track = timed(path, self._setting.pace, self._drift)
+
+        def curves(ticks: int) -> list[Curve]:
+            box = space.lower, space.upper
+            (leader,) = self._setting.fitted(track[:, None], ticks, self._margins, box)
+            return [leader.moved(offset) for offset in self._start.slots - query.start]
+
+        measures = Measures.of("rigid", [track])
+        leg = Leg(route, path_length(path), measures)
+        return Motion(duration_in_ticks(track), curves, measures, leg=leg)
+
+    def _flowing(self, formation: Formation, cell: float, *, may_swap: bool = True) -> Motion:
+        setting, limits, space = self._setting, self._setting.mission.limits, self._airspace.space
+        separation, pace = limits.separation + 2 * self._margins.total, setting.pace
+        rules = Rules(pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap)
+        cell = min(cell, self._airspace.default_step())
+        tracks, lanes, mean, worst = follow(
+            self._airspace, formation, rules, cell, self._drift, setting.progress
+        )
+
+        def curves(ticks: int) -> list[Curve]:
+            return setting.fitted(tracks, ticks, self._margins, (space.lower, space.upper))
+
+        measures = Measures.of("followers", tracks.swapaxes(0, 1))
+        measures = measures._replace(mean_stray=float(mean), worst_stray=float(worst))
+        return Motion(duration_in_ticks(tracks), curves, measures, lanes=lanes)
 
 
 def _in_micrometres(box: Floats) -> Floats:
     """The box, shrunk to corners that a flight file holds exactly."""
     lower, upper = (box * 1e6).round(3)
     return np.array([np.ceil(lower) / 1e6, np.floor(upper) / 1e6])
-
-
-def _anchor(airspace: Airspace, ends: Floats, offsets: Floats) -> Floats:
-    """The virtual leader or, where it is blocked or outside the formation, the nearest slot."""
-    is_within = (offsets.min(axis=0) <= 0).all() and (offsets.max(axis=0) >= 0).all()
-    if is_within and all(airspace.sees(end, end) for end in ends):
-        return np.zeros(3)
-    nearest: Floats = offsets[np.linalg.norm(offsets, axis=1).argmin()]
-    return nearest
 
 
 def _half_breadth(offsets: Floats, route: Floats) -> float:

@@ -53,6 +53,12 @@ class Query:
     goal: Floats
     cell: float | None = None
 
+    def has_route_within(self, longest: float) -> bool:
+        """Whether the default lattice has a route of at most so many metres between the ends."""
+        lattice = self.airspace.lattice(self.airspace.default_step())
+        start, goal = lattice.attach(self.start), lattice.attach(self.goal)
+        return not (start is None or goal is None or astar(lattice, start, goal, longest) is None)
+
     def search(self, step: float) -> LatticeRoute:
         """The lattice optimum at `cell`, or else at `step` or the first finer one with a route."""
         return lattice_route(

@@ -52,10 +52,13 @@ def open_distance(a: Cell, b: Cell) -> float:
 
 
 @allocating_kernel
-def grow(grid: Grid, tree: Tree, sources: Ints, goal: int, tolls: NDArray[np.uint8]) -> None:
+def grow(
+    grid: Grid, tree: Tree, sources: Ints, goal: int, tolls: NDArray[np.uint8], longest: float
+) -> None:
     """Settle points in order of cost until `goal` is settled or, with NO_GOAL, until all are.
 
     `tolls` is empty, or gives for each point a factor on the length of moves into it; 0 bars it.
+    The search gives up on ways that cost more than `longest`.
     """
     goal_cell = cell_of(grid, max(goal, 0))
     # The slight weight breaks the many ties of open space in favour of points near the goal.
@@ -64,7 +67,9 @@ def grow(grid: Grid, tree: Tree, sources: Ints, goal: int, tolls: NDArray[np.uin
     for source in sources:
         tree.arrival[source] = _SOURCE
     while frontier:
-        index = heapq.heappop(frontier)[1]
+        estimate, index = heapq.heappop(frontier)
+        if estimate > longest:
+            return
         if is_reached(tree, index):
             continue
         tree.arrival[index] |= _SETTLED

@@ -40,10 +40,14 @@ def pack(obstacles: Sequence[Obstacle]) -> Solids:
     corners = np.array([xy for piece in pieces for xy in piece.ring], np.float64).reshape(-1, 2)
     first = np.cumsum([0, *(len(piece.ring) for piece in pieces)])
     sizes = np.array([piece.sizes for piece in pieces], np.float64).reshape(-1, 3)
+    return indexed(corners, first, sizes, np.array([piece.owner for piece in pieces], np.int64))
+
+
+def indexed(corners: Floats, first: Ints, sizes: Floats, owner: Ints) -> Solids:
+    """Solids from their arrays, with the tree over them."""
     radii = sizes[:, [RADIUS]]
     lower = np.column_stack([np.minimum.reduceat(corners, first[:-1]) - radii, sizes[:, BOTTOM]])
     upper = np.column_stack([np.maximum.reduceat(corners, first[:-1]) + radii, sizes[:, TOP]])
-    owner = np.array([piece.owner for piece in pieces], np.int64)
     return Solids(corners, first, sizes, owner, build_tree(lower, upper))
 
 

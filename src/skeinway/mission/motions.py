@@ -1,0 +1,138 @@
+"""A planned move, and the moves that need no route."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.curves import Curve
+from skeinway.core.errors import NoFlightError
+from skeinway.core.flight import Flight
+from skeinway.core.motion import Pace, duration_in_ticks, stretched
+from skeinway.core.progress import Progress
+from skeinway.core.vectors import Vec
+from skeinway.fleet.fitting import Envelope, fit
+from skeinway.fleet.synchronised import circling, least_ticks, spun, straight
+from skeinway.fleet.vertical import ascent
+from skeinway.mission.itinerary import Itinerary
+from skeinway.mission.legs import Leg, Measures
+from skeinway.mission.margins import Margins
+from skeinway.mission.model import Mission
+from skeinway.mission.moves import Rest, Rotation, Vertical
+from skeinway.verify.check import check
+from skeinway.verify.verdict import Kind, Violation
+
+DRIFT_SHARE = 0.3
+"""The share of the play that a track's spline may use. The rest is for the fit."""
+
+_PLANNING_SHARE = 0.99, 0.97
+"""The shares of the speeds and of the acceleration that tracks use. The rest is for the fit."""
+_FITTING_SHARE = 0.998, 0.995
+_EVERYWHERE = (-np.inf, -np.inf, -np.inf), (np.inf, np.inf, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A planned move. Its lanes are numbered as the slots are at its start."""
+
+    least: int
+    """The fewest ticks that it takes."""
+    curves: Callable[[int], list[Curve]]
+    """Given at least that many ticks, the curve of the drone that starts in each lane."""
+    measures: Measures
+    lanes: Ints | None = None
+    """(sample, lane): the lane that each drone is in at even intervals, where drones may swap."""
+    slots: Ints | None = None
+    """(lane,): the slot that each lane ends in, where that is not its own number."""
+    leg: Leg | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What every move of one plan is planned with."""
+
+    mission: Mission
+    itinerary: Itinerary
+    progress: Progress
+
+    @property
+    def pace(self) -> Pace:
+        return Pace.of(self.mission.limits).share(*_PLANNING_SHARE)
+
+    def fitted(
+        self, tracks: Floats, ticks: int, margins: Margins, box: tuple[Vec, Vec] = _EVERYWHERE
+    ) -> list[Curve]:
+        """Few cubics for each of some tracks, (tick, n, 3), slowed to last so many ticks."""
+        pace = Pace.of(self.mission.limits).share(*_FITTING_SHARE)
+        envelope = Envelope((1 - DRIFT_SHARE) * margins.play, pace, *box)
+        curves = []
+        for index, track in enumerate(tracks.swapaxes(0, 1)):
+            self.progress("Fitting curves", index / tracks.shape[1])
+            curves.append(fit(stretched(np.ascontiguousarray(track), ticks), envelope))
+        self.progress("Fitting curves", 1.0)
+        return curves
+
+    def first_violation(self, curves: list[Curve]) -> Violation | None:
+        """What one move alone would break, if anything."""
+        world, limits = self.mission.world, self.mission.limits
+        rounding = self.itinerary.least.rounding
+        verdict = check(Flight.from_curves(curves), world, limits, rounding=rounding)
+        return next((each for each in verdict.violations if each.kind != Kind.ENDURANCE), None)
+
+
+def rest(setting: Setting, move: Rest) -> Motion:
+    return straight_motion(setting, move.slots, move.slots)
+
+
+def straight_motion(
+    setting: Setting, starts: Floats, ends: Floats, slots: Ints | None = None
+) -> Motion:
+    """Every drone flies straight from its start to its end, in step with the others."""
+    length = float(np.linalg.norm(ends - starts, axis=1).mean())
+
+    def curves(ticks: int) -> list[Curve]:
+        return straight(starts, ends, setting.pace, ticks)
+
+    least = least_ticks(ends - starts, setting.pace)
+    return Motion(least, curves, Measures("straight" if length else "rest", length), slots=slots)
+
+
+def vertical(setting: Setting, move: Vertical) -> Motion:
+    heights, layer = np.unique(move.slots[:, 2], return_inverse=True)
+    altitudes = ascent(heights, setting.pace, setting.mission.limits.min_altitude)
+    tracks = (altitudes if move.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
+    box = (0.0, 0.0, 0.0), (0.0, 0.0, float(heights[-1]))
+
+    def curves(ticks: int) -> list[Curve]:
+        layers = setting.fitted(tracks, ticks, setting.itinerary.least, box)
+        return [
+            layers[k].moved(slot * (1, 1, 0)) for k, slot in zip(layer, move.slots, strict=True)
+        ]
+
+    return Motion(
+        duration_in_ticks(tracks), curves, Measures("vertical", float(move.slots[:, 2].mean()))
+    )
+
+
+def rotation(setting: Setting, move: Rotation) -> Motion:
+    radii = np.hypot(*move.start.offsets.T[:2])
+    if radii.max() * abs(move.angle) < 1e-6:
+        return rest(setting, Rest(move.start.slots))
+    margins = setting.itinerary.least
+    track = circling(
+        radii.max(), move.angle, setting.pace, DRIFT_SHARE * setting.itinerary.ample.play
+    )
+
+    def curves(ticks: int) -> list[Curve]:
+        return spun(*move.start, setting.fitted(track[:, None], ticks, margins)[0])
+
+    if violation := setting.first_violation(curves(0)):
+        raise NoFlightError(
+            f"The spin has no room. Counting from its start, {violation.describe()} "
+            "Move the formation away first, or spin it less far."
+        )
+    turning = np.mean(np.divide(math.degrees(1), radii, out=0 * radii, where=radii > 1e-6))
+    measures = Measures("rigid", float(radii.mean()) * abs(move.angle), float(turning))
+    return Motion(duration_in_ticks(track), curves, measures)

@@ -1,0 +1,77 @@
+"""The moves that steps come down to. They speak of slots, and not of which drone is in each."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from skeinway.core.arrays import Floats
+from skeinway.fleet.paint import Colours
+from skeinway.mission.model import Step
+
+
+class Pose(NamedTuple):
+    """A formation at rest."""
+
+    at: Floats
+    """(3,): the virtual leader."""
+    offsets: Floats
+    """(slot, 3)."""
+
+    @property
+    def slots(self) -> Floats:
+        return self.at + self.offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Travel:
+    """The formation goes from one place to another, and its slots keep their numbers."""
+
+    start: Pose
+    end: Pose
+    keep_shape: bool | None = None
+    turn: tuple[float, float] | None = None
+    """To face its heading: the direction that it faces, from east, and its whole turn. Radians."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reshape:
+    """The drones change to other slots: whichever suit best, or those above their own pads."""
+
+    start: Pose
+    end: Pose
+    own_pads: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Rotation:
+    start: Pose
+    angle: float
+    """Radians, anticlockwise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vertical:
+    """The drones rise from the ground to their slots, or descend from them."""
+
+    slots: Floats
+    upward: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    slots: Floats
+
+
+Move: TypeAlias = Travel | Reshape | Rotation | Vertical | Rest
+
+
+@dataclass(frozen=True, eq=False)
+class Act:
+    """A step, with its moves."""
+
+    label: str
+    """How messages name it."""
+    step: Step
+    moves: list[Move]
+    """The first takes any time that the step has to spare, and carries its change of colour."""
+    colours: Colours | None
+    """(slot, 3) after the step, or None if the drones keep theirs."""

@@ -1,0 +1,40 @@
+"""Positions in a mission file: metres, or latitude, longitude and height."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Discriminator, Field, Tag
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Location
+from skeinway.mission.sections import Number, Section, Triple
+from skeinway.world.geodesy import to_local
+
+UNION_TAGS = ("[x, y, z]", "{lat, lon, alt}")
+
+
+class Origin(Section):
+    lat: Annotated[Number, Field(ge=-90, le=90)]
+    lon: Annotated[Number, Field(ge=-180, le=180)]
+
+
+class Geographic(Origin):
+    alt: Number
+
+
+Place = Annotated[
+    Annotated[Triple, Tag(UNION_TAGS[0])] | Annotated[Geographic, Tag(UNION_TAGS[1])],
+    Discriminator(lambda value: UNION_TAGS[isinstance(value, dict)]),
+]
+
+
+def position(place: Place, origin: Location | None) -> Floats:
+    if not isinstance(place, Geographic):
+        return np.array(place, np.float64)
+    if origin is None:
+        raise InputError(
+            "A position is given by latitude and longitude, but the world has no place on Earth. "
+            "Add 'origin: {lat: ..., lon: ...}' or a map under 'world'."
+        )
+    return np.array([*to_local(origin, place.lon, place.lat), place.alt])
