@@ -4,6 +4,7 @@ from skeinway.core.errors import InputError, NoFlightError, NoRouteError, Skeinw
 from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import Limits
 from skeinway.fleet.paint import Paint
+from skeinway.formats.exports import export
 from skeinway.formats.flights import load_flight
 from skeinway.mission.loading import load_mission
 from skeinway.mission.maps import load_world
@@ -44,6 +45,7 @@ __all__ = [
     "Violation",
     "World",
     "check",
+    "export",
     "find_route",
     "load_flight",
     "load_mission",

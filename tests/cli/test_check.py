@@ -63,7 +63,7 @@ def test_a_file_is_moved_into_the_mission_s_frame(pair, tmp_path):
 def test_bad_input_exits_with_2_and_its_cause(pair, tmp_path):
     for arguments, cause in (
         ([tmp_path / "absent.skyc"], "does not exist"),
-        ([mission_file(tmp_path)], "not a ZIP archive"),
+        ([mission_file(tmp_path)], "not a Skybrush show"),
         ([pair, "--speed", "nan"], "'speed' must be a number"),
         ([pair, "--rounding", "-1"], "rounding must be"),
     ):

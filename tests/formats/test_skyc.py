@@ -10,7 +10,8 @@ from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Location
 from skeinway.core.limits import Limits
-from skeinway.formats import archive, skyc
+from skeinway.formats import legs as reading
+from skeinway.formats import zips
 from skeinway.formats.skyc import decode_skyc, encode_skyc, rounding_error
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
@@ -118,10 +119,10 @@ def test_references_that_multiply_are_refused():
 @pytest.mark.parametrize(
     ("module", "limit"),
     [
-        (archive, "MAX_MEMBER_BYTES"),
-        (archive, "MAX_UNPACKED_BYTES"),
-        (skyc, "MAX_PIECES"),
-        (skyc, "MAX_DRONES"),
+        (zips, "MAX_MEMBER_BYTES"),
+        (zips, "MAX_UNPACKED_BYTES"),
+        (reading, "MAX_PIECES"),
+        (reading, "MAX_DRONES"),
     ],
 )
 def test_each_size_limit_holds(monkeypatch, module, limit):

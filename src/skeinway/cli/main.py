@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from skeinway.cli.check import check
+from skeinway.cli.export import export
 from skeinway.cli.init import init
 from skeinway.cli.plan import plan
 from skeinway.cli.train import train
@@ -61,5 +62,5 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (init, plan, check, view, train):
+for _command in (init, plan, check, export, view, train):
     app.command()(_with_plain_errors(_command))

@@ -1,7 +1,7 @@
 """A flight: the timed curve of every drone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,6 +42,10 @@ class Flight:
     lights: tuple[Lights, ...] | None = None
     """One for each drone. None is white throughout."""
     cues: tuple[Cue, ...] = ()
+    timed: bool = True
+    """False for routes of waypoints. Their times are nominal, and only their paths are checked."""
+    unchecked: tuple[str, ...] = ()
+    """What the flight's file leaves open, as a verdict lists it."""
 
     @classmethod
     def from_curves(
@@ -73,6 +77,18 @@ class Flight:
         spans = self.spans[pieces]
         return Curve(np.append(spans[:, 0], spans[-1, 1]), self.controls[pieces])
 
+    def only(self, drone: int) -> "Flight":
+        """The flight of one drone."""
+        pieces = slice(self.first[drone], self.first[drone + 1])
+        return replace(
+            self,
+            spans=self.spans[pieces],
+            controls=self.controls[pieces],
+            first=np.array([0, pieces.stop - pieces.start]),
+            names=(self.names[drone],),
+            lights=self.lights and (self.lights[drone],),
+        )
+
     def positions(self, times: ArrayLike) -> Floats:
         """Positions at the given times, (time, drone, 3)."""
         return self._sample(times, order=0)
@@ -88,19 +104,29 @@ class Flight:
             return np.full((len(instants), self.drones, 3), 255.0)
         return np.stack([lights.at(instants) for lights in self.lights], axis=1)
 
+    def sample(self, drone: int, times: Floats, order: int = 0) -> Floats:
+        """One drone's positions, or with `order` 1 its velocities, (time, 3)."""
+        knots, controls = self.curve(drone)
+        durations = np.diff(knots)
+        held = np.clip(times, knots[0], knots[-1])
+        piece = np.searchsorted(knots[1:-1], held, side="right")
+        if order:
+            controls = derivative_controls(controls, durations)
+        samples = bezier_points(controls[piece], (held - knots[piece]) / durations[piece])
+        if order:
+            samples[held != times] = 0.0
+        return samples
+
     def _sample(self, times: ArrayLike, order: int) -> Floats:
         instants = np.atleast_1d(np.asarray(times, dtype=np.float64))
         samples = np.empty((len(instants), self.drones, 3))
         for drone in range(self.drones):
-            knots, controls = self.curve(drone)
-            durations = np.diff(knots)
-            held = np.clip(instants, knots[0], knots[-1])
-            piece = np.searchsorted(knots[1:-1], held, side="right")
-            if order:
-                controls = derivative_controls(controls, durations)
-            samples[:, drone] = bezier_points(
-                controls[piece], (held - knots[piece]) / durations[piece]
-            )
-            if order:
-                samples[held != instants, drone] = 0.0
+            samples[:, drone] = self.sample(drone, instants, order)
         return samples
+
+
+def hermite_curve(knots: Floats, points: Floats, velocities: Floats) -> Curve:
+    """The cubics that have these positions and velocities, each (knot, 3), at their knots."""
+    thirds = np.diff(knots)[:, None] / 3
+    leaving, arriving = points[:-1] + thirds * velocities[:-1], points[1:] - thirds * velocities[1:]
+    return Curve(knots, np.stack([points[:-1], leaving, arriving, points[1:]], axis=1))

@@ -1,5 +1,6 @@
 """A drone's colour over time, and the named instants of a show."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,12 @@ class Lights(NamedTuple):
 
 
 WHITE = Lights(np.zeros(1), np.full((1, 3), 255, np.uint8))
+
+
+def unless_white(drones: Sequence[Lights]) -> tuple[Lights, ...] | None:
+    """Each drone's lights as a flight holds them: None if all are white throughout."""
+    distinct = {id(lights): lights for lights in drones}.values()
+    return None if all((lights.colours == 255).all() for lights in distinct) else tuple(drones)
 
 
 class Cue(NamedTuple):

@@ -1,25 +1,16 @@
 """JSON documents in a ZIP archive, which may point at one another with `$ref`."""
 
-import io
 import posixpath
-import zipfile
-import zlib
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from skeinway.core.errors import InputError
-from skeinway.formats.files import MEGABYTE, parse_json
 
-MAX_MEMBER_BYTES = 256 * MEGABYTE
-MAX_UNPACKED_BYTES = 2048 * MEGABYTE
 MAX_DEPTH = 32
 """How many references may lead from one to the next, and how deep an expanded value may nest."""
 
-# Python unpacks only these two a bounded amount at a time.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _KEPT_MEMBERS = 4
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 
 
 class Node(NamedTuple):
@@ -35,24 +26,13 @@ class Archive:
     Messages continue a sentence whose subject is the archive.
     """
 
-    def __init__(self, data: bytes) -> None:
-        try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except _DAMAGE as error:
-            raise InputError("it is not a ZIP archive, or it is cut short.") from error
+    def __init__(self, parse: Callable[[str], tuple[Any, bytes]], size: int) -> None:
+        """`parse` gives a member's value and its text. `size` is that of all members, in bytes."""
+        self._parse_member = parse
         self._parsed: dict[str, Any] = {}
         self._referring: set[str] = set()
-        self._unpacked = 0
-        size = sum(info.file_size for info in self._zip.infolist())
-        self._refuse_past(size, MAX_UNPACKED_BYTES, "it unpacks")
         # Without references that multiply, there are fewer values than bytes.
         self._values_left = size + 1_000_000
-        if len(set(self.names)) < len(self.names):
-            raise InputError("two of its members have the same name.")
-
-    @property
-    def names(self) -> list[str]:
-        return self._zip.namelist()
 
     def root(self, member: str) -> Node:
         return self.follow(Node(self._document(member), member))
@@ -119,40 +99,7 @@ class Archive:
         return document
 
     def _parse(self, member: str) -> Any:
-        try:
-            info = self._zip.getinfo(member)
-        except KeyError as error:
-            raise InputError(f"the member '{member}' is missing.") from error
-        self._unpacked += info.file_size
-        self._refuse_past(info.file_size, MAX_MEMBER_BYTES, f"'{member}' unpacks")
-        self._refuse_past(self._unpacked, MAX_UNPACKED_BYTES, "its references unpack")
-        if info.flag_bits & 1 or info.compress_type not in _METHODS:
-            raise InputError(
-                f"'{member}' is encrypted, or packed with a method other than deflate."
-            )
-        try:
-            with self._zip.open(info) as stream:
-                data = stream.read(info.file_size + 1)
-        except _DAMAGE as error:
-            raise InputError(f"the member '{member}' is damaged.") from error
-        if b"$ref" in data:
+        document, text = self._parse_member(member)
+        if b"$" in text:
             self._referring.add(member)
-        return parse_json(data, f"the member '{member}'")
-
-    @staticmethod
-    def _refuse_past(size: int, limit: int, what: str) -> None:
-        if size > limit:
-            raise InputError(
-                f"{what} to {size / MEGABYTE:,.0f} MB; the limit is {limit / MEGABYTE:,.0f} MB."
-            )
-
-
-def pack_archive(members: Iterable[tuple[str, bytes]]) -> bytes:
-    """A ZIP archive whose bytes depend on nothing but the members' names and contents."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in members:
-            info = zipfile.ZipInfo(name)
-            info.create_system, info.external_attr = 3, 0o100644 << 16  # A plain Unix file.
-            archive.writestr(info, data, zipfile.ZIP_DEFLATED, compresslevel=1)
-    return buffer.getvalue()
+        return document

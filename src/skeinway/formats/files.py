@@ -6,13 +6,16 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from skeinway.core.errors import InputError
 
 MEGABYTE = 1 << 20
+
+Value = TypeVar("Value")
 
 
 def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
@@ -83,3 +86,13 @@ def parse_json(data: bytes, subject: str) -> Any:
         return from_json(text)
     except ValueError as error:
         raise InputError(f"{subject} is not valid JSON: {error}.") from error
+
+
+def validated(value: Any, kind: type[Value], where: str) -> Value:
+    """A JSON value as the type `kind`. `where` is its dotted path of keys, for the message."""
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        path = ".".join([where, *map(str, fault["loc"])])
+        raise InputError(f"'{path}' is wrong. {fault['msg']}.") from error

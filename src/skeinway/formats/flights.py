@@ -14,7 +14,6 @@ from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.files import MEGABYTE, read_bytes
-from skeinway.formats.skyc import decode_skyc
 from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
 
 MAX_BYTES = 1024 * MEGABYTE
@@ -23,13 +22,20 @@ _LEAST_VALUES = frozenset({"clearance", "separation", "downwash", "pad_separatio
 
 
 def load_flight(*paths: str | os.PathLike[str], origin: Location | None = None) -> Flight:
-    """Read one or more `.skyc` files as one fleet, east, north and up of `origin`.
+    """Read flight files, or folders of CSV, as one fleet, east, north and up of `origin`.
 
     The default origin is that of the first file that has a location.
     """
+    from skeinway.formats.readers import decode_flight, read_folder  # Planning needs none of them.
+
     if not paths:
         raise InputError("Name at least one flight file.")
-    flights = [decode_skyc(read_bytes(path, "flight", MAX_BYTES), str(path)) for path in paths]
+    flights = [
+        read_folder(path)
+        if path.is_dir()
+        else decode_flight(read_bytes(path, "flight", MAX_BYTES), str(path), origin)
+        for path in map(Path, paths)
+    ]
     return join_flights(flights, [Path(path).name for path in paths], origin)
 
 
@@ -48,6 +54,11 @@ def join_flights(
     drones = sum(flight.drones for flight in flights)
     if drones > MAX_DRONES:
         raise InputError(f"The files hold {drones:,} drones; the limit is {MAX_DRONES:,}.")
+    if len({flight.timed for flight in flights}) > 1:
+        raise InputError(
+            "Some of the files are routes of waypoints, which have no timing, and cannot be held "
+            "apart from the others. Check them separately."
+        )
     declared: dict[str, float] = {}
     for flight in flights:
         for name, value in _with_ascent(flight, flights).items():
@@ -68,6 +79,8 @@ def join_flights(
         rounding=max(flight.rounding for flight in flights),
         lights=_joined_lights(flights),
         cues=tuple(dict.fromkeys(cue for flight in flights for cue in flight.cues)),
+        timed=flights[0].timed,
+        unchecked=tuple(dict.fromkeys(note for flight in flights for note in flight.unchecked)),
     )
 
 

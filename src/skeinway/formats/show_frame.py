@@ -67,7 +67,7 @@ def to_world(
     if location is None:
         return None
     origin = Location(*(units / _UNITS_PER_DEGREE for units in location.origin[:2]))
-    _require_on_earth(origin)
+    require_on_earth(origin)
     if location.orientation != _EAST:
         bearing = math.radians(location.orientation)
         # Rounded so that quarter turns are exact.
@@ -76,13 +76,13 @@ def to_world(
     return origin
 
 
-def _require_on_earth(origin: Location | None) -> None:
+def require_on_earth(origin: Location | None) -> None:
     if origin is not None and not (abs(origin.lat) <= 90.0 and abs(origin.lon) <= 180.0):
         raise InputError(f"its location, lat {origin.lat:g}, lon {origin.lon:g}, is not on Earth.")
 
 
 def _agrees(location: ShowLocation | None, note: Frame) -> bool:
-    _require_on_earth(note.origin)
+    require_on_earth(note.origin)
     written = note.location()
     if location is None or written is None:
         return location is None and written is None

@@ -6,27 +6,27 @@ from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, FiniteFloat
 from pydantic_core import to_json
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
-from skeinway.core.lights import WHITE, Cue, Lights
-from skeinway.core.limits import MAX_DRONES, Limits
-from skeinway.formats.archive import Archive, Node, pack_archive
-from skeinway.formats.files import collector_paused
+from skeinway.core.lights import WHITE, Cue, Lights, unless_white
+from skeinway.core.limits import Limits
+from skeinway.formats.archive import Archive, Node
+from skeinway.formats.files import collector_paused, parse_json, validated
+from skeinway.formats.legs import refuse_past_limits
 from skeinway.formats.light_programs import decode_lights, encode_lights
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
 from skeinway.formats.skybrush import decode_trajectory, encode_trajectory, upload_error
+from skeinway.formats.zips import Zip, pack_archive
 
 DRONES_PER_FILE = 5000
-MAX_PIECES = 16_000_000
-"""In one file: a little more than Skybrush's 5,000 drones of 3,120 cubics each."""
 MAX_COLOUR_KEYS = 64_000_000
 
-_SHOW = "show.json"
+SHOW = "show.json"
 _VALIDATION_KEYS = {
     "separation": "minDistance",
     "speed": "maxVelocityXY",
@@ -108,7 +108,7 @@ def _members(
         },
         "swarm": {"drones": entries},
     }
-    yield _SHOW, to_json(show)
+    yield SHOW, to_json(show)
 
 
 def _programs(flight: Flight, drones: range) -> Iterator[dict[str, Any]]:
@@ -128,15 +128,36 @@ def _programs(flight: Flight, drones: range) -> Iterator[dict[str, Any]]:
 def decode_skyc(data: bytes, name: str) -> Flight:
     """The flight in an archive, east, north and up. Messages call the archive `name`."""
     try:
-        return _decode(Archive(data))
+        return decode_show(Zip(data))
     except InputError as error:
         raise InputError(f"Cannot read '{name}' as a Skybrush show: {error}") from error
 
 
+def decode_show(members: Zip) -> Flight:
+    """Messages continue a sentence whose subject is the archive."""
+
+    def parse(member: str) -> tuple[Any, bytes]:
+        text = members.read(member)
+        return parse_json(text, f"the member '{member}'"), text
+
+    if SHOW not in members.names:
+        raise InputError(f"it has no '{SHOW}' at its top level.")
+    return _decode(Archive(parse, members.size))
+
+
+def decode_bare_show(document: Any, text: bytes) -> Flight:
+    """The flight in a `show.json` that holds its trajectories itself."""
+
+    def parse(member: str) -> tuple[Any, bytes]:
+        if member != SHOW:
+            raise InputError(f"it refers to '{member}'. Give the whole .skyc that it came from.")
+        return document, text
+
+    return _decode(Archive(parse, len(text)))
+
+
 def _decode(archive: Archive) -> Flight:
-    if _SHOW not in archive.names:
-        raise InputError(f"it has no '{_SHOW}' at its top level.")
-    show = archive.root(_SHOW)
+    show = archive.root(SHOW)
     if (version := archive.child(show, "version").value) != 1:
         raise InputError(f"its 'version' is {version!r}, and only version 1 exists.")
     declared = _declared_limits(archive, show)
@@ -173,9 +194,7 @@ def _lights(programs: Sequence[str | None], flight: Flight) -> tuple[Lights, ...
         keys += len(decoded[program].times)
         if keys > MAX_COLOUR_KEYS:
             raise InputError(f"it has too many colour keys; the limit is {MAX_COLOUR_KEYS:,}.")
-    if all((lights.colours == 255).all() for lights in decoded.values()):
-        return None
-    return tuple(decoded[program] for program in programs)
+    return unless_white([decoded[program] for program in programs])
 
 
 def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, str | None]]:
@@ -183,8 +202,7 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, s
     drones = archive.child(show, "swarm", "drones")
     if not isinstance(drones.value, list) or not drones.value:
         raise InputError("it lists no drones under 'swarm.drones'.")
-    if len(drones.value) > MAX_DRONES:
-        raise InputError(f"it has {len(drones.value):,} drones; the limit is {MAX_DRONES:,}.")
+    refuse_past_limits(len(drones.value), 0)
     pieces = 0
     for number, entry in enumerate(drones.value, start=1):
         settings = archive.child(archive.follow(Node(entry, drones.member)), "settings")
@@ -196,8 +214,7 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, s
         except InputError as fault:
             raise InputError(f"drone '{name}' {fault}") from fault
         pieces += len(curve.controls)
-        if pieces > MAX_PIECES:
-            raise InputError(f"it has too many segments; the limit is {MAX_PIECES:,}.")
+        refuse_past_limits(number, pieces)
         program = archive.child(settings, "lights", "data").value
         yield name, curve, error, None if program is None else str(program)
 
@@ -205,12 +222,7 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, s
 def _setting(archive: Archive, show: Node, path: str, kind: type[Value]) -> Value | None:
     """The value under a dotted path of keys, as the type `kind`; None if it is absent."""
     value = archive.expand(archive.child(show, *path.split(".")))
-    try:
-        return None if value is None else TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join([path, *map(str, fault["loc"])])
-        raise InputError(f"'{where}' is wrong. {fault['msg']}.") from error
+    return None if value is None else validated(value, kind, path)
 
 
 def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:

@@ -59,16 +59,13 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def read_rows(data: bytes, subject: str) -> Table:
-    """The rows of UTF-8 CSV, parted by commas, semicolons or tabs.
+def read_rows(data: bytes, subject: str, most: int | None = None) -> Table:
+    """The rows of UTF-8 CSV, parted by commas, semicolons or tabs: all, or the first `most`.
 
     `subject` opens the message of an error, such as "The shape 'a.csv'".
     """
     text = decode_text(data, subject)
-    return _table(text, _delimiter(text), subject)
-
-
-def _table(text: str, delimiter: str, subject: str, most: int | None = None) -> Table:
+    delimiter = _delimiter(text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
         rows = (Row(reader.line_num, _trimmed(cells)) for cells in reader)

@@ -60,13 +60,14 @@ def check(
     rules = []
     if world is not None and len(world.solids.owner):
         rules.append(clearance_rule(tracks, world, limits, rounding))
-    if flight.drones > 1:
+    if flight.drones > 1 and flight.timed:
         rules.append(separation_rule(tracks, whole, limits, rounding))
-    rules += motion_rules(tracks, limits)
+    if flight.timed:
+        rules += motion_rules(tracks, limits)
     rules += airspace_rules(tracks, world, limits)
-    if limits.endurance is not None:
+    if limits.endurance is not None and flight.timed:
         rules.append(endurance_rule(tracks, whole, limits.endurance))
-    rules += knot_rules(tracks, straight)
+    rules += knot_rules(tracks, straight | (not flight.timed))
 
     extremes: dict[Kind, float] = {}
     violations: list[Violation] = []
@@ -84,21 +85,22 @@ def check(
         episodes.sort(key=lambda episode: (-episode["worst"], episode["begin"], episode["drone"]))
         violations += (_violation(flight, tracks, world, limits, rule, each) for each in episodes)
 
+    climbs = [extremes[kind] for kind in (Kind.CLIMB, Kind.ASCENT) if kind in extremes]
     return Verdict(
         drones=flight.drones,
         duration_s=flight.duration,
         min_separation_m=extremes.get(Kind.SEPARATION),
         min_clearance_m=extremes.get(Kind.CLEARANCE),
-        max_speed_m_s=extremes[Kind.SPEED],
-        max_climb_m_s=max(extremes[Kind.CLIMB], extremes.get(Kind.ASCENT, 0.0)),
-        max_acceleration_m_s2=None if straight.any() else extremes[Kind.ACCELERATION],
+        max_speed_m_s=extremes.get(Kind.SPEED),
+        max_climb_m_s=max(climbs, default=None),
+        max_acceleration_m_s2=None if straight.any() else extremes.get(Kind.ACCELERATION),
         max_altitude_m=extremes[Kind.CEILING],
         max_aloft_s=extremes.get(Kind.ENDURANCE),
         limits=limits,
         rounding_m=float(rounding),
         violations=tuple(violations),
         truncated=tuple(truncated),
-        unchecked=tuple(_unchecked(world, straight)),
+        unchecked=(*_unchecked(flight, world, limits, straight), *flight.unchecked),
     )
 
 
@@ -145,13 +147,19 @@ def _violation(
     )
 
 
-def _unchecked(world: World | None, straight: Flags) -> Iterator[str]:
+def _unchecked(
+    flight: Flight, world: World | None, limits: Limits, straight: Flags
+) -> Iterator[str]:
     if world is None:
         yield "clearance: no map was given"
         yield "bounds: no map was given"
     elif not world.obstacles:
         yield "clearance: the world has no obstacles"
-    if straight.any():
+    if not flight.timed:
+        names = ["separation"] * (flight.drones > 1) + ["speed", "climb", "acceleration"]
+        names += ["endurance"] * (limits.endurance is not None)
+        yield from (f"{name}: waypoints carry no timing" for name in names)
+    elif straight.any():
         yield (
             f"acceleration: {straight.sum()} of {len(straight)} drones fly straight legs, "
             "which do not say how the velocity changes between them"

@@ -107,8 +107,9 @@ class Verdict:
     """
     min_clearance_m: float | None
     """None with no obstacles."""
-    max_speed_m_s: float
-    max_climb_m_s: float
+    max_speed_m_s: float | None
+    """None, like the climb, for a route of waypoints, which has no timing."""
+    max_climb_m_s: float | None
     max_acceleration_m_s2: float | None
     """Within pieces. None where straight legs leave it unknown."""
     max_altitude_m: float

@@ -1,0 +1,55 @@
+"""`skeinway export`: write a flight in another format, checked as its consumer would fly it."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skeinway.cli.judging import (
+    AsJson,
+    Flights,
+    Maps,
+    MissionFile,
+    Origin,
+    load_case,
+    with_limit_flags,
+)
+from skeinway.cli.verdict import describe_verdict
+from skeinway.core.errors import InputError
+from skeinway.formats.exports import FORMATS, require_format
+
+
+@with_limit_flags
+def export(
+    flights: Flights,
+    format: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(FORMATS)}.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The file to write, or a folder to write it in.")
+    ],
+    mission: MissionFile = None,
+    maps: Maps = None,
+    drone: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Only this drone: a name, a number from 1, or 'leader'."),
+    ] = None,
+    origin: Origin = None,
+    as_json: AsJson = False,
+    **flags: float | None,
+) -> None:
+    """Write a flight in another format, after reading it back and checking it.
+
+    Limits come from where they do for check. Nothing is written unless the export is verified.
+    """
+    from skeinway.formats.exports import export as export_flight
+
+    format = require_format(format)
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in flights):
+        raise InputError(f"The output '{output}' is the flight itself. Choose another name.")
+    flight, world, limits = load_case(flights, mission, maps, flags, origin)
+    files = export_flight(flight, format, limits, world, title=flights[0].stem, drone=drone)
+    written = [str(path) for path in files.save(output)]
+    if as_json:
+        typer.echo(json.dumps(files.verdict.as_dict() | {"files": written}, indent=2))
+    else:
+        typer.echo(f"{describe_verdict(files.verdict)}\n\nWrote {', '.join(written)}")

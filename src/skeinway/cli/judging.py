@@ -1,0 +1,116 @@
+"""What the commands that judge flight files share: their options, and loading what those name."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+from skeinway.core.errors import InputError
+
+if TYPE_CHECKING:
+    from skeinway.core.flight import Flight, Location
+    from skeinway.core.limits import Limits
+    from skeinway.world.world import World
+
+Flights: TypeAlias = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FLIGHT...",
+        help="A .skyc, show.json, CSV (a file, a folder or a ZIP), .npz, .plan, WPL, KML or "
+        "GeoJSON file, or several that fly together.",
+    ),
+]
+MissionFile: TypeAlias = Annotated[
+    Path | None, typer.Option(help="A mission file, for its world and the limits it states.")
+]
+Maps: TypeAlias = Annotated[
+    list[Path] | None,
+    typer.Option("--map", help="A map, or a .plan for its geofence. May be repeated."),
+]
+Origin: TypeAlias = Annotated[
+    str | None,
+    typer.Option(metavar="LAT,LON", help="Where x = y = 0, for a flight with no location."),
+]
+AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+_LIMIT_FLAGS = {
+    "clearance": ("M", "Drone centre to any obstacle."),
+    "separation": ("M", "Drone centre to drone centre."),
+    "pad_separation": ("M", "Horizontal, near the ground."),
+    "downwash": ("X", "Stretches the separation vertically."),
+    "speed": ("M/S", "Horizontal."),
+    "climb": ("M/S", "Vertical, up or down."),
+    "ascent": ("M/S", "Upward, where it differs."),
+    "acceleration": ("M/S^2", "Magnitude."),
+    "acceleration_xy": ("M/S^2", "Horizontal part."),
+    "acceleration_z": ("M/S^2", "Vertical part."),
+    "ceiling": ("M", "Greatest height."),
+    "min_altitude": ("M", "Only vertical motion below it."),
+    "endurance": ("S", "Longest stretch off the ground."),
+}
+
+
+def with_limit_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each limit, in place of the `**flags` that receives them."""
+    signature = inspect.signature(command)
+    *own, _ = signature.parameters.values()
+    flags = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=typer.Option(None, metavar=unit, help=text, show_default=False),
+            annotation=float | None,
+        )
+        for name, (unit, text) in _LIMIT_FLAGS.items()
+    ]
+    vars(command)["__signature__"] = signature.replace(parameters=[*own, *flags])
+    return command
+
+
+def load_case(
+    flights: Sequence[Path],
+    mission: Path | None,
+    maps: Sequence[Path] | None,
+    flags: Mapping[str, float | None],
+    place: str | None = None,
+) -> "tuple[Flight, World | None, Limits]":
+    """A flight, the world that it is in, and its limits: from flags, mission, file and defaults."""
+    from skeinway.formats.flights import load_flight
+    from skeinway.verify.limits import resolve_limits
+
+    world, stated = None, {}
+    if mission is not None:
+        from skeinway.mission.loading import load_mission
+
+        loaded = load_mission(mission)
+        world, stated = loaded.world, dict(loaded.stated_limits)
+    origin = world.origin if world else None
+    if origin is not None and place is not None:
+        raise InputError("The mission's world has an origin already. Leave out --origin.")
+    flight = load_flight(*flights, origin=origin if place is None else _location(place))
+    if maps:
+        from skeinway.mission.maps import with_maps
+
+        if flight.origin is None:
+            raise InputError(
+                "The flight has no location, so it cannot be placed on a map. "
+                "Pass --origin, or a mission whose world has an 'origin'."
+            )
+        world = with_maps(world, maps, flight.origin)
+    flagged = {name: value for name, value in flags.items() if value is not None}
+    return flight, world, resolve_limits(flagged, stated, flight.declared)
+
+
+def _location(place: str) -> "Location":
+    from skeinway.core.flight import Location
+
+    fault = InputError(f"--origin takes degrees such as 40.778,-73.9545, not '{place}'.")
+    try:
+        lat, lon = map(float, place.split(","))
+    except ValueError:
+        raise fault from None
+    if not (abs(lat) <= 90.0 and abs(lon) <= 180.0):
+        raise fault
+    return Location(lat, lon)

@@ -1,0 +1,95 @@
+"""Trying a format's files for a flight until some, read back, pass the check."""
+
+import numpy as np
+
+from skeinway.core.errors import InputError, NoFlightError, suggestion
+from skeinway.core.flight import Flight
+from skeinway.core.limits import Limits
+from skeinway.formats.exports import SUFFIXES, WAYPOINT_FORMATS
+from skeinway.formats.flights import join_flights
+from skeinway.formats.readers import decode_flight
+from skeinway.formats.writers import WRITERS, Job
+from skeinway.verify.check import check
+from skeinway.verify.limits import resolve_limits
+from skeinway.verify.verdict import Verdict
+from skeinway.world.world import World
+
+_LEADER = "leader"
+_UNTIMED_FORMATS = (*WAYPOINT_FORMATS, "kml", "geojson")
+
+
+def verified_files(
+    flight: Flight,
+    format: str,
+    limits: Limits | None,
+    world: World | None,
+    title: str,
+    drone: str | None,
+) -> tuple[dict[str, bytes], Verdict]:
+    limits = limits or resolve_limits(flight.declared)
+    flight = join_flights([flight], [title], world.origin if world else None)
+    if drone is not None:
+        flight = flight.only(_chosen(flight, drone))
+    _require_suitable(flight, format)
+    # Straight legs would hide a broken acceleration, so the flight itself must pass too.
+    verdict = check(flight, world, limits, rounding=0.0)
+    if not verdict.verified:
+        raise NoFlightError(
+            f"The flight breaks a limit, so it is not exported: {verdict.violations[0].describe()}"
+        )
+    fault = "No refit stays close to the flight."
+    try:
+        for contents in WRITERS[format](Job(flight, limits, world, title, verdict.max_speed_m_s)):
+            files = _named(contents, SUFFIXES[format])
+            verdict = check(_read_back(files, flight), world, limits)
+            if verdict.verified:
+                return files, verdict
+            fault = f"As its consumer would fly it, {verdict.violations[0].describe()}"
+    except NoFlightError as error:
+        cause = str(error) if verdict.verified else f"{fault} {error}"
+        raise NoFlightError(f"The flight does not fit the format '{format}'. {cause}") from error
+    raise NoFlightError(
+        f"The flight cannot keep its limits in the format '{format}'. {fault} "
+        "Plan it with more room, or choose another format."
+    )
+
+
+def _require_suitable(flight: Flight, format: str) -> None:
+    if format in WAYPOINT_FORMATS and flight.drones > 1:
+        raise InputError(
+            f"The format '{format}' carries no timing, so it cannot keep {flight.drones:,} drones "
+            f"apart. Export one of them: skeinway export with --drone NAME or --drone {_LEADER}."
+        )
+    if not flight.timed and format not in _UNTIMED_FORMATS:
+        raise InputError(
+            f"The format '{format}' needs timing, and a route of waypoints has none. "
+            f"Choose from: {', '.join(_UNTIMED_FORMATS)}."
+        )
+    if flight.spans.min() < 0.0:
+        raise InputError(f"The flight starts at {flight.spans.min():g} s. It must not before 0 s.")
+
+
+def _chosen(flight: Flight, drone: str) -> int:
+    if drone in flight.names:
+        return flight.names.index(drone)
+    if drone == _LEADER:
+        positions = flight.positions(np.linspace(0.0, flight.duration, 64))
+        offsets = positions - positions.mean(axis=1, keepdims=True)
+        return int(np.square(offsets).sum(axis=(0, 2)).argmin())
+    if drone in map(str, range(1, flight.drones + 1)):
+        return int(drone) - 1
+    raise InputError(
+        f"There is no drone '{drone}' among the {flight.drones:,}. "
+        + suggestion(drone, [_LEADER, *flight.names[:20]])
+    )
+
+
+def _named(contents: list[bytes], suffix: str) -> dict[str, bytes]:
+    if len(contents) == 1:
+        return {f"flight{suffix}": contents[0]}
+    return {f"flight-{number}{suffix}": data for number, data in enumerate(contents, start=1)}
+
+
+def _read_back(files: dict[str, bytes], flight: Flight) -> Flight:
+    parts = [decode_flight(data, name, flight.origin) for name, data in files.items()]
+    return join_flights(parts, list(files), flight.origin)

@@ -1,0 +1,95 @@
+"""Exports: a flight as the files of a format, read back and checked as their consumer flies them.
+
+Importing this module costs nothing, so that a command line can list the formats.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skeinway.core.errors import InputError, suggestion
+
+if TYPE_CHECKING:
+    from skeinway.core.flight import Flight
+    from skeinway.core.limits import Limits
+    from skeinway.verify.verdict import Verdict
+    from skeinway.world.world import World
+
+SUFFIXES = {
+    "skyc": ".skyc",
+    "csv": ".csv.zip",
+    "crazyswarm": ".crazyswarm.zip",
+    "npz": ".npz",
+    "plan": ".plan",
+    "wpl": ".waypoints",
+    "kml": ".kml",
+    "geojson": ".geojson",
+}
+FORMATS = tuple(SUFFIXES)
+WAYPOINT_FORMATS = ("plan", "wpl")
+"""These hold one drone, and no timing."""
+
+
+class Export(dict[str, bytes]):
+    """Files by name, such as `flight.csv.zip`, with the verdict on what they hold."""
+
+    def __init__(self, files: dict[str, bytes], verdict: "Verdict") -> None:
+        super().__init__(files)
+        self.verdict = verdict
+
+    def save(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write the file as `path`, or under its own name if `path` is a folder.
+
+        Several files are numbered. A path ending in .csv takes one drone's file, not zipped.
+        """
+        from skeinway.formats.files import write_atomically
+
+        files = self._placed(Path(path))
+        for file, data in files.items():
+            write_atomically(file, data)
+        return list(files)
+
+    def _placed(self, path: Path) -> dict[Path, bytes]:
+        from skeinway.formats.zips import Zip
+
+        if path.is_dir():
+            return {path / name: data for name, data in self.items()}
+        if len(self) > 1:
+            parts = enumerate(self.values(), start=1)
+            return {path.with_stem(f"{path.stem}-{number}"): data for number, data in parts}
+        ((name, data),) = self.items()
+        if name.endswith(".zip") and path.suffix.lower() == ".csv":
+            archive = Zip(data)
+            if len(archive.names) > 1:
+                raise InputError(f"A fleet is a ZIP of CSV files. End '{path}' in .zip.")
+            data = archive.read(archive.names[0])
+        return {path: data}
+
+
+def require_format(name: str) -> str:
+    """The name of a format, in any letter case."""
+    if name.lower() not in FORMATS:
+        raise InputError(f"There is no format '{name}'. {suggestion(name, FORMATS)}")
+    return name.lower()
+
+
+def export(
+    flight: "Flight",
+    format: str,
+    limits: "Limits | None" = None,
+    world: "World | None" = None,
+    *,
+    title: str = "flight",
+    drone: str | None = None,
+) -> Export:
+    """A flight as the files of one of `FORMATS`, which have been read back and verified.
+
+    Without `limits`, those that the flight declares apply. `drone` picks one by its name, by its
+    number from 1, or as "leader": the drone that keeps nearest to the middle of the fleet.
+
+    Raises NoFlightError if the flight breaks a limit, or cannot keep them all within the format's
+    capacity, and InputError if the format cannot hold such a flight at all.
+    """
+    from skeinway.formats.exporting import verified_files
+
+    return Export(*verified_files(flight, require_format(format), limits, world, title, drone))

@@ -1,0 +1,98 @@
+"""KML for Google Earth: a track that plays for each drone, or a line for a route."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.formats.files import decode_text
+from skeinway.formats.numerals import fill
+from skeinway.formats.traces import DECIMALS, Trace
+
+_OPENING = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2" '
+    'xmlns:gx="http://www.google.com/kml/ext/2.2">\n<Document>'
+)
+_HEIGHTS = "relativeToGround"
+_START = datetime(2000, 1, 1, tzinfo=UTC)
+"""KML needs dates, and a flight has none."""
+
+
+def encode_kml(traces: Iterable[Trace], title: str) -> bytes:
+    parts = [_OPENING, _name(title), "\n", *map(_placemark, traces), "</Document>\n</kml>\n"]
+    return "".join(parts).encode()
+
+
+def _name(text: str) -> str:
+    """XML cannot hold control characters, even escaped."""
+    return f"<name>{escape(''.join(c if c.isprintable() else '?' for c in text))}</name>"
+
+
+def _placemark(trace: Trace) -> str:
+    style = f"<Style><LineStyle><color>ff{trace.colour[::-1].hex()}</color></LineStyle></Style>"
+    mode = f"<altitudeMode>{_HEIGHTS}</altitudeMode>\n"
+    if trace.times is None:
+        places = fill(b"#,#,#\n" * len(trace.places), trace.places, DECIMALS).decode()
+        path = f"<LineString>{mode}<coordinates>\n{places}</coordinates></LineString>"
+    else:
+        start = np.datetime64(_START.replace(tzinfo=None), "ms")
+        dates = np.datetime_as_string(start + np.rint(trace.times * 1000).astype("m8[ms]"))
+        whens = "".join(f"<when>{date}Z</when>\n" for date in dates.tolist())
+        coords = fill(b"<gx:coord># # #</gx:coord>\n" * len(dates), trace.places, DECIMALS)
+        path = f"<gx:Track>{mode}{whens}{coords.decode()}</gx:Track>"
+    return f"<Placemark>{_name(trace.name)}{style}\n{path}</Placemark>\n"
+
+
+def decode_kml(data: bytes) -> list[Trace]:
+    """The tracks and lines, with times from the earliest.
+
+    Messages continue a sentence whose subject is the file.
+    """
+    text = decode_text(data, "it")
+    if "<!DOCTYPE" in text:
+        raise InputError("it declares a document type, which KML does not use.")
+    try:
+        root = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        raise InputError(f"it is not valid XML: {error}.") from error
+    traces: list[Trace] = []
+    for placemark in root.iterfind(".//{*}Placemark"):
+        for path in placemark.findall(".//{*}Track") or placemark.findall(".//{*}LineString"):
+            name = placemark.findtext("{*}name") or f"drone_{len(traces) + 1}"
+            traces.append(_trace(path, name))
+    start = min((each.times[0] for each in traces if each.times is not None), default=0.0)
+    return [
+        each if each.times is None else each._replace(times=(each.times - start).round(6))
+        for each in traces
+    ]
+
+
+def _trace(path: ElementTree.Element, name: str) -> Trace:
+    mode = (path.findtext("{*}altitudeMode") or "clampToGround").strip()
+    if mode != _HEIGHTS:
+        raise InputError(
+            f"the path '{name}' has the altitude mode '{mode}', which does not say how far above "
+            f"the ground it is. Save it as '{_HEIGHTS}'."
+        )
+    rows = [place.split(",") for place in (path.findtext("{*}coordinates") or "").split()]
+    rows += [(coord.text or "").split() for coord in path.iterfind("{*}coord")]
+    try:
+        places = np.array(rows, np.float64).reshape(max(len(rows), 1), 3)
+        return Trace(name, places, _seconds([when.text or "" for when in path.iterfind("{*}when")]))
+    except ValueError as error:
+        raise InputError(
+            f"the path '{name}' needs a longitude, a latitude and a height for each point, and "
+            "any times in ISO 8601."
+        ) from error
+
+
+def _seconds(dates: list[str]) -> Floats | None:
+    moments = (datetime.fromisoformat(date.strip()) for date in dates)
+    seconds = [
+        (each.replace(tzinfo=each.tzinfo or UTC) - _START).total_seconds() for each in moments
+    ]
+    return np.array(seconds) if seconds else None

@@ -1,0 +1,124 @@
+"""Flights as samples joined by straight legs, which is how most formats hold them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Flags, Floats
+from skeinway.core.curves import Curve, derivative_controls
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight, Location
+from skeinway.core.limits import MAX_DRONES
+from skeinway.core.paths import arc_lengths, without_repeats
+from skeinway.world.geodesy import MAX_REACH, to_local
+
+MAX_PIECES = 16_000_000
+"""In one file: a little more than Skybrush's 5,000 drones of 3,120 cubics each."""
+NOMINAL_SPEED = 5.0
+"""In m/s. It gives times to a route that has none."""
+STILL = 2e-6
+"""A move, in metres, that is none to six decimals."""
+
+_MILLISECOND = 0.001
+_CORNER = 0.05
+"""A step in velocity, in m/s, at which a path has a corner."""
+
+
+class Samples(NamedTuple):
+    times: Floats
+    """(sample,), seconds, rising."""
+    points: Floats
+    """(sample, 3)."""
+
+
+def refuse_past_limits(drones: int, pieces: int) -> None:
+    """Messages continue a sentence whose subject is the file."""
+    if drones > MAX_DRONES:
+        raise InputError(f"it has {drones:,} drones; the limit is {MAX_DRONES:,}.")
+    if pieces > MAX_PIECES:
+        raise InputError(f"it has too many segments; the limit is {MAX_PIECES:,}.")
+
+
+def changes(values: Floats) -> Flags:
+    """Of rows of values, the first, the last, and those that differ from a neighbour."""
+    differs = (values[1:] != values[:-1]).any(axis=1)
+    marks: Flags = np.append(True, differs) | np.append(differs, True)
+    return marks
+
+
+def without_holds(samples: Samples) -> Samples:
+    """The same motion, with two samples for each hold."""
+    times, points = samples
+    if len(times) == 1:
+        return Samples(np.append(times, times + _MILLISECOND), np.repeat(points, 2, axis=0))
+    kept = changes(points)
+    return samples if kept.all() else Samples(times[kept], points[kept])
+
+
+def flight_of_legs(drones: Sequence[Samples], names: Sequence[str]) -> Flight:
+    """The flight along straight legs, each at a steady speed."""
+    drones = [without_holds(samples) for samples in drones]
+    first = np.cumsum([0, *(len(times) - 1 for times, _ in drones)])
+    refuse_past_limits(len(drones), first[-1])
+    spans, controls = np.empty((first[-1], 2)), np.empty((first[-1], 4, 3))
+    for (times, points), start, stop in zip(drones, first, first[1:], strict=False):
+        spans[start:stop, 0], spans[start:stop, 1] = times[:-1], times[1:]
+        thirds = np.diff(points, axis=0) / 3
+        corners = points[:-1], points[:-1] + thirds, points[1:] - thirds, points[1:]
+        np.stack(corners, axis=1, out=controls[start:stop])
+    return Flight(spans, controls, first, tuple(names))
+
+
+def nominally_timed(points: Floats) -> Samples:
+    """A route's points with the times that they have at a nominal speed."""
+    points = without_repeats(points)
+    return Samples(arc_lengths(points) / NOMINAL_SPEED, points)
+
+
+def local_points(places: Floats, origin: Location) -> Floats:
+    """Longitudes, latitudes and heights, (n, 3), as metres round an origin.
+
+    Messages continue a sentence whose subject is the file.
+    """
+    on_earth = (np.abs(places) <= (180.0, 90.0, MAX_REACH)).all(axis=1)
+    if not on_earth.all():
+        lon, lat, height = places[on_earth.argmin()]
+        raise InputError(f"lat {lat:g}, lon {lon:g} at a height of {height:g} m is not on Earth.")
+    x, y = to_local(origin, places[:, 0], places[:, 1])
+    reach = np.hypot(x, y)
+    if not reach.max() <= MAX_REACH:
+        lon, lat, _ = places[reach.argmax()]
+        raise InputError(
+            f"lat {lat:g}, lon {lon:g} is {reach.max() / 1000:,.0f} km from the origin "
+            f"(lat {origin.lat:g}, lon {origin.lon:g}). Check that the files belong together, "
+            "and that latitude and longitude are not swapped."
+        )
+    return np.column_stack([x, y, places[:, 2]])
+
+
+def corner_times(curve: Curve) -> Floats:
+    """The knots that samples must not skip: the ends, corners, and those of holds and lifts.
+
+    A leg across the end of a vertical move would run sideways below the minimum altitude.
+    """
+    moves = np.abs(curve.controls[:, 1:] - curve.controls[:, :1]).max(axis=1) > STILL
+    manner = np.where(moves[:, 0] | moves[:, 1], 2, moves[:, 2])
+    velocities = derivative_controls(curve.controls, np.diff(curve.knots))
+    steps = np.abs(velocities[1:, 0] - velocities[:-1, -1]).max(axis=1)
+    marks: Flags = np.concatenate([[True], (np.diff(manner) != 0) | (steps > _CORNER), [True]])
+    return curve.knots[marks]
+
+
+def sample_times(curve: Curve, step: float, until: float) -> Floats:
+    """Whole milliseconds from 0 to `until`: every `step` seconds, and at the curve's corners."""
+    times = np.concatenate([np.arange(0.0, until, step), corner_times(curve), [until]])
+    ticks: Floats = np.unique(np.round(times / _MILLISECOND))
+    return ticks / 1000
+
+
+def sampled(flight: Flight, step: float) -> list[Samples]:
+    """Each drone's positions over the whole flight, at least every `step` seconds."""
+    duration = flight.duration
+    times = (sample_times(flight.curve(drone), step, duration) for drone in range(flight.drones))
+    return [Samples(each, flight.sample(drone, each)) for drone, each in enumerate(times)]

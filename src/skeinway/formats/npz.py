@@ -1,0 +1,140 @@
+"""NumPy's `.npz`: a flight's own arrays, or another program's samples."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight, Location
+from skeinway.core.lights import Cue, Lights
+from skeinway.core.limits import Limits
+from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
+from skeinway.formats.show_frame import require_on_earth
+from skeinway.formats.zips import MAX_UNPACKED_BYTES, Zip, pack_archive
+from skeinway.verify.tracks import tracks_of
+
+_NUMBERS, _WHOLE, _TEXT = "fiu", "iu", "U"
+_CONTENTS = {_NUMBERS: "numbers", _WHOLE: "whole numbers", _TEXT: "text"}
+
+
+def encode_npz(flight: Flight, limits: Limits) -> bytes:
+    return pack_archive((f"{name}.npy", _npy(value)) for name, value in _arrays(flight, limits))
+
+
+def _npy(value: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, np.asarray(value), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _arrays(flight: Flight, limits: Limits) -> Iterator[tuple[str, Any]]:
+    yield from ((name, getattr(flight, name)) for name in ("spans", "controls", "first", "names"))
+    stated = {name: value for name, value in asdict(limits).items() if value is not None}
+    yield "limit_names", list(stated)
+    yield "limit_values", list(stated.values())
+    if flight.origin is not None:
+        yield "origin", (flight.origin.lat, flight.origin.lon)
+    if flight.lights is not None:
+        yield "light_first", np.cumsum([0, *(len(lights.times) for lights in flight.lights)])
+        yield "light_times", np.concatenate([lights.times for lights in flight.lights])
+        yield "light_colours", np.concatenate([lights.colours for lights in flight.lights])
+    if flight.cues:
+        yield "cue_names", [cue.name for cue in flight.cues]
+        yield "cue_times", [cue.time for cue in flight.cues]
+
+
+class _Arrays:
+    def __init__(self, archive: Zip) -> None:
+        self._archive = archive
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._archive.names
+
+    def get(self, name: str, kinds: str, *shape: int | None) -> NDArray[Any]:
+        """An array of some kinds of element, and of a shape in which None is any length."""
+        data = self._archive.read(f"{name}.npy", MAX_UNPACKED_BYTES)
+        try:
+            array: NDArray[Any] = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+        except (ValueError, MemoryError, OverflowError, SyntaxError, TokenError) as error:
+            raise InputError(f"'{name}' is damaged, or holds pickled objects.") from error
+        fits = array.ndim == len(shape) and all(
+            wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        )
+        if not (fits and array.nbytes and array.dtype.kind in kinds):
+            wanted = ", ".join(str(length or "n") for length in shape)
+            raise InputError(
+                f"'{name}' must be {_CONTENTS[kinds]} of shape ({wanted}), and is {array.dtype} "
+                f"of shape {array.shape}."
+            )
+        if kinds == _TEXT:
+            return array
+        if not np.isfinite(array).all():
+            raise InputError(f"'{name}' has a number that is not finite.")
+        return array.astype(np.float64 if kinds == _NUMBERS else np.int64, copy=False)
+
+    def names(self, drones: int) -> tuple[str, ...]:
+        if "names" in self:
+            return tuple(self.get("names", _TEXT, drones).tolist())
+        return tuple(f"drone_{number}" for number in range(1, drones + 1))
+
+    def labelled(self, labels: str, values: str) -> list[tuple[str, float]]:
+        if labels not in self:
+            return []
+        names = self.get(labels, _TEXT, None).tolist()
+        return list(zip(names, self.get(values, _NUMBERS, len(names)).tolist(), strict=True))
+
+
+def decode_npz(archive: Zip) -> Flight:
+    """Messages continue a sentence whose subject is the file."""
+    arrays = _Arrays(archive)
+    if "controls" not in arrays and "positions" not in arrays:
+        raise InputError(
+            "it needs the arrays 'times' and 'positions', or 'spans', 'controls' and 'first'."
+        )
+    flight = _curves(arrays) if "controls" in arrays else _samples(arrays)
+    origin = Location(*arrays.get("origin", _NUMBERS, 2).tolist()) if "origin" in arrays else None
+    require_on_earth(origin)
+    return replace(
+        flight,
+        origin=origin,
+        declared=dict(arrays.labelled("limit_names", "limit_values")),
+        lights=_lights(arrays, flight.drones) if "light_first" in arrays else None,
+        cues=tuple(Cue(*cue) for cue in arrays.labelled("cue_names", "cue_times")),
+    )
+
+
+def _curves(arrays: _Arrays) -> Flight:
+    first, spans = arrays.get("first", _WHOLE, None), arrays.get("spans", _NUMBERS, None, 2)
+    refuse_past_limits(len(first) - 1, len(spans))
+    controls = arrays.get("controls", _NUMBERS, len(spans), 4, 3)
+    flight = Flight(spans, controls, first, arrays.names(len(first) - 1))
+    tracks_of(flight)
+    return flight
+
+
+def _samples(arrays: _Arrays) -> Flight:
+    times = arrays.get("times", _NUMBERS, None)
+    if (np.diff(times) <= 0).any():
+        raise InputError("its 'times' do not rise.")
+    positions = arrays.get("positions", _NUMBERS, len(times), None, 3).swapaxes(0, 1)
+    refuse_past_limits(len(positions), len(positions) * len(times))
+    return flight_of_legs(
+        [Samples(times, each) for each in positions], arrays.names(len(positions))
+    )
+
+
+def _lights(arrays: _Arrays, drones: int) -> tuple[Lights, ...]:
+    first = arrays.get("light_first", _WHOLE, drones + 1)
+    times = arrays.get("light_times", _NUMBERS, int(first[-1]))
+    colours = arrays.get("light_colours", _WHOLE, len(times), 3)
+    if first[0] or (np.diff(first) < 1).any() or colours.min() < 0 or colours.max() > 255:
+        raise InputError("its lights need a key for each drone, and colours from 0 to 255.")
+    keys = np.split(times, first[1:-1]), np.split(colours.astype(np.uint8), first[1:-1])
+    if any((np.diff(each) < 0).any() for each in keys[0]):
+        raise InputError("a drone's 'light_times' fall.")
+    return tuple(map(Lights, *keys))

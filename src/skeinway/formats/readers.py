@@ -1,0 +1,135 @@
+"""Telling a flight file's format from its content, and reading it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from skeinway.core.curves import Curve
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight, Location
+from skeinway.core.lights import Lights, unless_white
+from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
+from skeinway.formats.files import collector_paused, parse_json, read_bytes
+from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
+from skeinway.formats.npz import decode_npz
+from skeinway.formats.sampled_csv import decode_csv
+from skeinway.formats.sheets import Sheet
+from skeinway.formats.skyc import SHOW, decode_bare_show, decode_show
+from skeinway.formats.traces import flight_of_traces
+from skeinway.formats.waypoints import route_of
+from skeinway.formats.wpl import decode_wpl
+from skeinway.formats.zips import MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES, Zip, gunzip
+
+_ZIP, _GZIP = b"PK", b"\x1f\x8b"
+_ZIP_SUFFIXES = (".skyc", ".zip", ".npz")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{|<|QGC WPL|)", re.IGNORECASE)
+_KNOWN = ".skyc, show.json, CSV (a file, a folder or a ZIP), .npz, .plan, WPL, KML and GeoJSON"
+
+
+@collector_paused()
+def decode_flight(data: bytes, name: str, origin: Location | None = None) -> Flight:
+    """The flight in a file of any format, which messages call `name`.
+
+    Latitudes and longitudes become metres round `origin`, by default the first of them.
+    """
+    try:
+        return _decode(gunzip(data) if data.startswith(_GZIP) else data, Path(name), origin)
+    except InputError as error:
+        raise InputError(f"Cannot read the flight '{name}': {error}") from error
+
+
+def read_folder(folder: Path) -> Flight:
+    """The flight of a folder that holds a CSV file for each drone."""
+    try:
+        files = {file.name: file for file in folder.iterdir() if _is_table(file.name)}
+        size = sum(file.stat().st_size for file in files.values())
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(f"it holds {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
+        return _tables(files, lambda name: read_bytes(files[name], "file", MAX_MEMBER_BYTES))
+    except (InputError, OSError) as error:
+        raise InputError(f"Cannot read the folder '{folder}' as a flight: {error}") from error
+
+
+def _decode(data: bytes, path: Path, origin: Location | None) -> Flight:
+    if data.startswith(_ZIP) or path.suffix.lower() in _ZIP_SUFFIXES:
+        return _zipped(Zip(data))
+    if len(data) > MAX_MEMBER_BYTES:
+        raise InputError(f"it is {len(data):,} bytes of text; the limit is {MAX_MEMBER_BYTES:,}.")
+    opening = match[1].upper() if (match := _OPENING.match(data)) else b""
+    if opening == b"<":
+        return flight_of_traces(kml.decode_kml(data), origin)
+    if opening == b"QGC WPL" or path.suffix.lower() == ".waypoints":
+        return route_of(decode_wpl(data), path.stem, origin)
+    if opening == b"{" or path.suffix.lower() in (".json", ".plan", ".geojson"):
+        return _json(data, path.stem, origin)
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        return _tables([path.name], lambda _: data)
+    raise InputError(f"it is in none of the formats that hold flights: {_KNOWN}.")
+
+
+def _zipped(archive: Zip) -> Flight:
+    if SHOW in archive.names:
+        return decode_show(archive)
+    if any(name.endswith(".npy") for name in archive.names):
+        return decode_npz(archive)
+    if tables := list(filter(_is_table, archive.names)):
+        return _tables(tables, archive.read)
+    raise InputError(f"it has no '{SHOW}' at its top level, no CSV file and no NumPy array.")
+
+
+def _json(data: bytes, stem: str, origin: Location | None) -> Flight:
+    document = parse_json(data, "it")
+    if qgc_plan.is_plan(document):
+        route = route_of(qgc_plan.decode_plan(document), stem, origin)
+        match document.get("geoFence"):
+            case {"polygons": [_, *_]} | {"circles": [_, *_]}:
+                note = "geofence: a file's own counts only where it is also given as a map"
+                return replace(route, unchecked=(*route.unchecked, note))
+        return route
+    if geojson_paths.is_collection(document):
+        return flight_of_traces(geojson_paths.decode_geojson(document), origin)
+    if isinstance(document, dict) and "swarm" in document:
+        return decode_bare_show(document, data)
+    raise InputError("it is JSON, but not a Skybrush show, a QGroundControl plan or GeoJSON.")
+
+
+def _is_table(name: str) -> bool:
+    """Hidden files, such as those that macOS adds to an archive, are not drones."""
+    path = PurePosixPath(name)
+    return path.suffix.lower() == ".csv" and not path.name.startswith(".")
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    """The key that sorts 'drone 2' before 'drone 10'."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [(len(part) if at % 2 else 0, part) for at, part in enumerate(parts)]
+
+
+def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
+    """The flight of CSV files, one for each drone: all samples, or all polynomials."""
+    files = sorted(files, key=_natural)
+    if not files:
+        raise InputError("it holds no .csv file. Name the flight's file itself.")
+    names = [PurePosixPath(file).stem for file in files]
+    names = names if len(set(names)) == len(names) else files
+    legs: list[tuple[Samples, Lights]] = []
+    curves: list[tuple[Curve, float]] = []
+    pieces = 0
+    for file in files:
+        refuse_past_limits(len(files), pieces)
+        sheet = Sheet(read(file), f"'{file}'")
+        if len(sheet.first.cells) > len(crazyswarm.TITLES) // 2:
+            curves.append(crazyswarm.decode_crazyswarm(sheet))
+            pieces += len(curves[-1][0].controls)
+        else:
+            legs.append(decode_csv(sheet))
+            pieces += len(legs[-1][0].times)
+        if legs and curves:
+            raise InputError(f"of '{files[0]}' and '{file}', only one holds polynomials.")
+    if curves:
+        flight = Flight.from_curves([curve for curve, _ in curves], names)
+        return replace(flight, rounding=max(error for _, error in curves))
+    flight = flight_of_legs([samples for samples, _ in legs], names)
+    return replace(flight, lights=unless_white([lights for _, lights in legs]))

@@ -1,0 +1,75 @@
+"""Skybrush's CSV: for each drone, rows of a time, a position and a colour."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Flight
+from skeinway.core.lights import WHITE, Lights
+from skeinway.formats.legs import Samples, changes
+from skeinway.formats.numerals import fill
+from skeinway.formats.sheets import Sheet
+from skeinway.formats.zips import member_names, pack_archive
+
+_HEADER = "Time [msec],x [m],y [m],z [m],Red,Green,Blue"
+_TITLES = ("t(ime)?(ms|msec|milliseconds)", "xm?", "ym?", "zm?", "r(ed)?", "g(reen)?", "b(lue)?")
+_PLAIN, _COLOURED = 4, 7
+_DECIMALS = 6
+
+
+def encode_csv(flight: Flight, drones: Sequence[Samples]) -> bytes:
+    """A ZIP archive of one file for each drone, whose rows are these samples."""
+    return pack_archive(
+        zip(member_names(flight.names, ".csv"), _files(flight, drones), strict=True)
+    )
+
+
+def _files(flight: Flight, drones: Sequence[Samples]) -> Iterator[bytes]:
+    for (times, points), lights in zip(drones, flight.lights or [WHITE] * len(drones), strict=True):
+        rows = np.column_stack([np.rint(times * 1000), points, np.rint(lights.at(times))])
+        yield f"{_HEADER}\r\n".encode() + fill(b"#,#,#,#,#,#,#\r\n" * len(rows), rows, _DECIMALS)
+
+
+def decode_csv(sheet: Sheet) -> tuple[Samples, Lights]:
+    """One drone's samples and colours."""
+    columns = _PLAIN if len(sheet.first.cells) <= _PLAIN else _COLOURED
+    _require_header(sheet, columns)
+    rows = sheet.numbers(columns)
+    if (stalls := np.flatnonzero(np.diff(rows[:, 0]) <= 0)).size:
+        before, after = sheet.row(stalls[0]), sheet.row(stalls[0] + 1)
+        raise InputError(
+            f"{sheet.subject}, line {after.line}, has the time {after.cells[0]} after "
+            f"{before.cells[0]}. Times must rise, and a file holds one drone."
+        )
+    times = rows[:, 0] / 1000
+    lights = WHITE if columns == _PLAIN else _lights(sheet, times, rows[:, _PLAIN:])
+    return Samples(times, rows[:, 1:_PLAIN].copy()), lights
+
+
+def _require_header(sheet: Sheet, columns: int) -> None:
+    """Columns go by position, so a header that says otherwise would be misread."""
+    if sheet.header is None:
+        return
+    for cell, pattern, title in zip(
+        sheet.header.cells[:columns], _TITLES, _HEADER.split(","), strict=False
+    ):
+        if not re.fullmatch(pattern, re.sub(r"[\W_]", "", cell.lower())):
+            raise InputError(
+                f"{sheet.subject}, line {sheet.header.line}, has the column '{cell[:40]}' where "
+                f"'{title}' belongs. The columns are {_HEADER}, in this order and these units."
+            )
+
+
+def _lights(sheet: Sheet, times: Floats, colours: Floats) -> Lights:
+    kept = np.flatnonzero(changes(colours))
+    keys = colours[kept]
+    if (faults := np.argwhere(keys != np.clip(np.rint(keys), 0, 255))).size:
+        row, part = sheet.row(kept[faults[0, 0]]), faults[0, 1]
+        raise InputError(
+            f"{sheet.subject}, line {row.line}, has the colour value {row.cells[_PLAIN + part]}. "
+            "It must be a whole number from 0 to 255."
+        )
+    return Lights(times[kept], keys.astype(np.uint8))

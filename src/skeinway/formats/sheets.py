@@ -1,0 +1,62 @@
+"""CSV that is rows of numbers under an optional title and header."""
+
+import io
+from functools import cached_property
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.formats.tables import Row, Table, is_number, read_rows
+
+_HEAD_ROWS = 12
+_LEAST_COLUMNS = 4
+
+
+class Sheet:
+    """`subject` opens the message of an error, such as "The flight 'a.csv'"."""
+
+    def __init__(self, data: bytes, subject: str) -> None:
+        self._data, self.subject = data, subject
+        head = read_rows(data, subject, _HEAD_ROWS).rows
+        starts = [at for at, row in enumerate(head) if row.cells[1:] and is_number(row.cells[0])]
+        if not starts:
+            raise InputError(f"{subject} has no row of numbers among its first {_HEAD_ROWS}.")
+        self._start = starts[0]
+        self.preamble = head[: self._start]
+        self.first = head[self._start]
+        wide = [row for row in self.preamble if len(row.cells) >= _LEAST_COLUMNS]
+        self.header = wide[-1] if wide else None
+
+    def numbers(self, columns: int) -> Floats:
+        """The first columns of every row from the first on, (row, column)."""
+        width = len((self.header or self.first).cells)
+        values = self._plain_numbers()
+        if columns <= values.shape[1] <= width and np.isfinite(values).all():
+            return values[:, :columns]
+        rows = self._table.rows[self._start :]
+        for row in rows:
+            if len(row.cells) > max(width, columns):
+                raise InputError(
+                    f"{self.subject}, line {row.line}, has {len(row.cells)} values where "
+                    f"{width} are expected. Decimal commas need semicolons between the values."
+                )
+        return self._table.numbers(rows, range(columns))
+
+    def row(self, index: int) -> Row:
+        """The row that gave some numbers."""
+        return self._table.rows[self._start + index]
+
+    @cached_property
+    def _table(self) -> Table:
+        return read_rows(self._data, self.subject)
+
+    def _plain_numbers(self) -> Floats:
+        """The rows as a program writes them, read at ten times the speed; none if they are not."""
+        lines = io.BytesIO(self._data)
+        try:
+            return np.loadtxt(
+                lines, delimiter=",", comments=None, skiprows=self.first.line - 1, ndmin=2
+            )
+        except ValueError:
+            return np.empty((0, 0))

@@ -1,0 +1,175 @@
+"""For each format, a flight's files: the smallest first, then ever closer to the flight."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from skeinway.core.curves import Curve
+from skeinway.core.errors import InputError, NoFlightError
+from skeinway.core.flight import Flight, Location, hermite_curve
+from skeinway.core.limits import Limits
+from skeinway.formats import crazyswarm, waypoints
+from skeinway.formats.geojson_paths import encode_geojson
+from skeinway.formats.kml import encode_kml
+from skeinway.formats.legs import MAX_PIECES, Samples, sample_times, sampled
+from skeinway.formats.npz import encode_npz
+from skeinway.formats.polynomials import Pieces, fitted
+from skeinway.formats.qgc_plan import encode_plan
+from skeinway.formats.sampled_csv import encode_csv
+from skeinway.formats.skyc import encode_skyc
+from skeinway.formats.thinning import Waypoints, waypoints_of
+from skeinway.formats.traces import Trace, traces_of
+from skeinway.formats.wpl import encode_wpl
+from skeinway.world.world import World
+
+_ROW_STEPS = (0.25, 0.125, 0.05, 0.025, 0.01)
+"""Seconds between samples. Skybrush Studio writes four a second."""
+_MOST_TRACE_POINTS = 2_000_000
+_CUBIC_STEPS = (1.0, 0.5, 0.25, 0.125, 0.05)
+_LEG_TOLERANCES = (0.25, 0.1, 0.04, 0.015, 0.005, 0.001)
+_STRAY = 0.05
+"""How far a refitted curve may lie from the flight, as a share of the separation."""
+_REST = 0.125
+_SLOWEST = 0.1
+
+Attempts: TypeAlias = Iterator[list[bytes]]
+"""Each is the whole of an export, which is one file unless the format limits its drones."""
+
+
+class Job(NamedTuple):
+    flight: Flight
+    limits: Limits
+    world: World | None
+    title: str
+    top_speed: float | None
+    """Horizontal. None for a route."""
+
+    def origin(self) -> Location:
+        if self.flight.origin is None:
+            raise InputError(
+                "This format holds latitudes and longitudes, and the flight has no location. "
+                "Give the mission's world an 'origin', or pass --origin to skeinway export."
+            )
+        return self.flight.origin
+
+
+def _skyc(job: Job) -> Attempts:
+    flight, ticks = job.flight, job.flight.spans * 1000
+    if np.abs(ticks - np.rint(ticks)).max() < 1e-6:
+        yield encode_skyc(flight, job.limits, job.title)
+        return
+    # Skybrush counts whole milliseconds, and moving the knots there would jolt the drones.
+    for step in _CUBIC_STEPS:
+        refits = [_refitted(flight, drone, step) for drone in range(flight.drones)]
+        if max(error for _, error in refits) <= _STRAY * job.limits.separation / 10:
+            refit = Flight.from_curves([curve for curve, _ in refits], flight.names, flight.origin)
+            refit = replace(refit, lights=flight.lights, cues=flight.cues)
+            yield encode_skyc(refit, job.limits, job.title)
+
+
+def _refitted(flight: Flight, drone: int, step: float) -> tuple[Curve, float]:
+    """A drone's curve as cubics between whole milliseconds, and about how far they stray."""
+    curve = flight.curve(drone)
+    knots = sample_times(curve, step, math.ceil(curve.knots[-1] * 1000) / 1000)
+    refit = hermite_curve(knots, flight.sample(drone, knots), flight.sample(drone, knots, order=1))
+    times = np.concatenate([curve.knots, (knots[:-1] + knots[1:]) / 2])
+    misses = Flight.from_curves([refit]).sample(0, times) - flight.sample(drone, times)
+    return refit, float(np.linalg.norm(misses, axis=1).max())
+
+
+def _samplings(flight: Flight, most: int) -> Iterator[list[Samples]]:
+    for step in _ROW_STEPS:
+        count = flight.drones * math.ceil(flight.duration / step + 1)
+        if count > most:
+            raise NoFlightError(
+                f"A sample every {step:g} s makes {count:,} in all, and the limit is {most:,}. "
+                "Export one drone, or write skyc or npz."
+            )
+        yield sampled(flight, step)
+
+
+def _csv(job: Job) -> Attempts:
+    return ([encode_csv(job.flight, drones)] for drones in _samplings(job.flight, MAX_PIECES))
+
+
+def _traces(job: Job) -> Iterator[Iterator[Trace]]:
+    flight, origin = job.flight, job.origin()
+    if not flight.timed:
+        curves = map(flight.curve, range(flight.drones))
+        legs = [Samples(c.knots, np.vstack([c.controls[:1, 0], c.controls[:, 3]])) for c in curves]
+        return iter([traces_of(flight, legs, origin)])
+    return (traces_of(flight, drones, origin) for drones in _samplings(flight, _MOST_TRACE_POINTS))
+
+
+def _kml(job: Job) -> Attempts:
+    return ([encode_kml(traces, job.title)] for traces in _traces(job))
+
+
+def _geojson(job: Job) -> Attempts:
+    return ([encode_geojson(traces, job.title)] for traces in _traces(job))
+
+
+def _npz(job: Job) -> Attempts:
+    yield [encode_npz(job.flight, job.limits)]
+
+
+def _crazyswarm(job: Job) -> Attempts:
+    drones = [_polynomials(job, drone) for drone in range(job.flight.drones)]
+    yield [crazyswarm.encode_crazyswarm(drones, job.flight.names)]
+
+
+def _polynomials(job: Job, drone: int) -> Pieces:
+    knots, controls = job.flight.curve(drone)
+    if knots[0] > 0.0:
+        knots, controls = np.append(0.0, knots), np.vstack([controls[:1, [0] * 4], controls])
+    if len(controls) == 1:  # Crazyswarm cannot load a single piece.
+        knots = np.append(knots, knots[-1] + _REST)
+        controls = np.vstack([controls, controls[:, [3] * 4]])
+    pieces, error = fitted(Curve(knots, controls), crazyswarm.CAPACITY, job.limits)
+    if error > _STRAY * job.limits.separation:
+        raise NoFlightError(
+            f"Drone '{job.flight.names[drone]}' has {len(controls):,} pieces, and a Crazyflie "
+            f"holds {crazyswarm.CAPACITY}. Refitted as that many it strays {error:.2f} m, and "
+            f"{_STRAY * job.limits.separation:.2g} m is allowed. Shorten the flight."
+        )
+    return pieces
+
+
+def _routes(job: Job) -> Iterator[tuple[Waypoints, waypoints.Itinerary]]:
+    origin, clearance = job.origin(), job.limits.clearance + waypoints.ROUNDING
+    for tolerance in _LEG_TOLERANCES:
+        route = waypoints_of(job.flight, tolerance, clearance, job.limits, job.world)
+        yield route, waypoints.itinerary_through(*route, _speed(job), origin)
+
+
+def _speed(job: Job) -> float:
+    speed = job.limits.speed if job.top_speed is None else round(job.top_speed, 2)
+    return min(max(speed, _SLOWEST), job.limits.speed)
+
+
+def _wpl(job: Job) -> Attempts:
+    return ([encode_wpl(itinerary)] for _, itinerary in _routes(job))
+
+
+def _plan(job: Job) -> Attempts:
+    from skeinway.formats.fences import fence_round  # Shapely is slow to import.
+
+    clearance = job.limits.clearance + waypoints.ROUNDING + 0.001
+    for route, itinerary in _routes(job):
+        fence = fence_round(route.points, job.world, clearance, job.origin())
+        yield [encode_plan(itinerary, _speed(job), fence)]
+
+
+WRITERS: dict[str, Callable[[Job], Attempts]] = {
+    "skyc": _skyc,
+    "csv": _csv,
+    "crazyswarm": _crazyswarm,
+    "npz": _npz,
+    "plan": _plan,
+    "wpl": _wpl,
+    "kml": _kml,
+    "geojson": _geojson,
+}
