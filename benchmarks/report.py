@@ -28,7 +28,9 @@ def show(drones, seconds, noisy):
     random = np.random.default_rng(0)
     side = int(np.ceil(drones ** (1 / 3)))
     slots = (np.indices((side,) * 3).reshape(3, -1).T[:drones] - (side - 1) / 2) * SPACING
-    times = np.arange(-1.0, seconds + 2)[:, None]
+    knots = np.arange(-1.0, seconds + 2)
+    shares = ((knots - 1) / (seconds - 2)).clip(0, 1)[:, None]
+    times = seconds * (1 - np.cos(np.pi * shares)) / 2  # It starts and ends at rest.
     turned = (
         (slots[:, 0] + 1j * slots[:, 1]) * np.exp(0.04j * times) * (1.2 + np.sin(times / 9) / 8)
     )
@@ -40,7 +42,7 @@ def show(drones, seconds, noisy):
     joints = (late[:-1] + early[1:]) / 2
     controls = np.stack([joints[:-1], early[1:-1], late[1:-1], joints[1:]], axis=2)
     flight = skeinway.Flight.from_curves(
-        [Curve(times[1:-1, 0], controls[:, drone]) for drone in range(drones)]
+        [Curve(knots[1:-1], controls[:, drone]) for drone in range(drones)]
     )
     keys = np.arange(0, seconds, 0.5 if noisy else 5.0)
     colours = random.integers(0, 256, (drones, len(keys), 3), np.uint8)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.report.frames import Frames
 from skeinway.world.solids import BOTTOM, RADIUS, TOP, Solids
 from skeinway.world.world import World
 
@@ -31,6 +32,13 @@ class Blocks(NamedTuple):
         """Whether these are a city, to look down into, rather than a few things to fly round."""
         return len(self.heights) > 150
 
+    @property
+    def brightness(self) -> Floats:
+        """(block,): taller is brighter, so that a roof that can be overflown looks low."""
+        tops = abs(self.heights[:, 1])
+        factors: Floats = 0.5 + 0.8 * np.sqrt(tops / tops.max(initial=1e-3))
+        return factors
+
 
 def blocks_of(world: World | None, positions: Floats) -> Blocks:
     """The blocks to draw round a flight that visits `positions`, (..., 3)."""
@@ -50,6 +58,11 @@ def blocks_of(world: World | None, positions: Floats) -> Blocks:
     heights[endless, 1] = 1.25 * np.maximum(heights[endless, 0], max(points[:, 2].max(), 8.0))
     walled = _outer_edges(corners, corners[next_corners(first)], solids.owner[pieces][block])
     return Blocks(corners, first, walled, heights, endless, len(solids.owner) - len(pieces))
+
+
+def tilt(frames: Frames, blocks: Blocks) -> float:
+    """Degrees to look down by: enough to see into streets, or few enough to read a show."""
+    return 55 if blocks.is_built_up else 16 if frames.is_lit else 36
 
 
 def next_corners(first: Ints) -> Ints:

@@ -35,11 +35,17 @@ class Chart:
     """When a limit of this chart is broken."""
     absent: str = ""
     """Why there are no lines."""
+    floor: float | None = None
+    """A limit that has no line of its own."""
+
+    @property
+    def limits(self) -> list[float]:
+        return [line.limit for line in self.lines] + ([] if self.floor is None else [self.floor])
 
     @property
     def range(self) -> tuple[float, float]:
         """The least and the greatest of zero, the values and the limits."""
-        values = np.hstack([0.0, *(np.append(line.values, line.limit) for line in self.lines)])
+        values = np.hstack([0.0, *self.limits, *(line.values for line in self.lines)])
         return float(np.nanmin(values)), float(np.nanmax(values))
 
     @property
@@ -49,7 +55,7 @@ class Chart:
         The scale is then asinh(value / knee), and otherwise linear.
         """
         peak = max(float(np.nanmax(abs(line.values), initial=0.0)) for line in self.lines)
-        lesser, greater = sorted([peak, max(abs(line.limit) for line in self.lines)])
+        lesser, greater = sorted([peak, max(map(abs, self.limits))])
         return max(lesser / 2, greater / 1000) if 0 < lesser < greater / 4 else None
 
 
@@ -60,18 +66,13 @@ def charts(subject: Subject, frames: Frames) -> list[Chart]:
     speed = plot.line("", peaks[extremes.SPEED], limits.speed, Kind.SPEED)
     up = plot.line("up", peaks[extremes.ASCENT], limits.ascent or limits.climb, Kind.ASCENT)
     down = Line("down", -peaks[extremes.DESCENT], -limits.climb)
-    highest, lowest = extremes.altitudes(frames.positions)
-    altitudes = (
-        plot.line("highest", highest, limits.ceiling, Kind.CEILING),
-        Line("lowest", lowest, limits.min_altitude),
-    )
     return [
         _separation(plot, frames),
         _clearance(plot, frames, subject),
         Chart("Speed", "m/s", (speed,), plot.spans(Kind.SPEED)),
         Chart("Climb", "m/s", (up, down), plot.spans(Kind.CLIMB, Kind.ASCENT)),
         _acceleration(plot, peaks),
-        Chart("Altitude", "m", altitudes, plot.spans(Kind.CEILING, Kind.MIN_ALTITUDE, Kind.GROUND)),
+        _altitude(plot, frames),
     ]
 
 
@@ -129,3 +130,13 @@ def _acceleration(plot: _Plotter, peaks: Floats) -> Chart:
         for kind, limit in acceleration_limits(limits).items()
     )
     return Chart(title, "m/s²", lines, plot.spans(*_ACCELERATIONS, Kind.VELOCITY_JUMP))
+
+
+def _altitude(plot: _Plotter, frames: Frames) -> Chart:
+    limits = plot.verdict.limits
+    highest, lowest = extremes.altitudes(frames.positions)
+    spans = plot.spans(Kind.CEILING, Kind.MIN_ALTITUDE, Kind.GROUND)
+    top = plot.line("highest", highest, limits.ceiling, Kind.CEILING)
+    if plot.verdict.drones == 1:
+        return Chart("Altitude", "m", (top._replace(label=""),), spans, floor=limits.min_altitude)
+    return Chart("Altitude", "m", (top, Line("lowest", lowest, limits.min_altitude)), spans)

@@ -122,12 +122,13 @@ def _chart(axes: Axes, chart: Chart, frames: Frames) -> None:
         axes.set_yscale("asinh", linear_width=chart.knee)
     for begin, end in chart.breaches:
         axes.axvspan(begin, end, color=BAD, alpha=0.18, linewidth=0.6)
+    for limit in chart.limits:
+        axes.axhline(limit, color=CAUTION, linewidth=0.8, linestyle="--", alpha=0.8)
     for line, colour in zip(chart.lines, (ACCENT, SECOND, GOOD), strict=False):
-        axes.axhline(line.limit, color=CAUTION, linewidth=0.8, linestyle="--", alpha=0.8)
         axes.plot(frames.times, line.values, color=colour, linewidth=1.1)
     axes.update_datalim([(0.0, 0.0)])
     axes.autoscale_view()
-    levels = sorted({line.limit for line in chart.lines})
+    levels = sorted(set(chart.limits))
     axes.set_yticks(levels, [f"{level:.3g}" for level in levels], color=CAUTION)
     ends = [0.0, float(frames.times[-1])]
     axes.set_xticks(ends, ["0", clock(ends[1])], color=MUTED)

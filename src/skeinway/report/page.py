@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from skeinway.report.blocks import Blocks, blocks_of
+from skeinway.report.blocks import Blocks, blocks_of, tilt
 from skeinway.report.charts import Chart, charts
 from skeinway.report.figures import (
     clock,
@@ -86,6 +86,7 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
         "separation": verdict.limits.separation,
         "gridCell": frames.grid_cell,
         "isLit": frames.is_lit,
+        "tilt": tilt(frames, blocks),
         "isBuiltUp": blocks.is_built_up,
         "positions": packed_positions(frames.positions - centre, quantum),
         "colours": packed_colours(frames.colours),
@@ -95,6 +96,7 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
             "first": packed(blocks.first, "uint32"),
             "walled": packed(blocks.walled, "uint8"),
             "heights": packed(blocks.heights, "float32"),
+            "brightness": packed(blocks.brightness, "float32"),
             "endless": packed(blocks.endless, "uint8"),
         },
         "charts": [_chart_data(chart) for chart in plots if chart.lines],
@@ -109,6 +111,7 @@ def _chart_data(chart: Chart) -> dict[str, Any]:
     return {
         "unit": chart.unit,
         "range": chart.range,
+        "limits": chart.limits,
         "knee": chart.knee,
         "breaches": chart.breaches,
         "lines": [

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats
 from skeinway.core.vectors import as_vec
-from skeinway.report.blocks import Blocks, next_corners
+from skeinway.report.blocks import Blocks, next_corners, tilt
 from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
 from skeinway.world.distance import segment_is_clear
@@ -44,8 +44,8 @@ class View(NamedTuple):
     @property
     def outward(self) -> Floats:
         """The way to the camera, (3,)."""
-        tilt = math.radians(self.above)
-        return np.append(-self.ahead * math.cos(tilt), math.sin(tilt))
+        angle = math.radians(self.above)
+        return np.append(-self.ahead * math.cos(angle), math.sin(angle))
 
     def project(self, points: Floats) -> Floats:
         """Points, (..., 3), as metres to the right and up the picture, (..., 2)."""
@@ -58,8 +58,7 @@ TOP = View(0, 90)
 
 
 def wide_view(frames: Frames, blocks: Blocks) -> View:
-    """Steep enough to see into a city's streets, or low enough to read a show's figures."""
-    return View(14, 55 if blocks.is_built_up else 14 if frames.is_lit else 32)
+    return View(14, tilt(frames, blocks))
 
 
 def new_figure(width: int, height: int) -> tuple[Figure, FigureCanvasAgg]:
@@ -117,8 +116,7 @@ class Painting:
         shades = 0.55 + 0.18 * np.cos(np.arctan2(north, east) - 0.6)
         depths = np.add.reduceat(blocks.corners @ self.view.ahead, blocks.first[:-1])
         depths = depths / np.diff(blocks.first)
-        tops = blocks.heights[:, 1]
-        brightness = 0.7 + 0.65 * np.sqrt(abs(tops) / abs(tops).max(initial=1e-3))
+        tops, brightness = blocks.heights[:, 1], blocks.brightness
         faces, colours = [], []
         for index in np.lexsort([tops] if self.view is TOP else [tops, -depths]):
             own = slice(blocks.first[index], blocks.first[index + 1])

@@ -21,9 +21,12 @@ export class Cameras {
   mode = null;
   camera = new PerspectiveCamera();
 
-  /** `whole` outlines what the wide views hold. Nothing is framed tighter than `closest` metres. */
-  constructor(canvas, tracks, { whole, size, closest, isBuiltUp }) {
-    Object.assign(this, { tracks, whole, size, closest, isBuiltUp });
+  /**
+   * `whole` outlines what the wide views hold, and `tilt` is how many degrees they look down.
+   * Nothing is framed tighter than `closest` metres.
+   */
+  constructor(canvas, tracks, { whole, size, closest, tilt }) {
+    Object.assign(this, { tracks, whole, size, closest, tilt });
     this.camera.up.copy(UP);
     this.controls = new OrbitControls(this.camera, canvas);
     this.controls.maxDistance = 30 * size;
@@ -36,10 +39,9 @@ export class Cameras {
     this.controls.enableZoom = mode !== "audience";
     this.controls.enableRotate = mode !== "top";
     this.controls.enablePan = mode === "orbit" || mode === "top";
-    const tilt = this.isBuiltUp ? 52 : 24;
-    if (mode === "orbit") this.#frame(this.whole, bearing(14, tilt), 32);
+    if (mode === "orbit") this.#frame(this.whole, bearing(14, this.tilt), 32);
     if (mode === "top") this.#frame(this.whole, bearing(0, 89.99), 8);
-    if (mode === "follow") this.#frame(this.#followed(time, drones), bearing(24, tilt), 40, 2 * MARGIN);
+    if (mode === "follow") this.#frame(this.#followed(time, drones), bearing(24, this.tilt), 40, 2.4);
     if (mode === "audience") this.camera.position.copy(this.controls.target).add(bearing(0, 0));
     this.track(time, drones, 1);
   }
@@ -80,11 +82,14 @@ export class Cameras {
     const above = direction.clone().cross(right);
     const seen = points.map((point) => new Vector3(point.dot(right), point.dot(above), point.dot(direction)));
     const middle = middleOf(seen);
-    const slope = Math.tan(radians(fov / 2)) / margin;
-    let distance = this.closest / slope;
-    for (const point of seen) {
-      const { x, y, z } = point.sub(middle);
-      distance = Math.max(distance, z + Math.max(Math.abs(x) / this.camera.aspect, Math.abs(y)) / slope);
+    const upward = Math.tan(radians(fov / 2)) / margin;
+    let distance = this.closest / upward;
+    for (const [axis, slope] of [["x", upward * this.camera.aspect], ["y", upward]]) {
+      // The two sides of the field of view, each pushed in until it touches a point.
+      const [high, low] = [1, -1].map((side) =>
+        seen.reduce((most, point) => Math.max(most, side * point[axis] + slope * (point.z - middle.z)), -Infinity));
+      middle[axis] = (high - low) / 2;
+      distance = Math.max(distance, (high + low) / (2 * slope));
     }
     const target = this.controls.target.copy(right).multiplyScalar(middle.x);
     target.addScaledVector(above, middle.y).addScaledVector(direction, middle.z);

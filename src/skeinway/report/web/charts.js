@@ -35,7 +35,7 @@ function readout({ lines, unit }, share) {
   return [...parts, element("small", ` ${unit}`)];
 }
 
-function paint({ lines, range, knee, breaches }, duration, context, width, height) {
+function paint({ lines, limits, range, knee, breaches }, duration, context, width, height) {
   const warp = knee ? (value) => Math.asinh(value / knee) : (value) => value;
   const [low, high] = range.map(warp);
   const x = (share) => GUTTER + share * (width - GUTTER);
@@ -46,8 +46,10 @@ function paint({ lines, range, knee, breaches }, duration, context, width, heigh
   }
   context.fillStyle = `${themed("bad")}2c`;
   context.fill();
-  const limits = lines.map(({ limit }) => [limit, themed("caution"), [3, 3]]);
-  paintLevels(context, width, y, [...limits, ...[0, ...range].map((end) => [end, themed("muted"), []])]);
+  paintLevels(context, width, y, [
+    ...limits.map((limit) => [limit, themed("caution"), [3, 3]]),
+    ...[0, ...range].map((end) => [end, themed("muted"), []]),
+  ]);
   lines.forEach(({ values }, index) => paintLine(context, values, x, y, themed(LINE_COLOURS[index])));
 }
 

@@ -5,58 +5,87 @@ import {
 } from "three";
 
 const SOLID = [0.2, 0.255, 0.355];
-const ENDLESS = [0.3, 0.235, 0.365];
+const ENDLESS = [0.36, 0.28, 0.44];
 
+// Each block is drawn in one of two passes: as glass if it stands in the line of sight, else solid.
 const VERTEX = `
   attribute vec3 tint;
+  attribute vec3 roof;
   uniform float reach;
   uniform vec3 middle;
+  uniform vec3 watched;
+  uniform bool isWatching;
+  uniform bool isGlass;
   varying vec3 colour;
+
+  bool isInTheWay() {
+    vec3 back = cameraPosition - watched;
+    float share = dot(roof.xy - watched.xy, back.xy) / max(dot(back.xy, back.xy), 1e-6);
+    vec3 sight = watched + share * back;
+    return share > 0.0 && roof.z > sight.z && distance(roof.xy, sight.xy) < 0.4 * length(back);
+  }
+
   void main() {
     float light = exp(-pow(distance(position.xy, middle.xy) / reach, 2.0));
     colour = mix(vec3(0.03, 0.04, 0.068), tint, 0.25 + 0.75 * light);
     gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
+    if (isGlass != (isWatching && isInTheWay())) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
   }`;
 
 const FRAGMENT = `
-  uniform float opacity;
+  uniform bool isGlass;
   varying vec3 colour;
-  void main() { gl_FragColor = vec4(colour, opacity); }`;
+  void main() { gl_FragColor = vec4(colour, isGlass ? 0.22 : 1.0); }`;
 
-/** Vertices with a colour each. */
+/** Vertices, each with a colour and the middle of its block's roof. */
 class Vertices {
-  positions = [];
-  tints = [];
+  attributes = { position: [], tint: [], roof: [] };
 
-  add([x, y], z, tint, shade) {
-    this.positions.push(x, y, z);
-    this.tints.push(tint[0] * shade, tint[1] * shade, tint[2] * shade);
+  add([x, y], z, { tint, roof }, shade) {
+    this.attributes.position.push(x, y, z);
+    this.attributes.tint.push(tint[0] * shade, tint[1] * shade, tint[2] * shade);
+    this.attributes.roof.push(...roof);
   }
 
   geometry() {
-    return new BufferGeometry()
-      .setAttribute("position", new BufferAttribute(new Float32Array(this.positions), 3))
-      .setAttribute("tint", new BufferAttribute(new Float32Array(this.tints), 3));
+    const geometry = new BufferGeometry();
+    for (const [name, values] of Object.entries(this.attributes)) {
+      geometry.setAttribute(name, new BufferAttribute(new Float32Array(values), 3));
+    }
+    return geometry;
   }
 }
 
 export class Obstacles {
   constructor(blocks, middle, size) {
-    const [faces, edges] = [new Vertices(), new Vertices()];
     this.blocks = blocks;
     this.count = blocks.endless.length;
+    this.uniforms = {
+      reach: { value: 0.75 * size },
+      middle: { value: middle },
+      watched: { value: new Vector3() },
+      isWatching: { value: false },
+    };
+    const [faces, edges] = [new Vertices(), new Vertices()];
     for (let block = 0; block < this.count; block++) this.#addBlock(block, faces, edges);
-    const material = (options) => new ShaderMaterial({
+    const [solids, outlines] = [faces.geometry(), edges.geometry()];
+    this.solid = [new Mesh(solids, this.#material(false)), new LineSegments(outlines, this.#material(false))];
+    this.glass = [new Mesh(solids, this.#material(true)), new LineSegments(outlines, this.#material(true))];
+    this.objects = [...this.solid, ...this.glass];
+  }
+
+  #material(isGlass) {
+    return new ShaderMaterial({
       vertexShader: VERTEX,
       fragmentShader: FRAGMENT,
-      uniforms: { opacity: { value: 1 }, reach: { value: 0.75 * size }, middle: { value: middle } },
-      transparent: true,
-      ...options,
+      uniforms: { ...this.uniforms, isGlass: { value: isGlass } },
+      side: DoubleSide,
+      transparent: isGlass,
+      depthWrite: !isGlass,
+      polygonOffset: true, // Faces lie just behind their own edges.
+      polygonOffsetFactor: 1,
+      polygonOffsetUnits: 1,
     });
-    const behindEdges = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
-    this.faces = new Mesh(faces.geometry(), material({ side: DoubleSide, forceSinglePass: true, ...behindEdges }));
-    this.edges = Object.assign(new LineSegments(edges.geometry(), material({})), { renderOrder: 1 });
-    this.objects = [this.faces, this.edges];
   }
 
   #ring(block) {
@@ -66,18 +95,20 @@ export class Obstacles {
   }
 
   #addBlock(block, faces, edges) {
-    const { first, walled, heights, endless } = this.blocks;
+    const { first, walled, heights, endless, brightness } = this.blocks;
     const [bottom, top] = heights.subarray(2 * block, 2 * block + 2);
-    const tint = endless[block] ? ENDLESS : SOLID;
     const ring = this.#ring(block);
+    const mean = (axis) => ring.reduce((sum, corner) => sum + corner[axis], 0) / ring.length;
+    const tint = (endless[block] ? ENDLESS : SOLID).map((part) => part * brightness[block]);
+    const look = { tint, roof: [mean(0), mean(1), top] };
     ring.forEach((from, i) => {
       const to = ring[(i + 1) % ring.length];
-      if (i > 0 && i < ring.length - 1) for (const corner of [ring[0], from, to]) faces.add(corner, top, tint, 1);
+      if (i > 0 && i < ring.length - 1) for (const corner of [ring[0], from, to]) faces.add(corner, top, look, 1);
       if (!walled[first[block] + i]) return;
       const shade = 0.68 + 0.2 * Math.cos(Math.atan2(to[1] - from[1], to[0] - from[0]) - 0.6);
       const wall = [[from, bottom], [to, bottom], [to, top], [from, bottom], [to, top], [from, top]];
-      for (const [corner, z] of wall) faces.add(corner, z, tint, z === top ? shade : 0.5 * shade);
-      for (const corner of [from, to]) edges.add(corner, top, tint, 1.5);
+      for (const [corner, z] of wall) faces.add(corner, z, look, z === top ? shade : 0.5 * shade);
+      for (const corner of [from, to]) edges.add(corner, top, look, 1.5);
     });
   }
 
@@ -89,10 +120,10 @@ export class Obstacles {
     }).flat();
   }
 
-  /** Let a camera that stands among the obstacles see through them. */
-  setGlassy(isGlassy) {
-    this.faces.material.uniforms.opacity.value = isGlassy ? 0.3 : 1;
-    this.edges.material.uniforms.opacity.value = isGlassy ? 0.45 : 1;
-    this.faces.material.depthWrite = this.edges.material.depthWrite = !isGlassy;
+  /** Turn to glass what hides a point from the camera. With no point, all is solid. */
+  clearSightTo(point) {
+    if (point) this.uniforms.watched.value.copy(point);
+    this.uniforms.isWatching.value = Boolean(point);
+    for (const object of this.glass) object.visible = Boolean(point);
   }
 }

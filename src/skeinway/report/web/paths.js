@@ -12,7 +12,7 @@ function line(coordinates, options) {
 export function routeLines(coordinates, size) {
   const style = { color: 0xffc266, linewidth: 1.8, dashed: true, dashSize: size / 110, gapSize: size / 160 };
   return [
-    line(coordinates, { ...style, opacity: 0.45, depthTest: false }),
+    line(coordinates, { ...style, opacity: 0.22, depthTest: false }),
     line(coordinates, { ...style, opacity: 0.8 }),
   ];
 }

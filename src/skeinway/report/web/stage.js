@@ -44,10 +44,11 @@ export class Stage {
       backdrop(middle, size, data.gridCell),
       ...this.obstacles.objects, ...this.drones.objects, ...this.paths, ...this.routes,
     );
-    const { isBuiltUp } = data;
+    const { isBuiltUp, tilt } = data;
     const near = isBuiltUp ? [] : this.obstacles.outline().filter((point) => box.distanceToPoint(point) < size / 2);
     const whole = [...outline, ...near, middle.clone().setZ(0)];
-    this.cameras = new Cameras(this.canvas, tracks, { whole, size, isBuiltUp, closest: 3 * data.separation });
+    const closest = (isBuiltUp ? 5 : 3) * data.separation;
+    this.cameras = new Cameras(this.canvas, tracks, { whole, size, tilt, closest });
   }
 
   #listen() {
@@ -85,7 +86,6 @@ export class Stage {
   #look(mode) {
     this.#isMoved = false;
     this.cameras.choose(mode, this.playback.time, this.playback.drones);
-    this.obstacles.setGlassy(mode === "audience" || mode === "follow");
     for (const button of all("[data-camera]")) button.ariaPressed = button.dataset.camera === mode;
     one(".legend").hidden = mode === "audience";
     this.#redraw();
@@ -115,6 +115,7 @@ export class Stage {
     for (const path of this.paths) path.visible = isDiagram && this.drones.trails.visible;
     this.drones.show(time);
     this.cameras.track(time, drones, playing ? Math.min(0.12 * Math.max(rate, 1), 1) : 1);
+    this.obstacles.clearSightTo(["audience", "follow"].includes(this.cameras.mode) && this.cameras.controls.target);
     this.renderer.render(this.scene, this.cameras.camera);
     one("#markers").replaceChildren(...this.#markers());
     one("#compass").style.rotate = `${this.cameras.heading}rad`;
