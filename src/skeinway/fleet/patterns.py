@@ -65,10 +65,13 @@ class Rectangle:
 
 
 class Sphere(Pattern):
-    """Bauer's spiral from pole to pole, whose turns are as far apart as its points."""
+    """A spiral from pole to pole, whose turns are as far apart as its points."""
 
     def dots(self, count: int, room: Room) -> Dots:
-        from_pole = np.arccos(1 - (2 * np.arange(count) + 1) / count)
+        # The cap that each pole keeps to itself, in dots. It was tuned for the widest least gap.
+        cap = 3.1 - 2.2 / math.sqrt(count)
+        heights = 1 - 2 * (np.arange(count - 2) + cap) / (count - 3 + 2 * cap)
+        from_pole = np.arccos([1, *heights, -1][:count])
         points = _round_the_upright(math.sqrt(count * math.pi) * from_pole, np.sin(from_pole))
         points[:, 1] = np.cos(from_pole)
         return Dots(points * (count > 1), np.full(3, 2.0))

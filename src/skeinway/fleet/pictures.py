@@ -12,68 +12,87 @@ from scipy import ndimage
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.fleet.dots import Colours, Dots, Room
-from skeinway.fleet.sifting import loosest, sift
-from skeinway.fleet.skeleton import centre_lines
+from skeinway.fleet.sifting import evenly, loosest, sift
+from skeinway.fleet.skeleton import centre_lines, thin_parts
 from skeinway.fleet.strokes import Strokes, strokes_of
 
 _WIDEST_PITCH = 0.6
 """In stroke widths. At a wider pitch the eye no longer joins the two sides of a stroke."""
+_LEAST_LINE_WORK = 0.3
+"""The share of the outline that must belong to strokes for a picture to be traced."""
 _THINNING_WIDTH = 12
 """Pixels across a stroke that are enough to find its centre line."""
 _LATTICE_DEPTH = 2.5
 """In pitches from the outline. Nearer to it, rows follow the outline."""
-_COLOUR_REACH = 3
-"""Pixels at the edge of the ink, whose colour may be mixed with the background."""
 
 
 class Picture:
-    """Ink, (row, column) from the top left, and its colours, (row, column, 3), if it has any."""
+    """Ink, (row, column) from the top left, and its colours, (row, column, 3), if it has any.
 
-    def __init__(self, ink: Flags, colours: Colours | None = None) -> None:
-        border = [(_COLOUR_REACH + 1,) * 2] * 2
-        self._ink = np.pad(ink, border)
-        self._colours = None if colours is None else np.pad(colours, [*border, (0, 0)])
-        contours = contour_generator(z=self._ink, line_type="Separate").lines(0.5)
-        self._rings = [np.asarray(ring)[:, ::-1] for ring in contours]
-        self._extent = np.append(np.ptp(np.vstack(self._rings), axis=0)[::-1], 0.0)
-        self._area = float(ink.sum())
-        self._perimeter = sum(float(np.hypot(*np.diff(r, axis=0).T).sum()) for r in self._rings)
+    Within `fringe` pixels of the outline, colours may be mixed with the background. `sketch` is
+    the same thing in lighter strokes, whose centre lines are truer.
+    """
+
+    def __init__(
+        self,
+        ink: Flags,
+        colours: Colours | None = None,
+        *,
+        fringe: int = 1,
+        sketch: "Picture | None" = None,
+    ) -> None:
+        self._ink = np.pad(ink, 1)
+        self._colours = None if colours is None else np.pad(colours, [(1, 1), (1, 1), (0, 0)])
+        self._fringe, self._sketch = fringe, sketch
+        self._rings = _rings(self._ink)
+        self._extent = np.append(np.ptp(np.vstack(self._rings), axis=0), 0.0)
+        self._area, self._perimeter = float(ink.sum()), _length(self._rings)
         self._stroke_width = 2 * self._area / self._perimeter
 
     def spread(self, count: int, room: Room) -> Dots:
         least, widest = room.least_pitch(self._extent), _WIDEST_PITCH * self._stroke_width
-        points = None
-        if self._is_line_work and max(least, self._perimeter / count) > widest:
-            points = loosest(self._traced, count, self._perimeter / 2 / count, least)
-        if points is None or (len(points) < count and least <= widest):
-            pitch = math.sqrt(self._area / count) + self._perimeter / 4 / count
-            points = loosest(self._filled, count, pitch, least)
-        return Dots.around(points[:, :2], self._colours_at(points))
+        sketch = self._sketch or self
+        if max(least, self._perimeter / count) > widest and sketch._line_work:
+            pitch = sketch._perimeter / 2 / count
+            points = loosest(sketch._traced, count, pitch, room.least_pitch(sketch._extent))
+            if len(points) >= count or least > widest:
+                return sketch._dots(points, count)
+        pitch = math.sqrt(self._area / count) + self._perimeter / 4 / count
+        return self._dots(loosest(self._filled, count, pitch, least), count)
 
-    @property
-    def _is_line_work(self) -> bool:
-        """Whether the ink is long and thin, like letters, so that centre lines can stand for it."""
-        blots = ndimage.label(self._ink)[1]
-        return bool(self._perimeter / 2 / blots > 4.5 * self._stroke_width)
+    def _dots(self, points: Floats, count: int) -> Dots:
+        """No more than `count` of the points. Spares go from among the last, which matter least."""
+        spares = max(len(points) - count, 0)
+        last = min(4 * spares, len(points) - 1)
+        points = np.delete(points, len(points) - last + evenly(last, spares), axis=0)
+        return Dots.around(points, self._colours_at(points))
 
     @cached_property
-    def _centre_lines(self) -> Strokes:
-        step = max(int(self._stroke_width / _THINNING_WIDTH), 1)
-        coarse = ndimage.maximum_filter(self._ink, step)[::step, ::step]
-        width = self._stroke_width / step
-        lines = centre_lines(coarse, shortest_branch=0.8 * width)
-        strokes = strokes_of([_upright(line) for line in lines], max(round(0.7 * width), 4))
+    def _line_work(self) -> Strokes | None:
+        """The centre lines of the strokes and the outlines of the rest, unless that is most."""
+        thin = thin_parts(self._depths)
+        outlines = _rings(self._ink & ~thin)
+        thin_perimeter = self._perimeter - _length(outlines)
+        if thin_perimeter < _LEAST_LINE_WORK * self._perimeter:
+            return None
+        width = 2 * float(thin.sum()) / thin_perimeter
+        step = max(int(width / _THINNING_WIDTH), 1)
+        coarse = ndimage.maximum_filter(thin, step)[::step, ::step]
+        width /= step
+        lines = [_upright(line) for line in centre_lines(coarse, shortest_branch=0.8 * width)]
+        lines += [ring[np.r_[: len(ring) - 1 : step, 0]] / step for ring in outlines]
+        strokes = strokes_of(lines, max(round(width), 4))
         return Strokes(*(part * step for part in strokes))
 
     @cached_property
     def _outline(self) -> Strokes:
         reach = int(np.clip(self._stroke_width / 3, 4, 12))
-        return strokes_of([_upright(ring) for ring in self._rings], reach)
+        return strokes_of(self._rings, reach)
 
     @cached_property
     def _depths(self) -> Floats:
         """(row, column): how far each pixel is inside the outline."""
-        return np.asarray(ndimage.distance_transform_edt(self._ink)) - 0.5
+        return np.asarray(ndimage.distance_transform_edt(self._ink) - 0.5)
 
     @cached_property
     def _inwards(self) -> tuple[Floats, Floats]:
@@ -84,15 +103,14 @@ class Picture:
         return np.pad(points, ((0, 0), (0, 1))), np.floor(depths[order])
 
     def _traced(self, pitch: float) -> Floats:
-        candidates = self._centre_lines.candidates(pitch)
-        return candidates[sift(candidates, pitch)]
+        assert self._line_work
+        return _sifted(self._line_work.candidates(pitch), pitch)
 
     def _filled(self, pitch: float) -> Floats:
         pixels, depths = self._inwards
         first, last = depths.searchsorted([0.5 * pitch, (_LATTICE_DEPTH + 1) * pitch])
         parts = self._outline.candidates(pitch), self._lattice(pitch), pixels[first:last]
-        candidates = np.vstack(parts)
-        return candidates[sift(candidates, pitch)]
+        return _sifted(np.vstack(parts), pitch)
 
     def _lattice(self, pitch: float) -> Floats:
         """The densest lattice, where it is deep inside the ink."""
@@ -112,13 +130,27 @@ class Picture:
         """The colour of the nearest pixel that is well inside the ink."""
         if self._colours is None:
             return None
-        steps = np.indices((2 * _COLOUR_REACH + 1,) * 2).reshape(2, -1) - _COLOUR_REACH
+        steps = np.indices((2 * self._fringe + 3,) * 2).reshape(2, -1) - self._fringe - 1
         steps = steps[:, np.argsort(np.hypot(*steps), kind="stable")]
         rows = (-points[:, 1:2].round().astype(int) + steps[0]).clip(0, len(self._ink) - 1)
         columns = (points[:, :1].round().astype(int) + steps[1]).clip(0, self._ink.shape[1] - 1)
-        best = np.minimum(self._depths[rows, columns], _COLOUR_REACH - 1).argmax(axis=1)
+        best = np.minimum(self._depths[rows, columns], self._fringe).argmax(axis=1)
         each = np.arange(len(points))
-        return self._colours[rows[each, best], columns[each, best]]
+        return np.asarray(self._colours[rows[each, best], columns[each, best]])
+
+
+def _sifted(candidates: Floats, pitch: float) -> Floats:
+    return candidates[sift(candidates, pitch)]
+
+
+def _rings(ink: Flags) -> list[Floats]:
+    """The closed outlines, as (x, y), of ink that has an empty border."""
+    contours = contour_generator(z=ink, line_type="Separate").lines(0.5)
+    return [np.asarray(ring) * (1, -1) for ring in contours]
+
+
+def _length(lines: list[Floats]) -> float:
+    return sum(float(np.hypot(*np.diff(line, axis=0).T).sum()) for line in lines)
 
 
 def _upright(pixels: Floats) -> Floats:

@@ -32,14 +32,14 @@ def _triangle(count: int) -> Floats:
 def _vee(count: int) -> Floats:
     """Two arms at a right angle, with the tip to the north."""
     across = np.arange(count) - count // 2
-    return np.column_stack([across, -np.abs(across)]) / math.sqrt(2)
+    return np.column_stack([across / math.sqrt(2), -np.abs(across) / math.sqrt(2)])
 
 
 def _circle(count: int) -> Floats:
     """Clockwise from the north."""
     angles = np.arange(count) * math.tau / count
     radius = 0.5 / math.sin(math.pi / max(count, 2))
-    return radius * np.column_stack([np.sin(angles), np.cos(angles)])
+    return np.column_stack([radius * np.sin(angles), radius * np.cos(angles)])
 
 
 SHAPES: dict[str, Callable[[int], Floats]] = {

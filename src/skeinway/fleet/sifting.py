@@ -14,10 +14,11 @@ from skeinway.fleet.dots import ROUNDING
 Packing = TypeVar("Packing", Floats, Ints)
 
 _NONE = -1
+_TAKEN = -1.0
 _BUCKETS = 1 << 16
 _MOST_TRIALS = 24
 _SPARE = 0.002
-"""A packing with this share of points too many is near enough; the rest are left out."""
+"""A packing with this share of points too many is near enough."""
 
 
 def sift(candidates: Floats, pitch: float) -> Ints:
@@ -39,8 +40,16 @@ def sweep_order(points: Floats) -> Ints:
     return np.argsort(points @ (0.1, -1.0, 0.01), kind="stable")
 
 
+def scattered(points: Floats, count: int) -> Ints:
+    """Which `count` of the points to keep so that they, and the gaps of the rest, lie evenly."""
+    fewer = min(count, len(points) - count)
+    gaps = np.full(len(points), np.inf)
+    _take_farthest(np.ascontiguousarray(points), fewer, gaps)
+    return np.flatnonzero((gaps == _TAKEN) == (fewer == count))
+
+
 def loosest(pack: Callable[[float], Packing], count: int, pitch: float, least: float) -> Packing:
-    """`count` points from the widest pitch at which `pack` gives that many; `pitch` is a guess.
+    """What `pack` gives at the widest pitch that makes `count` or more; `pitch` is a guess.
 
     There are fewer if even the `least` pitch gives fewer.
     """
@@ -62,13 +71,20 @@ def loosest(pack: Callable[[float], Packing], count: int, pitch: float, least: f
             pitch = enough[0] * (too_wide[0] / enough[0]) ** min(max(share, 0.2), 0.8)
         else:
             pitch *= (len(points) / count) ** 0.7 * (1.02 if enough else 0.98)
-    return _without_spares(enough[1], count) if enough else points
+    return enough[1] if enough else points
 
 
-def _without_spares(points: Packing, count: int) -> Packing:
-    """Packings list the points that matter most first, so spares go from the later half."""
-    first = min(len(points) // 2, count)
-    return np.delete(points, first + evenly(len(points) - first, len(points) - count), axis=0)
+@kernel
+def _take_farthest(points: Floats, count: int, gaps: Floats) -> None:
+    """Mark points as taken in `gaps`, each time the one that is farthest from all taken so far."""
+    farthest = len(points) - 1
+    for _ in range(count):
+        point, widest = row(points, farthest), _TAKEN
+        gaps[farthest] = _TAKEN
+        for index in range(len(points)):
+            gaps[index] = min(gaps[index], _squared_distance(point, row(points, index)))
+            if gaps[index] > widest:
+                farthest, widest = index, gaps[index]
 
 
 @kernel
@@ -83,8 +99,8 @@ def _cell(value: float, pitch: float) -> int:
 
 
 @kernel
-def _is_within(a: Vec, b: Vec, pitch: float) -> bool:
-    return dot(sub(a, b), sub(a, b)) < pitch * pitch
+def _squared_distance(a: Vec, b: Vec) -> float:
+    return dot(sub(a, b), sub(a, b))
 
 
 @kernel
@@ -95,7 +111,7 @@ def _blocker(points: Floats, point: Vec, pitch: float, latest: Ints, earlier: In
     for corner in range(8):
         other: int = latest[_bucket(left + corner % 2, low + corner // 2 % 2, back + corner // 4)]
         while other != _NONE:
-            if _is_within(point, row(points, other), pitch):
+            if _squared_distance(point, row(points, other)) < pitch * pitch:
                 return other
             other = earlier[other]
     return _NONE
@@ -106,7 +122,7 @@ def _sift(points: Floats, pitch: float, kept: Ints, latest: Ints, earlier: Ints)
     count, blocker = 0, _NONE
     for index in range(len(points)):
         point = row(points, index)
-        if blocker != _NONE and _is_within(point, row(points, blocker), pitch):
+        if blocker != _NONE and _squared_distance(point, row(points, blocker)) < pitch * pitch:
             continue
         blocker = _blocker(points, point, pitch, latest, earlier)
         if blocker == _NONE:

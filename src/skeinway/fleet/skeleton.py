@@ -4,11 +4,34 @@ from typing import Any
 
 import numpy as np
 import shapely
+from scipy import ndimage
 
 from skeinway.core.arrays import Flags, Floats, Ints
 
 _AROUND = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
 """The steps in row and column to a pixel's neighbours, anticlockwise from the right."""
+
+
+def thin_parts(depths: Floats) -> Flags:
+    """The connected parts of the ink that are strokes, or dots no larger than such strokes have.
+
+    `depths`, (row, column), is how far each pixel is inside the ink. The centre line of any other
+    part would misrepresent it: that of a heart is a Y.
+    """
+    ink = depths > 0
+    labels, count = ndimage.label(ink, np.ones((3, 3)))
+    parts = labels[ink] - 1
+    widest = np.zeros(count)
+    np.maximum.at(widest, parts, 2 * depths[ink])
+    areas = np.bincount(parts)
+    usual = 4 * np.bincount(parts, depths[ink]) / areas  # The width, for an even stroke.
+    spans = np.array([max(labels[box].shape) for box in ndimage.find_objects(labels)])
+    is_squat = widest > 0.5 * spans
+    tapers = (widest > 1.6 * usual) & (widest > 0.15 * spans)
+    thin = ~is_squat & ~tapers
+    if thin.any():
+        thin |= widest < 2.5 * np.average(usual[thin], weights=areas[thin])
+    return np.asarray(np.append(False, thin)[labels])
 
 
 def centre_lines(ink: Flags, shortest_branch: float) -> list[Floats]:
@@ -30,7 +53,7 @@ def centre_lines(ink: Flags, shortest_branch: float) -> list[Floats]:
 
 
 def _merged(lines: Any) -> list[shapely.LineString]:
-    return list(shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines))))
+    return list(shapely.get_parts(shapely.line_merge(shapely.MultiLineString(list(lines)))))
 
 
 def _removable(first_pass: bool) -> Flags:
@@ -62,9 +85,11 @@ def _thinned(ink: Flags) -> Flags:
 def _links(thin: Flags) -> Ints:
     """(link, end, 2): the pairs of neighbours, without diagonals that cut a corner."""
     pixels, links = np.argwhere(thin), []
-    for down, right in _AROUND[:4]:
-        linked = thin[tuple((pixels + (down, right)).T)]
+    rows, columns = pixels.T
+    for step in _AROUND[:4]:
+        down, right = step
+        linked = thin[rows + down, columns + right]
         if down and right:
-            linked &= ~thin[tuple((pixels + (down, 0)).T)] & ~thin[tuple((pixels + (0, right)).T)]
-        links.append(np.stack([pixels[linked], pixels[linked] + (down, right)], axis=1))
+            linked &= ~thin[rows + down, columns] & ~thin[rows, columns + right]
+        links.append(np.stack([pixels[linked], pixels[linked] + step], axis=1))
     return np.concatenate(links)

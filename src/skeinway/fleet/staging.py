@@ -82,4 +82,4 @@ def _waiting_block(count: int, extent: Floats, spacing: float) -> Floats:
     layer, place = np.divmod(np.arange(count), min(columns * rows, max(count, 1)))
     row, column = np.divmod(place, columns)
     across, up = column - column.max(initial=0) / 2, row - row.max(initial=0) / 2
-    return np.column_stack([across, up, -1 - layer]) * spacing - (0, 0, extent[2] / 2)
+    return np.column_stack([across * spacing, up * spacing, -extent[2] / 2 - (layer + 1) * spacing])

@@ -7,7 +7,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.fleet.dots import Colours, Dots, Room
-from skeinway.fleet.sifting import loosest, sift, sweep_order
+from skeinway.fleet.sifting import loosest, scattered, sift, sweep_order
 
 _SAMPLES_PER_DOT = 16
 _FEWEST_SAMPLES = 20_000
@@ -34,6 +34,7 @@ class Cloud(NamedTuple):
         if len(self.points) > count:
             pitch = float(extent.max()) / math.sqrt(count)
             chosen = loosest(lambda pitch: sift(self.points, pitch), count, pitch, least)
+            chosen = chosen[scattered(self.points[chosen], min(count, len(chosen)))]
         else:
             chosen = sift(self.points, least) if least else np.arange(len(self.points))
         colours = None if self.colours is None else self.colours[chosen]
@@ -82,7 +83,7 @@ class Surface(NamedTuple):
 def _in_proportion(sizes: Floats, count: int) -> Ints:
     """`count` indices, each as often as its share of the sizes."""
     totals = sizes.cumsum()
-    return totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])
+    return np.asarray(totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1]))
 
 
 def _blend(at_corners: Floats | Colours, faces: Ints, weights: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Skybrush's static formation CSV: a row of `name, x, y, z` for each point, perhaps with a colour."""
+"""Skybrush's static formation CSV: `name, x, y, z` for each point, perhaps with a colour."""
 
 from itertools import dropwhile
 from pathlib import Path

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
+from scipy import ndimage
 
 from skeinway.core.arrays import Flags
 from skeinway.core.errors import InputError
@@ -16,10 +17,14 @@ from skeinway.formats.files import MEGABYTE, read_bytes
 
 MAX_BYTES = 64 * MEGABYTE
 MAX_PIXELS = 64_000_000
-LONGEST_SIDE = 1600
+LONGEST_SIDE = 1280
 """Pixels. A larger image is reduced to this."""
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF")
 _WORKING_PIXELS = 700_000
+_PIXEL_ART_ZOOM = 10
+"""An image that has to be enlarged by more is taken to mean each of its pixels."""
+_FRINGE = 2
+"""Pixels over which an edge may blend into the background."""
 _CONTRAST = 48
 """Of 255: a pixel that differs from the background by more, in any channel, is ink."""
 _DARK = 48
@@ -35,19 +40,20 @@ def read_image(file: Path) -> Picture:
 
 def picture_of(data: bytes, subject: str) -> Picture:
     """The picture in an encoded image. `subject` opens the message of an error."""
-    pixels = _decode(data, subject)
-    colours, ink = pixels[..., :3], _foreground(pixels)
+    *channels, opacity = np.moveaxis(_decode(data, subject), 2, 0)
+    planes = np.array(channels)
+    ink = _foreground(planes, opacity)
+    dark = ink & (planes.max(axis=0) <= _DARK)
+    drawn = _beside_background(dark, ink)
+    ink &= drawn | ~dark
     if not ink.any():
         raise InputError(f"{subject} is blank. Draw the shape on a plain or clear background.")
-    bright = ink & (colours.max(axis=2) > _DARK)
-    # Pixels along an edge blend into the background, and so would lend a black drawing a colour.
-    inner = (
-        ink & np.roll(ink, 1, 0) & np.roll(ink, -1, 0) & np.roll(ink, 1, 1) & np.roll(ink, -1, 1)
-    )
-    is_grey = (np.ptp(colours[ink], axis=1) < _CONTRAST).all()
-    if not bright.any() or (is_grey and (bright & inner).sum() <= 0.5 * inner.sum()):
-        return _resampled(ink, None)
-    return _resampled(bright, colours)
+    if drawn.any() and not (ink & (np.ptp(planes, axis=0) > _CONTRAST)).any():
+        inner = ndimage.binary_erosion(ink, iterations=_FRINGE)
+        if (inner & ~drawn).sum() <= 0.1 * inner.sum():
+            return _resampled(ink, None)
+    planes[:, drawn] = 255
+    return _resampled(ink, np.dstack(tuple(planes)))
 
 
 def _decode(data: bytes, subject: str) -> Colours:
@@ -71,30 +77,39 @@ def _decode(data: bytes, subject: str) -> Colours:
     return np.asarray(image)
 
 
-def _foreground(pixels: Colours) -> Flags:
+def _foreground(planes: Colours, opacity: Colours) -> Flags:
     """All but the clear pixels; in an opaque image, all but the colour of a plain border."""
-    opacity = pixels[..., 3]
-    opaque = opacity > opacity.max() // 3
-    if not opaque.all():
-        return np.asarray(opaque)
-    colours = pixels[..., :3].astype(np.int16)
-    border = np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]])
-    background = np.median(border, axis=0).astype(np.int16)
-    if (np.abs(border - background).max(axis=1) <= _CONTRAST).mean() < _PLAIN_BORDER:
-        return np.asarray(opaque)
-    return np.asarray(np.abs(colours - background).max(axis=2) > _CONTRAST)
+    opaque = np.asarray(opacity > opacity.max() // 3)
+    if not opaque[1:-1, 1:-1].all():  # A renderer may leave the last row or column half covered.
+        return opaque
+    border = np.hstack([planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]])
+    background = np.median(border, axis=1, keepdims=True).astype(np.int16)
+    if (np.abs(border - background).max(axis=0) <= _CONTRAST).mean() < _PLAIN_BORDER:
+        return opaque
+    return np.asarray(opaque & (np.abs(planes - background[..., None]).max(axis=0) > _CONTRAST))
+
+
+def _beside_background(dark: Flags, ink: Flags) -> Flags:
+    """The dark parts that border on the background. They are drawing; any others are shadow."""
+    if not dark.any():
+        return dark
+    parts, count = ndimage.label(dark)
+    borders = np.zeros(count + 1, bool)
+    borders[parts[dark & ndimage.maximum_filter(~ink, 2 * _FRINGE + 1)]] = True
+    return np.asarray(borders[parts])
 
 
 def _resampled(ink: Flags, colours: Colours | None) -> Picture:
-    """The part that has ink, at a size that suits any number of drones."""
+    """The part that has ink, with enough pixels for any number of drones."""
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
     part = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     height, width = ink[part].shape
     zoom = max(math.sqrt(_WORKING_PIXELS / (height * width)), 1.0)
     size = round(width * zoom), round(height * zoom)
-    cover = Image.fromarray(ink[part].astype(np.uint8) * 255).resize(
-        size, Image.Resampling.BILINEAR
-    )
+    is_pixel_art = zoom > _PIXEL_ART_ZOOM
+    blend = Image.Resampling.NEAREST if is_pixel_art else Image.Resampling.BILINEAR
+    cover = Image.fromarray(ink[part].astype(np.uint8) * 255).resize(size, blend)
     if colours is not None:
         colours = np.asarray(Image.fromarray(colours[part]).resize(size, Image.Resampling.NEAREST))
-    return Picture(np.asarray(cover) > 127, colours)
+    fringe = 1 if is_pixel_art else math.ceil(1.5 * zoom)
+    return Picture(np.asarray(cover) > 127, colours, fringe=fringe)

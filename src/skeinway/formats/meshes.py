@@ -3,6 +3,7 @@
 import io
 import math
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import trimesh
@@ -11,9 +12,11 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.fleet.dots import Colours, Dots, from_z_up
 from skeinway.fleet.surfaces import Cloud, Surface
-from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
 
 MAX_BYTES = 64 * MEGABYTE
+MAX_FACES = 1_000_000
+_TEXT_FORMATS = ("obj", "off", "gltf")
 _CREASE = math.radians(50)
 
 
@@ -25,6 +28,8 @@ def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
     clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.vertices)]
     if not meshes and not clouds:
         raise InputError(f"{subject} has no faces and no points.")
+    if any(mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices) for mesh in meshes):
+        raise InputError(f"{subject} has a face with a vertex that is not there.")
     points = np.vstack([m.triangles.reshape(-1, 3) for m in meshes] or [c.vertices for c in clouds])
     if not np.isfinite(points).all():
         raise InputError(f"{subject} has a vertex that is not a finite number.")
@@ -39,16 +44,21 @@ def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
 
 def _parts(data: bytes, kind: str, subject: str) -> list[trimesh.parent.Geometry]:
     """Every geometry in its place. The empty resolver keeps trimesh from opening other files."""
+    if kind in _TEXT_FORMATS:  # Behind a byte-order mark, trimesh would miss the first vertex.
+        data = decode_text(data, subject).encode()
     try:
         scene = trimesh.load_scene(io.BytesIO(data), file_type=kind, resolver={}, process=False)
-        parts = scene.dump()
-        for part in parts:
-            if isinstance(part, trimesh.Trimesh):
-                part.vertices[part.faces]  # Fails if a face names a vertex that is not there.
+        placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
+        size = sum(len(getattr(part, "faces", part.vertices)) for part in placed)
+        parts = scene.dump() if size <= MAX_FACES else []
     except Exception as error:  # trimesh passes on whatever its parsers raise.
         raise InputError(
-            f"{subject} is not a whole {kind.upper()} file that needs no other: {error!r:.80}."
+            f"{subject} is damaged, is not {kind.upper()}, or needs another file ({error!r:.80})."
         ) from error
+    if size > MAX_FACES:
+        raise InputError(
+            f"{subject} has {size:,} faces or points, and the limit is {MAX_FACES:,}. Simplify it."
+        )
     return parts
 
 
@@ -72,8 +82,9 @@ def _own_colours(mesh: trimesh.Trimesh) -> Colours | None:
         if not isinstance(material, trimesh.visual.material.PBRMaterial):
             return None  # An OBJ's materials are in another file.
         if material.baseColorTexture is None or visual.uv is None:
-            return material.baseColorFactor
-        return np.asarray(material.to_color(visual.uv))[mesh.faces]
+            return cast(Colours | None, material.baseColorFactor)
+        painted = visual.to_color()  # type: ignore[no-untyped-call]
+        return np.asarray(painted.vertex_colors[mesh.faces])
     if not isinstance(visual, trimesh.visual.ColorVisuals) or visual.kind is None:
         return None
     return (

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from skeinway.core.arrays import Floats
 from skeinway.core.errors import suggestion
 from skeinway.fleet.dots import Room, Shape, from_z_up
 from skeinway.fleet.patterns import Cube, Flat, Helix, Rectangle, Sphere
@@ -30,9 +31,9 @@ _SUFFIXES = {
     "csv": (".csv", ".tsv", ".txt"),
 }
 _Y_UP = (".obj", ".glb", ".gltf")
-_HOLLOW = ("sphere", "cube")
-_SOLIDS = (*_HOLLOW, "helix", "mesh")
-SHAPE_NAMES = [*SHAPES, *_HOLLOW, "helix", "text", *_SUFFIXES]
+_HOLLOW = ("sphere", "cube", "helix")
+_SOLIDS = (*_HOLLOW, "mesh")
+SHAPE_NAMES = [*SHAPES, *_HOLLOW, "text", *_SUFFIXES]
 _OWN_KEYS = {
     "text": ["text"],
     "font": ["text"],
@@ -41,20 +42,13 @@ _OWN_KEYS = {
     "turns": ["helix"],
 }
 """The keys that only some shapes have."""
+_TEXT_OR_NUMBER = WithJsonSchema({"type": ["string", "number"], "maxLength": MAX_LETTERS})
+"""The YAML reader gives a number under `text` as it was typed."""
 _COMPASS = ["north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"]
 
 
 def _lower(word: Any) -> Any:
     return word.lower() if isinstance(word, str) else word
-
-
-def _as_typed(text: Any) -> Any:
-    """A number is taken as the text that was typed, which the YAML reader keeps beside it."""
-    if isinstance(text, str | None):
-        return text
-    if type(text) is int or hasattr(text, "typed"):
-        return getattr(text, "typed", str(text))
-    raise ValueError("put the text in quotes.")
 
 
 def _bearing(facing: Any) -> Any:
@@ -67,8 +61,8 @@ def _bearing(facing: Any) -> Any:
 
 def _sides(size: Any) -> Any:
     if not isinstance(size, list | tuple):
-        return [size] * 3
-    if len(size) not in (2, 3):
+        return [size]
+    if len(size) not in (1, 2, 3):
         raise ValueError("write it as one length, [width, height] or [width, height, depth].")
     return size
 
@@ -84,16 +78,11 @@ class ShapeSection(Section):
     spacing: Length | None = Field(
         None, description="The least distance between two drones of the shape, in metres."
     )
-    text: (
-        Annotated[
-            str,
-            Field(max_length=MAX_LETTERS),
-            BeforeValidator(_as_typed, json_schema_input_type=str | float),
-        ]
-        | None
-    ) = Field(None, description="The words to write. Several lines are centred on each other.")
+    text: Annotated[str, Field(max_length=MAX_LETTERS), _TEXT_OR_NUMBER] | None = Field(
+        None, description="The words to write. Several lines are centred on each other."
+    )
     font: str | None = Field(
-        None, description="A TrueType or OpenType file for the text, in place of DejaVu Sans Bold."
+        None, description="A TrueType or OpenType file for the text, in place of DejaVu Sans."
     )
     file: str | None = Field(
         None, description="The SVG, image, mesh or Skybrush static CSV that holds the shape."
@@ -163,7 +152,9 @@ class ShapeSection(Section):
             raise ValueError(f"the shape {name} needs a 'file': {', '.join(_SUFFIXES[name])}.")
         if self.surplus and not self.size and name not in ("csv", "mesh"):
             raise ValueError("without a 'size' every drone fits, so 'surplus' has no effect.")
-        if self.plane and name in _HOLLOW:
+        if len(self.size or ()) == 3 and name not in (*_SOLIDS, "csv"):
+            raise ValueError(f"the shape {name} is flat. Write its 'size' as [width, height].")
+        if self.plane and name in ("sphere", "cube"):
             raise ValueError(f"a {name} is the same in any 'plane'. Leave it out.")
         return self
 
@@ -176,15 +167,15 @@ def figure_for(
     `upright` says whether a flat shape stands where the section names no plane.
     """
     name = section.shape_name
-    size = np.array([*section.size, math.inf][:3]) if section.size else None
-    room = Room(section.spacing or default_spacing, size)
+    room = Room(section.spacing or default_spacing, _box(section.size) if section.size else None)
     dark = section.surplus == "dark"
     upright = upright or name in _SOLIDS
-    if name in SHAPES and size is None:
+    if name in SHAPES and not section.size:
         figure = Figure(shape_offsets(name, count, room.spacing), None, np.ones(count, bool))
     elif name == "csv":
         cloud, upright = _formation(folder / str(section.file))
-        room = room if section.size or section.spacing else _as_drawn(cloud, count, room)
+        if not section.size and not section.spacing:
+            cloud, room = _as_drawn(cloud, count, room)
         figure = stage(cloud, count, room, dark=dark)
     else:
         figure = stage(_shape(section, folder), count, room, dark=dark, hollow=name in _HOLLOW)
@@ -195,6 +186,10 @@ def figure_for(
     return figure.turned(
         upright=upright, facing=SOUTH if section.facing is None else section.facing
     )
+
+
+def _box(size: tuple[float, ...]) -> Floats:
+    return np.array((size * 3 if len(size) == 1 else (*size, math.inf))[:3])
 
 
 def _shape(section: ShapeSection, folder: Path) -> Shape:
@@ -235,9 +230,8 @@ def _formation(file: Path) -> tuple[Cloud, bool]:
     return Cloud.distinct(from_z_up(points) if upright else points, colours), upright
 
 
-def _as_drawn(cloud: Cloud, count: int, room: Room) -> Room:
-    """The room for points that are in metres already: their own extent, if that is enough."""
-    dots = cloud.spread(count, room)
-    if closest_pair(dots.points)[0] < room.spacing:
-        return room
-    return room._replace(size=dots.extent + 0.0)
+def _as_drawn(cloud: Cloud, count: int, room: Room) -> tuple[Cloud, Room]:
+    """Points that are in metres already keep their own size, if that keeps the spacing."""
+    points, extent, colours = cloud.spread(count, room)
+    is_spaced = closest_pair(points)[0] >= room.spacing
+    return Cloud(points, colours), room._replace(size=extent if is_spaced else None)
