@@ -100,6 +100,65 @@ def test_failures_exit_with_1_and_keep_the_last_flight(plan, tmp_path):
     assert json.loads(result.stdout)["verified"] is False
 
 
+def test_the_report_and_exports_belong_to_their_run(plan, tmp_path):
+    out = tmp_path / "out"
+    said = plan(YARD, "--format", "skyc, CSV", "--format", "npz").stdout
+    assert "Not checked in the csv export: acceleration" in said
+    first = contents(out)
+    assert set(first) == {
+        "flight.skyc",
+        "flight.csv.zip",
+        "flight.npz",
+        "report.html",
+        "summary.json",
+    }
+    assert json.loads(first["summary.json"])["exports"]["npz"]["files"] == ["flight.npz"]
+    assert (
+        run("check", out / "flight.csv.zip", "--mission", tmp_path / "mission.yaml").exit_code == 0
+    )
+    plan(YARD, "--format", "csv,npz")
+    assert contents(out) == first
+    plan(YARD, "--no-report")
+    assert contents(out / "previous") == first
+    assert {path.name for path in out.iterdir()} == {"flight.skyc", "summary.json", "previous"}
+
+
+@pytest.mark.parametrize(
+    ("formats", "cause"),
+    [
+        ("csv,kmz", "Did you mean 'kml'"),
+        ("csv,wpl", "cannot keep 2 drones"),
+        ("kml", "no location"),
+    ],
+)
+def test_a_format_that_cannot_hold_the_flight_touches_nothing(plan, tmp_path, formats, cause):
+    plan(YARD)
+    before = contents(tmp_path / "out")
+    result = plan(YARD.replace("34", "33"), "--format", formats)
+    assert result.exit_code == 2
+    assert cause in result.stderr
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_flight_too_long_for_its_format_is_a_failure(plan, tmp_path):
+    steps = "".join(f"  - fly: {{to: [{n % 2 * 30}, {n}, 5]}}\n" for n in range(1, 41))
+    result = plan(
+        f"fleet: {{at: [0, 0, 5]}}\nplanner: search\nsteps:\n{steps}", "--format", "crazyswarm"
+    )
+    assert result.exit_code == 1
+    assert "a Crazyflie holds 31" in result.stderr
+    assert list(contents(tmp_path / "out")) == ["summary.json"]
+
+
+def test_a_report_that_no_plan_wrote_is_not_overwritten(plan, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "report.html").write_text("mine")
+    result = plan(YARD)
+    assert result.exit_code == 2
+    assert "report.html' is not from an earlier plan" in result.stderr
+    assert contents(tmp_path / "out") == {"report.html": b"mine"}
+
+
 def test_an_output_path_that_is_a_file_is_refused(plan, tmp_path):
     (tmp_path / "out").write_text("mine")
     assert plan(YARD).exit_code == 2
@@ -112,8 +171,8 @@ def imported_by(*arguments):
     return {line.split("|")[-1].strip() for line in log.splitlines()}
 
 
-def test_help_imports_nothing_heavy_and_planning_does_not_import_jax(tmp_path):
+def test_help_imports_nothing_heavy_and_planning_neither_jax_nor_matplotlib(tmp_path):
     assert not imported_by("--help") & {"numpy", "numba", "pydantic"}
     planning = imported_by("plan", EXAMPLES / "single.yaml", "-o", tmp_path)
     assert "numba" in planning
-    assert "jax" not in planning
+    assert not planning & {"jax", "matplotlib"}

@@ -67,6 +67,11 @@ def test_only_a_scale_that_would_flatten_its_line_is_bent():
     assert plots["Altitude"].knee == pytest.approx(5)
 
 
+def test_a_route_without_timing_has_no_chart_of_motion():
+    plots = charts_of(subject_of([moves((0, 0, 0, 10), (1, 400, 0, 10))], timed=False))
+    assert [title for title, chart in plots.items() if chart.lines] == ["Altitude"]
+
+
 def test_key_figures_mark_only_the_broken_limit():
     figures = key_figures(crossing().verdict)
     assert [(f.label, f.remark) for f in figures if f.broken] == [("Least separation", "limit 3 m")]

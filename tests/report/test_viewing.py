@@ -1,3 +1,4 @@
+import html
 import sys
 
 import imageio_ffmpeg
@@ -5,11 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import skeinway
 from benchmarks import report as benchmark
 from skeinway.core.errors import InputError
 from skeinway.report import animation, frames
 from skeinway.report.page import page
 from skeinway.report.viewing import write_view
+from tests.cli.test_plan import EXAMPLES
 from tests.report.scenes import AWKWARD, crossing
 
 
@@ -53,6 +56,18 @@ def test_an_mp4_without_the_encoder_says_what_to_install(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="pip install imageio-ffmpeg"):
         write_view(crossing(), tmp_path / "a.mp4")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_result_shows_its_report_in_a_notebook_and_saves_the_same(tmp_path):
+    result = skeinway.plan(skeinway.load_mission(EXAMPLES / "single.yaml"), planner="search")
+    result.view(tmp_path / "a.html")
+    result.save(tmp_path, formats="npz")
+    report = (tmp_path / "report.html").read_text()
+    assert (tmp_path / "a.html").read_text() == report
+    assert (tmp_path / "flight.npz").is_file()
+    assert html.unescape(result._repr_html_().split('srcdoc="')[1].split('"')[0]) == report
+    for words in ("Not launchable", "Leader's route", "routed by search"):
+        assert words in report
 
 
 def test_the_page_is_repeatable_and_carries_the_licence_of_its_library():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skeinway.core.errors import NoFlightError
+from skeinway.formats.exports import FORMATS
 from skeinway.routing.names import PLANNERS
 
 if TYPE_CHECKING:
@@ -23,6 +24,14 @@ def plan(
         str | None,
         typer.Option(metavar="NAME", help=f"Instead of the mission's: {', '.join(PLANNERS)}."),
     ] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--format",
+            metavar="NAME,...",
+            help=f"Formats to write as well as skyc: {', '.join(FORMATS[1:])}.",
+        ),
+    ] = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
@@ -31,13 +40,15 @@ def plan(
     from skeinway.mission import planning
     from skeinway.mission.folder import replace_output, require_folder
     from skeinway.mission.loading import load_mission
-    from skeinway.mission.result import NOT_LAUNCHABLE, failure_summary
+    from skeinway.mission.result import NOT_LAUNCHABLE, failure_summary, format_names
 
     require_folder(output)
+    names = format_names(formats or ())
     loaded = load_mission(mission)
     try:
         with progress_bars() as progress:
             result = planning.plan(loaded, planner=planner, progress=progress)
+            result = result.with_exports(names, progress)
     except NoFlightError as error:
         print(f"No safe flight. {error}", file=sys.stderr)
         summary = failure_summary(loaded, error)
@@ -60,4 +71,9 @@ def _describe(result: "Result", written: list[Path]) -> str:
 
     lines = [describe_verdict(result.verdict), *result.notes]
     lines += [f"Map: {what}: {count}." for what, count in result.mission.world.assumptions.items()]
+    for name, files in result.exports.items():
+        further = (
+            entry for entry in files.verdict.unchecked if entry not in result.verdict.unchecked
+        )
+        lines += [f"Not checked in the {name} export: {entry}." for entry in further]
     return "\n".join([*lines, f"Wrote {', '.join(map(str, written))}."])

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from skeinway.core.errors import InputError
+from skeinway.formats.exports import SUFFIXES
 from skeinway.formats.files import write_atomically
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
 PREVIOUS = "previous"
 
-_FLIGHT = re.compile(r"flight(-\d+)?\.skyc")
+_FLIGHT = re.compile(rf"flight(-\d+)?({'|'.join(map(re.escape, SUFFIXES.values()))})")
 
 
 def require_folder(folder: Path) -> None:
@@ -36,13 +37,20 @@ def replace_output(
     require_folder(folder)
     files = {folder / name: data for name, data in contents.items()}
     files[folder / SUMMARY] = (json.dumps(summary, indent=2) + "\n").encode()
-    if all(path.is_file() and path.read_bytes() == data for path, data in files.items()) and set(
-        _output_in(folder)
-    ) == set(files):
+    earlier = _output_in(folder)
+    if set(earlier) == set(files) and all(path.read_bytes() == files[path] for path in earlier):
         return list(files)
+    has_flight = any(path.suffix == SUFFIXES["skyc"] for path in earlier)
+    for name in contents:
+        if (folder / name).exists() and not (has_flight and folder / name in earlier):
+            raise InputError(
+                f"'{folder / name}' is not from an earlier plan, and would be lost. "
+                "Move it, or choose another folder."
+            )
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _retire(folder)
+        if has_flight:  # So a failure's summary never displaces the flight in previous/.
+            _retire(folder)
     except OSError as error:
         raise InputError(f"Cannot write to '{folder}': {error.strerror}.") from error
     for path, data in files.items():
@@ -52,17 +60,14 @@ def replace_output(
 
 def _output_in(folder: Path) -> list[Path]:
     """The files of a run, the summary first. Anything else in the folder is the user's."""
-    flights = sorted(path for path in folder.glob("*.skyc") if _FLIGHT.fullmatch(path.name))
-    return [*folder.glob(SUMMARY), *flights, *folder.glob(REPORT)]
+    flights = sorted(path for path in folder.glob("flight*") if _FLIGHT.fullmatch(path.name))
+    return [path for path in (folder / SUMMARY, *flights, folder / REPORT) if path.is_file()]
 
 
 def _retire(folder: Path) -> None:
-    """Move an earlier flight to previous/. A failure's summary never displaces a flight there."""
-    earlier = _output_in(folder)
-    if all(path.name == SUMMARY for path in earlier):
-        return
+    """Move an earlier run to previous/, in place of the one there."""
     (folder / PREVIOUS).mkdir(exist_ok=True)
     for path in _output_in(folder / PREVIOUS):
         path.unlink()
-    for path in earlier:
+    for path in _output_in(folder):
         path.replace(folder / PREVIOUS / path.name)

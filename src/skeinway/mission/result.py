@@ -1,12 +1,15 @@
 """What planning gives."""
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
+from skeinway.core.progress import Progress, silent
+from skeinway.formats.exports import Export, export, require_format
 from skeinway.mission.folder import REPORT, archive_files, replace_output
 from skeinway.mission.legs import Leg
 from skeinway.mission.model import Mission
@@ -33,6 +36,8 @@ class Result:
     """The .skyc files that were checked."""
     details: dict[str, Any] = field(default_factory=dict, repr=False)
     """Further entries of the summary."""
+    exports: dict[str, Export] = field(default_factory=dict, repr=False)
+    """The flight in further formats, by their names."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -42,6 +47,10 @@ class Result:
             "legs": [leg.as_dict() for leg in self.legs],
             "assumptions": self.mission.world.assumptions,
             **self.details,
+            "exports": {
+                name: {"files": list(files), "unchecked": list(files.verdict.unchecked)}
+                for name, files in self.exports.items()
+            },
         }
 
     @property
@@ -49,12 +58,36 @@ class Result:
         """A sentence on each leg."""
         return tuple(f"Leg {n}: {_describe_leg(leg)}." for n, leg in enumerate(self.legs, 1))
 
-    def save(self, folder: str | os.PathLike[str], *, report: bool = True) -> list[Path]:
-        """Write the flight, the report and the summary. An earlier run moves to previous/."""
+    def with_exports(self, formats: Iterable[str], progress: Progress = silent) -> "Result":
+        """This result with the flight in further formats, each read back and checked.
+
+        Raises NoFlightError where one cannot keep the limits, and InputError where one cannot hold
+        such a flight at all.
+        """
+        mission, exports = self.mission, dict(self.exports)
+        for name in format_names(formats):
+            if name != "skyc" and name not in exports:
+                progress(f"Exporting {name}", 0.0)
+                exports[name] = export(
+                    self.flight, name, mission.limits, mission.world, title=mission.name
+                )
+                progress(f"Exporting {name}", 1.0)
+        return replace(self, exports=exports)
+
+    def save(
+        self, folder: str | os.PathLike[str], *, report: bool = True, formats: Iterable[str] = ()
+    ) -> list[Path]:
+        """Write the flight as .skyc and in `formats`, the report and the summary.
+
+        All are made before the folder is touched. An earlier run there moves to previous/.
+        """
+        result = self.with_exports(formats)
         contents = archive_files(self.archives)
+        for files in result.exports.values():
+            contents |= files
         if report:
             contents[REPORT] = page(self._subject())
-        return replace_output(Path(folder), contents, self.summary)
+        return replace_output(Path(folder), contents, result.summary)
 
     def view(self, path: str | os.PathLike[str]) -> None:
         """Write the report as .html, an overview as .png, or an animation as .gif or .mp4."""
@@ -74,6 +107,12 @@ class Result:
             notes=self.notes,
             caution=None if self.launchable else NOT_LAUNCHABLE,
         )
+
+
+def format_names(formats: Iterable[str]) -> list[str]:
+    """Known formats, from names that may be joined by commas."""
+    joined = formats if isinstance(formats, str) else ",".join(formats)
+    return [require_format(name) for name in joined.replace(",", " ").split()]
 
 
 def _describe_leg(leg: Leg) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.report import extremes
-from skeinway.report.figures import acceleration_limits, qualifier
+from skeinway.report.figures import UNTIMED, acceleration_limits, qualifier
 from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
 from skeinway.verify.verdict import Kind, Verdict
@@ -61,19 +61,14 @@ class Chart:
 
 def charts(subject: Subject, frames: Frames) -> list[Chart]:
     plot = _Plotter(subject.verdict, frames.times)
-    limits = subject.verdict.limits
-    peaks = extremes.motion(subject.flight, frames.times)
-    speed = plot.line("", peaks[extremes.SPEED], limits.speed, Kind.SPEED)
-    up = plot.line("up", peaks[extremes.ASCENT], limits.ascent or limits.climb, Kind.ASCENT)
-    down = Line("down", -peaks[extremes.DESCENT], -limits.climb)
-    return [
-        _separation(plot, frames),
-        _clearance(plot, frames, subject),
-        Chart("Speed", "m/s", (speed,), plot.spans(Kind.SPEED)),
-        Chart("Climb", "m/s", (up, down), plot.spans(Kind.CLIMB, Kind.ASCENT)),
-        _acceleration(plot, peaks),
-        _altitude(plot, frames),
-    ]
+    if subject.flight.timed:
+        peaks = extremes.motion(subject.flight, frames.times)
+        timed = [_separation(plot, frames), *_speeds(plot, peaks), _acceleration(plot, peaks)]
+    else:
+        titles = "Least separation", "Speed", "Climb", "Acceleration"
+        timed = [Chart(title, "", (), absent=UNTIMED.capitalize()) for title in titles]
+    separation, *motion = timed
+    return [separation, _clearance(plot, frames, subject), *motion, _altitude(plot, frames)]
 
 
 class _Plotter(NamedTuple):
@@ -119,6 +114,17 @@ def _clearance(plot: _Plotter, frames: Frames, subject: Subject) -> Chart:
         return Chart(title, "m", (), absent="No obstacles were given")
     values = extremes.least_clearance(frames.positions, subject.world.solids)
     return plot.least(title, values, plot.verdict.limits.clearance, Kind.CLEARANCE)
+
+
+def _speeds(plot: _Plotter, peaks: Floats) -> tuple[Chart, Chart]:
+    limits = plot.verdict.limits
+    speed = plot.line("", peaks[extremes.SPEED], limits.speed, Kind.SPEED)
+    up = plot.line("up", peaks[extremes.ASCENT], limits.ascent or limits.climb, Kind.ASCENT)
+    down = Line("down", -peaks[extremes.DESCENT], -limits.climb)
+    return (
+        Chart("Speed", "m/s", (speed,), plot.spans(Kind.SPEED)),
+        Chart("Climb", "m/s", (up, down), plot.spans(Kind.CLIMB, Kind.ASCENT)),
+    )
 
 
 def _acceleration(plot: _Plotter, peaks: Floats) -> Chart:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from skeinway.core.limits import Limits
 from skeinway.verify.verdict import Kind, Verdict, Violation
 
+UNTIMED = "a route has no timing"
+
 
 class KeyFigure(NamedTuple):
     label: str
@@ -46,7 +48,8 @@ def unchecked_limits(verdict: Verdict) -> str:
 
 
 def headline(verdict: Verdict) -> str:
-    fleet = f"{counted(verdict.drones, 'drone')} · {clock(verdict.duration_s)}"
+    length = UNTIMED if verdict.max_speed_m_s is None else clock(verdict.duration_s)
+    fleet = f"{counted(verdict.drones, 'drone')} · {length}"
     if verdict.verified:
         limits = "every limit that was checked" if verdict.unchecked else "every limit"
         return f"{fleet} · within {limits}, at every instant"
@@ -71,14 +74,14 @@ def key_figures(verdict: Verdict) -> list[KeyFigure]:
         used = 1.0 if is_broken else min(max(used, 0.0), 1.0)
         return KeyFigure(label, value, unit, f"limit {stated}", used, is_broken)
 
-    alone = "one drone" if verdict.drones == 1 else "no pair aloft"
+    alone = "one drone" if verdict.drones == 1 else "no pair to compare"
     separation, clearance = {Kind.SEPARATION: limits.separation}, {Kind.CLEARANCE: limits.clearance}
     acceleration = verdict.max_acceleration_m_s2
     return [
         figure("Least separation", verdict.min_separation_m, "m", separation, alone),
         figure("Least clearance", verdict.min_clearance_m, "m", clearance, "no obstacles given"),
-        figure("Top speed", verdict.max_speed_m_s, "m/s", {Kind.SPEED: limits.speed}),
-        figure("Top climb", verdict.max_climb_m_s, "m/s", climb_limits(limits)),
+        figure("Top speed", verdict.max_speed_m_s, "m/s", {Kind.SPEED: limits.speed}, UNTIMED),
+        figure("Top climb", verdict.max_climb_m_s, "m/s", climb_limits(limits), UNTIMED),
         figure(
             "Top acceleration", acceleration, "m/s²", acceleration_limits(limits), "not checked"
         ),

@@ -85,6 +85,7 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
         "centre": centre.tolist(),
         "separation": verdict.limits.separation,
         "gridCell": frames.grid_cell,
+        "isTimed": flight.timed,
         "isLit": frames.is_lit,
         "tilt": tilt(frames, blocks),
         "isBuiltUp": blocks.is_built_up,

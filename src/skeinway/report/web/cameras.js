@@ -39,7 +39,7 @@ export class Cameras {
     this.controls.enableZoom = mode !== "audience";
     this.controls.enableRotate = mode !== "top";
     this.controls.enablePan = mode === "orbit" || mode === "top";
-    if (mode === "orbit") this.#frame(this.whole, bearing(14, this.tilt), 32);
+    if (mode === "orbit") this.#frame(this.whole, bearing(14, this.tilt), 24);
     if (mode === "top") this.#frame(this.whole, bearing(0, 89.99), 8);
     if (mode === "follow") this.#frame(this.#followed(time, drones), bearing(24, this.tilt), 40, 2.4);
     if (mode === "audience") this.camera.position.copy(this.controls.target).add(bearing(0, 0));

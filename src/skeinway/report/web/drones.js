@@ -44,7 +44,7 @@ export class Drones {
     this.isLit = isLit;
     this.uniforms = {
       metres: { value: 0.3 * separation },
-      least: { value: Math.max(7.5 - 1.8 * Math.log10(tracks.drones), 2) },
+      least: { value: Math.max(7.5 - 1.5 * Math.log10(tracks.drones), 2) },
       pixelRatio: { value: 1 },
       height: { value: 1 },
     };

@@ -24,16 +24,18 @@ export function connectInspector(playback, tracks, data) {
   });
 }
 
-function card(drone, time, tracks, { names, centre, violations }) {
+function card(drone, time, tracks, { names, centre, violations, isTimed }) {
   const points = tracks.points(time);
   const [here, velocity] = [points[drone], tracks.velocity(drone, time)];
   const rows = {
     "East, north": `${fixed(here.x + centre[0], 1)}, ${fixed(here.y + centre[1], 1)} m`,
     Altitude: `${fixed(here.z, 1)} m`,
-    Speed: `${fixed(Math.hypot(velocity.x, velocity.y), 1)} m/s`,
-    Climb: `${fixed(velocity.z, 1)} m/s`,
   };
-  if (tracks.drones > 1) {
+  if (isTimed) {
+    rows.Speed = `${fixed(Math.hypot(velocity.x, velocity.y), 1)} m/s`;
+    rows.Climb = `${fixed(velocity.z, 1)} m/s`;
+  }
+  if (isTimed && tracks.drones > 1) {
     const gaps = points.map((point, other) => (other === drone ? Infinity : point.distanceTo(here)));
     const least = Math.min(...gaps);
     rows.Nearest = `${names[gaps.indexOf(least)]}, ${fixed(least, 2)} m`;
