@@ -39,8 +39,8 @@ def train(
     """Train a policy, and write its weights and its learning curve."""
     from skeinway.cli.console import progress_bars
     from skeinway.learning.course import query_courses, random_courses
+    from skeinway.learning.devices import find_device
     from skeinway.learning.recipes import recipe_named
-    from skeinway.learning.training import find_device
     from skeinway.mission.agents import require_writable, save_training, train_agent
 
     chosen = recipe_named(recipe)

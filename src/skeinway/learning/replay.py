@@ -5,10 +5,12 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from skeinway.learning.namespace import Array
+from skeinway.learning.namespace import Array, pick
 
 PRIORITY_FLOOR = 1e-3
 """epsilon in the priority, in the units of Q. Ours: the RNDQN paper gives no value."""
+
+_BRANCHES = 16
 
 
 class Transition(NamedTuple):
@@ -78,17 +80,17 @@ def draw_by_priority(priorities: Array, shares: Array) -> Array:
     The tree of sums is built anew for each draw, so that no rounding error gathers in it, and the
     descent never enters a branch whose sum is zero.
     """
-    depth = (len(priorities) - 1).bit_length()
-    levels = [jnp.pad(priorities, (0, 2**depth - len(priorities)))]
-    for _ in range(depth):
-        levels.append(levels[-1].reshape(-1, 2).sum(-1))
-    rest = shares * levels.pop()[0]
-    node = jnp.zeros(shares.shape, jnp.int32)
-    for sums in reversed(levels):
-        left, right = sums[2 * node], sums[2 * node + 1]
-        go_right = (rest >= left) & (right > 0)
-        rest = rest - left * go_right
-        node = 2 * node + go_right
+    levels, sums = [], priorities
+    while len(sums) > 1:
+        levels.append(jnp.pad(sums, (0, -len(sums) % _BRANCHES)).reshape(-1, _BRANCHES))
+        sums = levels[-1].sum(-1)
+    rest, node = shares * sums[0], jnp.zeros(shares.shape, jnp.int32)
+    for level in reversed(levels):
+        branches = level[node]
+        starts = branches.cumsum(-1) - branches
+        entered = (starts <= rest[:, None]) & (branches > 0)
+        branch = (entered * jnp.arange(_BRANCHES)).max(-1)
+        rest, node = rest - pick(starts, branch), node * _BRANCHES + branch
     return node
 
 

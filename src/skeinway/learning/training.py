@@ -4,14 +4,15 @@ import math
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from skeinway.core.errors import InputError, NoFlightError
+from skeinway.core.errors import NoFlightError
 from skeinway.core.progress import Progress, silent
 from skeinway.learning.course import Course, Courses
+from skeinway.learning.devices import find_device
 from skeinway.learning.experience import Tally
 from skeinway.learning.learner import Learner, random_weights
 from skeinway.learning.network import Layer
@@ -48,17 +49,6 @@ class Training(NamedTuple):
     curve: list[Round]
     kept: Round
     """The round that `policy` is from."""
-
-
-def find_device(name: str) -> Any:
-    """The first JAX device of a platform, "cpu" or "cuda"."""
-    try:
-        return jax.devices(name)[0]
-    except RuntimeError as error:
-        raise InputError(
-            f"JAX finds no '{name}' device. For an NVIDIA GPU install skeinway[cuda]; "
-            "otherwise train on the device 'cpu'."
-        ) from error
 
 
 def _trial_scores(course: Course, trial: Trial) -> tuple[float, float, float]:
