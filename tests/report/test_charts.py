@@ -15,11 +15,14 @@ def charts_of(subject, count=None):
 
 @pytest.mark.parametrize("drones", [2, 7, 130])
 def test_least_separation_agrees_with_every_pair(drones):
-    limits = skeinway.Limits(downwash=2)
+    limits = skeinway.Limits(downwash=2, min_altitude=5, pad_separation=2)
     positions = np.random.default_rng(drones).uniform(0, [40, 40, 8], (20, drones, 3))
-    gaps = np.linalg.norm((positions[:, :, None] - positions[:, None]) / [1, 1, 2], axis=3)
-    low = positions[..., 2] < limits.min_altitude
-    gaps[low[:, :, None] | low[:, None] | np.eye(drones, dtype=bool)] = np.nan
+    positions[..., 2] += 0.1
+    offsets = positions[:, :, None] - positions[:, None]
+    gaps = np.linalg.norm(offsets / [1, 1, 2], axis=3)
+    low = positions[..., 2] < 5
+    exempt = (low[:, :, None] | low[:, None]) & (np.linalg.norm(offsets[..., :2], axis=3) >= 2)
+    gaps[exempt | np.eye(drones, dtype=bool)] = np.nan
     expected = np.fmin.reduce(gaps.reshape(20, -1), axis=1)
     np.testing.assert_allclose(least_separation(positions, limits), expected)
 

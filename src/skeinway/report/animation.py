@@ -71,16 +71,19 @@ def _pictures(
     figure, canvas = new_figure(*size)
     axes = figure.add_axes((0, 0, 1, 1))
     painting = paint_scene(axes, wide_view(frames, blocks), subject, frames, blocks)
+    if not frames.is_lit:  # Paths would clutter a show's figures.
+        painting.paths(frames.positions, subject.world)
     points, colour = size[1] / 45, GOOD if verdict.verified else BAD
     write(figure, 0.025, 0.925, subject.short_title, 1.3 * points, TEXT, weight="bold")
     write(figure, 0.975, 0.925, outcome(verdict), points, colour, weight="bold", ha="right")
     time = write(figure, 0.025, 0.04, "", points, MUTED)
     canvas.draw()  # type: ignore[no-untyped-call]
     scenery = canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
+    gap = frames.gap(verdict.limits.separation)
     pace = f" · {speed}\N{MULTIPLICATION SIGN}" if speed > 1 else ""
     for instant, positions, colours in zip(*frames, strict=True):
         canvas.restore_region(scenery)  # type: ignore[no-untyped-call]
-        for layer in painting.drones(positions, colours, verdict.limits.separation):
+        for layer in painting.drones(positions, colours, gap):
             axes.draw_artist(layer)
             layer.remove()
         time.set_text(clock(instant) + pace)

@@ -10,7 +10,7 @@ from skeinway.core.curves import derivative_controls
 from skeinway.core.flight import Flight
 from skeinway.core.jit import kernel
 from skeinway.core.limits import Limits
-from skeinway.core.vectors import add, distance, horizontal_norm, lerp, norm, row, scale, sub
+from skeinway.core.vectors import add, horizontal_norm, lerp, norm, row, scale, sub
 from skeinway.world.distance import FAR, point_distance
 from skeinway.world.solids import Solids
 
@@ -62,23 +62,27 @@ def _raise_peaks(spans: Floats, velocities: Floats, step: float, peaks: Floats) 
 
 
 def least_separation(positions: Floats, limits: Limits) -> Floats:
-    """Between drones that the separation applies to, (frame,). NaN where there is no such pair."""
+    """Between two drones that the separation applies to and that are not parked, (frame,).
+
+    NaN where there is no such pair.
+    """
     frames, drones, _ = positions.shape
     least = np.empty(frames)
+    low = (limits.min_altitude - 1e-6) / limits.downwash
     for block in np.array_split(np.arange(frames), min(frames, 1 + drones // _DRONES_A_TREE)):
         points = positions[block] / [1.0, 1.0, limits.downwash]
-        aloft = positions[block, :, 2:] >= max(limits.min_altitude - 1e-6, PARKED)
-        lower, upper = np.where(aloft, points, np.inf), np.where(aloft, points, -np.inf)
+        flying = abs(positions[block, :, 2:]) > PARKED
+        lowers, uppers = np.where(flying, points, np.inf), np.where(flying, points, -np.inf)
         tree = build_tree(points[len(block) // 2], points[len(block) // 2])
-        for frame, low, high in zip(block, lower, upper, strict=True):
-            refit(tree, low, high)
-            least[frame] = _closest_pair(tree, low)
+        for frame, lower, upper in zip(block, lowers, uppers, strict=True):
+            refit(tree, lower, upper)
+            least[frame] = _closest_pair(tree, lower, low, limits.pad_separation)
     return np.where(least < FAR, least, np.nan)
 
 
 @kernel
-def _closest_pair(tree: BoxTree, points: Floats) -> float:
-    """The least distance between two finite points. Each looks only at the leaves after its own."""
+def _closest_pair(tree: BoxTree, points: Floats, low: float, pad_separation: float) -> float:
+    """The least distance between finite points. Each looks only at the leaves after its own."""
     least = FAR
     for own in range(len(tree.items), 2 * len(tree.items)):
         drone = item_at(tree, own)
@@ -86,10 +90,14 @@ def _closest_pair(tree: BoxTree, points: Floats) -> float:
             continue
         point, leaf = row(points, drone), own
         while leaf != END:
-            reach = least, least, least
+            sideways = min(least, pad_separation) if point[2] < low else least
+            reach = sideways, sideways, least
             leaf = next_overlap(tree, leaf, sub(point, reach), add(point, reach))
             if leaf != END:
-                least = min(least, distance(point, row(points, item_at(tree, leaf))))
+                other = row(points, item_at(tree, leaf))
+                gap = sub(point, other)
+                if min(point[2], other[2]) >= low or horizontal_norm(gap) < pad_separation - 1e-6:
+                    least = min(least, norm(gap))
     return least
 
 

@@ -52,7 +52,8 @@ def headline(verdict: Verdict) -> str:
     fleet = f"{counted(verdict.drones, 'drone')} · {length}"
     if verdict.verified:
         limits = "every limit that was checked" if verdict.unchecked else "every limit"
-        return f"{fleet} · within {limits}, at every instant"
+        when = "along every leg" if length == UNTIMED else "at every instant"
+        return f"{fleet} · within {limits}, {when}"
     more = "at least " if verdict.truncated else ""
     return f"{fleet} · {more}{counted(len(verdict.violations), 'violation')}"
 

@@ -32,9 +32,18 @@ class Frames(NamedTuple):
         return bool((self.colours != 255).any())
 
     @property
+    def extent(self) -> float:
+        """How far the flight reaches along its longest axis, and at least a metre."""
+        return max(*(float(np.ptp(self.positions[..., axis])) for axis in range(3)), 1.0)
+
+    def gap(self, separation: float) -> float:
+        """The distance between drones to draw for, which in a room may be less than their limit."""
+        return min(separation, self.extent / 8)
+
+    @property
     def grid_cell(self) -> float:
         """The side of a square of the grid on the ground: 1, 2 or 5 times a power of ten."""
-        wanted = max(float(np.ptp(self.positions, axis=0).max()), 5.0) / 10
+        wanted = self.extent / 10
         decade = 10.0 ** math.floor(math.log10(wanted))
         return decade * (5 if wanted >= 5 * decade else 2 if wanted >= 2 * decade else 1)
 

@@ -81,9 +81,12 @@ def _caption(axes: Axes, text: str) -> None:
 
 def _whole_flight(axes: Axes, view: View, subject: Subject, frames: Frames, blocks: Blocks) -> None:
     painting = paint_scene(axes, view, subject, frames, blocks)
+    painting.paths(frames.positions, subject.world)
     frame = highlights(frames, subject.world)[0]
     verdict = subject.verdict
-    painting.drones(frames.positions[frame], frames.colours[frame], verdict.limits.separation)
+    painting.drones(
+        frames.positions[frame], frames.colours[frame], frames.gap(verdict.limits.separation)
+    )
     painting.mark(np.reshape([each.place for each in verdict.violations[:_MOST_MARKS]], (-1, 3)))
     moment = "From above, north up" if view is TOP else f"At {clock(frames.times[frame])}"
     rings = " · rings mark the worst violations" if verdict.violations else ""
@@ -96,10 +99,10 @@ def _figures(figure: Figure, subject: Subject, frames: Frames) -> None:
     height = (_SCENE_HEIGHT + _GAP) / len(shown)
     for row, frame in enumerate(reversed(shown)):
         axes = figure.add_axes((_SIDE, _SCENE_BOTTOM + row * height, _RIGHT - _SIDE, height - _GAP))
-        positions, separation = frames.positions[frame], subject.verdict.limits.separation
+        positions, gap = frames.positions[frame], frames.gap(subject.verdict.limits.separation)
         across, deep, _ = np.ptp(positions, axis=0)
         side, view = ("west", View(90, 0)) if deep > 1.5 * across else ("south", View(0, 0))
-        Painting(axes, view, positions).drones(positions, frames.colours[frame], separation)
+        Painting(axes, view, positions).drones(positions, frames.colours[frame], gap)
         _caption(axes, f"From the {side} at {clock(frames.times[frame])}")
 
 

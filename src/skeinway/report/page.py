@@ -24,6 +24,11 @@ from skeinway.report.subject import Subject
 
 _WEB = files("skeinway.report") / "web"
 _THREE = files("skeinway.report") / "three"
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("skeinway.report", "web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+)
 _FINE_SAMPLES = 200_000
 """Up to this many frames times drones, positions keep millimetres; beyond it, centimetres."""
 
@@ -32,8 +37,7 @@ def page(subject: Subject) -> bytes:
     frames = sample(subject.flight)
     blocks = blocks_of(subject.world, frames.positions)
     plots = charts(subject, frames)
-    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    text = templates.from_string((_WEB / "page.html").read_text("utf-8")).render(
+    text = _TEMPLATES.get_template("page.html").render(
         subject=subject,
         outcome=outcome(subject.verdict),
         unchecked=unchecked_limits(subject.verdict),
@@ -45,7 +49,6 @@ def page(subject: Subject) -> bytes:
         duration=float(frames.times[-1]),
         grid_cell=frames.grid_cell,
         clock=clock,
-        style=(_WEB / "style.css").read_text("utf-8"),
         licence=(_THREE / "LICENSE").read_text("utf-8"),
         modules={"imports": _modules()},
         data=_data(subject, frames, blocks, plots),
@@ -68,7 +71,7 @@ def _modules() -> dict[str, str]:
     sources["three"] = _THREE / "three.min.js"
     return {
         name: "data:text/javascript;base64," + base64.b64encode(file.read_bytes()).decode()
-        for name, file in sources.items()
+        for name, file in sorted(sources.items())
     }
 
 
@@ -83,7 +86,7 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
         "frames": len(frames.times),
         "opening": float(frames.times[highlights(frames, subject.world)[0]]),
         "centre": centre.tolist(),
-        "separation": verdict.limits.separation,
+        "gap": frames.gap(verdict.limits.separation),
         "gridCell": frames.grid_cell,
         "isTimed": flight.timed,
         "isLit": frames.is_lit,

@@ -18,7 +18,6 @@ from skeinway.report.blocks import Blocks, next_corners, tilt
 from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
 from skeinway.world.distance import segment_is_clear
-from skeinway.world.solids import Solids
 from skeinway.world.world import World
 
 PAGE, PANEL, NIGHT, RULE = "#090c13", "#10151f", "#070a12", "#1e2635"
@@ -128,10 +127,10 @@ class Painting:
             PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=2)
         )
 
-    def paths(self, positions: Floats, solids: Solids) -> None:
+    def paths(self, positions: Floats, world: World | None) -> None:
         """Draw some drones' whole paths, from (frame, drone, 3), faint where they are hidden."""
-        drones = positions.shape[1]
-        some = positions[:, :: math.ceil(drones / _MOST_PATHS)].swapaxes(0, 1)
+        drones, solids = positions.shape[1], (world or World()).solids
+        some = _thinned(positions)[:, :: math.ceil(drones / _MOST_PATHS)].swapaxes(0, 1)
         towards_camera = self.view.outward * 1000.0
         lines, alphas = [], []
         for path in some:
@@ -157,11 +156,11 @@ class Painting:
         self.axes.scatter(x, y, s=70, facecolors="none", edgecolors=BAD, linewidths=0.8, zorder=6)
 
     def drones(
-        self, positions: Floats, colours: NDArray[np.uint8], separation: float
+        self, positions: Floats, colours: NDArray[np.uint8], gap: float
     ) -> list[PathCollection]:
         """Draw the fleet at one instant, as a glow and a core for each drone."""
         least = max(6.0 - 1.4 * math.log10(len(positions)), 1.5)
-        pixels = min(max(0.35 * separation * self._pixels_a_metre, least), 9.0)
+        pixels = min(max(0.35 * gap * self._pixels_a_metre, least), 9.0)
         x, y = self.view.project(positions).T
         levels = colours / 255  # A light's level is linear and a screen's is not.
         gains = np.maximum(levels.max(axis=1, keepdims=True), 0.01) ** -0.5
@@ -175,16 +174,20 @@ class Painting:
 def paint_scene(
     axes: Axes, view: View, subject: Subject, frames: Frames, blocks: Blocks
 ) -> Painting:
-    """All that stands still in a view of the whole flight."""
-    positions = frames.positions[:: math.ceil(len(frames.times) / 400)]
-    flight = positions.reshape(-1, 3)
+    """The ground, the obstacles and the leader's route, in a view of the whole flight."""
+    flight = _thinned(frames.positions).reshape(-1, 3)
     painting = Painting(axes, view, np.vstack([flight, _surroundings(blocks, flight)]))
     painting.ground(frames.grid_cell)
     painting.obstacles(blocks)
-    painting.paths(positions, (subject.world or World()).solids)
     for route in subject.routes:
         painting.route(route)
     return painting
+
+
+def _thinned(positions: Floats) -> Floats:
+    """Enough frames to draw a path by, the first and the last among them."""
+    some: Floats = positions[np.unique(np.linspace(0, len(positions) - 1, 400).astype(int))]
+    return some
 
 
 def _surroundings(blocks: Blocks, flight: Floats) -> Floats:

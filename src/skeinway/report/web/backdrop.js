@@ -44,5 +44,8 @@ export function backdrop(middle, size, cell) {
     depthTest: false,
     depthWrite: false,
   });
-  return Object.assign(new Mesh(new PlaneGeometry(2, 2), material), { frustumCulled: false, renderOrder: -1 });
+  return Object.assign(new Mesh(new PlaneGeometry(2, 2), material), {
+    frustumCulled: false,
+    renderOrder: -1,
+  });
 }

@@ -14,7 +14,11 @@ const middleOf = (points) => boxOf(points).getCenter(new Vector3());
 /** The way to a camera that stands so many degrees west of south and above the level. */
 function bearing(west, above) {
   const [turn, tilt] = [radians(west), radians(above)];
-  return new Vector3(-Math.sin(turn) * Math.cos(tilt), -Math.cos(turn) * Math.cos(tilt), Math.sin(tilt));
+  return new Vector3(
+    -Math.sin(turn) * Math.cos(tilt),
+    -Math.cos(turn) * Math.cos(tilt),
+    Math.sin(tilt),
+  );
 }
 
 export class Cameras {
@@ -41,7 +45,8 @@ export class Cameras {
     this.controls.enablePan = mode === "orbit" || mode === "top";
     if (mode === "orbit") this.#frame(this.whole, bearing(14, this.tilt), 24);
     if (mode === "top") this.#frame(this.whole, bearing(0, 89.99), 8);
-    if (mode === "follow") this.#frame(this.#followed(time, drones), bearing(24, this.tilt), 40, 2.4);
+    if (mode === "follow")
+      this.#frame(this.#followed(time, drones), bearing(24, this.tilt), 40, 2.4);
     if (mode === "audience") this.camera.position.copy(this.controls.target).add(bearing(0, 0));
     this.track(time, drones, 1);
   }
@@ -80,14 +85,23 @@ export class Cameras {
   #frame(points, direction, fov, margin = MARGIN) {
     const right = UP.clone().cross(direction).normalize();
     const above = direction.clone().cross(right);
-    const seen = points.map((point) => new Vector3(point.dot(right), point.dot(above), point.dot(direction)));
+    const seen = points.map(
+      (point) => new Vector3(point.dot(right), point.dot(above), point.dot(direction)),
+    );
     const middle = middleOf(seen);
     const upward = Math.tan(radians(fov / 2)) / margin;
     let distance = this.closest / upward;
-    for (const [axis, slope] of [["x", upward * this.camera.aspect], ["y", upward]]) {
+    for (const [axis, slope] of [
+      ["x", upward * this.camera.aspect],
+      ["y", upward],
+    ]) {
       // The two sides of the field of view, each pushed in until it touches a point.
       const [high, low] = [1, -1].map((side) =>
-        seen.reduce((most, point) => Math.max(most, side * point[axis] + slope * (point.z - middle.z)), -Infinity));
+        seen.reduce(
+          (most, point) => Math.max(most, side * point[axis] + slope * (point.z - middle.z)),
+          -Infinity,
+        ),
+      );
       middle[axis] = (high - low) / 2;
       distance = Math.max(distance, (high + low) / (2 * slope));
     }
@@ -110,7 +124,11 @@ export class Cameras {
     let slope = this.closest / back;
     for (const point of points) {
       const depth = point.sub(eye).dot(ahead);
-      slope = Math.max(slope, Math.abs(point.x) / this.camera.aspect / depth, Math.abs(point.dot(above)) / depth);
+      slope = Math.max(
+        slope,
+        Math.abs(point.x) / this.camera.aspect / depth,
+        Math.abs(point.dot(above)) / depth,
+      );
     }
     const fov = (2 * Math.atan(1.2 * MARGIN * slope) * 180) / Math.PI;
     this.camera.position.lerp(eye.applyAxisAngle(UP, heading), haste);

@@ -9,8 +9,12 @@ const LINE_COLOURS = ["accent", "second", "good"];
 export function connectCharts(playback, charts) {
   all(".chart").forEach((figure, index) => {
     const chart = charts[index];
-    const [plot, playhead, output] = [".plot", ".playhead", "output"].map((s) => figure.querySelector(s));
-    keepPainted(figure.querySelector("canvas"), (...canvas) => paint(chart, playback.duration, ...canvas));
+    const [plot, playhead, output] = [".plot", ".playhead", "output"].map((s) =>
+      figure.querySelector(s),
+    );
+    keepPainted(figure.querySelector("canvas"), (...canvas) =>
+      paint(chart, playback.duration, ...canvas),
+    );
     plot.onpointerdown = plot.onpointermove = (event) => {
       if (event.type === "pointerdown") plot.setPointerCapture(event.pointerId);
       if (!plot.hasPointerCapture(event.pointerId)) return;
@@ -39,7 +43,8 @@ function paint({ lines, limits, range, knee, breaches }, duration, context, widt
   const warp = knee ? (value) => Math.asinh(value / knee) : (value) => value;
   const [low, high] = range.map(warp);
   const x = (share) => GUTTER + share * (width - GUTTER);
-  const y = (value) => height - PADDING - ((warp(value) - low) / (high - low || 1)) * (height - 2 * PADDING);
+  const y = (value) =>
+    height - PADDING - ((warp(value) - low) / (high - low || 1)) * (height - 2 * PADDING);
 
   for (const [begin, end] of breaches) {
     context.rect(x(begin / duration) - 1, 0, x(end / duration) - x(begin / duration) + 2, height);
@@ -50,7 +55,9 @@ function paint({ lines, limits, range, knee, breaches }, duration, context, widt
     ...limits.map((limit) => [limit, themed("caution"), [3, 3]]),
     ...[0, ...range].map((end) => [end, themed("muted"), []]),
   ]);
-  lines.forEach(({ values }, index) => paintLine(context, values, x, y, themed(LINE_COLOURS[index])));
+  lines.forEach(({ values }, index) =>
+    paintLine(context, values, x, y, themed(LINE_COLOURS[index])),
+  );
 }
 
 /** Level lines with their values. A label that would touch an earlier one is left out. */
@@ -89,6 +96,11 @@ function paintLine(context, values, x, y, colour) {
   });
   context.fillStyle = `${colour}16`;
   context.fill(area);
-  Object.assign(context, { strokeStyle: colour, lineWidth: 1.4, lineJoin: "round", lineCap: "round" });
+  Object.assign(context, {
+    strokeStyle: colour,
+    lineWidth: 1.4,
+    lineJoin: "round",
+    lineCap: "round",
+  });
   context.stroke(line);
 }

@@ -1,7 +1,13 @@
 // The drones as points of light, and their trails.
 
 import {
-  AdditiveBlending, BufferAttribute, BufferGeometry, LineBasicMaterial, LineSegments, Points, ShaderMaterial,
+  AdditiveBlending,
+  BufferAttribute,
+  BufferGeometry,
+  LineBasicMaterial,
+  LineSegments,
+  Points,
+  ShaderMaterial,
 } from "three";
 
 const TRAIL_VERTICES = 40000;
@@ -35,15 +41,17 @@ const FRAGMENT = `
 
 function colouredGeometry(vertices) {
   const attribute = () => new BufferAttribute(new Float32Array(vertices * 3), 3);
-  return new BufferGeometry().setAttribute("position", attribute()).setAttribute("color", attribute());
+  return new BufferGeometry()
+    .setAttribute("position", attribute())
+    .setAttribute("color", attribute());
 }
 
 export class Drones {
-  constructor(tracks, { separation, isLit }) {
+  constructor(tracks, { gap, isLit }) {
     this.tracks = tracks;
     this.isLit = isLit;
     this.uniforms = {
-      metres: { value: 0.3 * separation },
+      metres: { value: 0.3 * gap },
       least: { value: Math.max(7.5 - 1.5 * Math.log10(tracks.drones), 2) },
       pixelRatio: { value: 1 },
       height: { value: 1 },
@@ -54,18 +62,22 @@ export class Drones {
     this.trails = this.#trails();
     // The first pass ignores depth, so a drone behind an obstacle is dimmed but never lost.
     this.objects = [this.trails, this.#points(0.7, false), this.#points(0.8, true)];
-    for (const object of this.objects) Object.assign(object, { frustumCulled: false, renderOrder: 3 });
+    for (const object of this.objects)
+      Object.assign(object, { frustumCulled: false, renderOrder: 3 });
   }
 
   #points(strength, depthTest) {
-    return new Points(this.lights, new ShaderMaterial({
-      vertexShader: VERTEX,
-      fragmentShader: FRAGMENT,
-      uniforms: { ...this.uniforms, strength: { value: strength } },
-      transparent: true,
-      depthWrite: false,
-      depthTest,
-    }));
+    return new Points(
+      this.lights,
+      new ShaderMaterial({
+        vertexShader: VERTEX,
+        fragmentShader: FRAGMENT,
+        uniforms: { ...this.uniforms, strength: { value: strength } },
+        transparent: true,
+        depthWrite: false,
+        depthTest,
+      }),
+    );
   }
 
   #trails() {
@@ -73,7 +85,13 @@ export class Drones {
     const geometry = colouredGeometry(drones * this.trailSteps);
     const ends = Array.from({ length: drones * (this.trailSteps - 1) }, (_, i) => [i, i + drones]);
     const opacity = Math.min(4 / Math.sqrt(drones), 1) ** 0.7;
-    const options = { vertexColors: true, blending: AdditiveBlending, transparent: true, depthWrite: false, opacity };
+    const options = {
+      vertexColors: true,
+      blending: AdditiveBlending,
+      transparent: true,
+      depthWrite: false,
+      opacity,
+    };
     return new LineSegments(geometry.setIndex(ends.flat()), new LineBasicMaterial(options));
   }
 
@@ -99,7 +117,8 @@ export class Drones {
       const part = ({ array }) => array.subarray(step * width, (step + 1) * width);
       this.tracks.positionsAt(then, part(position));
       const colours = this.tracks.coloursAt(then, part(color));
-      for (let i = 0; i < width; i++) colours[i] = (1 - age) * (this.isLit ? colours[i] : UNLIT_TRAIL[i % 3]);
+      for (let i = 0; i < width; i++)
+        colours[i] = (1 - age) * (this.isLit ? colours[i] : UNLIT_TRAIL[i % 3]);
     }
     position.needsUpdate = color.needsUpdate = true;
   }

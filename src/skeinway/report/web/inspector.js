@@ -20,7 +20,9 @@ export function connectInspector(playback, tracks, data) {
   const inspector = one("#inspector");
   playback.watch(() => {
     inspector.hidden = !playback.drones.length;
-    inspector.replaceChildren(...playback.drones.map((drone) => card(drone, playback.time, tracks, data)));
+    inspector.replaceChildren(
+      ...playback.drones.map((drone) => card(drone, playback.time, tracks, data)),
+    );
   });
 }
 
@@ -36,14 +38,20 @@ function card(drone, time, tracks, { names, centre, violations, isTimed }) {
     rows.Climb = `${fixed(velocity.z, 1)} m/s`;
   }
   if (isTimed && tracks.drones > 1) {
-    const gaps = points.map((point, other) => (other === drone ? Infinity : point.distanceTo(here)));
+    const gaps = points.map((point, other) =>
+      other === drone ? Infinity : point.distanceTo(here),
+    );
     const least = Math.min(...gaps);
     rows.Nearest = `${names[gaps.indexOf(least)]}, ${fixed(least, 2)} m`;
   }
-  if (violations.length) rows.Violations = violations.filter((each) => each.drones.includes(drone)).length;
+  if (violations.length)
+    rows.Violations = violations.filter((each) => each.drones.includes(drone)).length;
   const swatch = element("i");
   const colour = [...tracks.coloursAt(time).subarray(drone * 3, drone * 3 + 3)];
   swatch.style.background = `rgb(${colour.map((part) => Math.round(part * 255))})`;
-  const entries = Object.entries(rows).flatMap(([name, value]) => [element("dt", name), element("dd", value)]);
+  const entries = Object.entries(rows).flatMap(([name, value]) => [
+    element("dt", name),
+    element("dd", value),
+  ]);
   return element("section", element("h3", swatch, names[drone]), element("dl", ...entries));
 }

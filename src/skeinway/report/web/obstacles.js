@@ -1,7 +1,13 @@
 // The obstacles, as shaded blocks with their roofs outlined.
 
 import {
-  BufferAttribute, BufferGeometry, DoubleSide, LineSegments, Mesh, ShaderMaterial, Vector3,
+  BufferAttribute,
+  BufferGeometry,
+  DoubleSide,
+  LineSegments,
+  Mesh,
+  ShaderMaterial,
+  Vector3,
 } from "three";
 
 const SOLID = [0.2, 0.255, 0.355];
@@ -69,8 +75,14 @@ export class Obstacles {
     const [faces, edges] = [new Vertices(), new Vertices()];
     for (let block = 0; block < this.count; block++) this.#addBlock(block, faces, edges);
     const [solids, outlines] = [faces.geometry(), edges.geometry()];
-    this.solid = [new Mesh(solids, this.#material(false)), new LineSegments(outlines, this.#material(false))];
-    this.glass = [new Mesh(solids, this.#material(true)), new LineSegments(outlines, this.#material(true))];
+    this.solid = [
+      new Mesh(solids, this.#material(false)),
+      new LineSegments(outlines, this.#material(false)),
+    ];
+    this.glass = [
+      new Mesh(solids, this.#material(true)),
+      new LineSegments(outlines, this.#material(true)),
+    ];
     this.objects = [...this.solid, ...this.glass];
   }
 
@@ -103,10 +115,18 @@ export class Obstacles {
     const look = { tint, roof: [mean(0), mean(1), top] };
     ring.forEach((from, i) => {
       const to = ring[(i + 1) % ring.length];
-      if (i > 0 && i < ring.length - 1) for (const corner of [ring[0], from, to]) faces.add(corner, top, look, 1);
+      if (i > 0 && i < ring.length - 1)
+        for (const corner of [ring[0], from, to]) faces.add(corner, top, look, 1);
       if (!walled[first[block] + i]) return;
       const shade = 0.68 + 0.2 * Math.cos(Math.atan2(to[1] - from[1], to[0] - from[0]) - 0.6);
-      const wall = [[from, bottom], [to, bottom], [to, top], [from, bottom], [to, top], [from, top]];
+      const wall = [
+        [from, bottom],
+        [to, bottom],
+        [to, top],
+        [from, bottom],
+        [to, top],
+        [from, top],
+      ];
       for (const [corner, z] of wall) faces.add(corner, z, look, z === top ? shade : 0.5 * shade);
       for (const corner of [from, to]) edges.add(corner, top, look, 1.5);
     });

@@ -10,7 +10,13 @@ function line(coordinates, options) {
 
 /** A dashed line, faint where an obstacle hides it. `size` is that of the whole flight. */
 export function routeLines(coordinates, size) {
-  const style = { color: 0xffc266, linewidth: 1.8, dashed: true, dashSize: size / 110, gapSize: size / 160 };
+  const style = {
+    color: 0xffc266,
+    linewidth: 1.8,
+    dashed: true,
+    dashSize: size / 110,
+    gapSize: size / 160,
+  };
   return [
     line(coordinates, { ...style, opacity: 0.22, depthTest: false }),
     line(coordinates, { ...style, opacity: 0.8 }),
@@ -18,6 +24,11 @@ export function routeLines(coordinates, size) {
 }
 
 export function pathLine(tracks, drone, options) {
-  const points = tracks.path(drone, 600).filter((point, i, path) => i < 2 || !point.equals(path[i - 1]));
-  return line(points.flatMap((point) => point.toArray()), { color: 0x5cc8ff, ...options });
+  const points = tracks
+    .path(drone, 600)
+    .filter((point, i, path) => i < 2 || !point.equals(path[i - 1]));
+  return line(
+    points.flatMap((point) => point.toArray()),
+    { color: 0x5cc8ff, ...options },
+  );
 }

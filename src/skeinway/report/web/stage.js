@@ -33,7 +33,7 @@ export class Stage {
     const outline = tracks.outline();
     const box = new Box3().setFromPoints(outline);
     const middle = box.getCenter(new Vector3());
-    const size = Math.max(box.getSize(new Vector3()).length(), 4 * data.separation);
+    const size = Math.max(box.getSize(new Vector3()).length(), 4 * data.gap);
     this.obstacles = new Obstacles(data.blocks, middle, size);
     this.drones = new Drones(tracks, data);
     const pathCount = tracks.drones <= FEW_DRONES ? tracks.drones : 0;
@@ -42,18 +42,24 @@ export class Stage {
     this.routes = data.routes.flatMap((route) => routeLines(route, size));
     this.scene = new Scene().add(
       backdrop(middle, size, data.gridCell),
-      ...this.obstacles.objects, ...this.drones.objects, ...this.paths, ...this.routes,
+      ...this.obstacles.objects,
+      ...this.drones.objects,
+      ...this.paths,
+      ...this.routes,
     );
     const { isBuiltUp, tilt } = data;
-    const near = isBuiltUp ? [] : this.obstacles.outline().filter((point) => box.distanceToPoint(point) < size / 2);
+    const near = isBuiltUp
+      ? []
+      : this.obstacles.outline().filter((point) => box.distanceToPoint(point) < size / 2);
     const whole = [...outline, ...near, middle.clone().setZ(0)];
-    const closest = (isBuiltUp ? 5 : 3) * data.separation;
+    const closest = (isBuiltUp ? 5 : 3) * data.gap;
     this.cameras = new Cameras(this.canvas, tracks, { whole, size, tilt, closest });
   }
 
   #listen() {
     const { canvas, playback, cameras } = this;
-    for (const button of all("[data-camera]")) button.onclick = () => this.#look(button.dataset.camera);
+    for (const button of all("[data-camera]"))
+      button.onclick = () => this.#look(button.dataset.camera);
     one("#trails").onclick = ({ target }) => {
       this.drones.trails.visible = !this.drones.trails.visible;
       target.ariaPressed = this.drones.trails.visible;
@@ -62,7 +68,8 @@ export class Stage {
     let pressed;
     canvas.addEventListener("pointerdown", (event) => (pressed = event));
     canvas.addEventListener("click", (event) => {
-      if (Math.hypot(event.x - pressed.x, event.y - pressed.y) < 5) playback.select(this.#dronesAt(event));
+      if (Math.hypot(event.x - pressed.x, event.y - pressed.y) < 5)
+        playback.select(this.#dronesAt(event));
     });
     cameras.controls.addEventListener("change", () => {
       this.#isMoved = true;
@@ -115,7 +122,9 @@ export class Stage {
     for (const path of this.paths) path.visible = isDiagram && this.drones.trails.visible;
     this.drones.show(time);
     this.cameras.track(time, drones, playing ? Math.min(0.12 * Math.max(rate, 1), 1) : 1);
-    this.obstacles.clearSightTo(["audience", "follow"].includes(this.cameras.mode) && this.cameras.controls.target);
+    this.obstacles.clearSightTo(
+      ["audience", "follow"].includes(this.cameras.mode) && this.cameras.controls.target,
+    );
     this.renderer.render(this.scene, this.cameras.camera);
     one("#markers").replaceChildren(...this.#markers());
     one("#compass").style.rotate = `${this.cameras.heading}rad`;
@@ -125,10 +134,15 @@ export class Stage {
   #markers() {
     const { time, drones } = this.playback;
     const slack = this.tracks.step / 2;
-    const now = this.data.violations.filter(({ start, end }) => start - slack <= time && time <= end + slack);
+    const now = this.data.violations.filter(
+      ({ start, end }) => start - slack <= time && time <= end + slack,
+    );
     const breaking = new Set(now.flatMap((violation) => violation.drones));
     return [...new Set([...drones, ...breaking])].slice(0, MOST_MARKERS).map((drone) => {
-      const marker = element("div", element("span", drones.includes(drone) ? this.data.names[drone] : ""));
+      const marker = element(
+        "div",
+        element("span", drones.includes(drone) ? this.data.names[drone] : ""),
+      );
       const { x, y, z } = this.#onScreen(this.tracks.position(drone, time));
       marker.className = breaking.has(drone) ? "marker breaking" : "marker";
       marker.hidden = Math.abs(z) > 1;
@@ -140,7 +154,11 @@ export class Stage {
   /** A point in CSS pixels of the canvas. Its z is within -1 to 1 if the camera faces it. */
   #onScreen(point) {
     const { x, y, z } = point.project(this.cameras.camera);
-    return point.set(((1 + x) / 2) * this.canvas.clientWidth, ((1 - y) / 2) * this.canvas.clientHeight, z);
+    return point.set(
+      ((1 + x) / 2) * this.canvas.clientWidth,
+      ((1 - y) / 2) * this.canvas.clientHeight,
+      z,
+    );
   }
 
   /** The drone under the pointer, as a list of one or none. */

@@ -49,24 +49,35 @@ export class Tracks {
   }
 
   velocity(drone, time) {
-    const [early, late] = [Math.max(time - this.step, 0), Math.min(time + this.step, this.duration)];
-    return this.position(drone, late).sub(this.position(drone, early)).divideScalar(late - early);
+    const [early, late] = [
+      Math.max(time - this.step, 0),
+      Math.min(time + this.step, this.duration),
+    ];
+    return this.position(drone, late)
+      .sub(this.position(drone, early))
+      .divideScalar(late - early);
   }
 
   /** One drone's whole path, as at most `most` points. */
   path(drone, most = 1000) {
     const count = Math.min(this.frames, most);
-    return Array.from({ length: count }, (_, i) => this.position(drone, (this.duration * i) / (count - 1)));
+    return Array.from({ length: count }, (_, i) =>
+      this.position(drone, (this.duration * i) / (count - 1)),
+    );
   }
 
   /** Points that outline the whole flight. */
   outline() {
     const count = Math.min(this.frames, Math.max(Math.floor(30000 / this.drones), 20));
-    return Array.from({ length: count }, (_, i) => this.points((this.duration * i) / (count - 1))).flat();
+    return Array.from({ length: count }, (_, i) =>
+      this.points((this.duration * i) / (count - 1)),
+    ).flat();
   }
 
   points(time) {
     const flat = this.positionsAt(time);
-    return Array.from({ length: this.drones }, (_, drone) => new Vector3().fromArray(flat, drone * 3));
+    return Array.from({ length: this.drones }, (_, drone) =>
+      new Vector3().fromArray(flat, drone * 3),
+    );
   }
 }
