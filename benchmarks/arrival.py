@@ -1,6 +1,6 @@
-"""Count the formations that verify and arrive, in seeded forests and in four traps.
+"""Count the missions that verify and arrive: seeded forests, four traps, and random shows.
 
-python -m benchmarks.arrival [--forests 100] [--drones 6 100]
+python -m benchmarks.arrival [--forests 100] [--drones 6 100] [--shows 200 --city MAP.geojson]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import numpy as np
 
 import skeinway
 from benchmarks import scenes
+from benchmarks.random_shows import random_show
 
 
 def arrives(mission):
@@ -18,9 +19,19 @@ def arrives(mission):
     except skeinway.NoFlightError as error:
         print(f"  {error}")
         return False
-    slots = mission.steps[-1].to + mission.offsets
+    slots = final_slots(mission)
     ends = flight.positions([flight.duration])[0]
     return np.linalg.norm(ends[:, None] - slots, axis=2).min(axis=0).max() < 1e-3
+
+
+def final_slots(mission):
+    at, offsets = mission.at, mission.offsets
+    for step in mission.steps:
+        at, offsets = (
+            getattr(step, "to", getattr(step, "at", at)),
+            getattr(step, "offsets", offsets),
+        )
+    return mission.at + mission.offsets if isinstance(step, skeinway.Land) else at + offsets
 
 
 def report(name, missions):
@@ -34,6 +45,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--forests", type=int, default=100)
     parser.add_argument("--drones", type=int, nargs="+", default=[6, 100])
+    parser.add_argument("--shows", type=int, default=0)
+    parser.add_argument("--city", help="A map for a third of the shows.")
     arguments = parser.parse_args()
     arrives(scenes.narrow_gap(6))  # Loads the kernels.
     for drones in arguments.drones:
@@ -41,6 +54,9 @@ def main():
         report(f"{drones} drones, forests", forests)
         for scene in scenes.TRAPS:
             report(f"{drones} drones, {scene.__name__}", [scene(drones)])
+    if arguments.shows:
+        city = arguments.city and skeinway.load_world(arguments.city)
+        report("random shows", [random_show(seed, city) for seed in range(arguments.shows)])
 
 
 if __name__ == "__main__":

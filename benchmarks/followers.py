@@ -3,7 +3,7 @@
     python -m benchmarks.followers [--drones 1000]
 
 Both fly a cube of drones 200 m through the open while it turns into a flat grid, with the same
-separation, speed and time step. ORCA knows no obstacles in 3D, so a last row is ours alone.
+separation, speed and time step. The last rows are ours alone: ORCA knows no obstacles in 3D.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import numpy as np
 from skeinway import Cylinder, World
 from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.following import follow
-from skeinway.fleet.formation import changing
+from skeinway.fleet.formation import changing, travelling
 from skeinway.fleet.matching import match
 from skeinway.fleet.shapes import shape_offsets
 from skeinway.fleet.spacing import closest_pair
@@ -80,6 +80,8 @@ def main():
     tracks, seconds = ours(formation)
     ratio = report("skeinway", tracks, seconds) / report("ORCA", *orca(formation, len(tracks)))
     print(f"ratio: {ratio:.1f}")
+    flat = travelling(formation.leader, formation.after)
+    report("skeinway, a flat grid in the open", *ours(flat))
     report("skeinway, round a tower", *ours(formation, tower))
 
 

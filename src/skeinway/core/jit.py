@@ -54,8 +54,9 @@ def kernel(function: Function) -> Function:
     """Compile a function that creates no array and returns none.
 
     Such a function needs no reference counts, which cost more than the arithmetic of a query.
+    It is inlined in its callers, which saves passing tuples of many arrays.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 def allocating_kernel(function: Function) -> Function:

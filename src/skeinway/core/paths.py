@@ -31,7 +31,7 @@ def points_at(points: Floats, distances: Floats) -> Floats:
 
 def without_repeats(points: Floats) -> Floats:
     """The path without points that repeat the next one."""
-    return points[np.append(segment_lengths(points) > 1e-9, True)]
+    return np.compress(np.append(segment_lengths(points) > 1e-9, True), points, axis=0)
 
 
 def subdivided(points: Floats, longest: float) -> Floats:

@@ -20,6 +20,7 @@ SAMPLE_TICKS = 4
 """How often the drones' slots and their distances from them are noted."""
 
 _LEAST_TRAIL = 0.6
+_TURN_SECONDS = 5.0
 _PATIENCE = 60.0
 """Seconds without headway, after the leader has arrived, before the followers give up."""
 
@@ -50,7 +51,7 @@ def follow(
     guidance = Guidance(airspace, cell, formation)
     stepper = Stepper(swarm, formation, len(airspace.space.solids.owner))
     tracks, slots, strays = [swarm.at.copy(), swarm.at.copy()], [], []
-    best, best_tick = np.inf, 0
+    best, best_tick, may_swap = np.inf, 0, rules.may_swap
     for tick in itertools.count(1):
         if tick % SAMPLE_TICKS == 1:
             progress("Flying the formation", min(tick / len(formation.leader), 0.99))
@@ -58,8 +59,8 @@ def follow(
             slots.append(swarm.slot.copy())
             strays.append((gaps.mean(), gaps.max()))
         stepper.advance(guidance.guide, rules, tick)
-        guidance.help_lost(swarm.at, swarm.slot)
         tracks.append(swarm.at.copy())
+        guidance.help_lost(tracks, swarm.slot)
         if tick < len(formation.leader) - 3:
             continue
         gaps = _lengths(swarm.at - goals[swarm.slot])
@@ -70,7 +71,10 @@ def follow(
         rules = _slowed(swarm, rules, to_go.max())
         if best - to_go.sum() > 0.01 * min(rules.separation, best):
             best, best_tick = to_go.sum(), tick
-        if (tick - best_tick) * TICK > _PATIENCE + 10 * rules.trail:
+        # A knot that swaps do not undo usually yields to pushing, and the other way round.
+        stalled = (tick - best_tick) * TICK
+        rules = rules._replace(may_swap=may_swap and stalled // _TURN_SECONDS % 2 == 0)
+        if stalled > _PATIENCE + 10 * rules.trail:
             raise _stuck(swarm, goals, int(to_go.argmax()))
     progress("Flying the formation", 1.0)
     means, worsts = np.transpose(strays)

@@ -4,14 +4,16 @@ Far from the goal they all descend one cost-to-go field, which covers a corridor
 route and widens if one strays. Near the goal, a follower gets a route of its own.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.core.errors import NoRouteError
 from skeinway.core.jit import kernel
-from skeinway.core.paths import arc_lengths
+from skeinway.core.paths import arc_lengths, without_repeats
 from skeinway.core.vectors import Vec, as_vec, distance, lerp, row
 from skeinway.fleet.formation import Formation
 from skeinway.routing.shortening import shorten
@@ -22,6 +24,8 @@ from skeinway.world.lattice import Grid, Lattice, is_open, nearest_visible, poin
 from skeinway.world.space import sees
 
 _WAYPOINTS = 16
+_AT_WAYPOINT = 0.1
+_RETRACED_TICKS = 0, 32, 256
 _SIGHT_CELLS = 12
 _CORRIDOR_CELLS = 8
 _CORRIDOR_TICKS = 16
@@ -64,20 +68,23 @@ class Guidance:
             np.zeros(count, np.bool_),
         )
 
-    def help_lost(self, positions: Floats, slots: Ints) -> None:
-        """Widen the field for a drone outside it. Give any other lost drone a route of its own."""
+    def help_lost(self, tracks: list[Floats], slots: Ints) -> None:
+        """Widen the field for a drone outside it. Give any other lost drone a route of its own.
+
+        `tracks` has the drones' positions at every tick so far.
+        """
         lost = np.flatnonzero(self.guide.lost).tolist()
         if not lost:
             return
         self.guide.lost[:] = False
         goals = self._formation.slots(-1)
         can_widen = self._width < min(max(self._lattice.shape), _WIDEST_CORRIDOR)
-        if can_widen and any(map(self._is_outside_field, positions[lost])):
+        if can_widen and any(map(self._is_outside_field, tracks[-1][lost])):
             self._width = 2 * self._width or _CORRIDOR_CELLS
             self._grow_field(goals)
             return
         for drone in lost:
-            self._route(drone, positions[drone], goals[slots[drone]])
+            self._assign(drone, self._way(drone, tracks, goals[slots[drone]]))
 
     def _is_outside_field(self, position: Floats) -> bool:
         index = nearest_visible(self.guide.grid, as_vec(position))
@@ -93,9 +100,18 @@ class Guidance:
             grow(lattice.grid, field, sources, NO_GOAL, tolls, np.inf)
         self.guide = self.guide._replace(field=field)
 
-    def _route(self, drone: int, start: Floats, goal: Floats) -> None:
-        found = lattice_route(self._airspace, start, goal, self._lattice.step)
-        points = shorten(self._airspace.space, found.points(start, goal), 2 * found.lattice.step)
+    def _way(self, drone: int, tracks: list[Floats], goal: Floats) -> Floats:
+        """A drone in a cranny that the lattice does not see first goes back the way it came."""
+        step = self._lattice.step
+        for ticks in _RETRACED_TICKS:
+            back = np.array([positions[drone] for positions in tracks[: -ticks - 2 : -1]])
+            with suppress(NoRouteError):
+                found = lattice_route(self._airspace, back[-1], goal, step, refine=False)
+                return without_repeats(np.vstack([back, found.points(back[-1], goal)]))
+        return lattice_route(self._airspace, back[0], goal, step).points(back[0], goal)
+
+    def _assign(self, drone: int, way: Floats) -> None:
+        points = shorten(self._airspace.space, way, 2 * self._lattice.step)
         arc = arc_lengths(points)
         count = self.guide.counts[drone] = min(len(points) - 1, _WAYPOINTS)
         self.guide.waypoints[drone, :count] = points[1 : count + 1]
@@ -122,10 +138,15 @@ def _charge_for_walls(grid: Grid, tolls: NDArray[np.uint8]) -> None:
 
 @kernel
 def _along_route(guide: Guide, drone: int, position: Vec) -> tuple[Vec, float]:
-    """The last waypoint of its own that a drone sees, and the metres to go; 0 if it sees none."""
+    """The last waypoint of its own that a drone sees, and the metres to go; 0 if it sees none.
+
+    A taut route grazes corners, so a drone at one waypoint heads for the next even unseen.
+    """
+    waypoints, near = guide.waypoints[drone], _AT_WAYPOINT * guide.grid.step
     for index in range(guide.counts[drone] - 1, -1, -1):
-        waypoint = row(guide.waypoints[drone], index)
-        if sees(guide.grid.space, position, waypoint):
+        waypoint = row(waypoints, index)
+        is_next = index > 0 and distance(position, row(waypoints, index - 1)) < near
+        if is_next or sees(guide.grid.space, position, waypoint):
             if index == _WAYPOINTS - 1:  # It has run out of waypoints.
                 break
             return waypoint, distance(position, waypoint) + guide.remaining[drone, index]

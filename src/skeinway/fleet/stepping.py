@@ -150,11 +150,14 @@ def _part(swarm: Swarm, rules: Rules, scratch: Scratch, pairs: Pairs, pair: int)
 @kernel
 def _gives_way(swarm: Swarm, rules: Rules, drone: int, other: int) -> bool:
     """A guided drone gives way to one ahead. Where none may swap, a settled one lets others by."""
-    if rules.may_swap or swarm.detour[drone] != swarm.detour[other]:
-        return bool(swarm.detour[drone] > swarm.detour[other])
-    theirs = distance(row(swarm.stop, other), row(swarm.station, other))
-    mine = distance(row(swarm.stop, drone), row(swarm.station, drone))
-    return theirs > max(mine, rules.separation / 2)
+    mine, theirs = swarm.detour[drone], swarm.detour[other]
+    if rules.may_swap or min(mine, theirs) > 0.0:
+        return bool(mine > theirs)
+    astray = distance(row(swarm.stop, drone), row(swarm.station, drone))
+    other_astray = distance(row(swarm.stop, other), row(swarm.station, other))
+    if max(mine, theirs) > 0.0 and min(astray, other_astray) > rules.separation:
+        return bool(mine > theirs)
+    return other_astray > max(astray, rules.separation / 2)
 
 
 @kernel
