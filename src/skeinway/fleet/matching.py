@@ -30,6 +30,8 @@ def match(points: Floats, slots: Floats) -> Ints:
         return np.arange(len(points))
     # Moving or scaling either cloud changes every matching's cost alike.
     (points, radius), (slots, slots_radius) = _normalised(points), _normalised(slots)
+    if (by_rank := _match_by_rank(points, slots)) is not None:
+        return by_rank
     if len(points) <= MOST_SOLVED_EXACTLY:
         from scipy.optimize import linear_sum_assignment  # It is slow to import.
 
@@ -52,6 +54,25 @@ def _normalised(cloud: Floats) -> tuple[Floats, float]:
     centred = np.ascontiguousarray(cloud - cloud.mean(axis=0), np.float64)
     radius = float(np.sqrt((centred**2).sum(axis=1).mean())) or 1.0
     return centred / radius, radius
+
+
+def _match_by_rank(points: Floats, slots: Floats) -> Ints | None:
+    """The optimum, where the clouds share at most one direction, as pads and an upright word do.
+
+    Each p_i.g_j is then a product of two numbers, and their sum is greatest if both are sorted.
+    """
+    (left, points_part), (right, slots_part) = np.linalg.qr(points), np.linalg.qr(slots)
+    along_points, weights, along_slots = np.linalg.svd(points_part @ slots_part.T)
+    if weights[1] > _LAST_INCREMENT * len(points):
+        return None
+    chosen = np.empty(len(points), np.int64)
+    chosen[_ranked(points, left @ along_points[:, 0])] = _ranked(slots, right @ along_slots[0])
+    return chosen
+
+
+def _ranked(cloud: Floats, keys: Floats) -> Ints:
+    """The order of the keys. Ties go by position, so that a row moves as one."""
+    return np.lexsort((cloud.sum(axis=1), keys.round(13)))
 
 
 def _hold_auction(market: Market, increment: float) -> None:

@@ -44,8 +44,10 @@ def scattered(points: Floats, count: int) -> Ints:
     """Which `count` of the points to keep so that they, and the gaps of the rest, lie evenly."""
     fewer = min(count, len(points) - count)
     gaps = np.full(len(points), np.inf)
-    _take_farthest(np.ascontiguousarray(points), fewer, gaps)
-    return np.flatnonzero((gaps == _TAKEN) == (fewer == count))
+    # On a lattice many points tie, and in their own order one side would win every tie.
+    order = np.random.default_rng(0).permutation(len(points))
+    _take_farthest(points[order], fewer, gaps)
+    return np.sort(order[(gaps == _TAKEN) == (fewer == count)])
 
 
 def loosest(pack: Callable[[float], Packing], count: int, pitch: float, least: float) -> Packing:

@@ -14,8 +14,8 @@ from skeinway.formats.tables import Row, Table, is_number, read_rows
 MAX_BYTES = 8 * MEGABYTE
 _FARTHEST = 1e7
 _COLUMNS = "name, x, y, z, and then red, green, blue or nothing"
-_HEADER = ("name", "x", "y", "z", "r", "g", "b")
-"""How the headings begin."""
+_INITIALS = "nxyzrgb"
+"""Of the headings."""
 
 
 def read_formation(file: Path) -> tuple[Floats, Colours | None]:
@@ -43,14 +43,8 @@ def read_formation(file: Path) -> tuple[Floats, Colours | None]:
 def _check_header(table: Table, header: Row) -> None:
     """Columns go by position, so headings in another order would be misread."""
     initials = [cell[:1].lower() for cell in header.cells]
-    for column, initial in enumerate(initials[:7]):
-        expected = _HEADER[column]
-        if (
-            len(initials) >= 4
-            and initial != expected
-            and initial in _HEADER[1:]
-            and expected in initials
-        ):
+    for column, (found, expected) in enumerate(zip(initials, _INITIALS, strict=False)):
+        if found != expected and found in set(_INITIALS) and expected in initials:
             raise InputError(
                 f"{table.subject}, line {header.line}, has '{header.cells[column][:40]}' as column "
                 f"{column + 1}. Its columns must be {_COLUMNS}."

@@ -31,8 +31,9 @@ def read_text(text: str, font: Path | None = None) -> Picture:
     text = unicodedata.normalize("NFC", text).expandtabs(4).strip()
     if font:
         return Picture(_ink(text, font))
-    # Letters of single lines run together unless they are further apart than their own dots.
-    sketch = Picture(_ink(_BETWEEN_LETTERS.sub("\N{HAIR SPACE}", text), FONTS / "DejaVuSans.ttf"))
+    # Letters run together unless they are further apart than their own dots.
+    text = _BETWEEN_LETTERS.sub("\N{HAIR SPACE}", text)
+    sketch = Picture(_ink(text, FONTS / "DejaVuSans.ttf"))
     return Picture(_ink(text, FONTS / "DejaVuSans-Bold.ttf"), sketch=sketch)
 
 
@@ -50,7 +51,7 @@ def _ink(text: str, font: Path) -> Flags:
         ) from error
     page = _page(drawn, round(_LINE_STEP * em))
     if not page.any():
-        raise InputError(f"The text {text!r} has nothing to show.")
+        raise InputError("The text has nothing to show. Write a letter or a sign.")
     return page
 
 
