@@ -5,27 +5,31 @@ Geometry is worked out here, once, by the world's compiled queries. Training onl
 
 import math
 import os
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from skeinway.core.arrays import Flags, Ints
+from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.core.errors import NoRouteError, place
 from skeinway.core.jit import kernel
 from skeinway.core.progress import Progress, silent
 from skeinway.learning.namespace import Array
 from skeinway.learning.observation import OBSERVERS
-from skeinway.learning.rays import range_table
+from skeinway.learning.rays import Ranges, range_table
 from skeinway.learning.recipes import Recipe
 from skeinway.learning.rewards import REPULSION_RANGE, repulsion
 from skeinway.world.distance import obstacle_distances
 from skeinway.world.generate import random_scene
 from skeinway.world.lattice import MOVES, Grid, Lattice, legal_moves, neighbour
 
+_Result = TypeVar("_Result")
+
+_ALIGNMENT = 64
 _MOST_OBSTACLES_IN_RANGE = 8
 _STARTS = 4096
 _GIVEN_START_EVERY = 4
@@ -41,6 +45,15 @@ class Purpose(IntEnum):
     TRAINING = 0
     TRIAL = 1
     BENCHMARK = 2
+
+
+class Site(NamedTuple):
+    """A lattice and queries on it."""
+
+    lattice: Lattice
+    starts: Ints
+    """(query, 3)."""
+    goals: Ints
 
 
 class Course(NamedTuple):
@@ -112,36 +125,52 @@ def random_queries(lattice: Lattice, count: int, rng: Generator) -> tuple[Ints, 
     return lattice.cells(region[starts]), lattice.cells(region[goals])
 
 
-def _distance_table(lattice: Lattice, recipe: Recipe) -> Array:
-    count = math.prod(lattice.shape)
-    if repulsion not in recipe.reward:
-        return np.empty((count, 0), np.float32)
-    points, reach = lattice.points(lattice.cells(np.arange(count))), REPULSION_RANGE * lattice.step
-    distances = obstacle_distances(lattice.space.solids, points, reach, _MOST_OBSTACLES_IN_RANGE)
-    return (distances / lattice.step).astype(np.float32)
+def _distance_table(lattice: Lattice) -> Floats:
+    points = lattice.points(lattice.cells(np.arange(math.prod(lattice.shape))))
+    reach, solids = REPULSION_RANGE * lattice.step, lattice.space.solids
+    return obstacle_distances(solids, points, reach, _MOST_OBSTACLES_IN_RANGE) / lattice.step
 
 
-def course_on(lattice: Lattice, recipe: Recipe, starts: ArrayLike, goals: ArrayLike) -> Course:
-    """The course of one lattice, with the queries between given cells, (query, 3)."""
-    cells = np.asarray(starts, np.int32)
+def _aligned_table(rows: int, columns: int) -> Ranges:
+    """An empty table that JAX can use on the CPU without a copy. It may take many gigabytes."""
+    buffer = np.empty(rows * columns + _ALIGNMENT, np.uint8)
+    return buffer[-buffer.ctypes.data % _ALIGNMENT :][: rows * columns].reshape(rows, columns)
+
+
+def _in_threads(
+    work: Callable[[int], _Result], count: int, stage: str, progress: Progress
+) -> list[_Result]:
+    results = []
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for result in pool.map(work, range(count)):
+            results.append(result)
+            progress(stage, len(results) / count)
+    return results
+
+
+def course_on(recipe: Recipe, sites: Sequence[Site], progress: Progress = silent) -> Course:
+    """The tables that a recipe needs of some lattices, with their queries."""
+    shapes = np.array([site.lattice.shape for site in sites], np.int32)
+    edges = np.cumsum([0, *shapes.prod(axis=1)])
+    rays, repels = OBSERVERS[recipe.design.observer].rays, repulsion in recipe.reward
+    ranges = _aligned_table(edges[-1], rays)
+    distances = np.empty((edges[-1], _MOST_OBSTACLES_IN_RANGE * repels), np.float32)
+
+    def fill(world: int) -> None:
+        rows = slice(edges[world], edges[world + 1])
+        ranges[rows] = range_table(sites[world].lattice, rays)
+        if repels:
+            distances[rows] = _distance_table(sites[world].lattice)
+
+    _in_threads(fill, len(sites), "Casting rays", progress)
     return Course(
-        ranges=range_table(lattice, OBSERVERS[recipe.design.observer].rays),
-        obstacle_distances=_distance_table(lattice, recipe),
-        shapes=np.array([lattice.shape], np.int32),
-        first_cells=np.zeros(1, np.int32),
-        worlds=np.zeros(len(cells), np.int32),
-        starts=cells,
-        goals=np.asarray(goals, np.int32),
-    )
-
-
-def join(courses: list[Course]) -> Course:
-    """One course from courses of one world each."""
-    joined = Course(*map(np.concatenate, zip(*courses, strict=True)))
-    cells = joined.shapes.prod(axis=1)
-    return joined._replace(
-        first_cells=(np.cumsum(cells) - cells).astype(np.int32),
-        worlds=np.repeat(np.arange(len(courses), dtype=np.int32), [len(c.starts) for c in courses]),
+        ranges=ranges,
+        obstacle_distances=distances,
+        shapes=shapes,
+        first_cells=edges[:-1].astype(np.int32),
+        worlds=np.arange(len(sites), dtype=np.int32).repeat([len(site.starts) for site in sites]),
+        starts=np.concatenate([site.starts for site in sites], dtype=np.int32),
+        goals=np.concatenate([site.goals for site in sites], dtype=np.int32),
     )
 
 
@@ -164,19 +193,14 @@ def query_courses(
     starts = np.random.default_rng([Purpose.TRAINING, seed]).choice(others, _STARTS)
     trials = np.random.default_rng([Purpose.TRIAL, seed]).choice(others, _TRIAL_STARTS)
     starts[::_GIVEN_START_EVERY] = trials[0] = start
-    training = course_on(lattice, recipe, lattice.cells(starts), np.tile(goal_cell, (_STARTS, 1)))
+    goals = lattice.cells(np.full(_STARTS, goal))
+    training = course_on(recipe, [Site(lattice, lattice.cells(starts), goals)])
     trial = training._replace(
         worlds=training.worlds[:_TRIAL_STARTS],
         starts=lattice.cells(trials).astype(np.int32),
         goals=training.goals[:_TRIAL_STARTS],
     )
     return Courses(training, trial)
-
-
-def _random_course(recipe: Recipe, kind: str, queries: int, seeds: list[int]) -> Course:
-    rng = np.random.default_rng(seeds)
-    lattice = random_scene(kind, rng).lattice()
-    return course_on(lattice, recipe, *random_queries(lattice, queries, rng))
 
 
 def random_courses(recipe: Recipe, seed: int, progress: Progress = silent) -> Courses:
@@ -186,13 +210,12 @@ def random_courses(recipe: Recipe, seed: int, progress: Progress = silent) -> Co
     for kind in kinds[::_TRAINING_WORLDS_PER_TRIAL_WORLD]:
         jobs.append((kind, _TRIALS_PER_WORLD, Purpose.TRIAL))
 
-    def build(number: int) -> Course:
+    def build(number: int) -> Site:
         kind, queries, purpose = jobs[number]
-        return _random_course(recipe, kind, queries, [purpose, seed, number])
+        rng = np.random.default_rng([purpose, seed, number])
+        lattice = random_scene(kind, rng).lattice()
+        return Site(lattice, *random_queries(lattice, queries, rng))
 
-    built: list[Course] = []
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for course in pool.map(build, range(len(jobs))):
-            built.append(course)
-            progress("Building worlds", len(built) / len(jobs))
-    return Courses(join(built[: len(kinds)]), join(built[len(kinds) :]))
+    sites = _in_threads(build, len(jobs), "Building worlds", progress)
+    training = course_on(recipe, sites[: len(kinds)], progress)
+    return Courses(training, course_on(recipe, sites[len(kinds) :]))

@@ -22,7 +22,8 @@ def _one_thread_cpu() -> Any:
     before = os.environ.get(_THREADS)
     os.environ[_THREADS] = "1"
     try:
-        return xla_client.make_cpu_client().devices()[0]
+        client: Any = xla_client.make_cpu_client()
+        return client.devices()[0]
     finally:
         if before is None:
             del os.environ[_THREADS]

@@ -1,0 +1,33 @@
+"""Small lattices, a recipe that trains on them in moments, and a policy that needs no training."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skeinway.learning.network import Design, Layer
+from skeinway.learning.policy import Policy
+from skeinway.learning.recipes import TUNED
+from skeinway.world.lattice import MOVES
+from skeinway.world.obstacles import Box
+from skeinway.world.world import World
+
+START, GOAL = (1, 1, 1), (8, 1, 1)
+QUICK = replace(
+    TUNED, design=replace(TUNED.design, hidden=(48,)), stretches_per_round=250, rounds=4, stretch=2
+)
+
+
+def lattice_of(*obstacles, size=(9, 7, 2), step=1):
+    return World(obstacles, [(0, 0, 0), size]).airspace(0).lattice(step)
+
+
+def walled(until=4):
+    """A wall between START and GOAL, from y = 0. At 7 it closes the way."""
+    return lattice_of(Box((4, 0, 0), (5, until, 2)))
+
+
+def always(move, **design):
+    """A policy that values moves by their nearness to one move, whatever it sees."""
+    design = Design(hidden=(), **design)
+    values = -np.linalg.norm(MOVES - move, axis=1).astype(np.float32)
+    return Policy(design, (Layer(np.zeros(design.layer_shapes[0], np.float32), values),))

@@ -1,0 +1,33 @@
+from dataclasses import replace
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+
+from skeinway.learning.course import Site, course_on
+from skeinway.learning.environment import start_episodes
+from skeinway.learning.experience import explore
+from skeinway.learning.observation import OBSERVERS
+from skeinway.learning.recipes import DDQN
+from tests.learning.lattices import always, lattice_of
+
+
+def test_arrivals_and_crashes_are_final_and_a_time_out_keeps_its_value():
+    policy = always((1, 0, 0))
+    recipe = replace(DDQN, design=policy.design, environments=3, stretch=2, value_unit=2.0)
+    starts, goals = [(0, 1, 1), (8, 1, 1), (0, 3, 1)], [(2, 1, 1), (0, 1, 1), (9, 3, 1)]
+    course = course_on(recipe, [Site(lattice_of(), starts, goals)])
+    episodes = start_episodes(course, OBSERVERS["paper"], np.arange(3))
+    episodes = episodes._replace(walker=episodes.walker._replace(moves=np.array([0, 0, 499])))
+    run = jax.jit(partial(explore, recipe, "float32"))
+    after, made, tally = run(course, policy.layers, 0.0, episodes, jax.random.key(0))
+
+    closer, farther = 5 - 1, -5 - 1
+    last = np.array([closer + 200, farther - 50, closer])
+    both = np.array([closer, farther, closer]) + 0.99 * last
+    assert made.reward.tolist() == pytest.approx(np.concatenate([both, last]) / 2)
+    assert made.discount.tolist() == pytest.approx([0, 0, 0.99**2, 0, 0, 0.99])
+    assert made.next_features[2, :3].tolist() == pytest.approx([-0.6, -0.25, -1 / 3])
+    assert (tally.episodes, tally.arrivals) == (3, 1)
+    assert after.walker.moves.tolist() == [0, 0, 0]
