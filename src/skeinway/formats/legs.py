@@ -98,7 +98,7 @@ def local_points(places: Floats, origin: Location) -> Floats:
 
 
 def corner_times(curve: Curve) -> Floats:
-    """The knots that samples must not skip: the ends, corners, and those of holds and lifts.
+    """The knots that samples must not skip: ends, corners, stops, and the ends of lifts.
 
     A leg across the end of a vertical move would run sideways below the minimum altitude.
     """
@@ -106,7 +106,9 @@ def corner_times(curve: Curve) -> Floats:
     manner = np.where(moves[:, 0] | moves[:, 1], 2, moves[:, 2])
     velocities = derivative_controls(curve.controls, np.diff(curve.knots))
     steps = np.abs(velocities[1:, 0] - velocities[:-1, -1]).max(axis=1)
-    marks: Flags = np.concatenate([[True], (np.diff(manner) != 0) | (steps > _CORNER), [True]])
+    stops = (np.abs(velocities[1:, 0]).max(axis=1) <= STILL) & (manner[1:] != 0)
+    inner = (np.diff(manner) != 0) | (steps > _CORNER) | stops
+    marks: Flags = np.concatenate([[True], inner, [True]])
     return curve.knots[marks]
 
 

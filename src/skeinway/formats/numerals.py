@@ -1,12 +1,13 @@
-"""Millions of numbers as decimal text, several times faster than Python formats them."""
+"""Millions of numbers into decimal text and out of it, with no Python object for each."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skeinway.core.arrays import Ints
+from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel
 
-_PLACE, _MINUS, _POINT, _ZERO = b"#-.0"
+_PLACE, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _EXPONENT, _SPACE = b"#-+.09e "
+_POWERS = 10.0 ** np.arange(301)
 _LONGEST_NUMERAL = 21
 
 
@@ -52,3 +53,59 @@ def _write(units: int, decimals: int, text: NDArray[np.uint8], at: int) -> int:
         else:
             text[end - 1 - place], rest = rest % ten + np.uint64(_ZERO), rest // ten
     return end
+
+
+def extract(text: bytes) -> tuple[bytes, Floats]:
+    """The inverse of `fill`: the text with `#` for each number and no spaces, and the numbers."""
+    template, values = np.empty(len(text), np.uint8), np.empty(len(text))
+    length, count = _extract(np.frombuffer(text + b" ", np.uint8), template, values)
+    return template[:length].tobytes(), values[:count]
+
+
+@kernel
+def _extract(
+    text: NDArray[np.uint8], template: NDArray[np.uint8], values: Floats
+) -> tuple[int, int]:
+    """The text ends in a space, at which every number stops."""
+    at = length = count = 0
+    while at < len(text) - 1:
+        if _is_digit(text, at + (text[at] == _MINUS)):
+            values[count], at = _read(text, at)
+            template[length], length, count = _PLACE, length + 1, count + 1
+        else:
+            if text[at] > _SPACE:
+                template[length], length = text[at], length + 1
+            at += 1
+    return length, count
+
+
+@kernel
+def _is_digit(text: NDArray[np.uint8], at: int) -> bool:
+    return bool(_ZERO <= text[at] <= _NINE)
+
+
+@kernel
+def _digits(text: NDArray[np.uint8], at: int, value: float) -> tuple[float, int]:
+    """A value with the digits from `at` on appended, and where they end."""
+    while _is_digit(text, at):
+        value, at = 10.0 * value + (text[at] - _ZERO), at + 1
+    return value, at
+
+
+@kernel
+def _read(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
+    """A number as JSON spells it, and where it ends. Up to 15 digits it is correctly rounded."""
+    sign = -1.0 if text[at] == _MINUS else 1.0
+    value, at = _digits(text, at + (sign < 0.0), 0.0)
+    power = 0.0
+    if text[at] == _POINT and _is_digit(text, at + 1):
+        value, end = _digits(text, at + 1, value)
+        power, at = at + 1.0 - end, end
+    if text[at] | 0x20 == _EXPONENT:  # In either case.
+        direction = -1.0 if text[at + 1] == _MINUS else 1.0
+        first = at + 1 + (direction < 0.0 or text[at + 1] == _PLUS)
+        if _is_digit(text, first):
+            exponent, at = _digits(text, first, 0.0)
+            power += direction * exponent
+    factor = _POWERS[int(min(abs(power), len(_POWERS) - 1.0))]
+    return sign * (value / factor if power < 0.0 else value * factor), at

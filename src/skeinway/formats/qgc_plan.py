@@ -13,7 +13,9 @@ from skeinway.formats.waypoints import ABOVE_HOME, Home, Item, Itinerary
 
 _GENERIC_AUTOPILOT, _QUADROTOR, _RELATIVE_HEIGHTS = 0, 2, 1
 
-_Place: TypeAlias = tuple[FiniteFloat, FiniteFloat]
+_Place: TypeAlias = tuple[
+    Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]
+]
 """Latitude and longitude."""
 
 

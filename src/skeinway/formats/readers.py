@@ -10,12 +10,12 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Lights, unless_white
 from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
-from skeinway.formats.files import collector_paused, parse_json, read_bytes
+from skeinway.formats.files import collector_paused, read_bytes
 from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.npz import decode_npz
 from skeinway.formats.sampled_csv import decode_csv
 from skeinway.formats.sheets import Sheet
-from skeinway.formats.skyc import SHOW, decode_bare_show, decode_show
+from skeinway.formats.skyc import SHOW, decode_bare_show, decode_show, parse_document
 from skeinway.formats.traces import flight_of_traces
 from skeinway.formats.waypoints import route_of
 from skeinway.formats.wpl import decode_wpl
@@ -80,7 +80,7 @@ def _zipped(archive: Zip) -> Flight:
 
 
 def _json(data: bytes, stem: str, origin: Location | None) -> Flight:
-    document = parse_json(data, "it")
+    document = parse_document(data, "it")
     if qgc_plan.is_plan(document):
         route = route_of(qgc_plan.decode_plan(document), stem, origin)
         match document.get("geoFence"):

@@ -1,14 +1,17 @@
 """Skybrush trajectories: their JSON form, and what an upload to a drone does to them."""
 
 import math
+import re
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, bezier_points, derivative_controls
 from skeinway.core.errors import InputError, NoFlightError
+from skeinway.formats.files import parse_json
+from skeinway.formats.numerals import extract, fill
 
 DECIMALS = 6
 
@@ -20,9 +23,17 @@ _BLOCK_HEADER_BYTES = 9
 _SEGMENT_HEADER_BYTES = 3
 _LONGEST_SEGMENT_S = 64.0
 _TICK_S = 0.001
+_LARGEST = 1e9
 
 _LINE, _QUADRATIC, _CUBIC = 0, 1, 2
 """How many inner control points each kind of segment lists."""
+_ENTRIES = b"[#,[#,#,#],[]]", b"[#,[#,#,#],[[#,#,#]]]", b"[#,[#,#,#],[[#,#,#],[#,#,#]]]"
+_POINTS_KEY = re.compile(rb'"points"\s*:\s*(?=\[)')
+_AFTER_VALUE = re.compile(rb'\s*(\}|,\s*"[^"]*"\s*:)')
+_ON_ONE_LINE = bytes.maketrans(b"\t\r\n", b"   ")
+
+_Columns: TypeAlias = tuple[Floats, Floats, Ints, Floats]
+"""Of each entry its time, position and number of inner controls; then all those controls."""
 
 
 def _unit_mm(reach: float) -> int:
@@ -38,8 +49,8 @@ def upload_error(points: Floats) -> float:
     return math.sqrt(3) * _unit_mm(reach) / 1000
 
 
-def encode_trajectory(curve: Curve, name: str) -> dict[str, Any]:
-    """The trajectory of the drone `name`, with straight pieces and holds as lines."""
+def encode_trajectory(curve: Curve, name: str) -> bytes:
+    """The trajectory of the drone `name` in JSON, with straight pieces and holds as lines."""
     curve = _without_long_pieces(curve)
     ticks = np.round(curve.knots / _TICK_S)
     if ticks[0] < 0 or not (np.diff(ticks) >= 1).all():
@@ -50,20 +61,16 @@ def encode_trajectory(curve: Curve, name: str) -> dict[str, Any]:
     starts, ends = curve.controls[:, 0], curve.controls[:, 3]
     bends = curve.controls[:, 1:3] - _raise_degree(starts, (starts + ends) / 2, ends)
     is_line = np.abs(bends).max(axis=(1, 2)) < 1e-9
-    controls = np.round(curve.controls, DECIMALS) + 0.0
+    controls = np.round(curve.controls, DECIMALS)
     _refuse_past_capacity(Curve(ticks * _TICK_S, controls), np.where(is_line, 1, 3), name)
 
-    inner = controls[:, 1:3].tolist()
-    for piece in np.flatnonzero(is_line):
-        inner[piece] = []
-    times = ((ticks[1:] - ticks[0]) / 1000).tolist()
-    later = zip(times, controls[:, 3].tolist(), inner, strict=True)
-    return {
-        "version": 1,
-        "takeoffTime": float(ticks[0]) / 1000,
-        "landingTime": float(ticks[-1]) / 1000,
-        "points": [(0.0, controls[0, 0].tolist(), []), *later],
-    }
+    times = (ticks[1:, None] - ticks[0]) / 1000
+    entries = np.hstack([times, controls[:, 3], controls[:, 1], controls[:, 2]])
+    listed = entries[~is_line[:, None] | (np.arange(10) < 4)]
+    points = [_ENTRIES[_LINE if line else _CUBIC] for line in [True, *is_line.tolist()]]
+    template = b'{"version":1,"takeoffTime":#,"landingTime":#,"points":[%b]}' % b",".join(points)
+    opening = [ticks[0] / 1000, ticks[-1] / 1000, 0.0]
+    return fill(template, np.concatenate([opening, controls[0, 0], listed]), DECIMALS)
 
 
 def _without_long_pieces(curve: Curve) -> Curve:
@@ -116,6 +123,8 @@ def decode_trajectory(trajectory: Any) -> tuple[Curve, float]:
     Messages continue a sentence whose subject is the drone.
     """
     match trajectory:
+        case {"version": 1, "points": str(text)}:
+            times, corners, counts, inner = _columns_of_text(text.encode())
         case {"version": 1, "points": [_, *_] as points}:
             times, corners, counts, inner = _columns(points)
         case {"version": version} if version != 1:
@@ -134,13 +143,14 @@ def decode_trajectory(trajectory: Any) -> tuple[Curve, float]:
         raise InputError(f"has times that do not rise: {after:g} s follows {before:g} s.")
 
     counts, offsets = counts[1:], np.cumsum(counts)[:-1]
-    starts, ends = corners[:-1], corners[1:]
-    middles = (starts + ends) / 2
-    middles[counts == _QUADRATIC] = inner[offsets[counts == _QUADRATIC]]
     controls = np.empty((len(counts), 4, 3))
-    controls[:, 0], controls[:, 3] = starts, ends
-    controls[:, 1:3] = _raise_degree(starts, middles, ends)
-    controls[counts == _CUBIC, 1:3] = inner[offsets[counts == _CUBIC, None] + np.arange(2)]
+    controls[:, 0], controls[:, 3] = corners[:-1], corners[1:]
+    cubic, lower = np.flatnonzero(counts == _CUBIC), np.flatnonzero(counts != _CUBIC)
+    controls[cubic, 1:3] = inner.take(offsets[cubic, None] + np.arange(2), axis=0)
+    starts, ends = corners.take(lower, axis=0), corners.take(lower + 1, axis=0)
+    middles = (starts + ends) / 2
+    middles[counts[lower] == _QUADRATIC] = inner[offsets[counts == _QUADRATIC]]
+    controls[lower, 1:3] = _raise_degree(starts, middles, ends)
     # An upload rounds a quadratic a second time, by half a unit, as it makes a cubic of it.
     roundings = 1.5 if (counts == _QUADRATIC).any() else 1.0
     return Curve(knots, controls), roundings * upload_error(np.concatenate([corners, inner]))
@@ -152,8 +162,46 @@ def _raise_degree(starts: Floats, middles: Floats, ends: Floats) -> Floats:
     return outer + (middles[:, None] - outer) * (2 / 3)
 
 
-def _columns(points: list[Any]) -> tuple[Floats, Floats, Ints, Floats]:
-    """Of each entry its time, position and number of inner controls; then all those controls."""
+def with_points_as_text(document: bytes) -> bytes:
+    """JSON with each array of numbers under the key "points" made a string.
+
+    `decode_trajectory` reads such a string in less time and far less memory than lists take.
+    """
+    parts, done = [], 0
+    for key in _POINTS_KEY.finditer(document):
+        start, next_quote = key.end(), document.find(b'"', key.end())
+        stretch = document[start : next_quote if next_quote >= 0 else len(document)]
+        array = stretch[: stretch.partition(b"}")[0].rfind(b"]") + 1]
+        if array.find(b"[", 1) > 0 and _AFTER_VALUE.match(document, start + len(array)):
+            parts += [document[done:start], b'"', array.translate(_ON_ONE_LINE), b'"']
+            done = start + len(array)
+    return b"".join([*parts, document[done:]])
+
+
+def _columns_of_text(text: bytes) -> _Columns:
+    template, values = extract(text)
+    for count in (_CUBIC, _LINE, _QUADRATIC):
+        template = template.replace(_ENTRIES[count], b"%d" % count)
+    counts = np.frombuffer(template[1:-1:2], np.uint8).astype(np.int64) - ord("0")
+    is_regular = (
+        template[::2] == b"[" + b"," * (len(counts) - 1) + b"]"
+        and len(template) == 2 * len(counts) + 1
+        and 0 <= counts.min() <= counts.max() <= _CUBIC
+        and len(values) == (4 + 3 * counts).sum()
+        and np.abs(values).max() < _LARGEST
+    )
+    if not is_regular:  # Short entries, a dialect or a fault, which the lists tell apart.
+        return _columns(parse_json(text, "has a list of points that"))
+    heads = (np.cumsum(4 + 3 * counts) - 4 - 3 * counts)[:, None] + np.arange(4)
+    return (
+        values[heads[:, 0]],
+        values[heads[:, 1:]],
+        counts,
+        np.delete(values, heads).reshape(-1, 3),
+    )
+
+
+def _columns(points: Any) -> _Columns:
     try:
         lengths = set(map(len, points))
         entries = points if lengths == {3} else [[*entry, []][:3] for entry in points]
@@ -185,6 +233,6 @@ def _numbers(values: Any, what: str) -> Floats:
         numbers = np.fromiter(values, np.float64)
     except (TypeError, ValueError, OverflowError):
         numbers = np.array([np.nan])
-    if not (np.abs(numbers) < 1e9).all():
+    if not (np.abs(numbers) < _LARGEST).all():
         raise InputError(f"has a {what} that is not a finite number of a sensible size.")
     return numbers

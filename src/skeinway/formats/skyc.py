@@ -20,7 +20,13 @@ from skeinway.formats.files import collector_paused, parse_json, validated
 from skeinway.formats.legs import refuse_past_limits
 from skeinway.formats.light_programs import decode_lights, encode_lights
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
-from skeinway.formats.skybrush import decode_trajectory, encode_trajectory, upload_error
+from skeinway.formats.skybrush import (
+    DECIMALS,
+    decode_trajectory,
+    encode_trajectory,
+    upload_error,
+    with_points_as_text,
+)
 from skeinway.formats.zips import Zip, pack_archive
 
 DRONES_PER_FILE = 5000
@@ -79,16 +85,16 @@ def _members(
     entries = []
     for drone, lights in zip(drones, _programs(flight, drones), strict=True):
         knots, controls = flight.curve(drone)
-        trajectory = encode_trajectory(Curve(knots, controls - frame.offset), flight.names[drone])
+        controls = controls - frame.offset
         # Skybrush fails on a member whose name is not ASCII, so the drone's own is not used.
         member = f"drones/drone_{drone + 1}/trajectory.json"
-        yield member, to_json(trajectory)
+        yield member, encode_trajectory(Curve(knots, controls), flight.names[drone])
         settings = {
             "name": flight.names[drone],
             "trajectory": {"$ref": f"./{member}#"},
             "lights": lights,
-            "home": trajectory["points"][0][1],
-            "landAt": trajectory["points"][-1][1],
+            "home": controls[0, 0].round(DECIMALS).tolist(),
+            "landAt": controls[-1, 3].round(DECIMALS).tolist(),
         }
         entries.append({"type": "generic", "settings": settings})
 
@@ -133,12 +139,20 @@ def decode_skyc(data: bytes, name: str) -> Flight:
         raise InputError(f"Cannot read '{name}' as a Skybrush show: {error}") from error
 
 
+def parse_document(text: bytes, subject: str) -> Any:
+    """JSON that may be part of a show, with its trajectories left for `decode_trajectory`."""
+    # A JSON pointer may lead into a list of points, which must then stay a list.
+    return parse_json(
+        text if b"#" in text and b"#/" in text else with_points_as_text(text), subject
+    )
+
+
 def decode_show(members: Zip) -> Flight:
     """Messages continue a sentence whose subject is the archive."""
 
     def parse(member: str) -> tuple[Any, bytes]:
         text = members.read(member)
-        return parse_json(text, f"the member '{member}'"), text
+        return parse_document(text, f"the member '{member}'"), text
 
     if SHOW not in members.names:
         raise InputError(f"it has no '{SHOW}' at its top level.")

@@ -64,7 +64,8 @@ def _simplified(points: Floats, fixed: Flags, tolerance: float) -> Flags:
     while stretches:
         first, last = stretches.pop()
         offsets, leg = points[first:last] - points[first], points[last] - points[first]
-        shares = np.clip(offsets @ leg / max(leg @ leg, STILL**2), 0.0, 1.0)
+        # A leg cannot turn back, so a path that does is measured from where it turned.
+        shares = np.maximum.accumulate(offsets @ leg / max(leg @ leg, STILL**2)).clip(0.0, 1.0)
         misses = np.linalg.norm(offsets - shares[:, None] * leg, axis=1)
         if misses.max() > tolerance:
             furthest = first + int(misses.argmax())

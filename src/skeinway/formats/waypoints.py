@@ -63,6 +63,11 @@ def itinerary_through(points: Floats, holds: Floats, speed: float, origin: Locat
     """
     lon, lat = to_geographic(origin, points[:, 0], points[:, 1])
     places = np.column_stack([np.round(lat, 9), np.round(lon, 9), np.round(points[:, 2], 6)])
+    if not np.round(places[:, :2], 7).any(axis=1).all():
+        raise InputError(
+            "An autopilot takes latitude 0, longitude 0 to mean its present position, and the "
+            "route has a waypoint there. Give the flight its real origin."
+        )
     grounded = points[:, 2] <= STILL
     aloft = np.flatnonzero(~grounded)
     if not aloft.size or grounded[aloft[0] : aloft[-1]].any():

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skeinway.core.arrays import Flags
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.vectors import as_vec
+from skeinway.verify.gauges import extents_of
 from skeinway.verify.knots import mark_straight_legs
 from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
 from skeinway.verify.limits import resolve_limits
@@ -22,7 +23,7 @@ from skeinway.verify.rules import (
     motion_rules,
     separation_rule,
 )
-from skeinway.verify.tracks import Tracks, curve_between, leg_at, tracks_of
+from skeinway.verify.tracks import Tracks, locate, tracks_of
 from skeinway.verify.verdict import Kind, Verdict, Violation
 from skeinway.world.world import World
 
@@ -57,14 +58,16 @@ def check(
     straight = np.empty(flight.drones, np.bool_)
     mark_straight_legs(tracks, straight)
 
+    extents = extents_of(tracks)
+
     rules = []
     if world is not None and len(world.solids.owner):
         rules.append(clearance_rule(tracks, world, limits, rounding))
     if flight.drones > 1 and flight.timed:
         rules.append(separation_rule(tracks, whole, limits, rounding))
     if flight.timed:
-        rules += motion_rules(tracks, limits)
-    rules += airspace_rules(tracks, world, limits)
+        rules += motion_rules(tracks, extents, limits)
+    rules += airspace_rules(tracks, extents, world, limits)
     if limits.endurance is not None and flight.timed:
         rules.append(endurance_rule(tracks, whole, limits.endurance))
     rules += knot_rules(tracks, straight | (not flight.timed))
@@ -81,9 +84,12 @@ def check(
         traces = [_trace(rule, subject) for subject in subjects[:MAX_SUBJECTS]]
         if len(subjects) > MAX_SUBJECTS or any(len(trace) > MAX_EPISODES for trace in traces):
             truncated.append(rule.kind)
-        episodes = [episode for trace in traces for episode in trace[:MAX_EPISODES]]
-        episodes.sort(key=lambda episode: (-episode["worst"], episode["begin"], episode["drone"]))
-        violations += (_violation(flight, tracks, world, limits, rule, each) for each in episodes)
+        if traces:
+            episodes = np.concatenate(
+                [each[:MAX_EPISODES] for each in traces], dtype=subjects.dtype
+            )
+            order = np.lexsort((episodes["drone"], episodes["begin"], -episodes["worst"]))
+            violations += _violations(flight, tracks, world, limits, rule, episodes[order])
 
     climbs = [extremes[kind] for kind in (Kind.CLIMB, Kind.ASCENT) if kind in extremes]
     return Verdict(
@@ -104,47 +110,57 @@ def check(
     )
 
 
-def _trace(rule: Rule, subject: np.void) -> list[np.void]:
+def _trace(rule: Rule, subject: np.void) -> NDArray[np.void]:
     """The episodes of a drone or pair that a survey found, the worst first."""
     ledger = new_ledger(rule.threshold, MAX_EPISODES + 1, tracing=True)
     rule.trace(ledger, (int(subject["drone"]), int(subject["other"])))
+    episodes = breaches(ledger)
     # A trace cuts time at other points, so it can clear a graze that the survey could not.
-    return list(breaches(ledger)) or [subject]
+    return episodes if len(episodes) else np.array([subject])
 
 
-def _violation(
+def _violations(
     flight: Flight,
     tracks: Tracks,
     world: World | None,
     limits: Limits,
     rule: Rule,
-    episode: np.void,
-) -> Violation:
-    drones = tuple(int(episode[key]) for key in ("drone", "other") if episode[key] != NOBODY)
-    begin, end, time = (float(episode[key]) for key in ("begin", "end", "time"))
+    episodes: NDArray[np.void],
+) -> Iterator[Violation]:
+    is_pair = episodes["other"][0] != NOBODY
+    subjects = np.stack([episodes[key] for key in ("drone", "other")[: 1 + is_pair]], axis=1)
+    points = np.empty((*subjects.shape, 3))
+    times = np.repeat(episodes["time"], 1 + is_pair)
+    locate(tracks, subjects.ravel(), times, points.reshape(-1, 3))
+    near_pads = is_pair & (points[:, :, 2].min(axis=1) < limits.min_altitude - SLACK)
     if rule.kind in _HELD:
-        spans = tracks.spans[tracks.first[drones[0]] : tracks.first[drones[0] + 1]]
-        begin = min(begin, 0.0) if begin <= spans[0, 0] + 1e-9 else begin
-        end = flight.duration if end >= spans[-1, 1] - 1e-9 else end
-    pieces = (leg_at(tracks, drone, tracks.first[drone], time)[0] for drone in drones)
-    points = [curve_between(tracks, piece, time, time)[0] for piece in pieces]
-    where = as_vec([sum(axis) / len(points) for axis in zip(*points, strict=True)])
-    near_pads = len(points) == 2 and min(point[2] for point in points) < limits.min_altitude - SLACK
-    obstacle = world.nearest_obstacle(where) if world and rule.kind is Kind.CLEARANCE else None
-    return Violation(
-        kind=rule.kind,
-        drones=drones,
-        names=tuple(flight.names[drone] for drone in drones),
-        start_s=begin,
-        end_s=end,
-        time_s=time,
-        place=where,
-        worst=rule.sign * float(episode["worst"]) + 0.0,
-        limit=rule.limit,
-        margin=rule.margin,
-        pad_limit=limits.pad_separation if near_pads else None,
-        obstacle=obstacle.name if obstacle else None,
-    )
+        _extend_over_holds(tracks, episodes)
+    columns = subjects, points.mean(axis=1), near_pads, episodes[["begin", "end", "worst", "time"]]
+    for drones, where, is_low, episode in zip(*(each.tolist() for each in columns), strict=True):
+        begin, end, worst, time = episode
+        obstacle = world.nearest_obstacle(where) if world and rule.kind is Kind.CLEARANCE else None
+        yield Violation(
+            kind=rule.kind,
+            drones=tuple(drones),
+            names=tuple(flight.names[drone] for drone in drones),
+            start_s=begin,
+            end_s=end,
+            time_s=time,
+            place=tuple(where),
+            worst=rule.sign * worst + 0.0,
+            limit=rule.limit,
+            margin=rule.margin,
+            pad_limit=limits.pad_separation if is_low else None,
+            obstacle=obstacle.name if obstacle else None,
+        )
+
+
+def _extend_over_holds(tracks: Tracks, episodes: NDArray[np.void]) -> None:
+    """Let an episode that reaches a drone's first or last instant reach the flight's."""
+    begins, ends = episodes["begin"], episodes["end"]
+    from_start = begins <= tracks.spans[tracks.first[episodes["drone"]], 0] + 1e-9
+    to_end = ends >= tracks.spans[tracks.first[episodes["drone"] + 1] - 1, 1] - 1e-9
+    begins[from_start], ends[to_end] = np.minimum(begins[from_start], 0.0), tracks.spans.max()
 
 
 def _unchecked(

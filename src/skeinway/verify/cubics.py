@@ -18,6 +18,12 @@ def _tangent(curve: Cubic, share: float) -> tuple[Vec, Vec]:
 
 
 @kernel
+def point_at(curve: Cubic, share: float) -> Vec:
+    before, after = _tangent(curve, share)
+    return lerp(before, after, share)
+
+
+@kernel
 def section(curve: Cubic, begin: float, end: float) -> Cubic:
     """The part of a curve between two shares of it."""
     if begin == 0.0 and end == 1.0:

@@ -1,10 +1,25 @@
 """Limits on one drone's own position, velocity and acceleration."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import ZERO, Vec, dot, horizontal_norm, norm, sub
+from skeinway.core.vectors import (
+    ZERO,
+    Vec,
+    dot,
+    highest,
+    horizontal_norm,
+    lowest,
+    norm,
+    row,
+    scale,
+    set_row,
+    sub,
+)
 from skeinway.verify.cubics import Cubic, derivative, hull, length_range, projection, section
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
 from skeinway.verify.tracks import Tracks, curve_of
@@ -15,10 +30,19 @@ _PLUMB = 2e-6
 """A piece that strays no further sideways, in metres, is vertical to six decimals."""
 
 
+BATCH = 16
+"""How many pieces share one row of extents."""
+_LOWER, _UPPER, _LENGTHS = 0, 1, 2
+_Extent: TypeAlias = tuple[Vec, Vec, Vec]
+_UNBOUNDED: Vec = (math.inf,) * 3
+_EMPTY: _Extent = (_UNBOUNDED, (-math.inf,) * 3, ZERO)
+
+
 class Gauge(NamedTuple):
     """A quantity of a drone's position or of a derivative of it.
 
-    It is the vector's length on `axes`. With no axes, it is how far the vector lies past the
+    It is the vector's length on `axes`: the level two, the upright one or all three.
+    With no axes, it is how far the vector lies past the
     nearest face of the box from `lower` to `upper`, which is negative inside.
     """
 
@@ -66,20 +90,76 @@ def _is_vertical(curve: Cubic) -> bool:
     return horizontal_norm(sub(upper, lower)) <= _PLUMB
 
 
+def extents_of(tracks: Tracks) -> Floats:
+    """For each batch of pieces and each order, a box and the greatest lengths: (batch, 3, 3, 3).
+
+    One pass makes them, and they spare every gauge most of its own.
+    """
+    extents = np.empty((-(-len(tracks.spans) // BATCH), 3, 3, 3))
+    _fill_extents(tracks, extents)
+    return extents
+
+
 @kernel
-def scan_gauge(tracks: Tracks, gauge: Gauge, ledger: Ledger, start: int, stop: int) -> None:
+def _widened(extent: _Extent, point: Vec) -> _Extent:
+    """A box and the greatest squared lengths (level, upright, whole), with one point more."""
+    level, upright = point[0] * point[0] + point[1] * point[1], point[2] * point[2]
+    squares = highest(extent[_LENGTHS], (level, upright, level + upright))
+    return lowest(extent[_LOWER], point), highest(extent[_UPPER], point), squares
+
+
+@kernel
+def _fill_extents(tracks: Tracks, extents: Floats) -> None:
+    for batch in range(len(extents)):
+        places = velocities = pushes = _EMPTY
+        for piece in range(batch * BATCH, min((batch + 1) * BATCH, len(tracks.spans))):
+            a, b, c, d = curve_of(tracks.controls, piece)
+            rate = 1.0 / (tracks.spans[piece, 1] - tracks.spans[piece, 0])
+            u, v, w = (
+                scale(sub(b, a), 3 * rate),
+                scale(sub(c, b), 3 * rate),
+                scale(sub(d, c), 3 * rate),
+            )
+            low, high = hull((a, b, c, d))
+            places = lowest(places[_LOWER], low), highest(places[_UPPER], high), _UNBOUNDED
+            velocities = _widened(_widened(_widened(velocities, u), v), w)
+            pushes = _widened(pushes, scale(sub(v, u), 2 * rate))
+            pushes = _widened(pushes, scale(sub(w, v), 2 * rate))
+        for order, extent in enumerate((places, velocities, pushes)):
+            for part in range(3):
+                set_row(extents[batch, order], part, extent[part])
+
+
+@kernel
+def _batch_bound(gauge: Gauge, extent: Floats) -> float:
+    if gauge.axes == ZERO:
+        return _overshoot(gauge, row(extent, _LOWER), row(extent, _UPPER))
+    level, upright, whole = row(extent, _LENGTHS)
+    return math.sqrt(level if not gauge.axes[2] else whole if gauge.axes[0] else upright)
+
+
+@kernel
+def _scan_piece(tracks: Tracks, gauge: Gauge, ledger: Ledger, drone: int, piece: int) -> None:
+    span = tracks.spans[piece, 0], tracks.spans[piece, 1]
+    curve = curve_of(tracks.controls, piece)
+    for _ in range(gauge.order):
+        curve = derivative(curve, span[1] - span[0])
+    if _stays_below(gauge, curve, bar(ledger)) or (gauge.skips_vertical and _is_vertical(curve)):
+        return
+    begin, end = 0.0, 1.0
+    while begin < 1.0:
+        reading = _read(gauge, section(curve, begin, end))
+        begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)
+
+
+@kernel
+def scan_gauge(
+    tracks: Tracks, extents: Floats, gauge: Gauge, ledger: Ledger, start: int, stop: int
+) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
-        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
-            span = tracks.spans[piece, 0], tracks.spans[piece, 1]
-            curve = curve_of(tracks.controls, piece)
-            for _ in range(gauge.order):
-                curve = derivative(curve, span[1] - span[0])
-            if _stays_below(gauge, curve, bar(ledger)):
-                continue
-            if gauge.skips_vertical and _is_vertical(curve):
-                continue
-            begin, end = 0.0, 1.0
-            while begin < 1.0:
-                reading = _read(gauge, section(curve, begin, end))
-                begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)
+        first, after = tracks.first[drone], tracks.first[drone + 1]
+        for batch in range(first // BATCH, (after - 1) // BATCH + 1):
+            if _batch_bound(gauge, extents[batch, gauge.order]) > bar(ledger):
+                for piece in range(max(batch * BATCH, first), min((batch + 1) * BATCH, after)):
+                    _scan_piece(tracks, gauge, ledger, drone, piece)

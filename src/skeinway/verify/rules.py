@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from skeinway.core.arrays import Flags
+from skeinway.core.arrays import Flags, Floats
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
 from skeinway.verify.clearance import scan_clearance
@@ -62,8 +62,10 @@ def _per_drone(
     )
 
 
-def _gauged(tracks: Tracks, kind: Kind, limit: float, gauge: Gauge, sign: float = 1.0) -> Rule:
-    return _per_drone(tracks, kind, limit, partial(scan_gauge, tracks, gauge), sign)
+def _gauged(
+    tracks: Tracks, extents: Floats, kind: Kind, limit: float, gauge: Gauge, sign: float = 1.0
+) -> Rule:
+    return _per_drone(tracks, kind, limit, partial(scan_gauge, tracks, extents, gauge), sign)
 
 
 def clearance_rule(tracks: Tracks, world: World, limits: Limits, rounding: float) -> Rule:
@@ -87,15 +89,16 @@ def separation_rule(tracks: Tracks, whole: Span, limits: Limits, rounding: float
     return Rule(Kind.SEPARATION, limits.separation, survey, trace, -1.0, 2 * rounding)
 
 
-def motion_rules(tracks: Tracks, limits: Limits) -> Iterator[Rule]:
+def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Rule]:
     """Speed, climb and acceleration within pieces."""
-    yield _gauged(tracks, Kind.SPEED, limits.speed, Gauge(VELOCITY, _HORIZONTAL))
+    gauged = partial(_gauged, tracks, extents)
+    yield gauged(Kind.SPEED, limits.speed, Gauge(VELOCITY, _HORIZONTAL))
     if limits.ascent is None:
         both_ways = Gauge(VELOCITY, lower=_DOWN_TO_ZERO, upper=_UP_TO_ZERO)
-        yield _gauged(tracks, Kind.CLIMB, limits.climb, both_ways)
+        yield gauged(Kind.CLIMB, limits.climb, both_ways)
     else:
-        yield _gauged(tracks, Kind.CLIMB, limits.climb, Gauge(VELOCITY, lower=_DOWN_TO_ZERO))
-        yield _gauged(tracks, Kind.ASCENT, limits.ascent, Gauge(VELOCITY, upper=_UP_TO_ZERO))
+        yield gauged(Kind.CLIMB, limits.climb, Gauge(VELOCITY, lower=_DOWN_TO_ZERO))
+        yield gauged(Kind.ASCENT, limits.ascent, Gauge(VELOCITY, upper=_UP_TO_ZERO))
     # The magnitude is measured even where it has no limit.
     for kind, limit, axes in (
         (Kind.ACCELERATION, limits.acceleration or math.inf, _ALL),
@@ -103,22 +106,25 @@ def motion_rules(tracks: Tracks, limits: Limits) -> Iterator[Rule]:
         (Kind.ACCELERATION_Z, limits.acceleration_z, _VERTICAL),
     ):
         if limit is not None:
-            yield _gauged(tracks, kind, limit, Gauge(ACCELERATION, axes))
+            yield gauged(kind, limit, Gauge(ACCELERATION, axes))
 
 
-def airspace_rules(tracks: Tracks, world: World | None, limits: Limits) -> Iterator[Rule]:
+def airspace_rules(
+    tracks: Tracks, extents: Floats, world: World | None, limits: Limits
+) -> Iterator[Rule]:
     """Ceiling, minimum altitude, ground and bounds."""
-    yield _gauged(tracks, Kind.CEILING, limits.ceiling, Gauge(POSITION, upper=_UP_TO_ZERO))
+    gauged = partial(_gauged, tracks, extents)
+    yield gauged(Kind.CEILING, limits.ceiling, Gauge(POSITION, upper=_UP_TO_ZERO))
     if limits.min_altitude > 0.0:
         sideways = Gauge(POSITION, lower=_DOWN_TO_ZERO, skips_vertical=True)
-        yield _gauged(tracks, Kind.MIN_ALTITUDE, limits.min_altitude, sideways, -1.0)
-    yield _gauged(tracks, Kind.GROUND, 0.0, Gauge(POSITION, lower=_DOWN_TO_ZERO), -1.0)
+        yield gauged(Kind.MIN_ALTITUDE, limits.min_altitude, sideways, -1.0)
+    yield gauged(Kind.GROUND, 0.0, Gauge(POSITION, lower=_DOWN_TO_ZERO), -1.0)
     if world is not None and world.bounds is not None:
         (west, south, floor), (east, north, top) = world.bounds
         # A face that the ground or the ceiling already guards would report each fault twice.
         lower = as_vec((west, south, floor if floor > 0.0 else -math.inf))
         upper = as_vec((east, north, top if top < limits.ceiling else math.inf))
-        yield _gauged(tracks, Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
+        yield gauged(Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
 
 
 def endurance_rule(tracks: Tracks, whole: Span, endurance: float) -> Rule:

@@ -12,16 +12,32 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.boxtree import BoxTree, build_tree, item_at, refit
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import Vec, dot, highest, horizontal_norm, lowest, row, set_row, sub
+from skeinway.core.vectors import (
+    ZERO,
+    Vec,
+    along,
+    dot,
+    highest,
+    horizontal_norm,
+    lowest,
+    row,
+    set_row,
+    sub,
+)
 from skeinway.verify.cubics import box_gaps, difference, hull, projection
 from skeinway.verify.ledger import Ledger, Span, bar
 from skeinway.verify.pairs import PadRule, scan_pair, shared_leg
-from skeinway.verify.tracks import Tracks, curve_between, leg_at
+from skeinway.verify.sketches import UNDRAWN, Sketches, least_distance
+from skeinway.verify.tracks import Tracks, curve_between, leg_at, position_at
 
-_BOX_SHARE = 0.5
+_BOX_SHARE = 0.7
 """Boxes about this share of the distance of interest balance pairs against windows."""
-_STALE = 2.0
+_LEGS_A_DRONE = 12.0
+"""In a sparse fleet boxes may be larger: until the near pairs have this many legs to scan."""
+_STALE = 1.5
 """The tree is built anew once its boxes have grown by this factor."""
+_FEW_KNOTS = 4
+"""A pair with no more in a window is as quick to scan as to sketch."""
 _STACK = 256
 """A walk keeps at most three pairs of nodes waiting for each level of the tree."""
 
@@ -37,21 +53,22 @@ def survey_separation(tracks: Tracks, rule: PadRule, ledger: Ledger, whole: Span
     """Scan every pair that could matter to the ledger, over the span `whole`."""
     drones = len(tracks.first) - 1
     now, then = (_Instant(tracks.first[:-1].copy(), np.empty((drones, 3))) for _ in range(2))
-    _advance(tracks, now.pieces, whole[0], now)
+    _advance(tracks, now, whole[0], now)
     lower, upper = np.empty((drones, 3)), np.empty((drones, 3))
+    sketches = Sketches(np.empty((drones, 4, 3)), np.empty(drones))
     stack = np.empty((_STACK, 2), np.int64)
     # However wild the flight, the number of windows stays in proportion to its pieces.
     shortest = max((whole[1] - whole[0]) / (2 * len(tracks.spans) / drones + 256), 1e-6)
     time, length = whole[0], 1.0
-    tree, built_size = None, 0.0
-    while time < whole[1] and bar(ledger) < 0.0:
+    tree, built_size, affordable = None, 0.0, 0.0
+    while time < whole[1] and (reach := -bar(ledger)) > 0.0:
         window = time, min(time + max(length, shortest), whole[1])
-        _advance(tracks, now.pieces, window[1], then)
+        typical = _advance(tracks, now, window[1], then)
         # The pad rule can clear whole boxes only while they keep their true heights.
         near_pads = now.places[:, 2].min() < rule.height
         axes = 1.0, 1.0, 0.0 if near_pads else 1.0
-        travel = _fill_boxes(tracks, window, now.pieces, _typical(now, then), axes, lower, upper)
-        wanted = _BOX_SHARE * -(bar(ledger) if np.isfinite(bar(ledger)) else ledger.limit)
+        travel = _fill_boxes(tracks, window, now.pieces, typical, axes, lower, upper)
+        wanted = max(_BOX_SHARE * (reach if reach < np.inf else -ledger.limit), affordable)
         length = (window[1] - time) * min(max(wanted / max(travel, 1e-9), 0.25), 2.0)
         if travel > 2 * wanted and length > shortest:
             continue
@@ -60,8 +77,12 @@ def survey_separation(tracks: Tracks, rule: PadRule, ledger: Ledger, whole: Span
         if tree is None or _size(tree) > _STALE * built_size:
             tree = build_tree(lower, upper)
             built_size = _size(tree) + drones * wanted / 8
-        box_rule = rule if near_pads else PadRule(-np.inf, 0.0)
-        _scan_near_pairs(tracks, rule, box_rule, ledger, tree, now.pieces, window, stack)
+        rules = rule, rule if near_pads else PadRule(-np.inf, 0.0)
+        sketches.errors.fill(UNDRAWN)
+        legs = _scan_near_pairs(
+            tracks, rules, ledger, tree, sketches, now.pieces, then.pieces, window, stack
+        )
+        affordable = travel * min((_LEGS_A_DRONE * drones / (legs + 1)) ** 0.25, 1.5)
         time, now, then = window[1], then, now
 
 
@@ -72,17 +93,20 @@ def _size(tree: BoxTree) -> float:
 
 
 @kernel
-def _advance(tracks: Tracks, earlier: Ints, time: float, instant: _Instant) -> None:
-    """Fill in an instant, searching forward from each drone's piece at an earlier time."""
-    for drone in range(len(earlier)):
-        piece = instant.pieces[drone] = leg_at(tracks, drone, earlier[drone], time)[0]
-        set_row(instant.places, drone, curve_between(tracks, piece, time, time)[0])
-
-
-def _typical(now: _Instant, then: _Instant) -> int:
-    """The drone whose move between two instants is nearest to the fleet's mean."""
-    moves = np.ascontiguousarray((then.places - now.places).T)
-    return int(np.square(moves - moves.mean(axis=1, keepdims=True)).sum(axis=0).argmin())
+def _advance(tracks: Tracks, now: _Instant, time: float, then: _Instant) -> int:
+    """Fill in a later instant. Return the drone whose move is nearest to the fleet's mean."""
+    mean = ZERO
+    for drone in range(len(now.pieces)):
+        piece = then.pieces[drone] = leg_at(tracks, drone, now.pieces[drone], time)[0]
+        set_row(then.places, drone, position_at(tracks, drone, piece, time))
+        move = sub(row(then.places, drone), row(now.places, drone))
+        mean = along(mean, move, 1.0 / len(now.pieces))
+    typical, least = 0, np.inf
+    for drone in range(len(now.pieces)):
+        excess = sub(sub(row(then.places, drone), row(now.places, drone)), mean)
+        if dot(excess, excess) < least:
+            typical, least = drone, dot(excess, excess)
+    return typical
 
 
 @kernel
@@ -121,15 +145,21 @@ def _may_matter(tree: BoxTree, rule: PadRule, a: int, b: int, reach: float) -> b
 @kernel
 def _scan_near_pairs(
     tracks: Tracks,
-    rule: PadRule,
-    box_rule: PadRule,
+    rules: tuple[PadRule, PadRule],
     ledger: Ledger,
     tree: BoxTree,
+    sketches: Sketches,
     pieces: Ints,
+    last_pieces: Ints,
     window: Span,
     stack: Ints,
-) -> None:
-    """Walk the tree against itself, a pair of nodes of one level at a time."""
+) -> int:
+    """Walk the tree against itself, a pair of nodes of one level at a time.
+
+    `rules` are the pad rule for drones and the one for their boxes. Return how many legs the
+    near pairs have, which measures the work.
+    """
+    (rule, box_rule), legs = rules, 0
     stack[0, 0] = stack[0, 1] = waiting = 1
     while waiting:
         waiting -= 1
@@ -143,4 +173,11 @@ def _scan_near_pairs(
         elif a != b:
             one, other = item_at(tree, a), item_at(tree, b)
             pair = min(one, other), max(one, other)
+            knots = last_pieces[one] - pieces[one] + last_pieces[other] - pieces[other]
+            legs += knots + 1
+            if knots > _FEW_KNOTS and least_distance(
+                tracks, sketches, pieces, pair, window
+            ) >= -bar(ledger):
+                continue
             scan_pair(tracks, rule, ledger, pair, (pieces[pair[0]], pieces[pair[1]]), window)
+    return legs

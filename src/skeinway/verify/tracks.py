@@ -9,7 +9,8 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.jit import kernel
-from skeinway.verify.cubics import Cubic, section
+from skeinway.core.vectors import Vec, set_row
+from skeinway.verify.cubics import Cubic, point_at, section
 
 # Beyond these, floating-point error would outgrow the slack that the check gives to a limit.
 MAX_COORDINATE = 1e7
@@ -89,8 +90,27 @@ def leg_at(tracks: Tracks, drone: int, piece: int, time: float) -> tuple[int, fl
 def curve_between(tracks: Tracks, piece: int, begin: float, end: float) -> Cubic:
     """A drone's curve between two times of one leg."""
     opens, closes = tracks.spans[piece, 0], tracks.spans[piece, 1]
+    if begin == opens and end == closes:
+        return curve_of(tracks.controls, piece)
     return section(
         curve_of(tracks.controls, piece),
         min(max((begin - opens) / (closes - opens), 0.0), 1.0),
         min(max((end - opens) / (closes - opens), 0.0), 1.0),
     )
+
+
+@kernel
+def position_at(tracks: Tracks, drone: int, piece: int, time: float) -> Vec:
+    """Where a drone is at a time. The search for its piece runs forward from `piece`."""
+    piece = leg_at(tracks, drone, piece, time)[0]
+    opens, closes = tracks.spans[piece, 0], tracks.spans[piece, 1]
+    share = min(max((time - opens) / (closes - opens), 0.0), 1.0)
+    return point_at(curve_of(tracks.controls, piece), share)
+
+
+@kernel
+def locate(tracks: Tracks, drones: Ints, times: Floats, places: Floats) -> None:
+    """Fill in where each of some drones is at its own time."""
+    for index in range(len(drones)):
+        drone = drones[index]
+        set_row(places, index, position_at(tracks, drone, tracks.first[drone], times[index]))
