@@ -3,8 +3,8 @@
 python -m benchmarks.matching [--drones 5000] [--pairs grid:sphere ...] [--no-peer]
 
 lapjv's time depends on how the clouds are presented, though the optimum does not. So it gets them
-centred, with and without scaling to one radius, and its better time counts. Building its cost matrix
-is timed apart.
+centred, with and without scaling to one radius, and its better time counts. Building its cost
+matrix is timed apart.
 """
 
 import argparse
@@ -84,8 +84,8 @@ def race(pair, count, with_peer):
     points, slots = (points_of(name, count, seed) for seed, name in enumerate(pair.split(":")))
     chosen, cpu, wall = timed(match, points, slots)
     line = (
-        f"{pair} {count}: {cpu:.3f} s CPU, {wall:.3f} s wall, {peak_megabytes(points, slots):.1f} MB,"
-        f" worst pair {worst_pair(points, slots[chosen]):.1e} m2"
+        f"{pair} {count}: {cpu:.3f} s CPU, {wall:.3f} s wall,"
+        f" {peak_megabytes(points, slots):.1f} MB, worst pair {worst_pair(points, slots[chosen]):.1e} m2"
     )
     if with_peer:
         points, slots = points - points.mean(axis=0), slots - slots.mean(axis=0)

@@ -93,6 +93,13 @@ def test_a_black_drawing_of_16_bits_has_no_colours_of_its_own(tmp_path):
     assert np.ptp(offsets[:, 0]) / np.ptp(offsets[:, 2]) == pytest.approx(2, rel=0.02)
 
 
+def test_dither_counts_as_solid(tmp_path):
+    dither = np.pad(np.random.default_rng(0).random((600, 600)) < 0.5, 20)
+    Image.fromarray(~dither).save(tmp_path / "a.png")
+    x, _, z = figure(tmp_path / "a.png", 400).offsets.T
+    assert np.histogram2d(x, z, 5)[0].min() > 8
+
+
 def test_a_drawing_obeys_styles_transforms_and_strokes(tmp_path):
     parts = (
         '<style>.a {fill: red}</style><rect class="a" x="5" y="5" width="10" height="10"/>'
@@ -254,7 +261,7 @@ def test_text_that_cannot_be_set_is_refused(keys, message):
         ("a.ply", PLY_HEADER + "0 0 0\n1 0 0\n0 1 0\n3 0 1 7\n", "not there"),
         ("a.glb", "glTF", "damaged"),
         ("a.csv", "Name,x,y,z\n", "no points"),
-        ("a.csv", "1,2,3\n", "has 3 values"),
+        ("a.csv", "1,2,3\n", "ends at column 3"),
         ("a.csv", "Name,x,z,y\nA,1,2,3\n", "'z' as column 3"),
         ("a.csv", "x,y,z,name\n1,2,3,4\n", "'x' as column 1"),
         ("a.csv", "A,1,2,3\nB,1,two,3\n", "line 2, column 3"),

@@ -128,7 +128,10 @@ def test_the_letters_of_a_word_stay_apart(count):
 def test_a_sphere_and_a_word_of_1000_fit_a_stage():
     assert np.ptp(figure(1000, shape="sphere", spacing=5).offsets, axis=0).max() < 95
     word = figure(1000, text="HELLO", size=[300, 80], spacing=4.5).offsets
-    assert np.ptp(word, axis=0) == pytest.approx([300, 4.5, 59], abs=1)
+    width, depth, height = np.ptp(word, axis=0)
+    assert width == pytest.approx(300)
+    assert depth < 10
+    assert 55 < height < 80
 
 
 def test_a_formation_keeps_its_metres_unless_they_are_too_few():

@@ -29,7 +29,7 @@ def read_formation(file: Path) -> tuple[Floats, Colours | None]:
     for row in rows:
         if len(row.cells) not in (4, 7):
             raise InputError(
-                f"{table.subject}, line {row.line}, has {len(row.cells)} values. "
+                f"{table.subject}, line {row.line}, ends at column {len(row.cells)}. "
                 f"Its columns must be {_COLUMNS}."
             )
     points = table.numbers(rows, (1, 2, 3))

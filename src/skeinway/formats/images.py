@@ -21,6 +21,8 @@ LONGEST_SIDE = 1280
 """Pixels. A larger image is reduced to this."""
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF")
 _WORKING_PIXELS = 700_000
+_LONGEST_OUTLINE = 100_000
+"""Pixels. More is dither or hatching that no fleet can show, so the ink is spread to close it."""
 _PIXEL_ART_ZOOM = 10
 """An image that has to be enlarged by more is taken to mean each of its pixels."""
 _FRINGE = 2
@@ -101,6 +103,8 @@ def _beside_background(dark: Flags, ink: Flags) -> Flags:
 
 def _resampled(ink: Flags, colours: Colours | None) -> Picture:
     """The part that has ink, with enough pixels for any number of drones."""
+    while np.diff(ink, axis=0).sum() + np.diff(ink, axis=1).sum() > _LONGEST_OUTLINE:
+        ink = ndimage.maximum_filter(ink, 3)
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
     part = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     height, width = ink[part].shape

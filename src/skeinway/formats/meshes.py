@@ -16,7 +16,7 @@ from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
 
 MAX_BYTES = 64 * MEGABYTE
 MAX_FACES = 1_000_000
-_TEXT_FORMATS = ("obj", "off", "gltf")
+_TEXT_FORMATS = ("obj", "off")
 _CREASE = math.radians(50)
 
 
@@ -45,7 +45,7 @@ def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
 def _parts(data: bytes, kind: str, subject: str) -> list[trimesh.parent.Geometry]:
     """Every geometry in its place. The empty resolver keeps trimesh from opening other files."""
     if kind in _TEXT_FORMATS:  # Behind a byte-order mark, trimesh would miss the first vertex.
-        data = decode_text(data, subject).encode()
+        data = "\n".join(decode_text(data, subject).splitlines()).encode()
     try:
         scene = trimesh.load_scene(io.BytesIO(data), file_type=kind, resolver={}, process=False)
         placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
