@@ -53,6 +53,8 @@ def read_folder(folder: Path) -> Flight:
 
 
 def _decode(data: bytes, path: Path, origin: Location | None) -> Flight:
+    if not data:
+        raise InputError("it is empty.")
     if data.startswith(_ZIP) or path.suffix.lower() in _ZIP_SUFFIXES:
         return _zipped(Zip(data))
     if len(data) > MAX_MEMBER_BYTES:

@@ -37,6 +37,11 @@ def decode_csv(sheet: Sheet) -> tuple[Samples, Lights]:
     """One drone's samples and colours."""
     columns = _PLAIN if len(sheet.first.cells) <= _PLAIN else _COLOURED
     _require_header(sheet, columns)
+    if len(sheet.first.cells) < columns:
+        raise InputError(
+            f"{sheet.subject}, line {sheet.first.line}, has {len(sheet.first.cells)} values. A row "
+            f"needs {_PLAIN}, or {_COLOURED} with a colour: {_HEADER}."
+        )
     rows = sheet.numbers(columns)
     if (stalls := np.flatnonzero(np.diff(rows[:, 0]) <= 0)).size:
         before, after = sheet.row(stalls[0]), sheet.row(stalls[0] + 1)

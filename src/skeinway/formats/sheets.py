@@ -13,13 +13,19 @@ _HEAD_ROWS = 12
 _LEAST_COLUMNS = 4
 
 
+def _is_data(row: Row) -> bool:
+    """A row with one spoiled cell is data too, so that it is refused and not skipped."""
+    numbers = [is_number(cell) for cell in row.cells]
+    return len(numbers) > 1 and (numbers[0] or sum(numbers) >= _LEAST_COLUMNS - 1)
+
+
 class Sheet:
     """`subject` opens the message of an error, such as "The flight 'a.csv'"."""
 
     def __init__(self, data: bytes, subject: str) -> None:
         self._data, self.subject = data, subject
         head = read_rows(data, subject, _HEAD_ROWS).rows
-        starts = [at for at, row in enumerate(head) if row.cells[1:] and is_number(row.cells[0])]
+        starts = [at for at, row in enumerate(head) if _is_data(row)]
         if not starts:
             raise InputError(f"{subject} has no row of numbers among its first {_HEAD_ROWS}.")
         self._start = starts[0]
@@ -52,8 +58,8 @@ class Sheet:
         return read_rows(self._data, self.subject)
 
     def _plain_numbers(self) -> Floats:
-        """The rows as a program writes them, read at ten times the speed; none if they are not."""
-        lines = io.BytesIO(self._data)
+        """The rows as a program writes them, read in bulk; none if they are spelled otherwise."""
+        lines = io.TextIOWrapper(io.BytesIO(self._data), encoding="utf-8-sig")
         try:
             return np.loadtxt(
                 lines, delimiter=",", comments=None, skiprows=self.first.line - 1, ndmin=2
