@@ -83,9 +83,10 @@ def against_lapjv(points, slots, chosen, our_cpu):
 def race(pair, count, with_peer):
     points, slots = (points_of(name, count, seed) for seed, name in enumerate(pair.split(":")))
     chosen, cpu, wall = timed(match, points, slots)
+    peak = peak_megabytes(points, slots)
     line = (
         f"{pair} {count}: {cpu:.3f} s CPU, {wall:.3f} s wall,"
-        f" {peak_megabytes(points, slots):.1f} MB, worst pair {worst_pair(points, slots[chosen]):.1e} m2"
+        f" {peak:.1f} MB, worst pair {worst_pair(points, slots[chosen]):.1e} m2"
     )
     if with_peer:
         points, slots = points - points.mean(axis=0), slots - slots.mean(axis=0)
