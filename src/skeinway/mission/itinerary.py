@@ -131,8 +131,8 @@ class Itinerary:
     def _take_off(self, label: str, height: float) -> Vertical:
         if not self.is_on_ground:
             raise InputError(
-                f"The fleet is not on the ground before {label}. Start it with z = 0 in every "
-                "slot, or land first."
+                f"The fleet is not on the ground before {label}. Start it in a flat shape with "
+                "z = 0 in every slot, or land first."
             )
         self._require_pads(label)
         offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(height)])

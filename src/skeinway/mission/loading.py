@@ -147,6 +147,7 @@ def _step(section: Section, mission: Mission, folder: Path) -> Step:
             return Takeoff(section.height, **common)
         case step_schema.FormSection():
             figure = _figure(section, folder, len(mission.offsets), mission.limits, upright=True)
+            common["name"] = section.name or " ".join((section.text or section.shape_name).split())
             at = None if section.at is None else position(section.at, origin)
             return Form(
                 figure.offsets, at, figure.colours, figure.lit, _front(section, figure), **common

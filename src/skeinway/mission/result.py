@@ -17,7 +17,7 @@ from skeinway.report.page import inline_frame, page
 from skeinway.report.subject import Subject
 from skeinway.report.viewing import write_view
 from skeinway.routing.names import TRAINED_HERE
-from skeinway.verify.verdict import Verdict
+from skeinway.verify.verdict import Kind, Verdict
 
 NOT_LAUNCHABLE = "Not launchable: the flight starts or ends in the air."
 
@@ -126,10 +126,11 @@ class UnsafeFlightError(NoFlightError):
     """A flight was planned, but it failed the check."""
 
     def __init__(self, verdict: Verdict) -> None:
-        super().__init__(
-            f"The planned flight failed the check: {verdict.violations[0].describe()} "
-            "Leave more room between the limits and the slots, or try another planner."
-        )
+        violation = verdict.violations[0]
+        remedy = "Leave more room between the limits and the slots, or try another planner."
+        if violation.kind is Kind.ENDURANCE:
+            remedy = "Shorten the steps, raise the speeds, or land on the way."
+        super().__init__(f"The planned flight failed the check: {violation.describe()} {remedy}")
         self.verdict = verdict
 
 
