@@ -114,6 +114,22 @@ def test_straight_legs_do_not_hide_a_broken_acceleration():
         export(fleet(stops((0, (0, 0, 9)), (1, (2, 0, 9)))), "csv")
 
 
+def test_corners_are_refused_only_by_a_format_that_holds_acceleration():
+    flight = fleet(
+        joined([stops((0, STOPS[0]), (4, STOPS[1])), legs((0, STOPS[1]), (9, STOPS[2]))])
+    )
+    assert export(flight, "csv").verdict.max_acceleration_m_s2 is None
+    with pytest.raises(NoFlightError, match="consumer would fly it"):
+        export(flight, "npz")
+
+
+def test_samples_at_thirty_a_second_become_lines_for_skybrush():
+    times = np.arange(901) / 30
+    flight = fleet(legs(*zip(times, fleet(orbit()).positions(times)[:, 0], strict=True)))
+    back = decode_flight(content(export(flight, "skyc")), "a.skyc")
+    np.testing.assert_allclose(back.positions(times), flight.positions(times), atol=0.01)
+
+
 def test_names_stay_text():
     names = "../../up", "C:\\x", "a", "A", "nul", '<b>&"\x07Åsa#', "=1+1"
     flight = show(*names)

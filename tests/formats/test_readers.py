@@ -43,6 +43,8 @@ SPOILED = {
     "line 5, has 9 values where 7": CLEAN.replace(".", ","),
     "line 5, has the colour value 300": CLEAN.replace(",100\n", ",300\n"),
     "holds 'nan'": CLEAN.replace("1.5", "nan"),
+    "holds '1e999'": CLEAN.replace("1.5", "1e999"),
+    "holds '1 5'": CLEAN.replace("1.5", "1 5"),
     "no row of numbers": HEADER,
 }
 
@@ -144,6 +146,10 @@ def test_a_bad_file_is_refused_with_its_cause(cause):
     name, data = REFUSED[cause]
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         decode_flight(data, name)
+
+
+def test_a_gzipped_table_is_named_after_its_content():
+    assert decode_flight(gzip.compress(CLEAN.encode()), "a.csv.gz").names == ("a",)
 
 
 def test_gzip_unpacks_only_so_far(monkeypatch):

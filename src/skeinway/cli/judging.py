@@ -27,7 +27,9 @@ MissionFile: TypeAlias = Annotated[
 ]
 Maps: TypeAlias = Annotated[
     list[Path] | None,
-    typer.Option("--map", help="A map, or a .plan for its geofence. May be repeated."),
+    typer.Option(
+        "--map", metavar="PATH", help="A map, or a .plan for its geofence. May be repeated."
+    ),
 ]
 Origin: TypeAlias = Annotated[
     str | None,

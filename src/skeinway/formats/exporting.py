@@ -11,7 +11,7 @@ from skeinway.formats.readers import decode_flight
 from skeinway.formats.writers import WRITERS, Job
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
-from skeinway.verify.verdict import Verdict
+from skeinway.verify.verdict import Kind, Verdict
 from skeinway.world.world import World
 
 _LEADER = "leader"
@@ -31,25 +31,28 @@ def verified_files(
     if drone is not None:
         flight = flight.only(_chosen(flight, drone))
     _require_suitable(flight, format)
-    # Straight legs would hide a broken acceleration, so the flight itself must pass too.
-    verdict = check(flight, world, limits, rounding=0.0)
-    if not verdict.verified:
+    own = check(flight, world, limits, rounding=0.0)
+    # Straight legs would hide a broken acceleration, so the flight itself must pass too. Its
+    # corners are left to the check of the export, since straight legs consist of corners.
+    if faults := [each for each in own.violations if each.kind is not Kind.VELOCITY_JUMP]:
         raise NoFlightError(
-            f"The flight breaks a limit, so it is not exported: {verdict.violations[0].describe()}"
+            f"The flight breaks a limit, so it is not exported: {faults[0].describe()}"
         )
-    fault = "No refit stays close to the flight."
+    fault = ""
     try:
-        for contents in WRITERS[format](Job(flight, limits, world, title, verdict.max_speed_m_s)):
+        for contents in WRITERS[format](Job(flight, limits, world, title, own)):
             files = _named(contents, SUFFIXES[format])
             verdict = check(_read_back(files, flight), world, limits)
             if verdict.verified:
                 return files, verdict
-            fault = f"As its consumer would fly it, {verdict.violations[0].describe()}"
+            fault = f"As its consumer would fly it, {verdict.violations[0].describe()} "
     except NoFlightError as error:
-        cause = str(error) if verdict.verified else f"{fault} {error}"
-        raise NoFlightError(f"The flight does not fit the format '{format}'. {cause}") from error
+        raise NoFlightError(
+            f"The flight does not fit the format '{format}'. {fault}{error}"
+        ) from error
+    fault = fault or "No refit stays close to it. "
     raise NoFlightError(
-        f"The flight cannot keep its limits in the format '{format}'. {fault} "
+        f"The flight cannot keep its limits in the format '{format}'. {fault}"
         "Plan it with more room, or choose another format."
     )
 

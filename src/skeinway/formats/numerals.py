@@ -7,7 +7,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel
 
 _PLACE, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _EXPONENT, _SPACE = b"#-+.09e "
-_POWERS = 10.0 ** np.arange(301)
+_POWERS = 10.0 ** np.arange(309)
 _LONGEST_NUMERAL = 21
 
 
@@ -107,5 +107,5 @@ def _read(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
         if _is_digit(text, first):
             exponent, at = _digits(text, first, 0.0)
             power += direction * exponent
-    factor = _POWERS[int(min(abs(power), len(_POWERS) - 1.0))]
+    factor = _POWERS[int(abs(power))] if abs(power) < len(_POWERS) else np.inf
     return sign * (value / factor if power < 0.0 else value * factor), at

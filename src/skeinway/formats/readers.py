@@ -35,7 +35,9 @@ def decode_flight(data: bytes, name: str, origin: Location | None = None) -> Fli
     Latitudes and longitudes become metres round `origin`, by default the first of them.
     """
     try:
-        return _decode(gunzip(data) if data.startswith(_GZIP) else data, Path(name), origin)
+        if data.startswith(_GZIP):
+            return _decode(gunzip(data), Path(name.removesuffix(".gz")), origin)
+        return _decode(data, Path(name), origin)
     except InputError as error:
         raise InputError(f"Cannot read the flight '{name}': {error}") from error
 

@@ -1,12 +1,12 @@
 """CSV that is rows of numbers under an optional title and header."""
 
-import io
 from functools import cached_property
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
+from skeinway.formats.numerals import extract
 from skeinway.formats.tables import Row, Table, is_number, read_rows
 
 _HEAD_ROWS = 12
@@ -59,10 +59,9 @@ class Sheet:
 
     def _plain_numbers(self) -> Floats:
         """The rows as a program writes them, read in bulk; none if they are spelled otherwise."""
-        lines = io.TextIOWrapper(io.BytesIO(self._data), encoding="utf-8-sig")
-        try:
-            return np.loadtxt(
-                lines, delimiter=",", comments=None, skiprows=self.first.line - 1, ndmin=2
-            )
-        except ValueError:
-            return np.empty((0, 0))
+        lines = list(filter(None, self._data.splitlines()[self.first.line - 1 :]))
+        template, values = extract(b"|".join(lines))
+        width = len(self.first.cells)
+        row = b",".join([b"#"] * width)
+        is_plain = len(values) == width * len(lines) and template == b"|".join([row] * len(lines))
+        return values.reshape(-1, width) if is_plain else np.empty((0, 0))

@@ -14,7 +14,7 @@ from skeinway.core.limits import Limits
 from skeinway.formats import crazyswarm, waypoints
 from skeinway.formats.geojson_paths import encode_geojson
 from skeinway.formats.kml import encode_kml
-from skeinway.formats.legs import MAX_PIECES, Samples, sample_times, sampled
+from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, sample_times, sampled
 from skeinway.formats.npz import encode_npz
 from skeinway.formats.polynomials import Pieces, fitted
 from skeinway.formats.qgc_plan import encode_plan
@@ -23,6 +23,7 @@ from skeinway.formats.skyc import encode_skyc
 from skeinway.formats.thinning import Waypoints, waypoints_of
 from skeinway.formats.traces import Trace, traces_of
 from skeinway.formats.wpl import encode_wpl
+from skeinway.verify.verdict import Verdict
 from skeinway.world.world import World
 
 _ROW_STEPS = (0.25, 0.125, 0.05, 0.025, 0.01)
@@ -44,8 +45,8 @@ class Job(NamedTuple):
     limits: Limits
     world: World | None
     title: str
-    top_speed: float | None
-    """Horizontal. None for a route."""
+    verdict: Verdict
+    """On the flight as it is."""
 
     def origin(self) -> Location:
         if self.flight.origin is None:
@@ -58,16 +59,24 @@ class Job(NamedTuple):
 
 def _skyc(job: Job) -> Attempts:
     flight, ticks = job.flight, job.flight.spans * 1000
+    # Skybrush counts whole milliseconds, and moving other knots there would jolt the drones.
     if np.abs(ticks - np.rint(ticks)).max() < 1e-6:
         yield encode_skyc(flight, job.limits, job.title)
+    for refit in _refits(job):
+        whole = replace(refit, origin=flight.origin, lights=flight.lights, cues=flight.cues)
+        yield encode_skyc(whole, job.limits, job.title)
+
+
+def _refits(job: Job) -> Iterator[Flight]:
+    """The flight between whole milliseconds: as straight legs if it is made of them."""
+    flight = job.flight
+    if job.verdict.max_acceleration_m_s2 is None:
+        yield from (flight_of_legs(each, flight.names) for each in _samplings(flight, MAX_PIECES))
         return
-    # Skybrush counts whole milliseconds, and moving the knots there would jolt the drones.
     for step in _CUBIC_STEPS:
         refits = [_refitted(flight, drone, step) for drone in range(flight.drones)]
         if max(error for _, error in refits) <= _STRAY * job.limits.separation / 10:
-            refit = Flight.from_curves([curve for curve, _ in refits], flight.names, flight.origin)
-            refit = replace(refit, lights=flight.lights, cues=flight.cues)
-            yield encode_skyc(refit, job.limits, job.title)
+            yield Flight.from_curves([curve for curve, _ in refits], flight.names)
 
 
 def _refitted(flight: Flight, drone: int, step: float) -> tuple[Curve, float]:
@@ -146,7 +155,8 @@ def _routes(job: Job) -> Iterator[tuple[Waypoints, waypoints.Itinerary]]:
 
 
 def _speed(job: Job) -> float:
-    speed = job.limits.speed if job.top_speed is None else round(job.top_speed, 2)
+    top = job.verdict.max_speed_m_s
+    speed = job.limits.speed if top is None else round(top, 2)
     return min(max(speed, _SLOWEST), job.limits.speed)
 
 
