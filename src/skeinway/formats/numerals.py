@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import kernel
+from skeinway.core.jit import kernel, plain_int
 
 _PLACE, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _EXPONENT, _SPACE = b"#-+.09e "
 _POWERS = 10.0 ** np.arange(309)
 _LONGEST_NUMERAL = 21
+_START = plain_int(0)
 
 
 def fill(template: bytes, values: ArrayLike, decimals: int) -> bytes:
@@ -23,7 +24,7 @@ def fill(template: bytes, values: ArrayLike, decimals: int) -> bytes:
 
 @kernel
 def _fill(template: NDArray[np.uint8], units: Ints, decimals: int, text: NDArray[np.uint8]) -> int:
-    length = used = 0
+    length = used = _START
     for character in template:
         if character == _PLACE:
             length = _write(units[used], decimals, text, length)
@@ -67,7 +68,7 @@ def _extract(
     text: NDArray[np.uint8], template: NDArray[np.uint8], values: Floats
 ) -> tuple[int, int]:
     """The text ends in a space, at which every number stops."""
-    at = length = count = 0
+    at = length = count = _START
     while at < len(text) - 1:
         if _is_digit(text, at + (text[at] == _MINUS)):
             values[count], at = _read(text, at)

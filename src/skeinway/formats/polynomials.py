@@ -20,6 +20,8 @@ ACCELERATION_ERROR = 1e-4
 
 _SHARES = np.linspace(0.0, 1.0, 65)
 _FROM_BEZIER = np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]], np.float64)
+_HEADROOM = 0.9995, 0.998
+"""The shares of the speeds and of the acceleration that samples may reach: peaks lie between."""
 _UNFLYABLE = 1e6
 """Added to the error of a piece that breaks a limit, so that it is the last resort."""
 
@@ -94,7 +96,7 @@ def _bumps() -> tuple[Floats, Floats]:
 
 class _Fit:
     def __init__(self, curve: Curve, limits: Limits) -> None:
-        self._curve, self._limits, self._pace = curve, limits, Pace.of(limits)
+        self._curve, self._limits, self._pace = curve, limits, Pace.of(limits).share(*_HEADROOM)
         self._flight = Flight.from_curves([curve])
         self._velocities = derivative_controls(curve.controls, np.diff(curve.knots))
 

@@ -6,7 +6,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE
@@ -76,15 +75,11 @@ def gunzip(data: bytes) -> bytes:
 def pack_archive(members: Iterable[tuple[str, bytes]]) -> bytes:
     """A ZIP archive whose bytes depend on nothing but the members' names and contents."""
     buffer = io.BytesIO()
-    # One member is deflated, which takes half the time, while the next is being made.
-    with zipfile.ZipFile(buffer, "w") as archive, ThreadPoolExecutor(1) as packer:
-        packing = packer.submit(lambda: None)
+    with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in members:
             info = zipfile.ZipInfo(name)
             info.create_system, info.external_attr = 3, 0o100644 << 16  # A plain Unix file.
-            packing.result()
-            packing = packer.submit(archive.writestr, info, data, zipfile.ZIP_DEFLATED, 1)
-        packing.result()
+            archive.writestr(info, data, zipfile.ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue()
 
 

@@ -19,13 +19,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats
-from skeinway.core.jit import kernel
+from skeinway.core.jit import kernel, plain_int
 
 SLACK = 1e-7
 """How far past a limit a value may lie, so that floating-point error fails no flight."""
 PRECISION = 1e-4
 """How near to the true extreme a reported one is."""
-NOBODY = -1
+NOBODY = plain_int(-1)
 """The other drone of a subject that is not a pair."""
 
 _ATTAINED = 1e-8
