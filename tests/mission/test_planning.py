@@ -51,6 +51,11 @@ def test_flights_that_end_where_they_start_or_on_a_limit(count, goal):
     assert as_set(skeinway.plan(trip).flight.positions([1e4])[0]) == as_set(goal + trip.offsets)
 
 
+def test_a_band_of_heights_with_no_lattice_level_in_it():
+    trip = mission(fly(45, 0, 10.3), at=(0, 0, 10.3), count=1, min_altitude=10.29, ceiling=10.31)
+    assert skeinway.plan(trip, planner="search").verdict.min_clearance_m >= 2
+
+
 def test_an_indoor_flight():
     room = World([Box((1.8, 1.2, 0), (2.2, 2.8, 3))], [(0, 0, 0), (4, 4, 3)])
     limits = Limits(clearance=0.2, separation=0.3, speed=1, climb=0.5, min_altitude=0.3)
@@ -81,6 +86,9 @@ def test_an_indoor_flight():
         (mission(Takeoff(9), Takeoff(12)), "not on the ground before step 2"),
         (mission(Land()), "already on the ground"),
         (mission(Takeoff(9), spacing=0.5), "pad_separation"),
+        (mission(Takeoff(5), count=49, spacing=1.1, ceiling=12), "layers up to"),
+        (mission(fly(1e6, 0, 9), at=(0, 0, 9)), "a show file reaches"),
+        (mission(fly(9, 0, 9), at=(0, 0, 9), speed=1e-6), "over a day"),
         (mission(Takeoff(12), at=(-28, 0, 0)), "the roof"),
     ],
 )

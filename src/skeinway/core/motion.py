@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 
 TICK = 0.125
 """Seconds. Skybrush keeps multiples of this exactly."""
+LONGEST = 86_400.0
+"""Seconds: no flight may be longer."""
 
 
 class Pace(NamedTuple):
@@ -38,6 +41,13 @@ class Pace(NamedTuple):
         return Pace(
             self.speed * of_speed, self.climb * of_speed, self.acceleration * of_acceleration
         )
+
+
+def ticks_for(seconds: float) -> int:
+    """The ticks that cover a move of so many seconds."""
+    if seconds > LONGEST:
+        raise InputError("A move would last over a day. Raise the speeds or the acceleration.")
+    return math.ceil(seconds / TICK)
 
 
 def duration_in_ticks(track: Floats) -> int:

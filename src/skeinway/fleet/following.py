@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.errors import NoFlightError, place
+from skeinway.core.errors import InputError, NoFlightError, place
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.progress import Progress, silent
 from skeinway.fleet.formation import Formation
@@ -19,6 +19,8 @@ from skeinway.world.airspace import Airspace
 SAMPLE_TICKS = 4
 """How often the drones' slots and their distances from them are noted."""
 
+_MOST_DRONE_TICKS = 100_000_000
+"""About 20 minutes of 10,000 drones, whose tracks take 2.4 GB."""
 _LEAST_TRAIL = 0.6
 _TURN_SECONDS = 5.0
 _PATIENCE = 60.0
@@ -47,6 +49,11 @@ def follow(
 
     The last step into the slots is not filtered, and is shorter than `drift` metres.
     """
+    if len(formation.leader) * len(formation.before) > _MOST_DRONE_TICKS:
+        raise InputError(
+            f"The followers would fly {len(formation.leader) * TICK:,.0f} s in one step, which is "
+            "too long for so many drones. Raise the speeds, or split the step."
+        )
     swarm, goals = swarm_at_rest(formation.slots(0)), formation.slots(-1)
     guidance = Guidance(airspace, cell, formation)
     stepper = Stepper(swarm, formation, len(airspace.space.solids.owner))

@@ -6,7 +6,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
-from skeinway.core.motion import TICK, Pace
+from skeinway.core.motion import TICK, Pace, ticks_for
 from skeinway.routing.timing import timed
 
 _ARC_STEP = math.radians(0.25)
@@ -34,7 +34,7 @@ def least_ticks(moves: Floats, pace: Pace) -> int:
     if not moves.any():
         return 0
     speed, acceleration = _demands(moves, pace)
-    ticks = math.floor(max(speed, 2 * math.sqrt(acceleration)))
+    ticks = ticks_for(TICK * max(speed, 2 * math.sqrt(acceleration))) - 1
     while not _ramp(moves, pace, ticks):
         ticks += 1
     return ticks

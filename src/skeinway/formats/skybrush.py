@@ -18,6 +18,8 @@ DECIMALS = 6
 # An upload stores coordinates as 16-bit multiples of 1 to 127 mm, in a block of limited size.
 _UNITS_EACH_WAY = 32_768
 _COARSEST_UNIT_MM = 127
+REACH = _COARSEST_UNIT_MM * _UNITS_EACH_WAY // 1000
+"""Metres from a show's origin along each axis."""
 _BLOCK_BYTES = 65_535
 _BLOCK_HEADER_BYTES = 9
 _SEGMENT_HEADER_BYTES = 3
@@ -103,7 +105,7 @@ def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
     if _unit_mm(reach) > _COARSEST_UNIT_MM:
         raise NoFlightError(
             f"Drone '{name}' goes {reach:,.0f} m from the show's origin along one axis, and "
-            f"Skybrush reaches {_COARSEST_UNIT_MM * _UNITS_EACH_WAY // 1000:,} m. "
+            f"Skybrush reaches {REACH:,} m. "
             "Shorten the flight, or split it into several."
         )
     moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)

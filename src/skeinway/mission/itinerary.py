@@ -10,8 +10,10 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
 from skeinway.fleet.paint import WHITE, Colours, Paint
+from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
+from skeinway.formats.skybrush import REACH
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
@@ -27,6 +29,11 @@ class Itinerary:
     def __init__(self, mission: Mission) -> None:
         self._mission = mission
         self.positions = _outermost_positions(mission)
+        if (reach := np.abs(self.positions - self.positions[0]).max()) > 2 * REACH:
+            raise InputError(
+                f"The mission goes {reach:,.0f} m from its start, and a show file reaches "
+                f"{REACH:,} m from its origin. Check the positions, or split the mission."
+            )
         self.least = Margins.least(self.positions)
         self.ample = Margins.ample(self.positions, mission.limits, mission.world.bounds)
         self._pose = Pose(mission.at, mission.offsets)
@@ -137,6 +144,12 @@ class Itinerary:
         self._require_pads(label)
         offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(height)])
         self._pose = self._above_pads = Pose(self._pose.at * _FLAT + (0, 0, height), offsets)
+        if height <= self._mission.limits.ceiling < height + offsets[:, 2].max():
+            raise InputError(
+                f"In {label}, the pads are so close that the drones need layers up to "
+                f"{height + offsets[:, 2].max():.1f} m, above the ceiling. Widen the spacing, "
+                "lower the height, or raise 'ceiling'."
+            )
         self._require_free(f"the top of {label}")
         return self._vertical(label, upward=True)
 
@@ -183,6 +196,11 @@ class Itinerary:
         if home is None:
             if own_pads:
                 raise InputError(f"The fleet began in the air, so in {label} no drone has a pad.")
+            if closest_pair(start.slots * _FLAT)[0] < self._mission.limits.pad_separation:
+                raise InputError(
+                    f"The fleet began in the air, so in {label} it lands where it is, but some "
+                    "drones are above others. Form a shape with 'plane: horizontal' first."
+                )
         elif own_pads or start.offsets is not home.offsets:
             moves, self._pose = [Reshape(start, home, own_pads)], home
         elif (start.at != home.at)[:2].any() or self._blocked_column():

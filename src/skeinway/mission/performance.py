@@ -10,7 +10,7 @@ from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import Cue
-from skeinway.core.motion import TICK
+from skeinway.core.motion import LONGEST, TICK
 from skeinway.fleet.matching import match
 from skeinway.fleet.paint import Colours
 from skeinway.mission.agents import policy_for
@@ -21,7 +21,6 @@ from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_m
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.travel import Trip
 
-LONGEST_SHOW = 86_400.0
 _STILL_FADE = 1.0
 """Seconds in which colours change by default in a step that does not move."""
 
@@ -94,7 +93,7 @@ class Performance:
                 f"and needs {least * TICK:.10g} s. "
                 f"The least that works is '{key}: {before + least * TICK:.10g}'."
             )
-        if self._time + ticks * TICK > LONGEST_SHOW:
+        if self._time + ticks * TICK > LONGEST:
             raise InputError(
                 f"With '{key}: {asked:g}' in {act.label}, the flight lasts over a day."
             )

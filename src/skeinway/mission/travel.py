@@ -59,6 +59,7 @@ class Trip:
         self._drift = DRIFT_SHARE * self._margins.play
         room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
         box = world.box(itinerary.positions, room)
+        box[:, :2] = np.clip(box, *world.extent(itinerary.positions, room))[:, :2]
         box[:, 2] = np.clip(box[:, 2], limits.min_altitude, limits.ceiling)
         clearance = limits.clearance + self._margins.total
         self._airspace = world.airspace(clearance, box=_in_micrometres(box))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.motion import TICK, Pace
+from skeinway.core.motion import TICK, Pace, ticks_for
 from skeinway.core.paths import (
     arc_lengths,
     path_length,
@@ -35,7 +35,7 @@ def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
     np.minimum.at(tops, corners, _cornering_speeds(points, turning))
     speeds = np.sqrt(np.maximum(slope_limited(tops**2, 2 * along * arc), 0.0))
     times = np.concatenate([[0.0], np.cumsum(2 * np.diff(arc) / (speeds[:-1] + speeds[1:]))])
-    ticks = math.ceil(times[-1] / TICK)
+    ticks = ticks_for(times[-1])
     while True:
         track = points_at(fine, _distances(np.linspace(0, times[-1], ticks + 1), times, speeds))
         track = np.vstack([points[0], points[0], track[1:-1], points[-1], points[-1]])

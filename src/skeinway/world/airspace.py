@@ -36,13 +36,13 @@ class Airspace:
         step = 1.0
         while self.point_count(step) < _FEWEST_POINTS and step > _FINEST_STEP:
             step /= 2
-        while self.point_count(step) > _MOST_POINTS and self.point_count(2 * step):
+        while self.point_count(step) > _MOST_POINTS:
             step *= 2
         return step
 
     def step_for(self, longest_side: int) -> float:
-        """The finest power of two that gives at most so many points a side, and at least one."""
+        """The finest power of two that gives at most so many points a side."""
         step = _FINEST_STEP
-        while max(lattice_shape(self.space, step)) > longest_side and self.point_count(2 * step):
+        while max(lattice_shape(self.space, step)) > longest_side:
             step *= 2
         return step

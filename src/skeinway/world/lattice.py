@@ -1,7 +1,8 @@
 """The 26-neighbour lattice: a conservative view of free space, worked out as it is asked for.
 
-Its points are the whole multiples of the step within the box. A move is legal only if its whole
-segment keeps the clearance, so no wall is too thin to be seen.
+Its points are the whole multiples of the step within the box; where the box is too thin to hold
+one, they lie on its upper face. A move is legal only if its whole segment keeps the clearance, so
+no wall is too thin to be seen.
 """
 
 import hashlib
@@ -178,9 +179,9 @@ def _first_multiples(space: Space, step: float) -> list[int]:
 
 
 def lattice_shape(space: Space, step: float) -> Cell:
-    """The number of lattice points along each axis; 0 where no multiple of the step fits."""
+    """The number of lattice points along each axis."""
     spans = zip(_first_multiples(space, step), space.upper, strict=True)
-    x, y, z = (max(math.floor(high / step + 1e-9) - first + 1, 0) for first, high in spans)
+    x, y, z = (max(math.floor(high / step + 1e-9) - first + 1, 1) for first, high in spans)
     return x, y, z
 
 

@@ -54,11 +54,8 @@ class World:
         piece = point_distance(self.solids, as_vec(point), FAR)[1]
         return self.obstacles[int(self.solids.owner[piece])]
 
-    def box(self, points: ArrayLike = (), room: float = 0.0) -> Floats:
-        """A finite box to plan in, (2, 3).
-
-        It is the bounds. Where they are open, it leaves `room` round the obstacles and `points`.
-        """
+    def extent(self, points: ArrayLike, room: float) -> Floats:
+        """A box from the ground up, (2, 3), that leaves `room` round the obstacles and `points`."""
         tree = self.solids.tree
         tops = self.solids.sizes[:, BOTTOM:]
         corners = np.asarray(points, np.float64).reshape(-1, 3)
@@ -67,7 +64,11 @@ class World:
             corners = np.vstack([corners, tree.lower[1], [*tree.upper[1, :2], top]])
         lower = np.floor(corners.min(axis=0, initial=np.inf) - room)
         upper = np.ceil(corners.max(axis=0, initial=-np.inf) + room)
-        enough = np.array([[*lower[:2], 0.0], [*upper[:2], max(upper[2], 1.0)]])
+        return np.array([[*lower[:2], 0.0], [*upper[:2], max(upper[2], 1.0)]])
+
+    def box(self, points: ArrayLike = (), room: float = 0.0) -> Floats:
+        """A finite box to plan in, (2, 3): the bounds or, where they are open, the `extent`."""
+        enough = self.extent(points, room)
         if self.bounds is None:
             return enough
         return np.where(np.isfinite(self.bounds), self.bounds, enough)
