@@ -44,8 +44,9 @@ def report(name, missions):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--forests", type=int, default=100)
-    parser.add_argument("--drones", type=int, nargs="+", default=[6, 100])
+    parser.add_argument("--drones", type=int, nargs="*", default=[6, 100])
     parser.add_argument("--shows", type=int, default=0)
+    parser.add_argument("--first", type=int, default=0, help="The seed of the first show.")
     parser.add_argument("--city", help="A map for a third of the shows.")
     arguments = parser.parse_args()
     arrives(scenes.narrow_gap(6))  # Loads the kernels.
@@ -56,7 +57,8 @@ def main():
             report(f"{drones} drones, {scene.__name__}", [scene(drones)])
     if arguments.shows:
         city = arguments.city and skeinway.load_world(arguments.city)
-        report("random shows", [random_show(seed, city) for seed in range(arguments.shows)])
+        seeds = range(arguments.first, arguments.first + arguments.shows)
+        report("random shows", [random_show(seed, city) for seed in seeds])
 
 
 if __name__ == "__main__":

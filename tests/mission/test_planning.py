@@ -141,3 +141,17 @@ def test_drones_among_the_cylinders_fly_short_and_smooth(shared, planner, keep_s
     (leg,) = skeinway.plan(trip, planner=planner).legs
     assert leg.measures.length <= 114
     assert leg.measures.turning <= 1.2
+
+
+@pytest.mark.realdata
+def test_rndqn_learns_its_way_among_the_ten_boxes(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("SKEINWAY_CACHE", str(tmp_path))
+    (leg,) = skeinway.plan(skeinway.load_mission(shared / "missions" / "boxes.yaml")).legs
+    assert (leg.route.planner, leg.route.unaided) == ("rndqn", True)
+
+
+@pytest.mark.realdata
+def test_a_thousand_drones_fly_a_show_past_a_tower(shared):
+    result = skeinway.plan(skeinway.load_mission(shared / "missions" / "show.yaml"))
+    assert result.launchable
+    assert result.legs[0].measures.method == "rigid"

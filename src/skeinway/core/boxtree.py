@@ -36,14 +36,14 @@ def build_tree(lower: Floats, upper: Floats) -> BoxTree:
     items = np.full(leaves, -1, np.int64)
     items[:count] = np.arange(count)
     # Boxes may be infinitely tall, so their floors stand for their heights. NaN sorts last.
-    centres = np.full((count + 1, 3), np.nan)
-    centres[:count, :2] = (lower[:, :2] + upper[:, :2]) / 2
-    centres[:count, 2] = lower[:, 2]
+    centres = np.full((3, count + 1), np.nan)
+    centres[:2, :count] = (lower[:, :2] + upper[:, :2]).T / 2
+    centres[2, :count] = lower[:, 2]
     for depth in range(leaves.bit_length() - 2):
         nodes = items.reshape(1 << depth, -1)
-        points = centres[nodes]
-        widest = (np.fmax.reduce(points, axis=1) - np.fmin.reduce(points, axis=1)).argmax(axis=1)
-        order = np.argsort(centres[nodes, widest[:, None]], axis=1, kind="stable")
+        points = np.take(centres, nodes, axis=1)
+        widest = (np.fmax.reduce(points, axis=2) - np.fmin.reduce(points, axis=2)).argmax(axis=0)
+        order = np.argsort(points[widest, np.arange(len(nodes))], axis=1, kind="stable")
         items = np.take_along_axis(nodes, order, axis=1).ravel()
     tree = BoxTree(np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf), items)
     refit(tree, np.ascontiguousarray(lower), np.ascontiguousarray(upper))

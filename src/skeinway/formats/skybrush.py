@@ -100,6 +100,13 @@ def _without_long_pieces(curve: Curve) -> Curve:
     return Curve(knots, np.stack([starts, leaving, arriving, ends], axis=1))
 
 
+def block_size(curve: Curve, degrees: Ints) -> int:
+    """The bytes that a curve with pieces of these degrees takes on board."""
+    moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)
+    segments = len(degrees) + math.ceil(curve.knots[0] / _LONGEST_SEGMENT_S)
+    return _BLOCK_HEADER_BYTES + _SEGMENT_HEADER_BYTES * segments + 2 * int(degrees @ moving_axes)
+
+
 def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
     reach = float(np.abs(curve.controls).max())
     if _unit_mm(reach) > _COARSEST_UNIT_MM:
@@ -108,10 +115,7 @@ def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
             f"Skybrush reaches {REACH:,} m. "
             "Shorten the flight, or split it into several."
         )
-    moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)
-    waits = math.ceil(curve.knots[0] / _LONGEST_SEGMENT_S)
-    size = _BLOCK_HEADER_BYTES + _SEGMENT_HEADER_BYTES * (len(degrees) + waits)
-    size += 2 * int(degrees @ moving_axes)
+    size = block_size(curve, degrees)
     if size > _BLOCK_BYTES:
         raise NoFlightError(
             f"The {len(degrees):,} pieces of drone '{name}' need {size:,} bytes on board, and "
