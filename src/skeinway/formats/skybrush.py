@@ -103,7 +103,7 @@ def _without_long_pieces(curve: Curve) -> Curve:
 def block_size(curve: Curve, degrees: Ints) -> int:
     """The bytes that a curve with pieces of these degrees takes on board."""
     moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)
-    segments = len(degrees) + math.ceil(curve.knots[0] / _LONGEST_SEGMENT_S)
+    segments: int = len(degrees) + math.ceil(curve.knots[0] / _LONGEST_SEGMENT_S)
     return _BLOCK_HEADER_BYTES + _SEGMENT_HEADER_BYTES * segments + 2 * int(degrees @ moving_axes)
 
 
