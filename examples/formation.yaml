@@ -11,6 +11,6 @@ limits: {clearance: 2, separation: 3, speed: 6}
 fleet: {at: [0, 0, 0], count: 6, shape: triangle, spacing: 4}
 steps:
   - takeoff: {height: 8}
-  - fly: {to: [120, 80, 15]}
+  - fly: {to: [120, 80, 15], keep_shape: false}  # The followers flow round what is in their way.
   - land: {}
 planner: learned
