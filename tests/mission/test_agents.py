@@ -1,7 +1,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -34,7 +34,8 @@ def relative_length(policy, lattice, start, goal):
 
 def test_the_shipped_weights_are_small_and_come_from_the_current_recipe():
     assert SHIPPED.stat().st_size < 2_000_000
-    recipe = read_weights(SHIPPED).training["recipe"]
+    policy, record = read_weights(SHIPPED)
+    recipe = record["recipe"] | {"design": asdict(policy.design)}  # Fills in unstated defaults.
     assert recipe == json.loads(json.dumps(LEARNED.description()))
 
 

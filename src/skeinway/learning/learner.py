@@ -13,7 +13,7 @@ from skeinway.learning.environment import Episodes
 from skeinway.learning.experience import Tally, explore, random_episodes
 from skeinway.learning.exploration import initial_spreads, sample_layers
 from skeinway.learning.namespace import Array, pick
-from skeinway.learning.network import Layers, q_values, random_layers
+from skeinway.learning.network import Layers, q_values, quantile_values, random_layers
 from skeinway.learning.recipes import Recipe
 from skeinway.learning.replay import (
     Replay,
@@ -25,7 +25,14 @@ from skeinway.learning.replay import (
     remember,
     reprioritise,
 )
-from skeinway.learning.targets import action_gap, double_q_target, q_target, soft_update
+from skeinway.learning.targets import (
+    action_gap,
+    double_q_target,
+    q_target,
+    quantile_loss,
+    quantile_target,
+    soft_update,
+)
 
 _IMPORTANCE_EXPONENT = (0.4, 1.0)
 """beta, at the start and at the end. Ours."""
@@ -47,6 +54,15 @@ class State(NamedTuple):
     episodes: Episodes
     updates: Array
     key: Array
+
+
+class _Losses(NamedTuple):
+    losses: Array
+    """(batch,)."""
+    errors: Array
+    """(batch,): the TD errors."""
+    values: Array
+    """(batch, 26): Q in the first states."""
 
 
 def random_weights(recipe: Recipe, rng: np.random.Generator) -> Weights:
@@ -116,24 +132,44 @@ class Learner:
     def loss(
         self, online: Weights, target: Weights, batch: Transition, emphasis: Array, key: Array
     ) -> tuple[Array, Array]:
-        """The papers' loss, the mean of (y - Q(s, a))^2, with weights; and each TD error."""
-        recipe, design = self.recipe, self.recipe.design
+        """The weighted mean of the transitions' losses, and each TD error."""
         online_key, target_key = jax.random.split(key)
-        layers = self._layers(online, online_key)
-        values = q_values(design, layers, batch.features)
-        later = q_values(design, self._layers(target, target_key), batch.next_features)
+        measure = self._quantile_losses if self.recipe.design.quantiles > 1 else self._square_losses
+        losses, errors, values = measure(
+            self._layers(online, online_key), self._layers(target, target_key), batch
+        )
+        if self.recipe.relative_above:
+            size = abs(jnp.where(batch.allowed, values, -jnp.inf).max(-1))
+            emphasis = jax.lax.stop_gradient(emphasis / (1 + size / self.recipe.relative_above))
+        return (emphasis * losses).mean(), errors
+
+    def _square_losses(self, online: Layers, target: Layers, batch: Transition) -> _Losses:
+        """The papers' loss, (y - Q(s, a))^2."""
+        recipe, design = self.recipe, self.recipe.design
+        values = q_values(design, online, batch.features)
+        later = q_values(design, target, batch.next_features)
         if recipe.double:
-            choice = q_values(design, layers, batch.next_features)
+            choice = q_values(design, online, batch.next_features)
             y = double_q_target(batch.reward, batch.discount, later, choice, batch.next_allowed)
         else:
             y = q_target(batch.reward, batch.discount, later, batch.next_allowed)
         if recipe.gap_share:
             y -= recipe.gap_share * action_gap(values, batch.action, batch.allowed)
-        if recipe.relative_above:
-            size = abs(jnp.where(batch.allowed, values, -jnp.inf).max(-1))
-            emphasis = jax.lax.stop_gradient(emphasis / (1 + size / recipe.relative_above))
         errors = jax.lax.stop_gradient(y) - pick(values, batch.action)
-        return (emphasis * errors**2).mean(), errors
+        return _Losses(errors**2, errors, values)
+
+    def _quantile_losses(self, online: Layers, target: Layers, batch: Transition) -> _Losses:
+        """Quantile regression, with RNDQN's TD error r + gamma max E[Z(s', a')] - E[Z(s, a)]."""
+        recipe, design = self.recipe, self.recipe.design
+        quantiles = quantile_values(design, online, batch.features)
+        later = quantile_values(design, target, batch.next_features)
+        values, taken = quantiles.mean(-2), pick(quantiles, batch.action[:, None])
+        choice = q_values(design, online, batch.next_features) if recipe.double else later.mean(-2)
+        y = quantile_target(batch.reward, batch.discount, later, choice, batch.next_allowed)
+        if recipe.gap_share:
+            y -= recipe.gap_share * action_gap(values, batch.action, batch.allowed)[:, None]
+        y = jax.lax.stop_gradient(y)
+        return _Losses(quantile_loss(taken, y), (y - taken).mean(-1), values)
 
     def _draw(self, state: State, key: Array) -> tuple[Array, Array]:
         """A batch of slots of the replay, and the weight of each in the loss."""

@@ -24,6 +24,8 @@ class Design:
     """Whether each hidden layer is scaled to a root mean square of 1 before its rectifier."""
     dueling: bool = False
     """Whether the last layer gives a state's value and each move's advantage apart."""
+    quantiles: int = 1
+    """If above 1, the last layer gives so many quantiles of each return, and Q is their mean."""
     masked: bool = False
     """Whether illegal moves are left out of the choice. If not, choosing one ends the route."""
     patience: int = 60
@@ -34,13 +36,14 @@ class Design:
             raise InputError(
                 f"There is no observer '{self.observer}'. {suggestion(self.observer, OBSERVERS)}"
             )
-        if not all(isinstance(size, int) and size > 0 for size in (*self.hidden, self.patience)):
-            raise InputError("'hidden' and 'patience' must be whole numbers above 0.")
+        sizes = *self.hidden, self.quantiles, self.patience
+        if not all(isinstance(size, int) and size > 0 for size in sizes):
+            raise InputError("'hidden', 'quantiles' and 'patience' must be whole numbers above 0.")
 
     @property
     def layer_shapes(self) -> list[tuple[int, int]]:
         """The numbers of inputs and outputs of each layer."""
-        outputs = len(MOVES) + self.dueling
+        outputs = self.quantiles * (len(MOVES) + self.dueling)
         return list(pairwise([feature_count(self.observer), *self.hidden, outputs]))
 
 
@@ -63,11 +66,8 @@ def random_layers(design: Design, rng: np.random.Generator) -> Layers:
     return tuple(Layer(draw(n, n, m), draw(n, m)) for n, m in design.layer_shapes)
 
 
-def q_values(design: Design, layers: Layers, features: Array) -> Array:
-    """Q(s, a) for every move: (..., feature) gives (..., 26).
-
-    Hidden layers run in the precision of the features, and the last in that of its weights.
-    """
+def _outputs(design: Design, layers: Layers, features: Array) -> Array:
+    """Hidden layers run in the precision of the features, and the last in that of its weights."""
     xp = namespace(features)
     x = features
     for weight, bias in layers[:-1]:
@@ -75,8 +75,31 @@ def q_values(design: Design, layers: Layers, features: Array) -> Array:
         if design.normalised:
             x = x * (((x * x).sum(-1) / x.shape[-1] + 1e-6) ** -0.5)[..., None]
         x = xp.maximum(x, 0)
-    x = x @ layers[-1].weight + layers[-1].bias
-    return dueling_values(x[..., -1:], x[..., :-1]) if design.dueling else x
+    return x @ layers[-1].weight + layers[-1].bias
+
+
+def _by_move(design: Design, outputs: Array) -> Array:
+    return dueling_values(outputs[..., -1:], outputs[..., :-1]) if design.dueling else outputs
+
+
+def q_values(design: Design, layers: Layers, features: Array) -> Array:
+    """Q(s, a) for every move: (..., feature) gives (..., 26). With quantiles, RNDQN's E[Z(s, a)].
+
+    The last layer is linear, so the mean of its weights gives the mean of the quantiles.
+    """
+    if design.quantiles > 1:
+        parts = (part.reshape(*part.shape[:-1], design.quantiles, -1) for part in layers[-1])
+        layers = *layers[:-1], Layer(*(part.mean(-2) for part in parts))
+    return _by_move(design, _outputs(design, layers, features))
+
+
+def quantile_values(design: Design, layers: Layers, features: Array) -> Array:
+    """RNDQN, Z(s, a): (..., feature) gives (..., quantile, 26).
+
+    Departure: the paper does not define Z. Here it is N equally likely returns, as in QR-DQN.
+    """
+    outputs = _outputs(design, layers, features)
+    return _by_move(design, outputs.reshape(*outputs.shape[:-1], design.quantiles, -1))
 
 
 def dueling_values(value: Array, advantages: Array) -> Array:

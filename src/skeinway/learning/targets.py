@@ -22,6 +22,35 @@ def double_q_target(
     return reward + discount * pick(next_values, best_action(online_values, allowed))
 
 
+def quantile_target(
+    reward: Array, discount: Array, next_quantiles: Array, choice: Array, allowed: Array
+) -> Array:
+    """RNDQN: y_j = r + gamma Z_j(s', a*), where a* has the highest of `choice`, (..., 26).
+
+    (..., quantile, 26) gives (..., quantile). Its mean is the target in the paper's TD error.
+    """
+    return double_q_target(
+        reward[..., None],
+        discount[..., None],
+        next_quantiles,
+        choice[..., None, :],
+        allowed[..., None, :],
+    )
+
+
+def quantile_loss(quantiles: Array, targets: Array) -> Array:
+    """The mean over i and j of |tau_i - [u < 0]| Huber(u), for u = y_j - Z_i: (..., N) gives (...).
+
+    tau_i = (i + 1/2) / N, and Huber(u) is u^2 / 2 within one unit of Q and linear beyond.
+    Departure: the RNDQN paper gives no loss for Z, so this is QR-DQN's.
+    """
+    xp, count = namespace(quantiles), quantiles.shape[-1]
+    levels = (xp.arange(count)[:, None] + 0.5) / count
+    errors = targets[..., None, :] - quantiles[..., None]
+    huber = xp.where(abs(errors) <= 1, errors**2 / 2, abs(errors) - 0.5)
+    return (xp.where(errors < 0, 1 - levels, levels) * huber).mean((-2, -1))
+
+
 def action_gap(values: Array, action: Array, allowed: Array) -> Array:
     """max_b Q(s, b) - Q(s, a).
 
