@@ -2,4 +2,6 @@
 
 TRAINED_HERE = ("rndqn", "ddqn", "dqn", "tuned")
 """The agents that are trained on the world that they plan in."""
-PLANNERS = ("auto", "learned", *TRAINED_HERE, "search", "astar")
+BASELINES = ("rrt", "apf")
+"""The planners that the papers compare their agents with. They use no lattice."""
+PLANNERS = ("auto", "learned", *TRAINED_HERE, "search", "astar", *BASELINES)

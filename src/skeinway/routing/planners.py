@@ -10,10 +10,12 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError, suggestion
 from skeinway.core.paths import path_length
 from skeinway.learning.policy import Policy, roll_out
-from skeinway.routing.names import PLANNERS, TRAINED_HERE
+from skeinway.routing.names import BASELINES, PLANNERS, TRAINED_HERE
 from skeinway.routing.shortening import shorten
 from skeinway.search.astar import astar
+from skeinway.search.descent import descend
 from skeinway.search.refining import LatticeRoute, lattice_route
+from skeinway.search.rrt import STEP_CELLS, rrt
 from skeinway.world.airspace import Airspace
 from skeinway.world.lattice import Lattice
 
@@ -35,7 +37,7 @@ class Route:
     unaided: bool
     """True only if a network found the whole route, with no search to finish it."""
     cell: float
-    """The step of the lattice that it was found on."""
+    """The step of the lattice that it was found on, or the unit of a baseline's settings."""
     alternatives: dict[str, float] = field(default_factory=dict)
     """For `auto`, the length of each planner's route."""
 
@@ -72,22 +74,44 @@ def require_planner(name: str) -> str:
     return name
 
 
-def plan_route(query: Query, planner: str, policies: PolicySource, *, refine: bool = True) -> Route:
-    """Find a route. With `refine` it is pulled taut; without, it is as the planner left it."""
+def plan_route(
+    query: Query, planner: str, policies: PolicySource, *, refine: bool = True, seed: int = 0
+) -> Route:
+    """Find a route. With `refine` it is pulled taut; without, it is as the planner left it.
+
+    `seed` is that of the random tree.
+    """
     if require_planner(planner) == "auto":
         routes = [
             plan_route(query, name, policies, refine=refine) for name in ("learned", "search")
         ]
         lengths = {route.planner: route.length for route in routes}
         return replace(min(routes, key=lambda route: route.length), alternatives=lengths)
+    if planner in BASELINES:
+        route = baseline_route(query, planner, seed)
+    else:
+        route = _lattice_route(query, planner, policies)
+    if refine or planner == "search":
+        return replace(route, points=shorten(query.airspace.space, route.points, route.cell))
+    return route
+
+
+def baseline_route(query: Query, planner: str, seed: int) -> Route:
+    """The raw route of `rrt` or `apf`. Their steps and ranges scale with the lattice step."""
+    space, cell = query.airspace.space, float(query.cell or query.airspace.default_step())
+    if planner == "rrt":
+        points = rrt(space, query.start, query.goal, STEP_CELLS * cell, seed)
+    else:
+        points = descend(space, query.start, query.goal, cell)
+    return Route(points, planner, False, cell)
+
+
+def _lattice_route(query: Query, planner: str, policies: PolicySource) -> Route:
     if planner in ("astar", "search"):
         found, unaided = query.search(query.airspace.default_step()), False
     else:
         found, unaided = _by_network(query, planner, policies)
-    points = found.points(query.start, query.goal)
-    if refine or planner == "search":
-        points = shorten(query.airspace.space, points, found.lattice.step)
-    return Route(points, planner, unaided, found.lattice.step)
+    return Route(found.points(query.start, query.goal), planner, unaided, found.lattice.step)
 
 
 def training_problem(query: Query) -> tuple[Lattice, Ints, Ints]:
