@@ -6,6 +6,9 @@ from skeinway.core.limits import Limits
 from skeinway.fleet.paint import Paint
 from skeinway.formats.exports import export
 from skeinway.formats.flights import load_flight
+from skeinway.formats.recipes import load_recipe
+from skeinway.learning.recipes import Recipe
+from skeinway.mission.experiments import train
 from skeinway.mission.loading import load_mission
 from skeinway.mission.maps import load_world
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Takeoff
@@ -36,6 +39,7 @@ __all__ = [
     "NoRouteError",
     "Paint",
     "Prism",
+    "Recipe",
     "Result",
     "Route",
     "SkeinwayError",
@@ -49,7 +53,9 @@ __all__ = [
     "find_route",
     "load_flight",
     "load_mission",
+    "load_recipe",
     "load_world",
     "plan",
+    "train",
     "view",
 ]

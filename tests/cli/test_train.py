@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from skeinway.cli.main import app
 from skeinway.formats.weights import read_weights
 from skeinway.learning.recipes import LEARNED, RECIPES
-from skeinway.mission import agents
+from skeinway.learning.training import Trainer
 from tests.learning.lattices import QUICK
 
 MISSION = """
@@ -75,6 +75,8 @@ def test_the_shipped_recipe_trains_on_a_cpu_when_scaled_down(monkeypatch):
         ("m.yaml --recipe learned -o out", "Leave the mission out"),
         ("missing.yaml --recipe tuned -o out", "does not exist"),
         ("m.yaml --recipe tuned -o m.yaml/out", "it is a file"),
+        ("m.yaml --recipe missing.yaml -o out", "recipe file 'missing.yaml' does not exist"),
+        ("m.yaml --recipe tuned -o out --set bach=4", "Did you mean 'batch'"),
         ("m.yaml --recipe tuned -o out --seed -1", "--seed"),
         ("m.yaml --recipe tuned -o out --device tpu", "--device"),
     ],
@@ -90,6 +92,6 @@ def test_an_interruption_keeps_the_earlier_result(folder, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(agents, "train_agent", interrupt)
+    monkeypatch.setattr(Trainer, "run_round", interrupt)
     assert train("m.yaml --recipe tuned -o out").exit_code == 130
     assert output(folder) == {"weights.safetensors": b"earlier"}

@@ -24,6 +24,10 @@ def plan(
         str | None,
         typer.Option(metavar="NAME", help=f"Instead of the mission's: {', '.join(PLANNERS)}."),
     ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Route the leader with weights that train wrote."),
+    ] = None,
     formats: Annotated[
         list[str] | None,
         typer.Option(
@@ -47,7 +51,7 @@ def plan(
     loaded = load_mission(mission)
     try:
         with progress_bars() as progress:
-            result = planning.plan(loaded, planner=planner, progress=progress)
+            result = planning.plan(loaded, planner=planner, weights=weights, progress=progress)
             result = result.with_exports(names, progress)
     except NoFlightError as error:
         print(f"No safe flight. {error}", file=sys.stderr)

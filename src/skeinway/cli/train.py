@@ -1,20 +1,20 @@
 """skeinway train."""
 
 import math
+import os
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skeinway.core.errors import InputError
-
 if TYPE_CHECKING:
     from skeinway.learning.training import Training
 
 _RECIPE_HELP = (
     "With a mission: rndqn, ddqn, dqn or tuned. Without, on random worlds: learned (sized for a "
-    "GPU) or learned-small."
+    "GPU) or learned-small. Or a recipe file."
 )
 
 
@@ -24,7 +24,7 @@ class Device(StrEnum):
 
 
 def train(
-    recipe: Annotated[str, typer.Option(metavar="NAME", help=_RECIPE_HELP)],
+    recipe: Annotated[str, typer.Option(metavar="NAME|FILE", help=_RECIPE_HELP)],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
     ],
@@ -35,36 +35,45 @@ def train(
         int | None, typer.Option(min=0, metavar="N", help="Instead of the mission's, or 0.")
     ] = None,
     device: Annotated[Device, typer.Option(help="Where to train.")] = Device.CPU,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="FIELD=VALUE",
+            help="Change a field of the recipe, as in discount=0.95 or 'hidden=[64,64]'.",
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the folder's checkpoint, if it has one.")
+    ] = False,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Also log the curve for TensorBoard.")
+    ] = False,
 ) -> None:
     """Train a policy, and write its weights and its learning curve."""
     from skeinway.cli.console import progress_bars
-    from skeinway.learning.course import query_courses, random_courses
-    from skeinway.learning.devices import find_device
-    from skeinway.learning.recipes import recipe_named
-    from skeinway.mission.agents import require_writable, save_training, train_agent
+    from skeinway.formats.recipes import load_recipe, parse_settings
+    from skeinway.mission import experiments
+    from skeinway.mission.agents import CURVE, WEIGHTS
+    from skeinway.mission.loading import load_mission
 
-    chosen = recipe_named(recipe)
-    if chosen.worlds and mission is not None:
-        raise InputError(f"The recipe '{recipe}' trains on random worlds. Leave the mission out.")
-    if not chosen.worlds and mission is None:
-        raise InputError(f"The recipe '{recipe}' trains on a mission's world. Name a mission file.")
-    require_writable(output)
-    find_device(device)
+    chosen = load_recipe(recipe, **parse_settings(settings or ()))
+    loaded = None if mission is None else load_mission(mission)
+    if resume and not os.path.lexists(output / experiments.CHECKPOINT):
+        print(f"'{output}' holds no checkpoint, so this is a new run.", file=sys.stderr)
     with progress_bars() as progress:
-        if mission is None:
-            seed = seed or 0
-            courses = random_courses(chosen, seed, progress)
-        else:
-            from skeinway.mission.loading import load_mission
-            from skeinway.mission.planning import training_query
-
-            loaded = load_mission(mission)
-            seed = loaded.seed if seed is None else seed
-            courses = query_courses(chosen, *training_query(loaded), seed)
-        training = train_agent(chosen, courses, seed, device, progress)
-    written = save_training(training, chosen, seed, output)
+        training = experiments.train(
+            loaded,
+            chosen,
+            output,
+            seed=seed,
+            device=device,
+            resume=resume,
+            tensorboard=tensorboard,
+            progress=progress,
+        )
     print(_describe(training, on_mission=mission is not None))
-    print(f"Wrote {', '.join(map(str, written))}.")
+    print(f"Wrote {output / WEIGHTS}, {output / CURVE}.")
 
 
 def _describe(training: "Training", *, on_mission: bool) -> str:

@@ -22,7 +22,7 @@ from skeinway.learning.namespace import Array
 from skeinway.learning.observation import OBSERVERS
 from skeinway.learning.rays import Ranges, range_table
 from skeinway.learning.recipes import Recipe
-from skeinway.learning.rewards import REPULSION_RANGE, repulsion
+from skeinway.learning.rewards import MOST_OBSTACLES_IN_RANGE, REPULSION_RANGE, needs_distances
 from skeinway.world.distance import obstacle_distances
 from skeinway.world.generate import random_scene
 from skeinway.world.lattice import MOVES, Grid, Lattice, legal_moves, neighbour
@@ -30,7 +30,6 @@ from skeinway.world.lattice import MOVES, Grid, Lattice, legal_moves, neighbour
 _Result = TypeVar("_Result")
 
 _ALIGNMENT = 64
-_MOST_OBSTACLES_IN_RANGE = 8
 _STARTS = 4096
 _GIVEN_START_EVERY = 4
 _TRIAL_STARTS = 64
@@ -128,7 +127,7 @@ def random_queries(lattice: Lattice, count: int, rng: Generator) -> tuple[Ints, 
 def _distance_table(lattice: Lattice) -> Floats:
     points = lattice.points(lattice.cells(np.arange(math.prod(lattice.shape))))
     reach, solids = REPULSION_RANGE * lattice.step, lattice.space.solids
-    return obstacle_distances(solids, points, reach, _MOST_OBSTACLES_IN_RANGE) / lattice.step
+    return obstacle_distances(solids, points, reach, MOST_OBSTACLES_IN_RANGE) / lattice.step
 
 
 def _aligned_table(rows: int, columns: int) -> Ranges:
@@ -152,9 +151,9 @@ def course_on(recipe: Recipe, sites: Sequence[Site], progress: Progress = silent
     """The tables that a recipe needs of some lattices, with their queries."""
     shapes = np.array([site.lattice.shape for site in sites], np.int32)
     edges = np.cumsum([0, *shapes.prod(axis=1)])
-    rays, repels = OBSERVERS[recipe.design.observer].rays, repulsion in recipe.reward
+    rays, repels = OBSERVERS[recipe.design.observer].rays, needs_distances(recipe.reward)
     ranges = _aligned_table(edges[-1], rays)
-    distances = np.empty((edges[-1], _MOST_OBSTACLES_IN_RANGE * repels), np.float32)
+    distances = np.empty((edges[-1], MOST_OBSTACLES_IN_RANGE * repels), np.float32)
 
     def fill(world: int) -> None:
         rows = slice(edges[world], edges[world + 1])

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from skeinway.core.errors import InputError, suggestion
 from skeinway.learning.network import Design
-from skeinway.learning.rewards import GOAL_PROGRESS, POTENTIAL_FIELD, ROUTE_LENGTH, Term
+from skeinway.learning.rewards import GOAL_PROGRESS, POTENTIAL_FIELD, ROUTE_LENGTH, Term, term_name
 
 _COUNTS = (
     "environments stretch capacity batch updates_per_stretch stretches_per_round rounds "
@@ -82,7 +82,14 @@ class Recipe:
         self._require(all(0 <= value <= 1 for value in self.epsilon), "epsilon", "from 0 to 1")
         rates = self.learning_rate
         self._require(all(0 <= rate < math.inf for rate in rates), "learning_rate", "0 or more")
-        self._require(0 < self.value_unit < math.inf, "value_unit", "above 0")
+        for name in ("value_unit", "gradient_limit", "relative_above"):
+            value = getattr(self, name)
+            self._require(value is None or 0 < value < math.inf, name, "above 0")
+        for name in ("temperature", "sigma"):
+            self._require(0 <= getattr(self, name) < math.inf, name, "0 or more")
+        self._require(all(count >= 0 for _, count in self.worlds), "worlds", "counts of 0 or more")
+        some = not self.worlds or any(count for _, count in self.worlds)
+        self._require(some, "worlds", "empty, or one world or more")
         self._require(bool(self.reward), "reward", "one term or more")
         kinds = (None, "factorised", "independent")
         self._require(self.noise in kinds, "noise", f"one of {kinds}")
@@ -103,7 +110,7 @@ class Recipe:
 
     def description(self) -> dict[str, Any]:
         """Every field as plain data, with the reward's terms by name."""
-        return asdict(self) | {"reward": [term.__name__ for term in self.reward]}
+        return asdict(self) | {"reward": list(map(term_name, self.reward))}
 
 
 DQN = Recipe(

@@ -4,8 +4,9 @@ Distances are in lattice cells. The constants are the papers' unless marked as o
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from skeinway.core.errors import InputError, suggestion
 from skeinway.learning.namespace import Array, length, namespace
 from skeinway.learning.process import EPISODE_MOVES, open_distance
 
@@ -13,6 +14,8 @@ REPULSION_RANGE = 2.0
 """d_rep. Ours: the RNDQN paper gives no value."""
 REPULSION_FLOOR = 0.5
 """Ours: the least distance that counts, since 1 / d^2 has no bound."""
+MOST_OBSTACLES_IN_RANGE = 8
+"""Ours: how many obstacles a step gives the distance to."""
 PROGRESS_GAIN = 5.0
 """kappa. Ours: the formation paper gives no value."""
 MOVE_COST = 1.0
@@ -44,7 +47,7 @@ Term: TypeAlias = Callable[[Step], Array]
 
 
 def total_reward(terms: tuple[Term, ...], step: Step) -> Array:
-    return sum(term(step) for term in terms)
+    return namespace(step.move).broadcast_to(sum(term(step) for term in terms), step.moves.shape)
 
 
 def _approach(step: Step) -> Array:
@@ -144,3 +147,33 @@ GOAL_PROGRESS: tuple[Term, ...] = (progress_reward, move_penalty, arrival_bonus,
 """The formation paper's reward."""
 ROUTE_LENGTH: tuple[Term, ...] = (detour_penalty, turn_penalty)
 """Ours. It does not punish a crash, so illegal moves must be masked."""
+
+REWARDS = {
+    "potential_field": POTENTIAL_FIELD,
+    "goal_progress": GOAL_PROGRESS,
+    "route_length": ROUTE_LENGTH,
+}
+TERMS: dict[str, Term] = {term.__name__: term for terms in REWARDS.values() for term in terms}
+
+
+def term_name(term: Term) -> str:
+    return getattr(term, "__name__", type(term).__name__)
+
+
+def reward_of(parts: Any) -> tuple[Term, ...]:
+    """The terms of one part or a list of parts: names in `REWARDS` or `TERMS`, or functions."""
+    named = REWARDS | {name: (term,) for name, term in TERMS.items()}
+    terms: list[Term] = []
+    for part in parts if isinstance(parts, list | tuple) else [parts]:
+        if callable(part):
+            terms.append(part)
+        elif str(part) in named:
+            terms += named[part]
+        else:
+            raise InputError(f"There is no reward or term '{part}'. {suggestion(str(part), named)}")
+    return tuple(terms)
+
+
+def needs_distances(terms: tuple[Term, ...]) -> bool:
+    """Whether any term may read `obstacle_distances`, as a user's own may."""
+    return any(term is repulsion or term not in TERMS.values() for term in terms)

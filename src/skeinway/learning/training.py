@@ -2,19 +2,21 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-from skeinway.core.errors import NoFlightError
+from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.progress import Progress, silent
 from skeinway.learning.course import Course, Courses
 from skeinway.learning.devices import find_device
 from skeinway.learning.experience import Tally
 from skeinway.learning.learner import Learner, random_weights
+from skeinway.learning.namespace import Array
 from skeinway.learning.network import Layer
 from skeinway.learning.policy import Policy
 from skeinway.learning.process import open_distance
@@ -51,6 +53,16 @@ class Training(NamedTuple):
     """The round that `policy` is from."""
 
 
+class Snapshot(NamedTuple):
+    """All that the rest of a run depends on, besides its recipe, courses and device."""
+
+    arrays: dict[str, Array]
+    """The learner's state and the weights to keep, by name, in NumPy's own types."""
+    curve: list[Round]
+    kept: int
+    """The index in `curve` of the round that those weights are from."""
+
+
 def _trial_scores(course: Course, trial: Trial) -> tuple[float, float, float]:
     arrived, lengths = np.asarray(trial.arrived), np.asarray(trial.length, np.float64)
     stretches = (lengths / np.maximum(open_distance(course.goals - course.starts), 1))[arrived]
@@ -66,51 +78,125 @@ def _episode_scores(tally: Tally) -> tuple[float, float]:
     return float(tally.reward) / ended, int(tally.arrivals) / ended
 
 
-def run_rounds(
-    recipe: Recipe, courses: Courses, seed: int, device: str = "cpu"
-) -> Iterator[tuple[Round, Policy]]:
-    """Train, and yield the scores and the weights after each round."""
-    began, episodes = time.perf_counter(), 0
-    learner = Learner(recipe, "float32" if device == "cpu" else "bfloat16")
-    rng = np.random.default_rng(seed)
-    weights, key = random_weights(recipe, rng), rng.integers(2**32, size=2, dtype=np.uint32)
-    (training, trial), weights, key = jax.device_put((courses, weights, key), find_device(device))
-    state = jax.jit(learner.initial_state)(training, weights, key)
-    run_round = jax.jit(learner.run_round, donate_argnums=1)
-    try_out = jax.jit(partial(run_trial, recipe.design))
-    for number in range(1, recipe.rounds + 1):
-        state, tally, loss = run_round(training, state)
+def merit(scores: Round) -> tuple[bool, float, float]:
+    """Orders rounds: by arrival on the first trial, then on all of them, then by short routes."""
+    return math.isfinite(scores.first_trial_length), scores.trial_arrival, -scores.trial_stretch
+
+
+class Trainer:
+    """A run, round by round. Given a snapshot, it goes on exactly as that run would have."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        courses: Courses,
+        seed: int,
+        device: str = "cpu",
+        snapshot: Snapshot | None = None,
+    ) -> None:
+        self._began = time.perf_counter()
+        self._recipe, self._courses, self._device = recipe, courses, find_device(device)
+        learner = Learner(recipe, "float32" if device == "cpu" else "bfloat16")
+        rng = np.random.default_rng(seed)
+        weights, key = random_weights(recipe, rng), rng.integers(2**32, size=2, dtype=np.uint32)
+        self._kept, self._kept_layers = 0, weights.means
+        self._tables, weights, key = jax.device_put((courses, weights, key), self._device)
+        self._state = jax.jit(learner.initial_state)(self._tables.training, weights, key)
+        self._run_round = jax.jit(learner.run_round, donate_argnums=1)
+        self._try_out = jax.jit(partial(run_trial, recipe.design))
+        self.curve: list[Round] = []
+        if snapshot is not None:
+            self._restore(snapshot)
+
+    @property
+    def is_finished(self) -> bool:
+        return len(self.curve) >= self._recipe.rounds
+
+    @property
+    def policy(self) -> Policy:
+        """The weights as they are now."""
+        layers = tuple(Layer(*map(np.array, layer)) for layer in self._state.online.means)
+        return Policy(self._recipe.design, layers)
+
+    def run_round(self) -> Round:
+        recipe, number = self._recipe, len(self.curve) + 1
+        self._state, tally, loss = self._run_round(self._tables.training, self._state)
         if not math.isfinite(loss):
             raise NoFlightError(
                 f"Training by the recipe '{recipe.name}' diverged in round {number}. "
                 "Lower its learning rate, or check that its reward is finite."
             )
-        scores = _trial_scores(courses.trial, try_out(trial, state.online.means))
-        episodes += int(tally.episodes)
+        trial = self._try_out(self._tables.trial, self._state.online.means)
+        trial_scores = _trial_scores(self._courses.trial, trial)
+        episodes = int(tally.episodes) + (self.curve[-1].episodes if self.curve else 0)
         moves = number * recipe.stretches_per_round * recipe.stretch * recipe.environments
-        counts = int(state.updates), moves, episodes, time.perf_counter() - began
-        layers = tuple(Layer(*map(np.array, layer)) for layer in state.online.means)
-        policy = Policy(recipe.design, layers)
-        yield Round(*counts, float(loss), *_episode_scores(tally), *scores), policy
+        counts = int(self._state.updates), moves, episodes, time.perf_counter() - self._began
+        scores = Round(*counts, float(loss), *_episode_scores(tally), *trial_scores)
+        self.curve.append(scores)
+        if not recipe.keep_best or merit(scores) >= merit(self.curve[self._kept]):
+            self._kept, self._kept_layers = number - 1, self.policy.layers
+        return scores
+
+    def finish(
+        self, progress: Progress = silent, after_round: Callable[[], None] = lambda: None
+    ) -> Training:
+        """Run the rounds that are left."""
+        stage = f"Training {self._recipe.name}"
+        progress(stage, len(self.curve) / self._recipe.rounds)
+        while not self.is_finished:
+            self.run_round()
+            after_round()
+            progress(stage, len(self.curve) / self._recipe.rounds)
+        kept = Policy(self._recipe.design, self._kept_layers)
+        return Training(kept, self.policy, self.curve, self.curve[self._kept])
+
+    def snapshot(self) -> Snapshot:
+        arrays = {name: _storable(np.array(leaf)) for name, leaf in self._leaves().items()}
+        return Snapshot(arrays, list(self.curve), self._kept)
+
+    def _tree(self) -> dict[str, Any]:
+        return {"state": self._state, "kept": self._kept_layers}
+
+    def _leaves(self) -> dict[str, Array]:
+        leaves = jax.tree.leaves_with_path(self._tree())
+        return {jax.tree_util.keystr(path, simple=True, separator="."): x for path, x in leaves}
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        leaves, arrays = self._leaves(), snapshot.arrays
+        if _layout(leaves) != _layout(arrays):
+            raise InputError(
+                "The checkpoint's arrays do not fit this learner. Resume with the versions of "
+                "skeinway and Optax that wrote it, or delete it to start again."
+            )
+        stored = [arrays[name].view(leaf.dtype) for name, leaf in leaves.items()]
+        tree = jax.tree.unflatten(jax.tree.structure(self._tree()), stored)
+        # A copy, because each round writes over the state that it is given.
+        self._state = jax.tree.map(jnp.copy, jax.device_put(tree["state"], self._device))
+        self._kept, self._kept_layers = snapshot.kept, tree["kept"]
+        self.curve = list(snapshot.curve)
+        self._began -= self.curve[-1].seconds if self.curve else 0.0
 
 
-def merit(scores: Round) -> tuple[bool, float, float]:
-    """Orders rounds: by arrival on the first trial, then on all of them, then by short routes."""
-    return math.isfinite(scores.first_trial_length), scores.trial_arrival, -scores.trial_stretch
+def _storable(array: Array) -> Array:
+    """NumPy lacks bfloat16, so that is kept as its bits."""
+    return array.view(np.uint16) if array.dtype == jnp.bfloat16 else array
+
+
+def _layout(arrays: Mapping[str, Array]) -> dict[str, tuple[Any, int]]:
+    return {name: (array.shape, array.dtype.itemsize) for name, array in arrays.items()}
+
+
+def run_rounds(
+    recipe: Recipe, courses: Courses, seed: int, device: str = "cpu"
+) -> Iterator[tuple[Round, Policy]]:
+    """Train, and yield the scores and the weights after each round."""
+    trainer = Trainer(recipe, courses, seed, device)
+    while not trainer.is_finished:
+        yield trainer.run_round(), trainer.policy
 
 
 def train(
     recipe: Recipe, courses: Courses, seed: int, device: str = "cpu", progress: Progress = silent
 ) -> Training:
     """Train by a recipe. On a CPU, the same arguments give the same weights."""
-    stage = f"Training {recipe.name}"
-    progress(stage, 0.0)
-    curve: list[Round] = []
-    kept: tuple[Round, Policy] | None = None
-    for scores, policy in run_rounds(recipe, courses, seed, device):
-        curve.append(scores)
-        if kept is None or not recipe.keep_best or merit(scores) >= merit(kept[0]):
-            kept = scores, policy
-        progress(stage, len(curve) / recipe.rounds)
-    assert kept is not None  # A recipe has at least one round.
-    return Training(kept[1], policy, curve, kept[0])
+    return Trainer(recipe, courses, seed, device).finish(progress)

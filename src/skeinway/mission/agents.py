@@ -6,9 +6,9 @@ import io
 import json
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,11 +21,16 @@ from skeinway.formats.files import write_atomically
 from skeinway.formats.weights import encode_weights, read_weights
 from skeinway.learning.course import Courses, query_courses
 from skeinway.learning.policy import Policy
-from skeinway.learning.recipes import LEARNED, Recipe, recipe_named
+from skeinway.learning.recipes import LEARNED, TUNED, Recipe, recipe_named
+from skeinway.routing.names import TRAINED_HERE
+from skeinway.routing.planners import PolicySource, require_planner
 from skeinway.world.lattice import Lattice
 
 if TYPE_CHECKING:
     from skeinway.learning.training import Training
+
+Weights: TypeAlias = str | os.PathLike[str] | Policy
+"""A file that `train` wrote, or a policy in memory."""
 
 SHIPPED = Path(__file__).with_name("learned.safetensors")
 WEIGHTS = "weights.safetensors"
@@ -67,6 +72,29 @@ def policy_for(
     return training.policy
 
 
+def planner_and_policies(
+    planner: str | None, default: str, weights: Weights | None, seed: int, progress: Progress
+) -> tuple[str, PolicySource]:
+    """The planner to use, and where its networks come from: `weights`, or else `policy_for`."""
+    if weights is None:
+        policies = partial(policy_for, seed=seed, progress=progress)
+        return require_planner(planner or default), policies
+    policy, record = (weights, {}) if isinstance(weights, Policy) else read_weights(weights)
+    planner = require_planner(planner or _planner_of(policy, record.get("recipe")))
+    if planner not in ("auto", LEARNED.name, *TRAINED_HERE):
+        raise InputError(f"The planner '{planner}' uses no weights. Leave out one or the other.")
+    return planner, lambda *_: policy
+
+
+def _planner_of(policy: Policy, recipe: Any) -> str:
+    """The planner that flies on the kind of lattice on which a policy was trained."""
+    if not isinstance(recipe, dict):
+        recipe = {"worlds": policy.design.observer == LEARNED.design.observer}
+    if recipe.get("worlds"):
+        return LEARNED.name
+    return str(recipe["name"]) if recipe.get("name") in TRAINED_HERE else TUNED.name
+
+
 def _cache_entry(recipe: Recipe, lattice: Lattice, ends: list[ArrayLike], seed: int) -> Path:
     query = lattice.fingerprint(), np.array(ends).tolist()
     key = json.dumps([*query, recipe.description(), int(seed), source_hash(_TRAINING_SOURCE)])
@@ -77,16 +105,20 @@ def _cache_entry(recipe: Recipe, lattice: Lattice, ends: list[ArrayLike], seed: 
 def train_agent(
     recipe: Recipe, courses: Courses, seed: int, device: str = "cpu", progress: Progress = silent
 ) -> "Training":
-    """Train, keeping JAX's compiled loops on disk unless the caller keeps them somewhere."""
-    import jax
-
     from skeinway.learning.training import train
+
+    keep_compiled_loops()
+    return train(recipe, courses, seed, device, progress)
+
+
+def keep_compiled_loops() -> None:
+    """Keep JAX's compiled loops in our cache, unless the caller keeps them somewhere."""
+    import jax
 
     config: Any = jax.config
     if not config.jax_compilation_cache_dir:
         config.update("jax_compilation_cache_dir", str(cache_folder("jax")))
         config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    return train(recipe, courses, seed, device, progress)
 
 
 def _encode(training: "Training", recipe: Recipe, seed: int) -> bytes:
@@ -106,6 +138,13 @@ def require_writable(folder: Path) -> None:
             raise InputError(f"The output needs '{file}' as a file, but it is a folder.")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write to '{folder}': {error.strerror}.") from error
+
+
 def save_training(training: "Training", recipe: Recipe, seed: int, folder: Path) -> list[Path]:
     """Write the weights and the learning curve, each atomically, and return their paths."""
     table = io.StringIO()
@@ -114,10 +153,7 @@ def save_training(training: "Training", recipe: Recipe, seed: int, folder: Path)
         folder / WEIGHTS: _encode(training, recipe, seed),
         folder / CURVE: table.getvalue().encode(),
     }
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to '{folder}': {error.strerror}.") from error
+    make_folder(folder)
     for path, data in files.items():
         write_atomically(path, data)
     return list(files)

@@ -1,7 +1,6 @@
 """Carrying out a mission's acts in order, and keeping track of which drone is in which slot."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,13 @@ from skeinway.core.lights import Cue
 from skeinway.core.motion import TICK
 from skeinway.fleet.matching import match
 from skeinway.fleet.paint import Colours
-from skeinway.mission.agents import policy_for
 from skeinway.mission.legs import Leg
 from skeinway.mission.lighting import Lighting
 from skeinway.mission.model import Fly
 from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_motion, vertical
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.travel import Trip
+from skeinway.routing.planners import PolicySource
 
 LONGEST_SHOW = 86_400.0
 _STILL_FADE = 1.0
@@ -27,8 +26,8 @@ _STILL_FADE = 1.0
 
 
 class Performance:
-    def __init__(self, setting: Setting, planner: str) -> None:
-        self._setting, self._planner = setting, planner
+    def __init__(self, setting: Setting, planner: str, policies: PolicySource) -> None:
+        self._setting, self._planner, self._policies = setting, planner, policies
         drones = len(setting.mission.offsets)
         self._slots = self._pads = np.arange(drones)
         self._curves: list[list[Curve]] = [[] for _ in range(drones)]
@@ -39,9 +38,7 @@ class Performance:
         self.steps: list[dict[str, Any]] = []
 
     def trip(self, start: Pose, end: Pose, planner: str) -> Trip:
-        mission, progress = self._setting.mission, self._setting.progress
-        policies = partial(policy_for, seed=mission.seed, progress=progress)
-        return Trip(self._setting, start, end, planner, policies)
+        return Trip(self._setting, start, end, planner, self._policies)
 
     def perform(self, act: Act) -> None:
         begin, step = self._time, act.step

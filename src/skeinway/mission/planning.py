@@ -5,6 +5,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc
+from skeinway.mission.agents import Weights, planner_and_policies, policy_for
 from skeinway.mission.itinerary import Itinerary
 from skeinway.mission.legs import peak_jerk
 from skeinway.mission.model import Mission
@@ -12,20 +13,30 @@ from skeinway.mission.motions import Setting
 from skeinway.mission.moves import Travel
 from skeinway.mission.performance import Performance
 from skeinway.mission.result import Result, UnsafeFlightError
-from skeinway.routing.planners import require_planner, training_problem
+from skeinway.routing.planners import training_problem
 from skeinway.verify.check import check
 from skeinway.world.lattice import Lattice
 
 
-def plan(mission: Mission, *, planner: str | None = None, progress: Progress = silent) -> Result:
+def plan(
+    mission: Mission,
+    *,
+    planner: str | None = None,
+    weights: Weights | None = None,
+    progress: Progress = silent,
+) -> Result:
     """Plan a mission and check the flight. `planner` overrides the mission's own.
+
+    `weights`, as `train` wrote them, route the leader in the place of the planner's own network.
 
     Raises InputError if the mission cannot be flown as written, and NoFlightError if no safe
     flight is found. A result is therefore always verified.
     """
-    planner = require_planner(planner or mission.planner)
+    planner, policies = planner_and_policies(
+        planner, mission.planner, weights, mission.seed, progress
+    )
     itinerary = Itinerary(mission)
-    performance = Performance(Setting(mission, itinerary, progress), planner)
+    performance = Performance(Setting(mission, itinerary, progress), planner, policies)
     for act in itinerary.acts:
         performance.perform(act)
     progress("Encoding", 0.0)
@@ -48,7 +59,7 @@ def plan(mission: Mission, *, planner: str | None = None, progress: Progress = s
 def training_query(mission: Mission) -> tuple[Lattice, Ints, Ints]:
     """The lattice, start and goal on which `plan` trains an agent for the first fly step."""
     itinerary = Itinerary(mission)
-    performance = Performance(Setting(mission, itinerary, silent), mission.planner)
+    performance = Performance(Setting(mission, itinerary, silent), mission.planner, policy_for)
     for act in itinerary.acts:
         if isinstance(move := act.moves[0], Travel):
             trip = performance.trip(move.start, move.end, mission.planner)

@@ -1,7 +1,6 @@
 """Finding one route in a world, with no mission."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from skeinway.core.arrays import Floats, Position
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.core.progress import Progress, silent
-from skeinway.mission.agents import policy_for
+from skeinway.mission.agents import Weights, planner_and_policies
 from skeinway.mission.positions import require_clear, require_inside
 from skeinway.routing.planners import Query, Route, plan_route
 from skeinway.world.world import World
@@ -24,7 +23,8 @@ def find_route(
     goal: Position,
     *,
     clearance: float = Limits.clearance,
-    planner: str = "auto",
+    planner: str | None = None,
+    weights: Weights | None = None,
     cell: float | None = None,
     ceiling: float | None = None,
     min_altitude: float | None = None,
@@ -34,6 +34,7 @@ def find_route(
 ) -> Route:
     """A route within the world's bounds that keeps the clearance; 0 means touching nothing.
 
+    The planner defaults to `auto` or, with `weights` from `train`, to the one that flies those.
     `cell` fixes the lattice step in metres. With `refine` the route is pulled taut; without, it
     is as the planner found it. `seed` is for agents that are trained on this world. The world
     keeps its lattices for the next query. Raises NoRouteError if no route is found.
@@ -52,9 +53,8 @@ def find_route(
         require_clear(world, point[None], what, clearance, 0.0)
     box = world.box([first, last], clearance + _ROOM)
     query = Query(world.airspace(clearance, min_altitude, ceiling, box), first, last, cell)
-    return plan_route(
-        query, planner, partial(policy_for, seed=seed, progress=progress), refine=refine
-    )
+    planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)
+    return plan_route(query, planner, policies, refine=refine)
 
 
 def _point(position: Position, name: str) -> Floats:

@@ -1,0 +1,4 @@
+# The tuned agent, which also pays the RNDQN paper's price for passing near an obstacle.
+base: tuned
+reward: [route_length, repulsion]
+rounds: 12

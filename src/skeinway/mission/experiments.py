@@ -1,0 +1,150 @@
+"""A user's own training run, with its folder: checkpoints, logs, weights and curve."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skeinway.core.errors import InputError, NoFlightError
+from skeinway.core.progress import Progress, silent
+from skeinway.formats.recipes import load_recipe
+from skeinway.formats.tensorboard import require_tensorboard, tensorboard_log
+from skeinway.learning.course import Courses, query_courses, random_courses
+from skeinway.learning.recipes import Recipe
+from skeinway.mission.agents import (
+    keep_compiled_loops,
+    make_folder,
+    require_writable,
+    save_training,
+)
+from skeinway.mission.model import Mission
+from skeinway.mission.planning import training_query
+
+if TYPE_CHECKING:
+    from skeinway.learning.training import Snapshot, Trainer, Training
+
+CHECKPOINT = "checkpoint.safetensors"
+LOGS = "tensorboard"
+
+_WORK_PER_CHECKPOINT = 20
+"""Training goes on for this many times as long as the last checkpoint took, before the next."""
+
+
+def train(
+    mission: Mission | None,
+    recipe: str | os.PathLike[str] | Recipe = "tuned",
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    seed: int | None = None,
+    device: str = "cpu",
+    resume: bool = False,
+    tensorboard: bool = False,
+    progress: Progress = silent,
+) -> "Training":
+    """Train on a mission's first fly step or, with no mission, on the recipe's random worlds.
+
+    `folder` gets the weights and the curve at the end, and holds a checkpoint until then. `resume`
+    goes on from that checkpoint if there is one. The seed defaults to the mission's, or 0.
+    """
+    from skeinway.learning.devices import find_device
+    from skeinway.learning.terms import checked_terms_hash
+    from skeinway.learning.training import Trainer
+
+    recipe, seed = load_recipe(recipe), _seed(seed, mission)
+    _require_match(recipe, mission)
+    if folder is None and (resume or tensorboard):
+        raise InputError("'resume' and 'tensorboard' need a folder. Give one.")
+    if folder is not None:
+        require_writable(Path(folder))
+    if tensorboard:
+        require_tensorboard()
+    find_device(device)
+    run = {"recipe": recipe.description(), "seed": seed, "device": str(device)}
+    run["reward_hash"] = checked_terms_hash(recipe.reward)
+    run["mission_hash"], courses = _problem(recipe, mission, seed, progress)
+    snapshot = None if folder is None else _snapshot(Path(folder) / CHECKPOINT, run, resume)
+    keep_compiled_loops()
+    trainer = Trainer(recipe, courses(), seed, device, snapshot)
+    if folder is None:
+        return trainer.finish(progress)
+    training = _finish_in(Path(folder), trainer, run, tensorboard, progress)
+    save_training(training, recipe, seed, Path(folder))
+    _discard_checkpoint(Path(folder))
+    return training
+
+
+def _seed(seed: int | None, mission: Mission | None) -> int:
+    if seed is None:
+        return 0 if mission is None else mission.seed
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
+    return int(seed)
+
+
+def _require_match(recipe: Recipe, mission: Mission | None) -> None:
+    subject = f"The recipe '{recipe.name}' trains on"
+    if recipe.worlds and mission is not None:
+        raise InputError(f"{subject} random worlds. Leave the mission out.")
+    if not recipe.worlds and mission is None:
+        raise InputError(f"{subject} a mission's world. Name a mission file.")
+
+
+def _problem(
+    recipe: Recipe, mission: Mission | None, seed: int, progress: Progress
+) -> tuple[str, Callable[[], Courses]]:
+    """A hash of what training takes from the mission, and the means to build the courses."""
+    if mission is None:
+        return "", partial(random_courses, recipe, seed, progress)
+    lattice, start, goal = training_query(mission)
+    query = f"{lattice.fingerprint()} {start.tolist()} {goal.tolist()}"
+    courses = partial(query_courses, recipe, lattice, start, goal, seed)
+    return hashlib.sha256(query.encode()).hexdigest(), courses
+
+
+def _snapshot(checkpoint: Path, run: dict[str, Any], resume: bool) -> "Snapshot | None":
+    from skeinway.formats.checkpoint import read_checkpoint
+
+    if not checkpoint.exists():
+        return None
+    if not resume:
+        raise InputError(
+            f"'{checkpoint}' holds an unfinished run. Go on with it by --resume, "
+            "or delete it to start again."
+        )
+    return read_checkpoint(checkpoint, run)
+
+
+def _finish_in(
+    folder: Path, trainer: "Trainer", run: dict[str, Any], tensorboard: bool, progress: Progress
+) -> "Training":
+    from skeinway.formats.checkpoint import write_checkpoint
+
+    make_folder(folder)
+    due = 0.0
+
+    def after_round() -> None:
+        nonlocal due
+        if log:
+            log(trainer.curve)
+        if (began := time.monotonic()) >= due and not trainer.is_finished:
+            write_checkpoint(folder / CHECKPOINT, trainer.snapshot(), run)
+            due = time.monotonic() + _WORK_PER_CHECKPOINT * (time.monotonic() - began)
+
+    with ExitStack() as stack:
+        log = stack.enter_context(tensorboard_log(folder / LOGS)) if tensorboard else None
+        try:
+            return trainer.finish(progress, after_round)
+        except NoFlightError:  # It would only diverge again, and be in the way of the next try.
+            _discard_checkpoint(folder)
+            raise
+
+
+def _discard_checkpoint(folder: Path) -> None:
+    """Delete the checkpoint, and any half-written one that a killed run left."""
+    for file in (folder / CHECKPOINT, *folder.glob(f".{CHECKPOINT}.*.partial")):
+        file.unlink(missing_ok=True)
