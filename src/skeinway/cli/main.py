@@ -12,6 +12,7 @@ from skeinway.cli.check import check
 from skeinway.cli.export import export
 from skeinway.cli.init import init
 from skeinway.cli.plan import plan
+from skeinway.cli.study import study
 from skeinway.cli.train import train
 from skeinway.cli.view import view
 from skeinway.core.errors import InputError, SkeinwayError
@@ -62,5 +63,5 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (init, plan, check, export, view, train):
+for _command in (init, plan, check, export, view, train, study):
     app.command()(_with_plain_errors(_command))

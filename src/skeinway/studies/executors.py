@@ -1,0 +1,59 @@
+"""Where runs are carried out: on every local core, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from multiprocessing.connection import Connection, wait
+
+from skeinway.core.errors import InputError
+
+
+def open_executor(scheduler: str | None = None) -> AbstractContextManager[Executor]:
+    """The workers of the Dask scheduler at an address or, with none, a process for each core."""
+    return _local_processes() if scheduler is None else _cluster(scheduler)
+
+
+@contextmanager
+def _local_processes() -> Iterator[Executor]:
+    """They are spawned, because a fork of a process in which JAX has started may deadlock."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(cores, context, _end_with, (lifeline,))
+    try:
+        yield pool
+        pool.shutdown()
+    finally:
+        held.close()
+        pool.shutdown(cancel_futures=True)
+        lifeline.close()
+
+
+def _end_with(lifeline: Connection) -> None:
+    """End this worker as soon as the study closes the pipe's other end, or is killed."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask. Install skeinway[cluster].") from error
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at '{address}' ({error}). Give the address that "
+            "'dask scheduler' prints, or leave it out to use this machine's cores."
+        ) from error
+    with client:
+        yield client.get_executor(pure=False)

@@ -1,0 +1,58 @@
+"""A study's files: a CSV for each table, a PNG for each plot, and one page that shows them all."""
+
+import base64
+import csv
+import io
+import math
+from pathlib import Path
+
+import jinja2
+
+from skeinway.formats.files import write_atomically
+from skeinway.studies.estimates import Estimate
+from skeinway.studies.findings import Findings, Plot, Row, headings_of
+
+PAGE = "study.html"
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("skeinway.studies", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+)
+
+
+def save_findings(findings: Findings, folder: Path) -> None:
+    """Write each file atomically, in a folder that exists."""
+    tables = [findings.claims, *findings.tables]
+    sheets = {table.name: table.rows for table in tables} | findings.data
+    pictures = {plot.name: _png(plot) for plot in findings.plots}
+    inline = {name: base64.b64encode(picture).decode() for name, picture in pictures.items()}
+    page = _TEMPLATES.get_template(PAGE).render(findings=findings, tables=tables, pictures=inline)
+    files = {f"{name}.csv": _csv(rows) for name, rows in sheets.items()}
+    files |= {f"{name}.png": picture for name, picture in pictures.items()}
+    for name, data in (files | {PAGE: page.encode()}).items():
+        write_atomically(folder / name, data)
+
+
+def _png(plot: Plot) -> bytes:
+    stream = io.BytesIO()
+    plot.figure.savefig(stream, format="png", dpi=110)
+    return stream.getvalue()
+
+
+def _csv(rows: list[Row]) -> bytes:
+    flat, stream = [_flattened(row) for row in rows], io.StringIO()
+    writer = csv.DictWriter(stream, headings_of(flat), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(flat)
+    return stream.getvalue().encode()
+
+
+def _flattened(row: Row) -> Row:
+    """An estimate becomes three columns, and NaN a blank."""
+    flat = {}
+    for heading, cell in row.items():
+        flat[heading] = cell.value if isinstance(cell, Estimate) else cell
+        if isinstance(cell, Estimate):
+            flat |= {f"{heading} low": cell.low, f"{heading} high": cell.high}
+    return {k: "" if isinstance(v, float) and math.isnan(v) else v for k, v in flat.items()}
