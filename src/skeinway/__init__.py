@@ -6,6 +6,10 @@ The names here are imported when first used, so that importing the package costs
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from skeinway.envs.registration import register_environments
+
+register_environments()
+
 if TYPE_CHECKING:
     from skeinway.api import *  # noqa: F403
 else:

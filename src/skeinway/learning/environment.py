@@ -5,7 +5,8 @@ from typing import NamedTuple
 from skeinway.learning.course import Course
 from skeinway.learning.namespace import Array, namespace, pick
 from skeinway.learning.observation import Observer, View
-from skeinway.learning.process import Walker, advance, begin, has_arrived, heading
+from skeinway.learning.process import EPISODE_MOVES, Walker, advance, begin, has_arrived, heading
+from skeinway.learning.recipes import Recipe
 from skeinway.learning.rewards import Step
 from skeinway.world.lattice import MOVES
 
@@ -19,6 +20,21 @@ def start_episodes(course: Course, observer: Observer, queries: Array) -> Episod
     """An episode for each index of a query."""
     walker = begin(course.starts[queries], course.goals[queries], observer.memory)
     return Episodes(course.worlds[queries], walker)
+
+
+def restarted(episodes: Episodes, new: Episodes, ended: Array) -> Episodes:
+    """The episodes, with a new one in the place of each that has ended."""
+
+    def choose(new: Array, old: Array) -> Array:
+        return namespace(ended).where(ended.reshape(-1, *[1] * (new.ndim - 1)), new, old)
+
+    walker = Walker(*map(choose, new.walker, episodes.walker))
+    return Episodes(choose(new.world, episodes.world), walker)
+
+
+def has_timed_out(recipe: Recipe, episodes: Episodes) -> Array:
+    stalled = recipe.impatient & (episodes.walker.stalled >= recipe.design.patience)
+    return stalled | (episodes.walker.moves >= EPISODE_MOVES)
 
 
 def _table_rows(course: Course, episodes: Episodes) -> Array:

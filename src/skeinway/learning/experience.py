@@ -6,12 +6,18 @@ import jax
 import jax.numpy as jnp
 
 from skeinway.learning.course import Course
-from skeinway.learning.environment import Episodes, act, observe, start_episodes
+from skeinway.learning.environment import (
+    Episodes,
+    act,
+    has_timed_out,
+    observe,
+    restarted,
+    start_episodes,
+)
 from skeinway.learning.exploration import epsilon_greedy
 from skeinway.learning.namespace import Array
 from skeinway.learning.network import Layers, allowed_actions, best_action, q_values
 from skeinway.learning.observation import OBSERVERS, View
-from skeinway.learning.process import EPISODE_MOVES
 from skeinway.learning.recipes import Recipe
 from skeinway.learning.replay import Transition
 from skeinway.learning.rewards import total_reward
@@ -45,21 +51,12 @@ def random_episodes(recipe: Recipe, course: Course, key: Array) -> Episodes:
 def _restart(
     recipe: Recipe, course: Course, episodes: Episodes, ended: Array, key: Array
 ) -> Episodes:
-    def choose(new: Array, old: Array) -> Array:
-        return jnp.where(jnp.expand_dims(ended, range(1, new.ndim)), new, old)
-
-    restarted: Episodes = jax.tree.map(choose, random_episodes(recipe, course, key), episodes)
-    return restarted
+    return restarted(episodes, random_episodes(recipe, course, key), ended)
 
 
 def _look(recipe: Recipe, course: Course, episodes: Episodes, precision: str) -> View:
     view = observe(course, OBSERVERS[recipe.design.observer], episodes)
     return view._replace(features=view.features.astype(precision))
-
-
-def _timed_out(recipe: Recipe, episodes: Episodes) -> Array:
-    stalled = recipe.impatient & (episodes.walker.stalled >= recipe.design.patience)
-    return stalled | (episodes.walker.moves >= EPISODE_MOVES)
 
 
 def _transitions(recipe: Recipe, moves: _Move, last: View) -> Transition:
@@ -114,6 +111,6 @@ def explore(
     keys = jax.random.split(key, (recipe.stretch + 1, 2))
     episodes, moves = jax.lax.scan(move, episodes, keys[1:])
     transitions = _transitions(recipe, moves, _look(recipe, course, episodes, precision))
-    timed_out = _timed_out(recipe, episodes)
+    timed_out = has_timed_out(recipe, episodes)
     tally = Tally(moves.ended.sum() + timed_out.sum(), moves.arrived.sum(), moves.reward.sum())
     return _restart(recipe, course, episodes, timed_out, keys[0, 0]), transitions, tally

@@ -1,0 +1,80 @@
+"""`skeinway/Route-v0`: one drone that moves over a lattice to its goal."""
+
+from functools import cached_property
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from skeinway.core.arrays import Flags, Ints
+from skeinway.envs.picture import RENDERING, Picture
+from skeinway.envs.task import MissionSource, RecipeSource, Task, valid_actions, valid_render_mode
+from skeinway.learning.environment import Episodes
+from skeinway.learning.namespace import Array
+
+
+class RouteEnv(gymnasium.Env[Array, Any]):
+    """The learner's own decision process, in NumPy.
+
+    `mission` gives the world, the start and the goal; the default is the RNDQN paper's ten boxes.
+    `recipe` gives the observation, the reward and the time-outs. An action is one of the 26 moves.
+    An episode terminates on arrival or on an illegal move, and is truncated on a time-out. With
+    `random_starts`, three episodes in four leave from a random cell.
+    """
+
+    metadata = RENDERING
+
+    def __init__(
+        self,
+        mission: MissionSource = None,
+        recipe: RecipeSource = "rndqn",
+        random_starts: bool = True,
+        render_mode: str | None = None,
+    ) -> None:
+        self.render_mode = valid_render_mode(render_mode)
+        self.task = Task(mission, recipe, random_starts)
+        self.observation_space = self.task.observation_space()
+        self.action_space = self.task.action_space()
+        self._cells: list[Ints] = []
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._cells = []
+        queries = self.task.draw_queries(self.np_random, 1)
+        return self._enter(self.task.start(self.task.course, queries))
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        self._require_reset()
+        actions = valid_actions(action, ())[None]
+        episodes, outcome = self.task.move(self.task.course, self._episodes, self._view, actions)
+        observation, info = self._enter(episodes)
+        reward, terminated, truncated, arrived = (field.item() for field in outcome)
+        return observation, float(reward), terminated, truncated, info | {"is_success": arrived}
+
+    def action_masks(self) -> Flags:
+        """Whether each action is a legal move, (26,), by the name that sb3-contrib asks for."""
+        self._require_reset()
+        return np.array(self._view.legal[0])
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        self._require_reset()
+        return self._picture.of(np.array(self._cells), self._episodes.walker.goal[0])
+
+    @cached_property
+    def _picture(self) -> Picture:
+        return Picture(self.task.lattice)
+
+    def _enter(self, episodes: Episodes) -> tuple[Array, dict[str, Any]]:
+        self._episodes, self._view = episodes, self.task.look(self.task.course, episodes)
+        self._cells.append(episodes.walker.cell[0])
+        mask, position = self.action_masks(), self.task.lattice.points(self._cells[-1])
+        return self._view.features[0], {"action_mask": mask.astype(np.int8), "position": position}
+
+    def _require_reset(self) -> None:
+        if not self._cells:
+            raise ResetNeeded("Call reset() first.")
