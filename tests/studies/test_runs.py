@@ -65,6 +65,12 @@ def test_a_changed_recipe_or_reward_term_is_another_run():
     assert file_name(partial(draw, np.ones(2))) == file_name(partial(draw, np.ones(2)))
 
 
+@pytest.mark.parametrize("argument", [object(), eval("lambda step: 0")])
+def test_an_argument_that_cannot_be_told_from_another_is_refused(argument):
+    with pytest.raises(InputError, match="functions defined in a file"):
+        file_name(partial(draw, argument))
+
+
 def test_a_worker_with_other_source_refuses_the_run(drawn, monkeypatch):
     hashes = iter(["here", "there"])
     monkeypatch.setattr(runs, "source_hash", lambda _: next(hashes))

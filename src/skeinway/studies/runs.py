@@ -37,8 +37,11 @@ def _plain(value: Any) -> Any:
         return [value.func, value.args, value.keywords]
     if inspect.isfunction(value):
         captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        return [inspect.getsource(value), value.__defaults__, captured]
-    raise InputError(f"A run's arguments must be plain values or functions, not {value!r}.")
+        with suppress(OSError):
+            return [inspect.getsource(value), value.__defaults__, captured]
+    raise InputError(
+        f"A run's arguments must be plain values, or functions defined in a file, not {value!r}."
+    )
 
 
 def file_name(run: Run) -> str:
