@@ -113,7 +113,7 @@ def _claims(rows: list[Row]) -> Table:
     claimed = (
         ("The DDQN leader is {} than the potential field's", leaders, 21.6, 91.2),
         ("Its published followers are {} than the field's classical ones", followers, 21, 84),
-        ("They are {} than classical ones behind the same leader", same_leader, 21, 84),
+        ("They are that much {} with no change of leader", same_leader, 21, 84),
     )
     claims = [
         reduction_claim(words.format(better), percent, *(column(runs, measure) for runs in pair))

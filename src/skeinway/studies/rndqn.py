@@ -158,7 +158,7 @@ def _comparison(rows: list[Row], setting: str, methods: list[str]) -> Table:
             "Length": mean_of(column(runs, "length")),
             "Paper's length": length,
             "Over lattice optimum": mean_of(column(runs, "stretch")),
-            "Waypoints": mean_of(column(runs, "waypoints")),
+            "Waypoints": "" if is_optimum else mean_of(column(runs, "waypoints")),
             "Paper's waypoints": waypoints,
             "CPU ms": "" if is_optimum else mean_of(column(runs, "route_ms")),
             "Paper's ms": milliseconds,
@@ -170,8 +170,9 @@ def _comparison(rows: list[Row], setting: str, methods: list[str]) -> Table:
         "from the goal, and trains its agents there.".format(*START_DISTANCES),
     }
     note = (
-        f"{scenes[setting]} The time is that of one episode: finding one route, once trained. The "
-        "paper's figures are from random scenes that it does not describe."
+        f"{scenes[setting]} The time is that of one episode: finding one route, once trained. RRT "
+        "is compiled, and the networks fly in NumPy. The paper's figures are from random scenes "
+        "that it does not describe."
     )
     return Table(setting.replace(" ", "-"), setting.capitalize(), note, [*map(summary, methods)])
 
@@ -191,7 +192,8 @@ def _learning(fixed: list[Row], agents: list[str]) -> Table:
 
     note = (
         "An agent has converged when its reward has made 90% of the rise from its first round to "
-        "its last fifth. The other tables fly the best round's weights; this one, the last round's."
+        "its last fifth. DQN's reward rises as its exploration falls, on a schedule that is ours. "
+        "The other tables fly the best round's weights; this one, the last round's."
     )
     return Table("learning", "Learning, on the fixed query", note, [*map(summary, agents)])
 
@@ -225,17 +227,20 @@ def _band(curves: list[Row], x: str, y: str) -> Band:
 
 
 def _curves_plot(curves: list[Row], agents: list[str]) -> Plot:
+    """Only the paper's agents share a reward. They come first, to keep their colours."""
     figure, (axes,) = panels(1, 3)
+    papers = list(_PAPERS_EPISODES)
+    agents = list(dict.fromkeys([*papers, *agents]))
     views = (
-        (["DQN", "RNDQN"], "episodes", "episode_reward", "Reward of an episode"),
-        (["DQN", "RNDQN"], "updates", "episode_reward", "Reward of an episode"),
+        (papers, "episodes", "episode_reward", "Reward of an episode"),
+        (papers, "updates", "episode_reward", "Reward of an episode"),
         (agents, "updates", "trial_arrival", "Share of trial starts that arrive"),
     )
     for panel, (names, x, y, label) in zip(axes, views, strict=True):
         bands = {name: _band(select(curves, method=name), x, y) for name in names}
         draw_bands(panel, bands, x.capitalize(), label)
     axes[-1].set_ylim(0, 1.02)
-    axes[-1].legend(frameon=False)
+    figure.legend(axes[-1].lines, agents, loc="outside lower center", ncols=len(agents))
     return Plot("curves", "Learning on the fixed query: means and their 95% intervals.", figure)
 
 
