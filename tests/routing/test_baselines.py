@@ -3,7 +3,6 @@ import pytest
 
 from skeinway import Box, Cylinder, NoRouteError, World, find_route
 from skeinway.core.paths import segment_lengths
-from skeinway.routing.planners import Query, baseline_route
 from skeinway.search import rrt
 from tests import naive
 
@@ -40,8 +39,9 @@ def test_the_tree_goes_round_a_wall_thinner_than_its_step():
 
 
 def test_the_seed_decides_the_tree():
-    query = Query(World(POSTS, BOUNDS).airspace(1), *np.array(ENDS, float))
-    first, again, other = (baseline_route(query, "rrt", seed).length for seed in (3, 3, 4))
+    world = World(POSTS, BOUNDS)
+    routes = (find_route(world, *ENDS, planner="rrt", seed=seed) for seed in (3, 3, 4))
+    first, again, other = (route.length for route in routes)
     assert first == again != other
 
 

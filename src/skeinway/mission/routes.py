@@ -36,7 +36,7 @@ def find_route(
 
     The planner defaults to `auto` or, with `weights` from `train`, to the one that flies those.
     `cell` fixes the lattice step in metres. With `refine` the route is pulled taut; without, it
-    is as the planner found it. `seed` is for agents that are trained on this world. The world
+    is as the planner found it. `seed` is for `rrt` and the agents that train here. The world
     keeps its lattices for the next query. Raises NoRouteError if no route is found.
     """
     for name, value in {"ceiling": ceiling, "min_altitude": min_altitude}.items():
@@ -54,7 +54,7 @@ def find_route(
     box = world.box([first, last], clearance + _ROOM)
     query = Query(world.airspace(clearance, min_altitude, ceiling, box), first, last, cell)
     planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)
-    return plan_route(query, planner, policies, refine=refine)
+    return plan_route(query, planner, policies, refine=refine, seed=seed)
 
 
 def _point(position: Position, name: str) -> Floats:

@@ -121,7 +121,7 @@ class Trip:
     def _route(self, query: Query) -> Route:
         self._setting.progress("Routing the leader", 0.0)
         try:
-            return plan_route(query, self._planner, self._policies)
+            return plan_route(query, self._planner, self._policies, seed=self._setting.mission.seed)
         finally:
             self._setting.progress("Routing the leader", 1.0)
 
