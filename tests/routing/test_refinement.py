@@ -48,6 +48,11 @@ def test_a_corner_is_rounded_where_there_is_room_and_kept_where_there_is_none():
     assert smooth(tight, corner, 1.0).tolist() == corner.tolist()
 
 
+def test_a_run_of_a_rounding_error_needs_no_timing():
+    ends = np.array([[5.0, 0, 0], [np.nextafter(5.0, 6), 0, 0]])
+    assert (timed(ends, Pace(8.0, 2.0, 4.0)) == ends[[0, 0, 1, 1]]).all()
+
+
 def test_a_straight_run_takes_the_least_time():
     track = timed(np.array([[0, 0, 0], [96, 0, 0.0]]), Pace(8.0, 2.0, 4.0))
     assert (len(track) - 3) * TICK == pytest.approx(96 / 8 + 8 / 4, abs=TICK)

@@ -7,7 +7,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve
-from skeinway.core.errors import NoFlightError, NoRouteError
+from skeinway.core.errors import NoFlightError, NoRouteError, place
 from skeinway.core.motion import duration_in_ticks
 from skeinway.core.paths import path_length
 from skeinway.fleet.following import follow
@@ -147,10 +147,12 @@ class Trip:
             )
         try:
             return self._route(query)
-        except NoRouteError as error:
+        except NoRouteError:
             if len(self._start.offsets) == 1:
                 raise
-            raise NoRouteError(f"{error} {remedy}") from None
+            # The footprint is larger than the formation, so its failure proves nothing.
+            ends = f"from {place(query.start)} to {place(query.goal)}"
+            raise NoRouteError(f"No route {ends} fits the formation's outline. {remedy}") from None
 
     def _short_rigid_route(self, plain: Route) -> tuple[Query, Route]:
         """A route for the formation's footprint that is little longer than the leader's own."""

@@ -18,14 +18,15 @@ from skeinway.core.paths import (
 
 _ALONG = 0.7
 """The share of the acceleration that may change the speed, and the share that may turn."""
+_NO_LENGTH = 1e-6
 _MOST_SEGMENTS = 200_000
 
 
 def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
     """The track, (tick, 3), that flies a route. Its spline cuts no turn by over `drift` metres."""
     length = path_length(points)
-    if length == 0.0:
-        return points[[0, 0, 0, 0]]
+    if length < _NO_LENGTH:
+        return points[[0, 0, -1, -1]]
     braking = min(pace.speed, pace.climb) ** 2 / pace.acceleration
     fine = subdivided(points, max(min(braking, length) / 16, length / _MOST_SEGMENTS))
     turning = min(_ALONG * pace.acceleration, 8 * drift / TICK**2)
