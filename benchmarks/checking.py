@@ -19,7 +19,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 import skeinway
-from skeinway.core.flight import hermite_curve
+from skeinway.core.curves import hermite_curve
 
 SPACING = 4.0
 SCENES = [

@@ -39,3 +39,10 @@ def derivative_controls(controls: Floats, durations: Floats) -> Floats:
     degree = controls.shape[1] - 1
     slopes: Floats = np.diff(controls, axis=1) * (degree / durations)[:, None, None]
     return slopes
+
+
+def hermite_curve(knots: Floats, points: Floats, velocities: Floats) -> Curve:
+    """The cubics that have these positions and velocities, each (knot, 3), at their knots."""
+    thirds = np.diff(knots)[:, None] / 3
+    leaving, arriving = points[:-1] + thirds * velocities[:-1], points[1:] - thirds * velocities[1:]
+    return Curve(knots, np.stack([points[:-1], leaving, arriving, points[1:]], axis=1))

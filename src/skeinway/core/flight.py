@@ -123,10 +123,3 @@ class Flight:
         for drone in range(self.drones):
             samples[:, drone] = self.sample(drone, instants, order)
         return samples
-
-
-def hermite_curve(knots: Floats, points: Floats, velocities: Floats) -> Curve:
-    """The cubics that have these positions and velocities, each (knot, 3), at their knots."""
-    thirds = np.diff(knots)[:, None] / 3
-    leaving, arriving = points[:-1] + thirds * velocities[:-1], points[1:] - thirds * velocities[1:]
-    return Curve(knots, np.stack([points[:-1], leaving, arriving, points[1:]], axis=1))

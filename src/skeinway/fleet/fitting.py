@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve
+from skeinway.core.curves import Curve, hermite_curve
 from skeinway.core.jit import kernel
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.vectors import (
@@ -40,13 +40,7 @@ def fit(track: Floats, envelope: Envelope) -> Curve:
     positions, velocities = (track[:-1] + track[1:]) / 2, np.diff(track, axis=0) / TICK
     knots = np.zeros(len(positions), np.int64)
     knots = knots[: _choose_knots(positions, velocities, envelope, knots)]
-    thirds = np.diff(knots)[:, None] * (TICK / 3)
-    starts, ends = positions[knots[:-1]], positions[knots[1:]]
-    leaving, arriving = thirds * velocities[knots[:-1]], thirds * velocities[knots[1:]]
-    return Curve(
-        knots.astype(np.float64) * TICK,
-        np.stack([starts, starts + leaving, ends - arriving, ends], axis=1),
-    )
+    return hermite_curve(knots.astype(np.float64) * TICK, positions[knots], velocities[knots])
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from skeinway.core.arrays import Floats, Ints
+from skeinway.core.paths import segment_lengths
 
 _CORNER = math.radians(48)
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -57,7 +58,7 @@ def strokes_of(lines: list[Floats], reach: int) -> Strokes:
     """
     pieces = [piece for line in lines for piece in _cut_at_corners(line, reach)]
     points = np.vstack([_smoothed(piece, reach) for piece in pieces])
-    gaps = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    gaps = segment_lengths(points)
     ends = np.cumsum([len(piece) for piece in pieces]) - 1
     gaps[ends[:-1]] = 1.0
     marks = np.concatenate([[0.0], gaps.cumsum()])

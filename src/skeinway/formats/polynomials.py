@@ -8,8 +8,8 @@ import numpy as np
 from numpy.polynomial.polynomial import polyder, polyvander
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve, derivative_controls
-from skeinway.core.flight import Flight, hermite_curve
+from skeinway.core.curves import Curve, derivative_controls, hermite_curve
+from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.motion import Pace
 from skeinway.formats.legs import STILL

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from skeinway.core.curves import Curve
+from skeinway.core.curves import Curve, hermite_curve
 from skeinway.core.errors import InputError, NoFlightError
-from skeinway.core.flight import Flight, Location, hermite_curve
+from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import Limits
 from skeinway.formats import crazyswarm, waypoints
 from skeinway.formats.geojson_paths import encode_geojson

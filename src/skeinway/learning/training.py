@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -184,15 +184,6 @@ def _storable(array: Array) -> Array:
 
 def _layout(arrays: Mapping[str, Array]) -> dict[str, tuple[Any, int]]:
     return {name: (array.shape, array.dtype.itemsize) for name, array in arrays.items()}
-
-
-def run_rounds(
-    recipe: Recipe, courses: Courses, seed: int, device: str = "cpu"
-) -> Iterator[tuple[Round, Policy]]:
-    """Train, and yield the scores and the weights after each round."""
-    trainer = Trainer(recipe, courses, seed, device)
-    while not trainer.is_finished:
-        yield trainer.run_round(), trainer.policy
 
 
 def train(

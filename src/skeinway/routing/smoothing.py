@@ -6,10 +6,8 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import bezier_points
-from skeinway.core.jit import kernel
 from skeinway.core.paths import segment_lengths, turning_angles, without_repeats
-from skeinway.core.vectors import row
-from skeinway.world.distance import segment_distance
+from skeinway.world.distance import path_distance
 from skeinway.world.space import Space
 
 _FINEST_TURN = math.radians(0.25)
@@ -39,15 +37,11 @@ def _rounded(space: Space, corner: Floats, turn: float, leg: float, room: float)
     for _ in range(_ATTEMPTS):
         controls = corner[1] + leg * arms
         parabola = bezier_points(np.broadcast_to(controls, (len(shares), 3, 3)), shares)
-        spare = max(_least_distance(space, controls, wanted) - space.clearance, 0.0)
-        if _least_distance(space, parabola, wanted) > space.clearance + (1 - _ROOM_SPENT) * spare:
+        spare = max(path_distance(space.solids, controls, wanted) - space.clearance, 0.0)
+        if (
+            path_distance(space.solids, parabola, wanted)
+            > space.clearance + (1 - _ROOM_SPENT) * spare
+        ):
             return parabola
         leg *= _SHRINK
     return corner[1:2]
-
-
-@kernel
-def _least_distance(space: Space, points: Floats, reach: float) -> float:
-    for index in range(len(points) - 1):
-        reach = segment_distance(space.solids, row(points, index), row(points, index + 1), reach)[0]
-    return reach

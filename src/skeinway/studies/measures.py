@@ -1,14 +1,12 @@
 """The papers' measures of a route and of a formation, and the two that say whether it is safe."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.paths import path_length, turning_angles, turning_per_metre, without_repeats
-from skeinway.core.vectors import as_vec
-from skeinway.world.distance import FAR, TOUCH, segment_distance
+from skeinway.world.distance import FAR, TOUCH, path_distance
 from skeinway.world.solids import Solids
 
 _STRAIGHT = 1e-6
@@ -42,10 +40,7 @@ def route_measures(points: Floats) -> dict[str, float]:
 
 def least_clearance(solids: Solids, points: Floats) -> float:
     """The least d_obs along a polyline, in metres. Departure: it is the distance to the solid."""
-    least = FAR
-    for a, b in pairwise(points):
-        least = segment_distance(solids, as_vec(a), as_vec(b), least)[0]
-    return least
+    return path_distance(solids, np.ascontiguousarray(points, np.float64), FAR)
 
 
 def least_separation(tracks: Floats) -> float:

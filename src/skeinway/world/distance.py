@@ -137,6 +137,14 @@ def segment_distance(solids: Solids, a: Vec, b: Vec, reach: float) -> tuple[floa
 
 
 @kernel
+def path_distance(solids: Solids, points: Floats, reach: float) -> float:
+    """The distance from a polyline, (n, 3), to the nearest piece, or `reach` if that is less."""
+    for index in range(len(points) - 1):
+        reach = segment_distance(solids, row(points, index), row(points, index + 1), reach)[0]
+    return reach
+
+
+@kernel
 def next_near(solids: Solids, after: int, point: Vec, reach: float) -> int:
     """The next leaf of the index whose piece may lie within `reach` of a point."""
     half = reach, reach, reach
