@@ -47,14 +47,24 @@ def test_the_curve_counts_updates_and_moves_and_the_best_round_is_kept(training)
         (1000, 32_000),
         (2000, 64_000),
     ]
-    assert merit(training.kept) == max(map(merit, training.curve))
+    assert merit(QUICK, training.kept) == max(merit(QUICK, point) for point in training.curve)
 
 
-def test_a_round_that_solves_the_given_query_outranks_any_that_does_not():
-    def scores(arrival, stretch, first):
-        return merit(Round(*[0] * 7, arrival, stretch, first))
+def ranked(arrival, stretch, first, recipe=QUICK):
+    return merit(recipe, Round(*[0] * 7, arrival, stretch, first))
 
-    assert scores(1, 1.1, 30) > scores(1, 1.2, 20) > scores(0.5, 1, 20) > scores(0.9, 1, math.inf)
+
+def test_the_round_with_the_shortest_route_on_the_given_query_ranks_first():
+    assert ranked(0.5, 1.3, 20) > ranked(1, 1.1, 30) > ranked(1, 1, math.inf)
+
+
+def test_the_other_trials_decide_between_routes_that_differ_only_by_rounding():
+    assert ranked(1, 1.1, 20.00001) > ranked(1, 1.2, 20) > ranked(0.9, 1, 19.99999)
+
+
+def test_on_random_worlds_the_first_trial_counts_like_any_other():
+    recipe = replace(QUICK, worlds=(("open", 1),))
+    assert ranked(0.9, 1.2, math.inf, recipe) > ranked(0.8, 1.1, 20, recipe)
 
 
 def test_divergence_is_an_error(courses):

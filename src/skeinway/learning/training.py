@@ -78,9 +78,14 @@ def _episode_scores(tally: Tally) -> tuple[float, float]:
     return float(tally.reward) / ended, int(tally.arrivals) / ended
 
 
-def merit(scores: Round) -> tuple[bool, float, float]:
-    """Orders rounds: by arrival on the first trial, then on all of them, then by short routes."""
-    return math.isfinite(scores.first_trial_length), scores.trial_arrival, -scores.trial_stretch
+def merit(recipe: Recipe, scores: Round) -> tuple[float, float, float]:
+    """Orders rounds: by a short route on the given query, then by all trials' arrival and length.
+
+    An agent on one lattice is there to fly that query; random worlds have none. Its length is
+    rounded because the same moves in another order add up differently in float32.
+    """
+    given = 0.0 if recipe.worlds else round(scores.first_trial_length, 2)
+    return -given, scores.trial_arrival, -scores.trial_stretch
 
 
 class Trainer:
@@ -133,7 +138,7 @@ class Trainer:
         counts = int(self._state.updates), moves, episodes, time.perf_counter() - self._began
         scores = Round(*counts, float(loss), *_episode_scores(tally), *trial_scores)
         self.curve.append(scores)
-        if not recipe.keep_best or merit(scores) >= merit(self.curve[self._kept]):
+        if not recipe.keep_best or merit(recipe, scores) >= merit(recipe, self.curve[self._kept]):
             self._kept, self._kept_layers = number - 1, self.policy.layers
         return scores
 
