@@ -15,7 +15,7 @@ from skeinway.core.progress import Progress, silent
 from skeinway.learning.course import Course, Courses
 from skeinway.learning.devices import find_device
 from skeinway.learning.experience import Tally
-from skeinway.learning.learner import Learner, random_weights
+from skeinway.learning.learner import Learner, Weights, random_weights
 from skeinway.learning.namespace import Array
 from skeinway.learning.network import Layer
 from skeinway.learning.policy import Policy
@@ -88,6 +88,41 @@ def merit(recipe: Recipe, scores: Round) -> tuple[float, float, float]:
     return -given, scores.trial_arrival, -scores.trial_stretch
 
 
+def replaces(recipe: Recipe, later: Round, kept: Round) -> bool:
+    """Whether a later round's weights are to be kept instead."""
+    return not recipe.keep_best or merit(recipe, later) >= merit(recipe, kept)
+
+
+def seeded_start(recipe: Recipe, seed: int) -> tuple[Weights, Array]:
+    """A run's first weights and random key."""
+    rng = np.random.default_rng(seed)
+    return random_weights(recipe, rng), rng.integers(2**32, size=2, dtype=np.uint32)
+
+
+def next_round(
+    recipe: Recipe,
+    courses: Courses,
+    curve: list[Round],
+    began: float,
+    tally: Tally,
+    loss: Array,
+    trial: Trial,
+) -> Round:
+    """The point that follows a curve, in a run that began at a time on `time.perf_counter`."""
+    number = len(curve) + 1
+    if not math.isfinite(loss):
+        raise NoFlightError(
+            f"Training by the recipe '{recipe.name}' diverged in round {number}. "
+            "Lower its learning rate, or check that its reward is finite."
+        )
+    trial_scores = _trial_scores(courses.trial, trial)
+    episodes = int(tally.episodes) + (curve[-1].episodes if curve else 0)
+    stretches = number * recipe.stretches_per_round
+    moves = stretches * recipe.stretch * recipe.environments
+    counts = stretches * recipe.updates_per_stretch, moves, episodes, time.perf_counter() - began
+    return Round(*counts, float(loss), *_episode_scores(tally), *trial_scores)
+
+
 class Trainer:
     """A run, round by round. Given a snapshot, it goes on exactly as that run would have."""
 
@@ -102,8 +137,7 @@ class Trainer:
         self._began = time.perf_counter()
         self._recipe, self._courses, self._device = recipe, courses, find_device(device)
         learner = Learner(recipe, "float32" if device == "cpu" else "bfloat16")
-        rng = np.random.default_rng(seed)
-        weights, key = random_weights(recipe, rng), rng.integers(2**32, size=2, dtype=np.uint32)
+        weights, key = seeded_start(recipe, seed)
         self._kept, self._kept_layers = 0, weights.means
         self._tables, weights, key = jax.device_put((courses, weights, key), self._device)
         self._state = jax.jit(learner.initial_state)(self._tables.training, weights, key)
@@ -126,19 +160,10 @@ class Trainer:
     def run_round(self) -> Round:
         recipe, number = self._recipe, len(self.curve) + 1
         self._state, tally, loss = self._run_round(self._tables.training, self._state)
-        if not math.isfinite(loss):
-            raise NoFlightError(
-                f"Training by the recipe '{recipe.name}' diverged in round {number}. "
-                "Lower its learning rate, or check that its reward is finite."
-            )
         trial = self._try_out(self._tables.trial, self._state.online.means)
-        trial_scores = _trial_scores(self._courses.trial, trial)
-        episodes = int(tally.episodes) + (self.curve[-1].episodes if self.curve else 0)
-        moves = number * recipe.stretches_per_round * recipe.stretch * recipe.environments
-        counts = int(self._state.updates), moves, episodes, time.perf_counter() - self._began
-        scores = Round(*counts, float(loss), *_episode_scores(tally), *trial_scores)
+        scores = next_round(recipe, self._courses, self.curve, self._began, tally, loss, trial)
         self.curve.append(scores)
-        if not recipe.keep_best or merit(recipe, scores) >= merit(recipe, self.curve[self._kept]):
+        if replaces(recipe, scores, self.curve[self._kept]):
             self._kept, self._kept_layers = number - 1, self.policy.layers
         return scores
 
