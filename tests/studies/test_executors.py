@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import socket
 import subprocess
 import sys
@@ -95,6 +97,14 @@ def test_an_address_with_no_scheduler_is_bad_input():
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(InputError, match="No Dask scheduler answers"), open_executor(address):
             pass
+
+
+def test_local_workers_are_as_many_as_asked_and_do_not_go_with_a_scheduler():
+    with open_executor(workers=1) as executor:
+        assert len({job.result() for job in [executor.submit(os.getpid) for _ in range(4)]}) == 1
+        assert len(multiprocessing.active_children()) == 1
+    with pytest.raises(InputError, match="has its own workers"):
+        open_executor("unused", 2)
 
 
 def test_a_scheduler_without_dask_names_the_extra(monkeypatch):

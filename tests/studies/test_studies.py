@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from skeinway import InputError
 from skeinway.cli.main import app
 from skeinway.learning.recipes import DQN, RNDQN
-from skeinway.studies import executors, formation, rndqn, sweeps
-from skeinway.studies.agents import agent_run
+from skeinway.studies import agents, executors, rndqn, sweeps
+from skeinway.studies.agents import agents_run
 from skeinway.studies.references import lattice_run
+from skeinway.studies.runs import Runner
 from skeinway.studies.scenes import TEN_BOXES
 
 
@@ -36,11 +38,15 @@ def known_agent(scene, recipe, seed):
     }
 
 
+def known_agents(scenes, recipe, first_seed, device):
+    records = [known_agent(scene, recipe, seed) for seed, scene in enumerate(scenes, first_seed)]
+    return {"agents": [record | {"device": f"{device} with {len(scenes)}"} for record in records]}
+
+
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    monkeypatch.setattr(executors, "open_executor", lambda _: ThreadPoolExecutor(1))
-    for module in (rndqn, formation):
-        monkeypatch.setattr(module, "agent_run", known_agent)
+    monkeypatch.setattr(executors, "open_executor", lambda *_: ThreadPoolExecutor(1))
+    monkeypatch.setattr(agents, "agents_run", known_agents)
 
     def run(*arguments):
         result = CliRunner().invoke(app, ["study", *arguments, "-o", str(tmp_path)])
@@ -94,9 +100,28 @@ def test_each_ablation_changes_one_part():
 def test_an_agent_that_does_not_arrive_gets_no_help_from_search():
     design = replace(DQN.design, hidden=(8,))
     untrained = replace(DQN, design=design, rounds=2, stretches_per_round=2, capacity=256, batch=8)
-    record = agent_run(TEN_BOXES, untrained, 0)
+    (record,) = agents_run([TEN_BOXES], untrained, 0, "cpu")["agents"]
     assert record["route"] is record["final_route"] is None
     assert record["curve"]["moves"] == (64, 128)
+    assert record["device"].startswith("CPU, JAX ")
+
+
+def test_a_gpu_trains_cohorts_and_reuses_no_run_of_a_cpu(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(agents, "COHORT", 2)
+    study("rndqn", "--quick", "--seeds", "3")
+    runs = study("rndqn", "--quick", "--seeds", "3", "--device", "cuda")["runs"]
+    assert [(r["seed"], r["arrived"], r["device"]) for r in runs if r["method"] == "DQN"] == [
+        ("0", "True", "cuda with 2"),
+        ("1", "False", "cuda with 2"),
+        ("2", "True", "cuda with 1"),
+    ]
+    assert "Trained on: cuda with 1; cuda with 2." in (tmp_path / "study.html").read_text("utf-8")
+
+
+def test_a_missing_device_is_refused_before_any_other_run(tmp_path):
+    with ThreadPoolExecutor(1) as executor, pytest.raises(InputError, match="no 'abacus' device"):
+        rndqn.rndqn_study(Runner(tmp_path, executor), 1, quick=True, device="abacus")
+    assert not any(tmp_path.iterdir())
 
 
 def test_an_output_that_is_a_file_is_refused_untouched(tmp_path):

@@ -1,35 +1,90 @@
-"""The run that trains one agent and flies it, with no search to help."""
+"""The runs that train agents and fly them, with no search to help."""
 
+import os
 import time
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
+import jax
+
+from skeinway.learning.cohort import train_cohort
 from skeinway.learning.course import query_courses
+from skeinway.learning.devices import find_device
 from skeinway.learning.policy import Policy, roll_out
 from skeinway.learning.recipes import Recipe
-from skeinway.learning.training import Round
-from skeinway.mission.agents import train_agent
+from skeinway.learning.training import Round, Training, train
+from skeinway.mission.agents import keep_compiled_loops
 from skeinway.routing.planners import training_problem
 from skeinway.search.refining import LatticeRoute
+from skeinway.studies.runs import Record, Runner
 from skeinway.studies.scenes import Scene
 
+COHORT = 30
+"""The most seeds that train together on a GPU."""
 
-def agent_run(scene: Scene, recipe: Recipe, seed: int) -> dict[str, Any]:
-    """The raw routes of the kept and of the final weights, the learning curve, and CPU seconds.
+_Key = TypeVar("_Key")
+
+
+def agent_records(
+    runner: Runner, agents: Mapping[_Key, tuple[Recipe, Sequence[Scene]]], device: str
+) -> dict[tuple[_Key, int], Record]:
+    """The record of each agent and seed. An agent is a recipe, and the scene of each seed from 0.
+
+    On a CPU a run is one seed, and on a GPU a cohort.
+    """
+    size = 1 if device == "cpu" else COHORT
+    runs = {
+        (key, first): partial(agents_run, scenes[first : first + size], recipe, first, device)
+        for key, (recipe, scenes) in agents.items()
+        for first in range(0, len(scenes), size)
+    }
+    return {
+        (key, seed): record
+        for (key, first), run in runner.results(runs, "Training").items()
+        for seed, record in enumerate(run["agents"], first)
+    }
+
+
+def trained_on(records: Mapping[Any, Record]) -> str:
+    """The devices that trained the agents among some records, in words."""
+    return "; ".join(sorted({r["device"] for r in records.values() if "device" in r}))
+
+
+def agents_run(scenes: Sequence[Scene], recipe: Recipe, first_seed: int, device: str) -> Record:
+    """An agent for each scene, with seeds that count up. They share the seconds of training."""
+    # JAX would take three quarters of a GPU's memory, and leave the other workers none.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    hardware = f"{find_device(device).device_kind.replace('cpu', 'CPU')}, JAX {jax.__version__}"
+    seeds = range(first_seed, first_seed + len(scenes))
+    courses = [
+        query_courses(recipe, *training_problem(scene.query()), seed)
+        for scene, seed in zip(scenes, seeds, strict=True)
+    ]
+    keep_compiled_loops()
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    began = clock()
+    if device == "cpu":
+        trainings = list(map(partial(train, recipe), courses, seeds))
+    else:
+        trainings = train_cohort(recipe, courses, seeds, device)
+    shared = {"device": hardware, "training_seconds": (clock() - began) / len(scenes)}
+    return {"agents": [shared | _flown(*pair) for pair in zip(scenes, trainings, strict=True)]}
+
+
+def _flown(scene: Scene, training: Training) -> Record:
+    """The raw routes of the kept and of the final weights, and the learning curve.
 
     A route is None where the network does not arrive.
     """
     query = scene.query()
     lattice, start, goal = training_problem(query)
-    courses = query_courses(recipe, lattice, start, goal, seed)
 
     def fly(policy: Policy) -> Any:
         cells, arrived = roll_out(policy, lattice, start, goal)
         points = LatticeRoute(lattice, cells).points(query.start, query.goal)
         return points.tolist() if arrived else None
 
-    began = time.process_time()
-    training = train_agent(recipe, courses, seed)
-    training_seconds = time.process_time() - began
     final_route = fly(training.final)  # First, so that loading kernels is not timed.
     began = time.process_time()
     route = fly(training.policy)
@@ -37,6 +92,5 @@ def agent_run(scene: Scene, recipe: Recipe, seed: int) -> dict[str, Any]:
         "route": route,
         "route_seconds": time.process_time() - began,
         "final_route": final_route,
-        "training_seconds": training_seconds,
         "curve": dict(zip(Round._fields, zip(*training.curve, strict=True), strict=True)),
     }

@@ -11,18 +11,24 @@ from multiprocessing.connection import Connection, wait
 from skeinway.core.errors import InputError
 
 
-def open_executor(scheduler: str | None = None) -> AbstractContextManager[Executor]:
-    """The workers of the Dask scheduler at an address or, with none, a process for each core."""
-    return _local_processes() if scheduler is None else _cluster(scheduler)
+def open_executor(
+    scheduler: str | None = None, workers: int | None = None
+) -> AbstractContextManager[Executor]:
+    """The workers of the Dask scheduler at an address, or local ones: by default, one a core."""
+    if scheduler is None:
+        return _local_processes(workers)
+    if workers is not None:
+        raise InputError("A scheduler has its own workers. Leave out it or their number.")
+    return _cluster(scheduler)
 
 
 @contextmanager
-def _local_processes() -> Iterator[Executor]:
+def _local_processes(workers: int | None) -> Iterator[Executor]:
     """They are spawned, because a fork of a process in which JAX has started may deadlock."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(cores, context, _end_with, (lifeline,))
+    pool = ProcessPoolExecutor(workers or cores, context, _end_with, (lifeline,))
     try:
         yield pool
         pool.shutdown()

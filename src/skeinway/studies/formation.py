@@ -10,7 +10,7 @@ from skeinway.core.arrays import Flags, Floats
 from skeinway.fields.potential import Gains
 from skeinway.fields.resultant import CLASSICAL
 from skeinway.learning.recipes import DDQN, Recipe
-from skeinway.studies.agents import agent_run
+from skeinway.studies.agents import agent_records, trained_on
 from skeinway.studies.estimates import mean_of, share_of
 from skeinway.studies.findings import (
     Findings,
@@ -48,23 +48,27 @@ class Key(NamedTuple):
     followers: str = "none"
 
 
-def formation_study(runner: Runner, seeds: int, *, recipe: Recipe = DDQN) -> Findings:
+def formation_study(
+    runner: Runner, seeds: int, *, recipe: Recipe = DDQN, device: str = "cpu"
+) -> Findings:
     """Only the agent is random, so the other leaders, and their followers, are run once."""
     scene, offsets = TEN_CYLINDERS, np.array(TRIANGLE, float)
-    runs = {Key(AGENT, seed): partial(agent_run, scene, recipe, seed) for seed in range(seeds)}
-    runs[Key(FIELD, 0)] = partial(baseline_run, scene, "apf", 0)
+    agents = agent_records(runner, {AGENT: (recipe, [scene] * seeds)}, device)
+    runs = {Key(FIELD, 0): partial(baseline_run, scene, "apf", 0)}
     runs[Key(LATTICE, 0)] = partial(lattice_run, scene)
     runs[Key(ANY_ANGLE, 0)] = partial(any_angle_run, scene)
     runs[Key(ROOMY, 0)] = partial(any_angle_run, scene, offsets)
-    records = runner.results(runs, "Training and routing the leaders")
+    records = {Key(*key): record for key, record in agents.items()}
+    records |= runner.results(runs, "Routing the other leaders")
     routes = {key: np.array(record["route"]) for key, record in records.items() if record["route"]}
     flown = runner.results(_follower_runs(routes, offsets), "Flying the followers")
     rows = [_leader_row(key, record) for key, record in records.items()]
-    rows += [_follower_row(key._replace(followers=f), flown) for key in runs for f in FOLLOWERS]
+    rows += [_follower_row(key._replace(followers=f), flown) for key in records for f in FOLLOWERS]
     swept = {key[:2]: route for key, route in routes.items() if key.leader in (AGENT, ROOMY)}
     sweeps = sweep(runner, scene, swept, offsets)
     method = (
-        f"Seeds of the agent: {seeds}. The paper gives no scene, so this is ours, at its scale. "
+        f"Seeds of the agent: {seeds}. Trained on: {trained_on(records)}. "
+        "The paper gives no scene, so this is ours, at its scale. "
         "Leaders' routes are raw, and count only if found unaided. L is the length and S the "
         "turning; a ± is our 95% interval."
     )
@@ -92,7 +96,7 @@ def _leader_row(key: Key, record: Record) -> Row:
         row |= route_measures(np.array(record["route"]))
     if "final_route" in record:
         row["final_arrived"] = record["final_route"] is not None
-        row["training_s"] = record["training_seconds"]
+        row["training_s"], row["device"] = record["training_seconds"], record["device"]
     return row
 
 

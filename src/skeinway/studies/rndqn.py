@@ -1,6 +1,6 @@
 """The RNDQN paper's experiments: its Table 3, its learning curves, its routes, and ablations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from skeinway.core.paths import path_length
 from skeinway.learning.recipes import DQN, RNDQN, TUNED, Recipe
-from skeinway.studies.agents import agent_run
+from skeinway.studies.agents import agent_records, trained_on
 from skeinway.studies.estimates import mean_of, reduction, share_of
 from skeinway.studies.findings import (
     Findings,
@@ -59,28 +59,36 @@ class Key(NamedTuple):
 
 
 def rndqn_study(
-    runner: Runner, seeds: int, *, quick: bool = False, agents: Mapping[str, Recipe] = AGENTS
+    runner: Runner,
+    seeds: int,
+    *,
+    quick: bool = False,
+    agents: Mapping[str, Recipe] = AGENTS,
+    device: str = "cpu",
 ) -> Findings:
     """The quick form has the fixed query alone, and no ablations.
 
     `agents` must have "DQN" and "RNDQN". Any others are measured beside them.
     """
     variants = {} if quick else ablations(agents["RNDQN"], agents["DQN"])
-    runs: dict[Key, Run] = {}
-    for seed in range(seeds):
-        runs |= _runs(FIXED, TEN_BOXES, {**agents, **variants}, seed)
-        if not quick:
-            runs |= _runs(RANDOM, random_boxes(seed), agents, seed)
-    records = runner.results(runs, "Training and routing")
+    scenes = {FIXED: [TEN_BOXES] * seeds}
+    if not quick:
+        scenes[RANDOM] = [*map(random_boxes, range(seeds))]
+    trained = {(s, name): (recipe, scenes[s]) for s in scenes for name, recipe in agents.items()}
+    trained |= {(FIXED, name): (recipe, scenes[FIXED]) for name, recipe in variants.items()}
+    flown = agent_records(runner, trained, device)
+    records = {Key(*agent, seed): record for (agent, seed), record in flown.items()}
+    records |= runner.results(_reference_runs(scenes), "Routing by RRT and search")
     rows = [_measured(key, records) for key in records]
     curves = [row for key, record in records.items() for row in _curve(key, record)]
-    fixed, settings = select(rows, setting=FIXED), [FIXED] if quick else [FIXED, RANDOM]
+    fixed, settings = select(rows, setting=FIXED), list(scenes)
     tables = [_comparison(rows, s, ["RRT", *agents, LATTICE, ANY_ANGLE]) for s in settings]
     tables.append(_learning(fixed, list(agents)))
     if variants:
         tables.append(_ablation_table(fixed, list(variants)))
     method = (
-        f"Seeds: {seeds}. Routes are raw, in cells, and count only if found unaided; means are "
+        f"Seeds: {seeds}. Trained on: {trained_on(records)}. "
+        "Routes are raw, in cells, and count only if found unaided; means are "
         "over those that arrive. A ± is our 95% interval, and brackets after the paper's figures "
         "hold its standard deviations."
     )
@@ -104,11 +112,14 @@ def ablations(full: Recipe, plain: Recipe) -> dict[str, Recipe]:
     }
 
 
-def _runs(setting: str, scene: Scene, agents: Mapping[str, Recipe], seed: int) -> dict[Key, Run]:
-    runs = {name: partial(agent_run, scene, recipe, seed) for name, recipe in agents.items()}
-    runs["RRT"] = partial(baseline_run, scene, "rrt", seed)
-    runs |= {LATTICE: partial(lattice_run, scene), ANY_ANGLE: partial(any_angle_run, scene)}
-    return {Key(setting, method, seed): run for method, run in runs.items()}
+def _reference_runs(scenes: Mapping[str, Sequence[Scene]]) -> dict[Key, Run]:
+    runs: dict[Key, Run] = {}
+    for setting, by_seed in scenes.items():
+        for seed, scene in enumerate(by_seed):
+            runs[Key(setting, "RRT", seed)] = partial(baseline_run, scene, "rrt", seed)
+            runs[Key(setting, LATTICE, seed)] = partial(lattice_run, scene)
+            runs[Key(setting, ANY_ANGLE, seed)] = partial(any_angle_run, scene)
+    return runs
 
 
 def _measured(key: Key, records: Mapping[Key, Record]) -> Row:
@@ -120,6 +131,7 @@ def _measured(key: Key, records: Mapping[Key, Record]) -> Row:
         row["route_ms"] = 1000 * record.get("route_seconds", np.nan)
     if curve := record.get("curve"):
         episodes, rewards = np.array([curve["episodes"], curve["episode_reward"]])
+        row["device"] = record["device"]
         row["episodes_to_plateau"] = episodes_to_plateau(episodes, rewards)
         row["episodes"], row["training_s"] = episodes[-1], record["training_seconds"]
         row["final_arrived"] = record["final_route"] is not None
