@@ -19,11 +19,13 @@ from skeinway.report.viewing import view
 from skeinway.routing.planners import Route
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Verdict, Violation
-from skeinway.world.obstacles import Box, Cylinder, Prism
+from skeinway.world.obstacles import Box, Boxes, Cylinder, Mesh, Prism
+from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
 
 __all__ = [
     "Box",
+    "Boxes",
     "Cylinder",
     "Flight",
     "Fly",
@@ -34,6 +36,7 @@ __all__ = [
     "Light",
     "Limits",
     "Location",
+    "Mesh",
     "Mission",
     "NoFlightError",
     "NoRouteError",
@@ -45,6 +48,7 @@ __all__ = [
     "SkeinwayError",
     "Spin",
     "Takeoff",
+    "Terrain",
     "Verdict",
     "Violation",
     "World",

@@ -92,7 +92,8 @@ def test_a_formation_is_rigid_where_that_is_short_and_flows_where_it_is_not(plan
     assert np.ptp(positions - positions[:, :1], axis=0).max() < 1e-5
     (leg,) = plan(GAP + AIR, "fly: {to: [80, 0, 20]}").summary["legs"]
     assert leg["method"] == "followers"
-    assert leg["max_shape_error_m"] > 3 > leg["mean_shape_error_m"] > 0
+    assert leg["max_shape_error_m"] > 3
+    assert leg["max_shape_error_m"] > 2 * leg["mean_shape_error_m"] > 0
     with pytest.raises(NoFlightError, match="keep_shape"):
         plan(GAP + AIR, "fly: {to: [80, 0, 20], keep_shape: true}")
 

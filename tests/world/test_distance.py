@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skeinway import Box, Cylinder, InputError, Prism, World
+from skeinway import Box, Boxes, Cylinder, InputError, Mesh, Prism, World
 from skeinway.world.convex import convex_rings
 from skeinway.world.distance import FAR, obstacle_distances, segment_distance, segment_is_clear
 from tests import naive
@@ -47,6 +47,38 @@ def test_segment_distances_match_the_reference(seed, axes):
     assert not segment_is_clear(solids, tuple(a), tuple(b), expected + 1e-5)
     if expected > 1e-4:
         assert segment_is_clear(solids, tuple(a), tuple(b), expected - 1e-5)
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_meshes_and_placed_boxes_match_the_reference(seed):
+    random = np.random.default_rng(seed)
+    lower = random.uniform(0, 10, (3, 3))
+    boxes = Boxes(lower, lower + random.uniform(0.1, 3, (3, 3)), "", random.normal(size=(2, 3)))
+    for obstacle in (naive.random_mesh(seed), boxes):
+        points = random.uniform(-5, 25, (200, 3))
+        world = World([obstacle])
+        assert world.distances(points) == pytest.approx(naive.distances(obstacle, points), abs=1e-9)
+    triangle = naive.random_mesh(seed, 2, 5.0)
+    for each in (Mesh(triangle.triangles[:1]), Mesh(triangle.triangles[1:], "", [-20])):
+        a, b = random.uniform(-5, 10, (2, 3))
+        gap = segment_distance(World([each]).solids, tuple(a), tuple(b), FAR)[0]
+        assert gap == pytest.approx(zoomed_minimum([each], a, b), abs=1e-6)
+
+
+def test_a_wall_has_no_thickness_and_cannot_be_crossed():
+    wall = Mesh([[(0, 0, 0), (9, 0, 0), (0, 0, 9)], [(0, 0, 0), (1, 1, 1), (2, 2, 2)]], "", [0, 0])
+    solids = World([wall]).solids
+    assert not segment_is_clear(solids, (3.0, -1.0, 2.0), (4.0, 5.0, 1.0), 0.0)
+    assert segment_is_clear(solids, (5.0, -1.0, 5.0), (5.0, 1.0, 5.0), 0.7)
+    assert World([wall]).distances([3, 3, 3]) == pytest.approx(3**0.5)
+
+
+@pytest.mark.parametrize("own", [0.0, 0.5, 7.0])
+def test_an_obstacle_keeps_its_own_clearance(own):
+    space = World([Box((0, 0, 0), (1, 1, 1), clearance=own)]).airspace(2.0)
+    assert space.sees((-20, 1.001 + own, 0.5), (20, 1.001 + own, 0.5))
+    assert not space.sees((-20, 0.999 + own, 0.5), (21, 0.999 + own, 0.5))
 
 
 def test_touching_is_a_hit_and_exactly_the_clearance_is_not():

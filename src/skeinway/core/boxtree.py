@@ -35,19 +35,52 @@ def build_tree(lower: Floats, upper: Floats) -> BoxTree:
     leaves = 1 << max(count - 1, 0).bit_length()
     items = np.full(leaves, -1, np.int64)
     items[:count] = np.arange(count)
-    # Boxes may be infinitely tall, so their floors stand for their heights. NaN sorts last.
-    centres = np.full((3, count + 1), np.nan)
-    centres[:2, :count] = (lower[:, :2] + upper[:, :2]).T / 2
-    centres[2, :count] = lower[:, 2]
-    for depth in range(leaves.bit_length() - 2):
-        nodes = items.reshape(1 << depth, -1)
-        points = np.take(centres, nodes, axis=1)
-        widest = (np.fmax.reduce(points, axis=2) - np.fmin.reduce(points, axis=2)).argmax(axis=0)
-        order = np.argsort(points[widest, np.arange(len(nodes))], axis=1, kind="stable")
-        items = np.take_along_axis(nodes, order, axis=1).ravel()
+    # Boxes may be infinitely tall, so their floors stand for their heights.
+    centres = np.column_stack([(lower[:, :2] + upper[:, :2]) / 2, lower[:, 2]])
+    _arrange(np.ascontiguousarray(centres), items)
     tree = BoxTree(np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf), items)
     refit(tree, np.ascontiguousarray(lower), np.ascontiguousarray(upper))
     return tree
+
+
+@kernel
+def _widest_axis(centres: Floats, first: int, after: int) -> int:
+    low = high = row(centres, first)
+    for index in range(first + 1, after):
+        low, high = lowest(low, row(centres, index)), highest(high, row(centres, index))
+    x, y, z = sub(high, low)
+    return 0 if x >= max(y, z) else 1 if y >= z else 2
+
+
+@kernel
+def _select(centres: Floats, items: Ints, first: int, last: int, middle: int, axis: int) -> None:
+    """Reorder some rows so that none before `middle` is further along an axis than any after."""
+    while first < last:
+        pivot, left, right = centres[middle, axis], first, last
+        while left <= right:
+            while centres[left, axis] < pivot:
+                left += 1
+            while centres[right, axis] > pivot:
+                right -= 1
+            if left <= right:
+                one, other = row(centres, left), row(centres, right)
+                set_row(centres, left, other)
+                set_row(centres, right, one)
+                items[left], items[right] = items[right], items[left]
+                left, right = left + 1, right - 1
+        first, last = left if right < middle else first, right if middle < left else last
+
+
+@kernel
+def _arrange(centres: Floats, items: Ints) -> None:
+    """Put the items, and their centres with them, in the order of the leaves."""
+    width = len(items)
+    while width > 2:
+        for first in range(0, len(centres) - width // 2, width):
+            after = min(first + width, len(centres))
+            axis = _widest_axis(centres, first, after)
+            _select(centres, items, first, after - 1, first + width // 2, axis)
+        width //= 2
 
 
 @kernel

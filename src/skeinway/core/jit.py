@@ -59,6 +59,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def rare_kernel(function: Function) -> Function:
+    """As `kernel`, but called and not inlined: a copy in every caller would be slow to compile."""
+    return _compile(function, _nrt=False)
+
+
 def allocating_kernel(function: Function) -> Function:
     """Compile a function that creates or returns arrays or lists."""
     return _compile(function)

@@ -58,6 +58,11 @@ def dot(a: Vec, b: Vec) -> float:
 
 
 @kernel
+def cross(a: Vec, b: Vec) -> Vec:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@kernel
 def norm(a: Vec) -> float:
     return math.sqrt(dot(a, a))
 

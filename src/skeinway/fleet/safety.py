@@ -32,7 +32,8 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.fleet.swarm import Rules, Swarm, field_unit, velocity_of
-from skeinway.world.distance import closest_approach, nearest_point
+from skeinway.world.distance import closest_approach
+from skeinway.world.nearest import nearest_point
 from skeinway.world.space import Space
 
 PLANE_COLUMNS = 5

@@ -109,7 +109,8 @@ def fence_round(route: Floats, world: World | None, clearance: float, origin: Lo
         lower, upper = world.bounds[:, :2]
     limit = shapely.box(*(lower - gap), *(upper + gap))
     fence = Fence(polygons=[_polygon(limit, origin, inclusion=True)])
-    obstacles = world.obstacles if world else ()
+    everything = world.obstacles if world else ()
+    obstacles = [each for each in everything if isinstance(each, Box | Cylinder | Prism)]
     track = shapely.LineString(np.vstack([route, route[-1]])[:, :2])
     footprints = [_footprint(obstacle) for obstacle in obstacles]
     gaps = shapely.distance(track, footprints) - [_radius(obstacle) for obstacle in obstacles]
@@ -132,7 +133,7 @@ def _radius(obstacle: Obstacle) -> float:
     return obstacle.radius if isinstance(obstacle, Cylinder) else 0.0
 
 
-def _footprint(obstacle: Obstacle) -> shapely.Geometry:
+def _footprint(obstacle: Box | Cylinder | Prism) -> shapely.Geometry:
     """For a cylinder, its axis."""
     if isinstance(obstacle, Cylinder):
         return shapely.Point(obstacle.base[0], obstacle.base[1])

@@ -9,15 +9,17 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
+from skeinway.core.limits import Limits
 from skeinway.fleet.paint import WHITE, Colours, Paint
 from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
 from skeinway.formats.skybrush import REACH
 from skeinway.mission.margins import Margins
-from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
+from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.positions import blocked_column, require_apart, require_clear, require_inside
+from skeinway.world.terrain import ON_GROUND, Terrain
 
 _FLAT = np.array([1.0, 1.0, 0.0])
 _LAYER_SLACK = 1.02
@@ -28,15 +30,18 @@ class Itinerary:
 
     def __init__(self, mission: Mission) -> None:
         self._mission = mission
-        self.positions = _outermost_positions(mission)
+        self._terrain = mission.world.terrain
+        self._pose = _starting_pose(mission)
+        self.positions = _outermost_positions(mission, self._pose)
         if (reach := np.abs(self.positions - self.positions[0]).max()) > 2 * REACH:
             raise InputError(
                 f"The mission goes {reach:,.0f} m from its start, and a show file reaches "
                 f"{REACH:,} m from its origin. Check the positions, or split the mission."
             )
-        self.least = Margins.least(self.positions)
-        self.ample = Margins.ample(self.positions, mission.limits, mission.world.bounds)
-        self._pose = Pose(mission.at, mission.offsets)
+        self.pad_height = float(self.positions[0, 2]) if self.is_on_ground else 0.0
+        """The z of the first drone's pad, which a show file counts from."""
+        self.least = Margins.least(self.positions, self.pad_height)
+        self.ample = Margins.ample(self.positions, self.pad_height, mission.limits, mission.world)
         self._front = _from_east(mission.front)
         self._above_pads: Pose | None = None
         self._paint, self._lit = Paint((WHITE,)), np.ones(len(mission.offsets), np.bool_)
@@ -45,12 +50,13 @@ class Itinerary:
         self.starts_on_ground = self.is_on_ground
         if not self.is_on_ground:
             self._require_free("the start")
+        self.start = self._pose
         self.acts = [self._act(number, step) for number, step in enumerate(mission.steps, start=1)]
 
     @property
     def is_on_ground(self) -> bool:
         """Whether the fleet is on the ground after the acts so far."""
-        return bool(np.abs(self._pose.slots[:, 2]).max() < 1e-9)
+        return bool(np.abs(self._pose.slots - self._terrain.pads(self._pose.slots)).max() < 1e-9)
 
     def _act(self, number: int, step: Step) -> Act:
         label = f"step {number} ({type(step).__name__.lower()})"
@@ -83,6 +89,7 @@ class Itinerary:
         world, limits, margin = self._mission.world, self._mission.limits, self.least.total
         slots = self._pose.slots
         require_inside(world, slots, what, limits.min_altitude, limits.ceiling)
+        self._pose = _off_the_limits(self._pose, self._terrain, limits)
         require_clear(world, slots, what, limits.clearance, margin)
         counted = " with downwash" if limits.downwash > 1 else ""
         squashed = slots / (1, 1, limits.downwash)
@@ -101,18 +108,19 @@ class Itinerary:
         return self._pose
 
     def _require_pads(self, label: str) -> None:
-        world, limits, pads = self._mission.world, self._mission.limits, self._pose.slots * _FLAT
+        world, limits = self._mission.world, self._mission.limits
+        pads = self._terrain.pads(self._pose.slots)
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
         require_clear(world, pads, what, limits.clearance, self.least.total)
         limit = "pad_separation" if limits.min_altitude else "separation"
         require_apart(
-            pads, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
+            pads * _FLAT, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
         )
 
     def _blocked_column(self) -> tuple[Floats, str] | None:
-        clearance = self._mission.limits.clearance + self.least.total
-        return blocked_column(self._mission.world, self._pose.slots, clearance)
+        world, clearance = self._mission.world, self._mission.limits.clearance
+        return blocked_column(world, self._pose.slots, clearance, self.least.total)
 
     def _vertical(self, label: str, *, upward: bool) -> Vertical:
         if blocked := self._blocked_column():
@@ -120,20 +128,19 @@ class Itinerary:
                 f"In {label}, the way between the ground and {place(blocked[0])} passes within "
                 f"the clearance of {blocked[1]}. Choose a place that is open overhead."
             )
-        return Vertical(self._pose.slots, upward)
+        return Vertical(self._pose.slots, self._terrain.pads(self._pose.slots), upward)
 
-    def _layer_heights(self, height: float) -> Floats:
+    def _layer_heights(self, level: float) -> Floats:
         """The layers are wide enough for any straight change of shape, if the ceiling allows."""
-        limits, bounds = self._mission.limits, self._mission.world.bounds
+        limits, bounds, pads = self._mission.limits, self._mission.world.bounds, self._pose.slots
         least = limits.separation + 2 * self.least.total
         apart = _LAYER_SLACK * (limits.separation + 2 * self.ample.total)
         if any(isinstance(step, Form) for step in self._mission.steps):
-            heights = limits.downwash * layer_heights(self._pose.slots, least, math.sqrt(2) * apart)
-            if height + heights.max() <= min(
-                limits.ceiling, np.inf if bounds is None else bounds[1, 2]
-            ):
+            heights = limits.downwash * layer_heights(pads * _FLAT, least, math.sqrt(2) * apart)
+            top = np.inf if bounds is None else bounds[1, 2]
+            if (level + heights <= np.minimum(pads[:, 2] + limits.ceiling, top)).all():
                 return heights
-        return limits.downwash * layer_heights(self._pose.slots, least, apart)
+        return limits.downwash * layer_heights(pads * _FLAT, least, apart)
 
     def _take_off(self, label: str, height: float) -> Vertical:
         if not self.is_on_ground:
@@ -142,9 +149,12 @@ class Itinerary:
                 "z = 0 in every slot, or land first."
             )
         self._require_pads(label)
-        offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(height)])
-        self._pose = self._above_pads = Pose(self._pose.at * _FLAT + (0, 0, height), offsets)
-        if height <= self._mission.limits.ceiling < height + offsets[:, 2].max():
+        level = _take_off_level(self._pose, height)
+        offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(level)])
+        self._pose = self._above_pads = Pose(self._pose.at * _FLAT + (0, 0, level), offsets)
+        if offsets[:, 2].any() and (
+            height <= self._mission.limits.ceiling < height + offsets[:, 2].max()
+        ):
             raise InputError(
                 f"In {label}, the pads are so close that the drones need layers up to "
                 f"{height + offsets[:, 2].max():.1f} m, above the ceiling. Widen the spacing, "
@@ -207,7 +217,7 @@ class Itinerary:
             moves, self._pose = [Travel(start, home)], home
         self._require_pads(label)
         moves.append(self._vertical(label, upward=False))
-        self._pose = Pose(self._pose.at * _FLAT, self._pose.offsets * _FLAT)
+        self._pose = _on_pads(self._terrain, self._pose)
         self._lit = np.ones_like(self._lit)
         return moves
 
@@ -217,14 +227,47 @@ def _from_east(bearing: float) -> float:
     return math.radians(90 - bearing)
 
 
-def _outermost_positions(mission: Mission) -> Floats:
+def _on_pads(terrain: Terrain, pose: Pose) -> Pose:
+    at, offsets = terrain.pads(pose.at), pose.offsets.copy()
+    offsets[:, 2] = terrain.pads(pose.slots)[:, 2] - at[2]
+    return Pose(at, offsets)
+
+
+def _starting_pose(mission: Mission) -> Pose:
+    """A flat shape on a terrain is laid on it. So is one at z = 0 that goes on to take off."""
+    pose, terrain = Pose(mission.at, mission.offsets), mission.world.terrain
+    if terrain.is_flat or np.abs(pose.offsets[:, 2]).max() > 1e-9:
+        return pose
+    first = next((step for step in mission.steps if not isinstance(step, Hold | Light)), None)
+    is_low = abs(terrain.altitudes(pose.at)) <= ON_GROUND
+    is_low |= pose.at[2] == 0 and isinstance(first, Takeoff)
+    return _on_pads(terrain, pose) if is_low else pose
+
+
+def _off_the_limits(pose: Pose, terrain: Terrain, limits: Limits) -> Pose:
+    """On a slope, six decimals could put a slot past a limit that it is at. A hair keeps it in."""
+    if terrain.is_flat:
+        return pose
+    altitudes, hair = terrain.altitudes(pose.slots), ON_GROUND / 4
+    least, most = limits.min_altitude - altitudes.min(), limits.ceiling - altitudes.max()
+    return pose._replace(at=pose.at + np.array([0, 0, np.clip(0, least + hair, most - hair)]))
+
+
+def _take_off_level(pose: Pose, height: float) -> float:
+    """The z of the lowest layer: `height` above the highest pad."""
+    return float(pose.slots[:, 2].max()) + height
+
+
+def _outermost_positions(mission: Mission, pose: Pose) -> Floats:
     """The first drone's start, then the corners of a box round the slots of each step."""
-    pose = Pose(mission.at, mission.offsets)
     positions = [pose.slots[0]]
     for step in (None, *mission.steps):
         match step:
             case Takeoff():
-                pose = pose._replace(at=pose.at * _FLAT + (0, 0, step.height))
+                level = _take_off_level(_on_pads(mission.world.terrain, pose), step.height)
+                pose = Pose(pose.at * _FLAT + (0, 0, level), pose.offsets * _FLAT)
+            case Land():
+                pose = _on_pads(mission.world.terrain, pose)
             case Fly():
                 pose = pose._replace(at=step.to)
             case Form():

@@ -45,7 +45,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
     mission = Mission(
         world=world,
         limits=limits,
-        at=position(written.fleet.at, world.origin),
+        at=position(written.fleet.at, world),
         offsets=fleet.offsets,
         steps=(),
         planner=written.planner,
@@ -90,20 +90,21 @@ def _world(section: schema.WorldSection, folder: Path) -> World:
     files = [MapFile(folder / entry.file, entry.default_height) for entry in section.maps]
     mapped = world_of_maps(files, origin)
     obstacles = [
-        _obstacle(entry.chosen, number, mapped.origin)
+        _obstacle(entry.chosen, number, mapped)
         for number, entry in enumerate(section.obstacles, start=1)
     ]
-    bounds = [position(corner, mapped.origin) for corner in section.bounds or ()] or mapped.bounds
-    return World([*mapped.obstacles, *obstacles], bounds, mapped.origin, mapped.assumptions)
+    bounds = [position(corner, mapped) for corner in section.bounds or ()] or mapped.bounds
+    everything = [*mapped.obstacles, *obstacles]
+    return World(everything, bounds, mapped.origin, mapped.assumptions, mapped.terrain)
 
 
-def _obstacle(section: Section, number: int, origin: Location | None) -> Obstacle:
+def _obstacle(section: Section, number: int, world: World) -> Obstacle:
     match section:
         case schema.BoxSection():
-            lower, upper = position(section.min, origin), position(section.max, origin)
+            lower, upper = position(section.min, world), position(section.max, world)
             return Box(lower, upper, f"obstacle {number} (a box)")
         case schema.CylinderSection():
-            base, name = position(section.base, origin), f"obstacle {number} (a cylinder)"
+            base, name = position(section.base, world), f"obstacle {number} (a cylinder)"
             return Cylinder(base, section.radius, section.height, name)
         case schema.PrismSection():
             from shapely import Polygon  # It is slow to import.
@@ -141,20 +142,20 @@ def _fleet(fleet: FleetSection, folder: Path, limits: Limits) -> Figure:
 def _step(section: Section, mission: Mission, folder: Path) -> Step:
     """A step of a mission that is complete but for its steps."""
     common = {field.name: getattr(section, field.name) for field in fields(Step)}
-    origin = mission.world.origin
+    world = mission.world
     match section:
         case step_schema.TakeoffSection():
             return Takeoff(section.height, **common)
         case step_schema.FormSection():
             figure = _figure(section, folder, len(mission.offsets), mission.limits, upright=True)
             common["name"] = section.name or " ".join((section.text or section.shape_name).split())
-            at = None if section.at is None else position(section.at, origin)
+            at = None if section.at is None else position(section.at, world)
             return Form(
                 figure.offsets, at, figure.colours, figure.lit, _front(section, figure), **common
             )
         case step_schema.FlySection():
             return Fly(
-                position(section.to, origin), section.keep_shape, section.face_heading, **common
+                position(section.to, world), section.keep_shape, section.face_heading, **common
             )
         case step_schema.HoldSection():
             return Hold(**common)

@@ -7,6 +7,7 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.limits import Limits
 from skeinway.formats.skyc import rounding_error
+from skeinway.world.world import World
 
 _CHECK_SLACK = 0.001
 """Metres from a limit within which the check may refuse."""
@@ -29,20 +30,22 @@ class Margins(NamedTuple):
         return self.rounding + self.play
 
     @classmethod
-    def least(cls, positions: Floats) -> "Margins":
+    def least(cls, positions: Floats, pad_height: float) -> "Margins":
         """What any flight through these positions, (n, 3), needs. The first is the start."""
-        return cls(rounding_error(positions) + _CHECK_SLACK, _LEAST_PLAY)
+        return cls(rounding_error(positions, pad_height) + _CHECK_SLACK, _LEAST_PLAY)
 
     @classmethod
-    def ample(cls, positions: Floats, limits: Limits, bounds: Floats | None) -> "Margins":
+    def ample(cls, positions: Floats, pad_height: float, limits: Limits, world: World) -> "Margins":
         """Enough for a flight that strays well beyond these positions, and needs few cubics."""
         lower, upper = positions.min(axis=0), positions.max(axis=0)
         detour = _DETOUR + (upper - lower).max() / 2
-        reach = np.clip(
-            [lower - detour, upper + detour], *(bounds if bounds is not None else (None, None))
+        bounds, ground = (
+            (None, None) if world.bounds is None else world.bounds,
+            world.terrain.ground,
         )
-        reach[:, 2] = np.clip(reach[:, 2], 0.0, limits.ceiling)
-        rounding = rounding_error(np.vstack([positions, reach]))
+        reach = np.clip([lower - detour, upper + detour], *bounds)
+        reach[:, 2] = np.clip(reach[:, 2], ground.lowest, ground.highest + limits.ceiling)
+        rounding = rounding_error(np.vstack([positions, reach]), pad_height)
         return cls(rounding + _CHECK_SLACK, max(_PLAY * limits.separation, 2 * _LEAST_PLAY))
 
     def within(self, available: float, least: "Margins") -> "Margins":

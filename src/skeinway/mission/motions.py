@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve
+from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.motion import Pace, duration_in_ticks, stretched
@@ -100,20 +100,35 @@ def straight_motion(
 
 
 def vertical(setting: Setting, move: Vertical) -> Motion:
-    heights, layer = np.unique(move.slots[:, 2], return_inverse=True)
+    heights, layer = np.unique((move.slots - move.pads)[:, 2], return_inverse=True)
     altitudes = ascent(heights, setting.pace, setting.mission.limits.min_altitude)
     tracks = (altitudes if move.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
     box = (0.0, 0.0, 0.0), (0.0, 0.0, float(heights[-1]))
 
     def curves(ticks: int) -> list[Curve]:
         layers = setting.fitted(tracks, ticks, setting.itinerary.least, box)
-        return [
-            layers[k].moved(slot * (1, 1, 0)) for k, slot in zip(layer, move.slots, strict=True)
-        ]
+        return [layers[k].moved(pad) for k, pad in zip(layer, move.pads, strict=True)]
 
-    return Motion(
-        duration_in_ticks(tracks), curves, Measures("vertical", float(move.slots[:, 2].mean()))
-    )
+    measures = Measures("vertical", float(heights[layer].mean()))
+    return Motion(duration_in_ticks(tracks), curves, measures)
+
+
+def with_shifts(setting: Setting, motion: Motion, before: Floats, after: Floats) -> Motion:
+    """A motion between two straight moves of the whole fleet, each (3,)."""
+    if not (before.any() or after.any()):
+        return motion
+    first, last = (least_ticks(shift[None], setting.pace) for shift in (before, after))
+
+    def curves(ticks: int) -> list[Curve]:
+        middles = motion.curves(ticks - first - last)
+        starts = np.array([curve.controls[0, 0] for curve in middles])
+        ends = np.array([curve.controls[-1, 3] for curve in middles])
+        parts = [straight(starts - before, starts, setting.pace, first)] if first else []
+        parts.append(middles)
+        parts += [straight(ends, ends + after, setting.pace, last)] if last else []
+        return list(map(joined, zip(*parts, strict=True)))
+
+    return replace(motion, least=first + motion.least + last, curves=curves)
 
 
 def rotation(setting: Setting, move: Rotation) -> Motion:

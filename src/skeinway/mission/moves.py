@@ -53,6 +53,7 @@ class Vertical:
     """The drones rise from the ground to their slots, or descend from them."""
 
     slots: Floats
+    pads: Floats
     upward: bool
 
 

@@ -65,7 +65,7 @@ class Performance:
     def flight(self) -> Flight:
         if not self._time:  # A flight has at least one piece.
             self._fly(
-                rest(self._setting, Rest(self._setting.mission.at + self._setting.mission.offsets)),
+                rest(self._setting, Rest(self._setting.itinerary.start.slots)),
                 1,
                 None,
                 None,

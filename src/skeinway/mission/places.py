@@ -7,9 +7,9 @@ from pydantic import Discriminator, Field, Tag
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
 from skeinway.mission.sections import Number, Section, Triple
 from skeinway.world.geodesy import to_local
+from skeinway.world.world import World
 
 UNION_TAGS = ("[x, y, z]", "{lat, lon, alt}")
 
@@ -29,12 +29,14 @@ Place = Annotated[
 ]
 
 
-def position(place: Place, origin: Location | None) -> Floats:
+def position(place: Place, world: World) -> Floats:
+    """In metres. A geographic `alt` counts from the ground at that place."""
     if not isinstance(place, Geographic):
         return np.array(place, np.float64)
-    if origin is None:
+    if world.origin is None:
         raise InputError(
             "A position is given by latitude and longitude, but the world has no place on Earth. "
             "Add 'origin: {lat: ..., lon: ...}' or a map under 'world'."
         )
-    return np.array([*to_local(origin, place.lon, place.lat), place.alt])
+    x, y = to_local(world.origin, place.lon, place.lat)
+    return np.array([x, y, world.terrain.under([x, y]) + place.alt])

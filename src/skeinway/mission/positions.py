@@ -23,17 +23,24 @@ def _needed(limit: float, margin: float) -> float:
     return math.ceil((limit + margin) * 1000) / 1000
 
 
+def _ground_note(world: World, point: Floats) -> str:
+    if world.terrain.is_flat:
+        return ""
+    return f" over the ground, which is at z = {world.terrain.under(point):.2f} there"
+
+
 def require_inside(world: World, points: Floats, what: str, lowest: float, highest: float) -> None:
     """Points, (n, 3), must be within the bounds and between two altitudes."""
-    for index in np.flatnonzero(points[:, 2] < lowest - 1e-9).tolist():
+    altitudes = world.terrain.altitudes(points)
+    for index in np.flatnonzero(altitudes < lowest - 1e-9).tolist():
         raise InputError(
-            f"{_subject(what, points, index)} is below the minimum altitude of {lowest:g} m. "
-            "Raise it, or lower 'min_altitude'."
+            f"{_subject(what, points, index)} is below the minimum altitude of {lowest:g} m"
+            f"{_ground_note(world, points[index])}. Raise it, or lower 'min_altitude'."
         )
-    for index in np.flatnonzero(points[:, 2] > highest + 1e-9).tolist():
+    for index in np.flatnonzero(altitudes > highest + 1e-9).tolist():
         raise InputError(
-            f"{_subject(what, points, index)} is above the ceiling of {highest:g} m. "
-            "Lower it, or raise 'ceiling'."
+            f"{_subject(what, points, index)} is above the ceiling of {highest:g} m"
+            f"{_ground_note(world, points[index])}. Lower it, or raise 'ceiling'."
         )
     if world.bounds is None:
         return
@@ -50,11 +57,13 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
 
 def require_clear(world: World, points: Floats, what: str, clearance: float, margin: float) -> None:
     """Points, (n, 3), must keep the clearance and a margin for rounding."""
-    gaps = point_distances(world.solids, points, clearance + margin + 1.0)
+    gaps = point_distances(world.barriers(clearance), points, clearance + margin + 1.0)
     index = int(gaps.argmin())
     if gaps[index] >= least_distance(clearance + margin):
         return
-    name, gap = world.nearest_obstacle(points[index]).name, gaps[index]
+    obstacle = world.nearest_obstacle(points[index], world.barriers(clearance))
+    name, gap = obstacle.name, point_distances(world.groups[obstacle.clearance], points[[index]])[0]
+    clearance = clearance if obstacle.clearance is None else obstacle.clearance
     if gap < TOUCH:
         cause = f"is inside {name}. Move it into the open."
     elif gap < least_distance(clearance):
@@ -84,11 +93,13 @@ def require_apart(points: Floats, what: str, limit: str, least: float, margin: f
     )
 
 
-def blocked_column(world: World, slots: Floats, clearance: float) -> tuple[Floats, str] | None:
+def blocked_column(
+    world: World, slots: Floats, clearance: float, margin: float
+) -> tuple[Floats, str] | None:
     """The first slot, if any, from which the way down breaks the clearance, and by what."""
-    for slot in slots:
-        ground = as_vec([*slot[:2], 0.0])
-        piece = segment_distance(world.solids, as_vec(slot), ground, least_distance(clearance))[1]
+    solids, least = world.barriers(clearance), least_distance(clearance + margin)
+    for slot, pad in zip(slots, world.terrain.pads(slots), strict=True):
+        piece = segment_distance(solids, as_vec(slot), as_vec(pad), least)[1]
         if piece >= 0:
-            return slot, world.obstacles[int(world.solids.owner[piece])].name
+            return slot, world.obstacles[int(solids.owner[piece])].name
     return None

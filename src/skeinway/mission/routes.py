@@ -1,15 +1,18 @@
 """Finding one route in a world, with no mission."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from skeinway.core.arrays import Floats, Position
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
+from skeinway.core.paths import without_repeats
 from skeinway.core.progress import Progress, silent
 from skeinway.mission.agents import Weights, planner_and_policies
 from skeinway.mission.positions import require_clear, require_inside
+from skeinway.mission.shifts import shift_into
 from skeinway.routing.planners import Query, Route, plan_route
 from skeinway.world.world import World
 
@@ -46,15 +49,21 @@ def find_route(
         raise InputError(f"'cell' must be a number above 0, not {cell}.")
     clearance = Limits(clearance=clearance).clearance
     first, last = _point(start, "start"), _point(goal, "goal")
-    ground = 0.0 if world.bounds is None else -math.inf
+    ground = 0.0 if world.bounds is None or not world.terrain.is_flat else -math.inf
     lowest = ground if min_altitude is None else min_altitude
     for what, point in (("the start", first), ("the goal", last)):
         require_inside(world, point[None], what, lowest, math.inf if ceiling is None else ceiling)
         require_clear(world, point[None], what, clearance, 0.0)
     box = world.box([first, last], clearance + _ROOM)
-    query = Query(world.airspace(clearance, min_altitude, ceiling, box), first, last, cell)
+    airspace = world.airspace(clearance, min_altitude, ceiling, box)
     planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)
-    return plan_route(query, planner, policies, refine=refine, seed=seed)
+    ends = [first, last]
+    if not world.terrain.is_flat:
+        obstacles = world.barriers(clearance)
+        ends = [end + shift_into(airspace.space, end[None], obstacles, clearance) for end in ends]
+    query = Query(airspace, ends[0], ends[1], cell)
+    route = plan_route(query, planner, policies, refine=refine, seed=seed)
+    return replace(route, points=without_repeats(np.vstack([first, route.points, last])))
 
 
 def _point(position: Position, name: str) -> Floats:

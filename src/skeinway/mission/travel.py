@@ -15,8 +15,9 @@ from skeinway.fleet.formation import Formation, changing, facing_ahead, travelli
 from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.swarm import Rules, trail_for
 from skeinway.mission.legs import Leg, Measures
-from skeinway.mission.motions import DRIFT_SHARE, Motion, Setting
+from skeinway.mission.motions import DRIFT_SHARE, Motion, Setting, with_shifts
 from skeinway.mission.moves import Pose, Travel
+from skeinway.mission.shifts import shift_into
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, Query, Route, plan_route
 from skeinway.routing.shortening import with_room
@@ -46,11 +47,11 @@ class Trip:
     def __init__(
         self, setting: Setting, start: Pose, end: Pose, planner: str, policies: PolicySource
     ) -> None:
-        self._setting, self._start, self._end = setting, start, end
-        self._planner, self._policies = planner, policies
+        self._setting, self._planner, self._policies = setting, planner, policies
         world, limits, itinerary = setting.mission.world, setting.mission.limits, setting.itinerary
         reach = limits.clearance + 2 * itinerary.ample.total
-        gap = point_distances(world.solids, np.vstack([start.slots, end.slots]), reach).min()
+        obstacles = world.barriers(limits.clearance)
+        gap = point_distances(obstacles, np.vstack([start.slots, end.slots]), reach).min()
         squash = 1, 1, limits.downwash
         self._spacing = min(closest_pair(pose.offsets / squash)[0] for pose in (start, end))
         available = min(gap - limits.clearance, (self._spacing - limits.separation) / 2)
@@ -60,11 +61,28 @@ class Trip:
         room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
         box = world.box(itinerary.positions, room)
         box[:, :2] = np.clip(box, *world.extent(itinerary.positions, room))[:, :2]
-        box[:, 2] = np.clip(box[:, 2], limits.min_altitude, limits.ceiling)
-        clearance = limits.clearance + self._margins.total
-        self._airspace = world.airspace(clearance, box=_in_micrometres(box))
+        ground, margin = world.terrain.ground, self._margins.total
+        lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
+        box[:, 2] = np.clip(box[:, 2], lowest, highest)
+        self._airspace = world.airspace(
+            limits.clearance, limits.min_altitude, limits.ceiling, _in_micrometres(box), margin
+        )
+        self._shifts = [np.zeros(3), np.zeros(3)]
+        if not world.terrain.is_flat:
+            space = self._airspace.space
+            self._shifts = [
+                shift_into(space, pose.slots, obstacles, space.clearance) for pose in (start, end)
+            ]
+        self._start = start._replace(at=start.at + self._shifts[0])
+        self._end = end._replace(at=end.at + self._shifts[1])
 
     def travel(self, move: Travel) -> Motion:
+        return self._between_true_ends(self._travel(move))
+
+    def _between_true_ends(self, motion: Motion) -> Motion:
+        return with_shifts(self._setting, motion, self._shifts[0], -self._shifts[1])
+
+    def _travel(self, move: Travel) -> Motion:
         """The papers' agents are trained for one query, so with them a formation always flows."""
         if move.keep_shape or len(move.start.offsets) == 1:
             query = self._rigid_query()
@@ -91,20 +109,18 @@ class Trip:
         pace = self._setting.pace.share(*_LEADER_SHARE)
         before, after = self._start.slots - query.start, self._end.slots - query.goal
         formation = changing(timed(self._smoothed(query, route), pace), before, after, pace)
-        return replace(self._flowing(formation, route.cell, may_swap=may_swap), slots=slots)
+        motion = self._flowing(formation, route.cell, may_swap=may_swap)
+        return self._between_true_ends(replace(motion, slots=slots))
 
     def leaders_query(self, *, squeezed: bool = False) -> Query:
         """The leader's query, at heights that leave room for the formation unless `squeezed`."""
         start, goal = self._leaders_ends()
-        space = self._airspace.space
-        box = np.array([space.lower, space.upper])
-        if not squeezed:
-            heights = np.array(
-                [self._start.slots[:, 2] - start[2], self._end.slots[:, 2] - goal[2]]
-            )
-            box[:, 2] -= heights.min(axis=1).max(), heights.max(axis=1).min()
-            box[1, 2] = box[:, 2].max()
-        return Query(self._setting.mission.world.airspace(space.clearance, box=box), start, goal)
+        if squeezed:
+            return Query(self._airspace, start, goal)
+        heights = np.array([self._start.slots[:, 2] - start[2], self._end.slots[:, 2] - goal[2]])
+        bottom = self._airspace.space.lower[2] - float(heights.min(axis=1).max())
+        top = self._airspace.space.upper[2] - float(heights.max(axis=1).min())
+        return Query(self._airspace.between(bottom, max(bottom, top)), start, goal)
 
     def _leaders_ends(self) -> tuple[Floats, Floats]:
         """The leader's or, where it is blocked or outside its formation, a central slot's."""
@@ -133,10 +149,10 @@ class Trip:
                 return query, self._route(query)
         return squeezed, self._route(squeezed)
 
-    def _rigid_query(self) -> Query:
+    def _rigid_query(self, within: Floats | None = None) -> Query:
         if len(self._start.offsets) == 1:
             return self.leaders_query()
-        space = space_for_footprint(self._airspace.space, self._start.offsets)
+        space = space_for_footprint(self._airspace.space, self._start.offsets, within)
         return Query(Airspace(space), self._start.at, self._end.at)
 
     def _demanded_route(self, query: Query) -> Route:
@@ -158,7 +174,8 @@ class Trip:
         """A route for the formation's footprint that is little longer than the leader's own."""
         breadth = _half_breadth(self._start.offsets, plain.points)
         longest = plain.length + np.clip(breadth, *np.multiply(_RIGID_DETOUR, plain.length))
-        query = self._rigid_query()
+        middle = (self._start.at + self._end.at) / 2  # No route that short strays further.
+        query = self._rigid_query(middle + np.array([[-1], [1]]) * (longest / 2 + _ENOUGH_ROOM))
         if query.has_route_within(_LATTICE_EXCESS * longest + 1e-9):
             route = self._route(query)
             is_as_asked = self._planner != "learned" or route.unaided or not plain.unaided

@@ -51,7 +51,7 @@ def blocks_of(world: World | None, positions: Floats) -> Blocks:
     block = np.repeat(np.arange(len(pieces)), counts)
     turn = np.arange(first[-1]) - first[block]
     angles = turn * (2 * np.pi / _CYLINDER_SIDES)
-    corners = solids.corners[solids.first[pieces][block] + np.where(radii[block] > 0, 0, turn)]
+    corners = solids.corners[solids.first[pieces][block] + np.where(radii[block] > 0, 0, turn), :2]
     corners = corners + radii[block, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     heights = solids.sizes[pieces][:, [BOTTOM, TOP]]
     endless = np.isinf(heights[:, 1])

@@ -22,11 +22,11 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.world.distance import (
-    nearest_point,
     point_distance,
     segment_distance,
     segment_is_clear,
 )
+from skeinway.world.nearest import nearest_point
 from skeinway.world.space import Space, sees
 
 _PULLS = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 0], [0, 1, 0], [0.5, 0.5, 0.5]], np.float64)

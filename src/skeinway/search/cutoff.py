@@ -11,8 +11,9 @@ from skeinway.core.arrays import Flags, Position
 from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.core.vectors import Vec, add, as_vec, distance, row, scale
-from skeinway.world.distance import least_distance, nearest_point, next_near
+from skeinway.world.distance import least_distance, next_near
 from skeinway.world.lattice import Cell
+from skeinway.world.nearest import nearest_point
 from skeinway.world.space import Space
 
 _AXES = np.eye(3)

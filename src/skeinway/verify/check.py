@@ -16,8 +16,9 @@ from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
 from skeinway.verify.limits import resolve_limits
 from skeinway.verify.rules import (
     Rule,
-    airspace_rules,
-    clearance_rule,
+    altitude_rules,
+    bounds_rule,
+    clearance_rules,
     endurance_rule,
     knot_rules,
     motion_rules,
@@ -58,18 +59,18 @@ def check(
     straight = np.empty(flight.drones, np.bool_)
     mark_straight_legs(tracks, straight)
 
-    extents = extents_of(tracks)
+    extents, site = extents_of(tracks), world or World()
 
-    rules = []
-    if world is not None and len(world.solids.owner):
-        rules.append(clearance_rule(tracks, world, limits, rounding))
+    rules = list(clearance_rules(tracks, site, limits, rounding))
     if flight.drones > 1 and flight.timed:
-        rules.append(separation_rule(tracks, whole, limits, rounding))
+        rules.append(separation_rule(tracks, site.terrain, whole, limits, rounding))
     if flight.timed:
         rules += motion_rules(tracks, extents, limits)
-    rules += airspace_rules(tracks, extents, world, limits)
+    rules += altitude_rules(tracks, extents, site.terrain, limits)
+    if site.bounds is not None:
+        rules.append(bounds_rule(tracks, extents, site.bounds, site.terrain, limits))
     if limits.endurance is not None and flight.timed:
-        rules.append(endurance_rule(tracks, whole, limits.endurance))
+        rules.append(endurance_rule(tracks, site.terrain, whole, limits.endurance))
     rules += knot_rules(tracks, straight | (not flight.timed))
 
     extremes: dict[Kind, float] = {}
@@ -79,7 +80,8 @@ def check(
         survey = new_ledger(rule.threshold, MAX_SUBJECTS + 1, tracing=False)
         rule.survey(survey)
         if math.isfinite(peak(survey)):
-            extremes[rule.kind] = rule.sign * peak(survey) + 0.0
+            before = rule.sign * extremes.get(rule.kind, rule.sign * -math.inf)
+            extremes[rule.kind] = rule.sign * max(peak(survey), before) + 0.0
         subjects = breaches(survey)
         traces = [_trace(rule, subject) for subject in subjects[:MAX_SUBJECTS]]
         if len(subjects) > MAX_SUBJECTS or any(len(trace) > MAX_EPISODES for trace in traces):
@@ -89,7 +91,7 @@ def check(
                 [each[:MAX_EPISODES] for each in traces], dtype=subjects.dtype
             )
             order = np.lexsort((episodes["drone"], episodes["begin"], -episodes["worst"]))
-            violations += _violations(flight, tracks, world, limits, rule, episodes[order])
+            violations += _violations(flight, tracks, site, limits, rule, episodes[order])
 
     climbs = [extremes[kind] for kind in (Kind.CLIMB, Kind.ASCENT) if kind in extremes]
     return Verdict(
@@ -105,7 +107,7 @@ def check(
         limits=limits,
         rounding_m=float(rounding),
         violations=tuple(violations),
-        truncated=tuple(truncated),
+        truncated=tuple(dict.fromkeys(truncated)),
         unchecked=(*_unchecked(flight, world, limits, straight), *flight.unchecked),
     )
 
@@ -122,7 +124,7 @@ def _trace(rule: Rule, subject: np.void) -> NDArray[np.void]:
 def _violations(
     flight: Flight,
     tracks: Tracks,
-    world: World | None,
+    world: World,
     limits: Limits,
     rule: Rule,
     episodes: NDArray[np.void],
@@ -132,13 +134,15 @@ def _violations(
     points = np.empty((*subjects.shape, 3))
     times = np.repeat(episodes["time"], 1 + is_pair)
     locate(tracks, subjects.ravel(), times, points.reshape(-1, 3))
-    near_pads = is_pair & (points[:, :, 2].min(axis=1) < limits.min_altitude - SLACK)
+    near_pads = is_pair & (
+        world.terrain.altitudes(points).min(axis=1) < limits.min_altitude - SLACK
+    )
     if rule.kind in _HELD:
         _extend_over_holds(tracks, episodes)
     columns = subjects, points.mean(axis=1), near_pads, episodes[["begin", "end", "worst", "time"]]
     for drones, where, is_low, episode in zip(*(each.tolist() for each in columns), strict=True):
         begin, end, worst, time = episode
-        obstacle = world.nearest_obstacle(where) if world and rule.kind is Kind.CLEARANCE else None
+        obstacle = world.nearest_obstacle(where, rule.solids) if rule.solids else None
         yield Violation(
             kind=rule.kind,
             drones=tuple(drones),

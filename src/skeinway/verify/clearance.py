@@ -18,7 +18,8 @@ from skeinway.core.vectors import (
 from skeinway.verify.cubics import Cubic, box_gaps, hull, section
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
 from skeinway.verify.tracks import Tracks, curve_of
-from skeinway.world.distance import FAR, closest_approach, nearest_point
+from skeinway.world.distance import FAR, closest_approach
+from skeinway.world.nearest import nearest_point
 from skeinway.world.solids import Solids
 
 _BATCH = 8

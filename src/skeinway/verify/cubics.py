@@ -4,9 +4,12 @@ import math
 from typing import TypeAlias
 
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import Vec, dot, highest, lerp, lowest, scale, sub
+from skeinway.core.vectors import Vec, dot, highest, horizontal_norm, lerp, lowest, scale, sub
 
 Cubic: TypeAlias = tuple[Vec, Vec, Vec, Vec]
+
+_PLUMB = 2e-6
+"""A piece that strays no further sideways, in metres, is vertical to six decimals."""
 
 
 @kernel
@@ -64,6 +67,12 @@ def hull(curve: Cubic) -> tuple[Vec, Vec]:
     """The corners of a box that holds the curve."""
     a, b, c, d = curve
     return lowest(lowest(a, b), lowest(c, d)), highest(highest(a, b), highest(c, d))
+
+
+@kernel
+def is_vertical(curve: Cubic) -> bool:
+    lower, upper = hull(curve)
+    return horizontal_norm(sub(upper, lower)) <= _PLUMB
 
 
 @kernel

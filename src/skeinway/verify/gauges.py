@@ -12,7 +12,6 @@ from skeinway.core.vectors import (
     Vec,
     dot,
     highest,
-    horizontal_norm,
     lowest,
     norm,
     row,
@@ -20,15 +19,19 @@ from skeinway.core.vectors import (
     set_row,
     sub,
 )
-from skeinway.verify.cubics import Cubic, derivative, hull, length_range, projection, section
+from skeinway.verify.cubics import (
+    Cubic,
+    derivative,
+    hull,
+    is_vertical,
+    length_range,
+    projection,
+    section,
+)
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
 from skeinway.verify.tracks import Tracks, curve_of
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
-
-_PLUMB = 2e-6
-"""A piece that strays no further sideways, in metres, is vertical to six decimals."""
-
 
 BATCH = 16
 """How many pieces share one row of extents."""
@@ -82,12 +85,6 @@ def _stays_below(gauge: Gauge, curve: Cubic, value: float) -> bool:
         return value >= 0.0 and max(dot(a, a), dot(b, b), dot(c, c), dot(d, d)) <= value * value
     lower, upper = hull(curve)
     return _overshoot(gauge, lower, upper) <= value
-
-
-@kernel
-def _is_vertical(curve: Cubic) -> bool:
-    lower, upper = hull(curve)
-    return horizontal_norm(sub(upper, lower)) <= _PLUMB
 
 
 def extents_of(tracks: Tracks) -> Floats:
@@ -144,7 +141,7 @@ def _scan_piece(tracks: Tracks, gauge: Gauge, ledger: Ledger, drone: int, piece:
     curve = curve_of(tracks.controls, piece)
     for _ in range(gauge.order):
         curve = derivative(curve, span[1] - span[0])
-    if _stays_below(gauge, curve, bar(ledger)) or (gauge.skips_vertical and _is_vertical(curve)):
+    if _stays_below(gauge, curve, bar(ledger)) or (gauge.skips_vertical and is_vertical(curve)):
         return
     begin, end = 0.0, 1.0
     while begin < 1.0:

@@ -5,36 +5,44 @@ from typing import NamedTuple
 
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, horizontal_norm, norm, sub
+from skeinway.verify.altitude import altitude_range
 from skeinway.verify.cubics import Cubic, difference, hull, length_range, projection, section
 from skeinway.verify.ledger import Ledger, Reading, Span, Subject, bar, next_section
 from skeinway.verify.tracks import Tracks, curve_between, leg_at
+from skeinway.world.terrain import Ground, altitude
 
 
 class PadRule(NamedTuple):
-    """A pair is free of the separation while either is below `height` and they are `apart`."""
+    """A pair is free of the separation while either is under `height` up and they are `apart`."""
 
     height: float
     apart: float
     """Horizontally."""
+    ground: Ground
 
 
 @kernel
 def _value(rule: PadRule, a: Vec, b: Vec) -> float:
     offset = sub(a, b)
-    is_free = min(a[2], b[2]) < rule.height and horizontal_norm(offset) >= rule.apart
-    return -math.inf if is_free else -norm(offset)
+    is_low = min(altitude(rule.ground, a), altitude(rule.ground, b)) < rule.height
+    return -math.inf if is_low and horizontal_norm(offset) >= rule.apart else -norm(offset)
 
 
 @kernel
 def _read(rule: PadRule, a: Cubic, b: Cubic) -> Reading:
     offset = difference(a, b)
     least, most = length_range(offset)
-    (lower_a, upper_a), (lower_b, upper_b) = hull(a), hull(b)
-    if min(lower_a[2], lower_b[2]) < rule.height:
+    if min(hull(a)[0][2], hull(b)[0][2]) >= rule.height + rule.ground.highest:
+        return -most, -least, -norm(offset[0]), -norm(offset[3])
+    (low_a, high_a), (low_b, high_b) = (
+        altitude_range(rule.ground, a),
+        altitude_range(rule.ground, b),
+    )
+    if min(low_a, low_b) < rule.height:
         narrowest, widest = length_range(projection(offset, (1.0, 1.0, 0.0)))
         if widest >= rule.apart:
             most = math.inf
-        if narrowest >= rule.apart and min(upper_a[2], upper_b[2]) < rule.height:
+        if narrowest >= rule.apart and min(high_a, high_b) < rule.height:
             least = math.inf
     return -most, -least, _value(rule, a[0], b[0]), _value(rule, a[3], b[3])
 

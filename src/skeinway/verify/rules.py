@@ -8,6 +8,7 @@ from typing import NamedTuple
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
+from skeinway.verify.altitude import Altimeter, scan_altitude
 from skeinway.verify.clearance import scan_clearance
 from skeinway.verify.endurance import scan_endurance
 from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
@@ -18,6 +19,8 @@ from skeinway.verify.separation import survey_separation
 from skeinway.verify.tracks import Tracks
 from skeinway.verify.verdict import Kind
 from skeinway.world.distance import TOUCH
+from skeinway.world.solids import Solids
+from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
 
 _HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
@@ -35,6 +38,8 @@ class Rule(NamedTuple):
     sign: float = 1.0
     """-1 where the limit is a least value, and the scan negates the quantity."""
     margin: float = 0.0
+    solids: Solids | None = None
+    """For a clearance, what it is kept from."""
 
     @property
     def threshold(self) -> float:
@@ -68,17 +73,32 @@ def _gauged(
     return _per_drone(tracks, kind, limit, partial(scan_gauge, tracks, extents, gauge), sign)
 
 
-def clearance_rule(tracks: Tracks, world: World, limits: Limits, rounding: float) -> Rule:
-    scan = partial(scan_clearance, tracks, world.solids)
-    return _per_drone(tracks, Kind.CLEARANCE, limits.clearance, scan, -1.0, rounding)
+def clearance_rules(
+    tracks: Tracks, world: World, limits: Limits, rounding: float
+) -> Iterator[Rule]:
+    """One for the limit, and one for each clearance that obstacles have of their own."""
+    for own, solids in world.groups.items():
+        scan, limit = (
+            partial(scan_clearance, tracks, solids),
+            limits.clearance if own is None else own,
+        )
+        yield _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)._replace(
+            solids=solids
+        )
 
 
-def separation_rule(tracks: Tracks, whole: Span, limits: Limits, rounding: float) -> Rule:
-    pads = PadRule(limits.min_altitude - SLACK, limits.pad_separation + 2 * rounding - SLACK)
+def separation_rule(
+    tracks: Tracks, terrain: Terrain, whole: Span, limits: Limits, rounding: float
+) -> Rule:
     if limits.downwash != 1.0:
         # With every height divided by the downwash, the stretched distance is the plain one.
         tracks = tracks._replace(controls=tracks.controls / (1.0, 1.0, limits.downwash))
-        pads = pads._replace(height=pads.height / limits.downwash)
+        terrain = Terrain(terrain.heights / limits.downwash, terrain.placement)
+    pads = PadRule(
+        (limits.min_altitude - SLACK) / limits.downwash,
+        limits.pad_separation + 2 * rounding - SLACK,
+        terrain.ground,
+    )
 
     def survey(ledger: Ledger) -> None:
         survey_separation(tracks, pads, ledger, whole)
@@ -109,26 +129,43 @@ def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Ru
             yield gauged(kind, limit, Gauge(ACCELERATION, axes))
 
 
-def airspace_rules(
-    tracks: Tracks, extents: Floats, world: World | None, limits: Limits
+def altitude_rules(
+    tracks: Tracks, extents: Floats, terrain: Terrain, limits: Limits
 ) -> Iterator[Rule]:
-    """Ceiling, minimum altitude, ground and bounds."""
-    gauged = partial(_gauged, tracks, extents)
-    yield gauged(Kind.CEILING, limits.ceiling, Gauge(POSITION, upper=_UP_TO_ZERO))
+    """Ceiling, minimum altitude and ground."""
+
+    def rule(kind: Kind, limit: float, sign: float) -> Rule:
+        skips_vertical = kind is Kind.MIN_ALTITUDE
+        if not terrain.is_flat:
+            meter = Altimeter(terrain.ground, sign, skips_vertical)
+            return _per_drone(tracks, kind, limit, partial(scan_altitude, tracks, meter), sign)
+        gauge = Gauge(POSITION, skips_vertical=skips_vertical)
+        gauge = (
+            gauge._replace(upper=_UP_TO_ZERO) if sign > 0 else gauge._replace(lower=_DOWN_TO_ZERO)
+        )
+        return _gauged(tracks, extents, kind, limit, gauge, sign)
+
+    yield rule(Kind.CEILING, limits.ceiling, 1.0)
     if limits.min_altitude > 0.0:
-        sideways = Gauge(POSITION, lower=_DOWN_TO_ZERO, skips_vertical=True)
-        yield gauged(Kind.MIN_ALTITUDE, limits.min_altitude, sideways, -1.0)
-    yield gauged(Kind.GROUND, 0.0, Gauge(POSITION, lower=_DOWN_TO_ZERO), -1.0)
-    if world is not None and world.bounds is not None:
-        (west, south, floor), (east, north, top) = world.bounds
-        # A face that the ground or the ceiling already guards would report each fault twice.
-        lower = as_vec((west, south, floor if floor > 0.0 else -math.inf))
-        upper = as_vec((east, north, top if top < limits.ceiling else math.inf))
-        yield gauged(Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
+        yield rule(Kind.MIN_ALTITUDE, limits.min_altitude, -1.0)
+    yield rule(Kind.GROUND, 0.0, -1.0)
 
 
-def endurance_rule(tracks: Tracks, whole: Span, endurance: float) -> Rule:
-    return _per_drone(tracks, Kind.ENDURANCE, endurance, partial(scan_endurance, tracks, whole))
+def bounds_rule(
+    tracks: Tracks, extents: Floats, bounds: Floats, terrain: Terrain, limits: Limits
+) -> Rule:
+    (west, south, floor), (east, north, top) = bounds
+    # A face that the ground or the ceiling already guards would report each fault twice.
+    lower = as_vec((west, south, floor if floor > terrain.ground.lowest else -math.inf))
+    upper = as_vec(
+        (east, north, top if top < terrain.ground.highest + limits.ceiling else math.inf)
+    )
+    return _gauged(tracks, extents, Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
+
+
+def endurance_rule(tracks: Tracks, terrain: Terrain, whole: Span, endurance: float) -> Rule:
+    scan = partial(scan_endurance, tracks, terrain.ground, whole)
+    return _per_drone(tracks, Kind.ENDURANCE, endurance, scan)
 
 
 def knot_rules(tracks: Tracks, straight: Flags) -> Iterator[Rule]:

@@ -65,7 +65,8 @@ def survey_separation(tracks: Tracks, rule: PadRule, ledger: Ledger, whole: Span
         window = time, min(time + max(length, shortest), whole[1])
         typical = _advance(tracks, now, window[1], then)
         # The pad rule can clear whole boxes only while they keep their true heights.
-        near_pads = now.places[:, 2].min() < rule.height
+        pad_height = rule.height + rule.ground.lowest
+        near_pads = now.places[:, 2].min() < pad_height
         axes = 1.0, 1.0, 0.0 if near_pads else 1.0
         travel = _fill_boxes(tracks, window, now.pieces, typical, axes, lower, upper)
         wanted = max(_BOX_SHARE * (reach if reach < np.inf else -ledger.limit), affordable)
@@ -77,7 +78,7 @@ def survey_separation(tracks: Tracks, rule: PadRule, ledger: Ledger, whole: Span
         if tree is None or _size(tree) > _STALE * built_size:
             tree = build_tree(lower, upper)
             built_size = _size(tree) + drones * wanted / 8
-        rules = rule, rule if near_pads else PadRule(-np.inf, 0.0)
+        rules = rule, rule._replace(height=pad_height if near_pads else -np.inf)
         sketches.errors.fill(UNDRAWN)
         legs = _scan_near_pairs(
             tracks, rules, ledger, tree, sketches, now.pieces, then.pieces, window, stack
@@ -156,8 +157,8 @@ def _scan_near_pairs(
 ) -> int:
     """Walk the tree against itself, a pair of nodes of one level at a time.
 
-    `rules` are the pad rule for drones and the one for their boxes. Return how many legs the
-    near pairs have, which measures the work.
+    `rules` are the pad rule for drones and the one for their boxes, whose height is a z. Return how
+    many legs the near pairs have, which measures the work.
     """
     (rule, box_rule), legs = rules, 0
     stack[0, 0] = stack[0, 1] = waiting = 1

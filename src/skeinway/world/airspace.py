@@ -18,6 +18,15 @@ class Airspace:
     def __init__(self, space: Space) -> None:
         self.space = space
         self._lattices: dict[float, Lattice] = {}
+        self._parts: dict[tuple[float, float], Airspace] = {}
+
+    def between(self, bottom: float, top: float) -> "Airspace":
+        """The part between two heights. It is kept, with its lattices, for the next query."""
+        (west, south, floor), (east, north, roof) = self.space.lower, self.space.upper
+        if (bottom, top) == (floor, roof):
+            return self
+        part = self.space._replace(lower=(west, south, bottom), upper=(east, north, top))
+        return self._parts.setdefault((bottom, top), Airspace(part))
 
     def sees(self, a: Position, b: Position) -> bool:
         """Whether the segment a-b keeps the clearance."""

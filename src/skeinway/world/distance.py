@@ -1,14 +1,13 @@
 """Exact distances from points and segments to obstacles, in metres. Inside one they are zero."""
 
-import math
-
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.boxtree import END, START, item_at, next_leaf, next_overlap
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.core.vectors import Vec, add, along, distance, dot, norm, row, sub
-from skeinway.world.solids import BOTTOM, RADIUS, TOP, Solids
+from skeinway.world.nearest import nearest_point
+from skeinway.world.solids import Solids
 
 TOUCH = 1e-7
 """A distance below this is contact, whatever the clearance."""
@@ -23,38 +22,6 @@ _MOST_ITERATIONS = 100
 def least_distance(clearance: float) -> float:
     """The smallest computed distance that counts as keeping a clearance."""
     return max(clearance - 1e-9, TOUCH)
-
-
-@kernel
-def _nearest_in_ring(solids: Solids, piece: int, x: float, y: float) -> tuple[float, float]:
-    """The point of a piece's convex polygon that is nearest to (x, y)."""
-    last = solids.first[piece + 1] - 1
-    from_x, from_y = solids.corners[last, 0], solids.corners[last, 1]
-    best, best_x, best_y = math.inf, x, y
-    for corner in range(solids.first[piece], last + 1):
-        edge_x, edge_y = solids.corners[corner, 0] - from_x, solids.corners[corner, 1] - from_y
-        if edge_x * (y - from_y) <= edge_y * (x - from_x):  # The point is outside this edge.
-            share = ((x - from_x) * edge_x + (y - from_y) * edge_y) / max(
-                edge_x**2 + edge_y**2, 1e-300
-            )
-            share = min(max(share, 0.0), 1.0)
-            near_x, near_y = from_x + share * edge_x, from_y + share * edge_y
-            squared = (x - near_x) ** 2 + (y - near_y) ** 2
-            if squared < best:
-                best, best_x, best_y = squared, near_x, near_y
-        from_x, from_y = solids.corners[corner, 0], solids.corners[corner, 1]
-    return best_x, best_y
-
-
-@kernel
-def nearest_point(solids: Solids, piece: int, point: Vec) -> Vec:
-    """The point of a convex piece that is nearest to `point`."""
-    x, y = _nearest_in_ring(solids, piece, point[0], point[1])
-    radius = solids.sizes[piece, RADIUS]
-    if radius > 0.0:
-        share = radius / max(math.sqrt((point[0] - x) ** 2 + (point[1] - y) ** 2), radius)
-        x, y = x + share * (point[0] - x), y + share * (point[1] - y)
-    return x, y, min(max(point[2], solids.sizes[piece, BOTTOM]), solids.sizes[piece, TOP])
 
 
 @kernel

@@ -18,7 +18,8 @@ from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.errors import InputError
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, along, as_vec, clamp, distance, dot, norm, row, sub
-from skeinway.world.distance import least_distance, nearest_point, next_near, piece_is_clear
+from skeinway.world.distance import least_distance, next_near, piece_is_clear
+from skeinway.world.nearest import nearest_point
 from skeinway.world.space import Space, sees
 
 MOVES: Ints = np.array([move for move in itertools.product((-1, 0, 1), repeat=3) if any(move)])

@@ -1,18 +1,35 @@
-"""The shapes that a world is made of. All are closed solids with upright sides, in metres."""
+"""The shapes that a world is made of. All are closed, and in metres."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
-from skeinway.core.arrays import Position
+import numpy as np
+
+from skeinway.core.arrays import Floats, Position
 from skeinway.core.errors import InputError, place
 
 if TYPE_CHECKING:
     from shapely import MultiPolygon, Polygon
 
 
+@dataclass(frozen=True, eq=False)
+class _Shape:
+    clearance: float | None = field(default=None, kw_only=True)
+    """What drones keep from it, in the place of the limits' clearance."""
+
+    def _require_clearance(self, name: str) -> None:
+        if self.clearance is not None and not 0 <= self.clearance < math.inf:
+            raise InputError(f"The clearance of {name} must be 0 or more, not {self.clearance:g}.")
+
+    def _as_floats(self, *names: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, np.asarray(getattr(self, name), np.float64))
+
+
 @dataclass(frozen=True)
-class Box:
+class Box(_Shape):
     """A box aligned with the axes."""
 
     lower: Position
@@ -20,6 +37,7 @@ class Box:
     name: str = "a box"
 
     def __post_init__(self) -> None:
+        self._require_clearance(self.name)
         spans = zip(self.lower, self.upper, strict=True)
         if not all(-math.inf < low <= high < math.inf for low, high in spans):
             raise InputError(
@@ -29,7 +47,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Cylinder:
+class Cylinder(_Shape):
     """An upright cylinder, standing on the centre of its base."""
 
     base: Position
@@ -38,6 +56,7 @@ class Cylinder:
     name: str = "a cylinder"
 
     def __post_init__(self) -> None:
+        self._require_clearance(self.name)
         finite = all(map(math.isfinite, (*self.base, self.radius)))
         if not (finite and self.radius > 0 and self.height > 0):
             raise InputError(
@@ -46,7 +65,7 @@ class Cylinder:
 
 
 @dataclass(frozen=True)
-class Prism:
+class Prism(_Shape):
     """A footprint, which may have holes and several parts, raised from `bottom` to `top`."""
 
     footprint: "Polygon | MultiPolygon"
@@ -56,10 +75,62 @@ class Prism:
     name: str = "a prism"
 
     def __post_init__(self) -> None:
+        self._require_clearance(self.name)
         if not -math.inf < self.bottom <= self.top:
             raise InputError(
                 f"The top of {self.name} ({self.top:g}) is below its bottom ({self.bottom:g})."
             )
 
 
-Obstacle: TypeAlias = Box | Cylinder | Prism
+@dataclass(frozen=True, eq=False)
+class Boxes(_Shape):
+    """Many boxes as one obstacle: voxels, or the columns under a surface."""
+
+    lower: Floats
+    """(box, 3)."""
+    upper: Floats
+    """(box, 3). The tops may be infinite."""
+    name: str = "some boxes"
+    placement: Floats | None = None
+    """(2, 3): takes the boxes' own (x, y, 1) to the world's x and y, where the two differ."""
+
+    def __post_init__(self) -> None:
+        self._require_clearance(self.name)
+        self._as_floats("lower", "upper", "placement")
+        lower, upper = self.lower, self.upper
+        if not (
+            lower.shape == upper.shape
+            and lower.shape[1:] == (3,)
+            and np.isfinite(lower).all()
+            and np.isfinite(upper[:, :2]).all()
+            and (lower <= upper).all()
+        ):
+            raise InputError(
+                f"The corners of {self.name} must be two arrays of shape (n, 3), finite but for "
+                "the tops, and the first must not exceed the second."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(_Shape):
+    """Triangles, which need not close. Each is a thin wall unless it has a floor."""
+
+    triangles: Floats
+    """(triangle, 3, 3)."""
+    name: str = "a mesh"
+    floors: Floats | None = None
+    """(triangle,): the height down to which all is solid beneath each, or NaN for a thin one."""
+
+    def __post_init__(self) -> None:
+        self._require_clearance(self.name)
+        self._as_floats("triangles", "floors")
+        if self.triangles.shape[1:] != (3, 3) or not np.isfinite(self.triangles).all():
+            raise InputError(f"The triangles of {self.name} must be finite, of shape (n, 3, 3).")
+        floors = self.floors
+        if floors is not None and (
+            floors.shape != (len(self.triangles),) or np.isinf(floors).any()
+        ):
+            raise InputError(f"The floors of {self.name} must be a height or NaN a triangle.")
+
+
+Obstacle: TypeAlias = Box | Cylinder | Prism | Boxes | Mesh

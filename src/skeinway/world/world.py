@@ -1,7 +1,9 @@
-"""A world: obstacles, the box that drones must stay in, and where on Earth it is."""
+"""A world: obstacles, the ground, the box that drones must stay in, and where on Earth it is."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,19 +13,26 @@ from skeinway.core.errors import InputError, place
 from skeinway.core.flight import Location
 from skeinway.core.vectors import as_vec
 from skeinway.world.airspace import Airspace
+from skeinway.world.band import band_pieces
 from skeinway.world.distance import FAR, point_distance, point_distances
 from skeinway.world.obstacles import Obstacle
-from skeinway.world.solids import BOTTOM, Solids, pack
+from skeinway.world.packing import pack
+from skeinway.world.solids import BOTTOM, SWELL, TOP, Pieces, Solids, gathered, indexed, pieces_of
 from skeinway.world.space import Space
+from skeinway.world.terrain import FLAT, Terrain
 
-_KEPT_AIRSPACES = 4
+_Kept = TypeVar("_Kept")
+_MOST_KEPT = 4
+_GRAZE = 1e-6
+"""The least clearance that a piece can have of its own. At 0, going through it would keep it."""
 
 
 class World:
-    """Obstacles on flat ground at z = 0, with x east, y north and z up, in metres.
+    """Obstacles on the ground, with x east, y north and z up, in metres.
 
     `bounds` is the lower and the upper corner of a box, whose top may be infinite, or None for no
-    bounds. `assumptions` counts what had to be assumed of the maps, by its description.
+    bounds. `assumptions` counts what had to be assumed of the maps, by its description. Without a
+    `terrain` the ground is flat, at z = 0.
     """
 
     def __init__(
@@ -32,16 +41,50 @@ class World:
         bounds: ArrayLike | None = None,
         origin: Location | None = None,
         assumptions: Mapping[str, int] | None = None,
+        terrain: Terrain | None = None,
     ) -> None:
         self.obstacles = tuple(obstacles)
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})
-        self._airspaces: dict[tuple[float, ...], Airspace] = {}
+        self.terrain = terrain or FLAT
+        self._barriers: dict[Hashable, Solids] = {}
+        self._airspaces: dict[Hashable, Airspace] = {}
 
     @cached_property
     def solids(self) -> Solids:
-        return pack(self.obstacles)
+        """The obstacles as they are."""
+        return indexed(pack(self.obstacles))
+
+    @cached_property
+    def _own_clearances(self) -> Floats:
+        """(piece,): NaN where an obstacle has none."""
+        each = np.array([obstacle.clearance for obstacle in self.obstacles], np.float64)
+        return each[self.solids.owner]
+
+    @cached_property
+    def groups(self) -> dict[float | None, Solids]:
+        """The obstacles by their own clearance. None stands for that of the limits."""
+        own = self._own_clearances
+        if np.isnan(own).all():
+            return {None: self.solids} if len(own) else {}
+        return {
+            None if math.isnan(value) else value: indexed(
+                pieces_of(self.solids).only(np.isnan(own) if math.isnan(value) else own == value)
+            )
+            for value in np.unique(own).tolist()
+        }
+
+    def barriers(self, clearance: float) -> Solids:
+        """The obstacles, swollen so that to keep one clearance from them is to keep their own."""
+        if np.isnan(self._own_clearances).all():
+            return self.solids
+        return _kept(self._barriers, clearance, lambda: indexed(self._swollen(clearance)))
+
+    def _swollen(self, clearance: float) -> Pieces:
+        sizes = self.solids.sizes.copy()
+        sizes[:, SWELL] = np.nan_to_num(np.maximum(self._own_clearances, _GRAZE) - clearance)
+        return pieces_of(self.solids)._replace(sizes=sizes)
 
     def distances(self, points: ArrayLike) -> Floats:
         """The distance from each point, (..., 3), to the nearest obstacle; 0 inside one."""
@@ -49,25 +92,35 @@ class World:
         distances = point_distances(self.solids, array.reshape(-1, 3))
         return np.where(distances < FAR, distances, np.inf).reshape(array.shape[:-1])
 
-    def nearest_obstacle(self, point: Position) -> Obstacle:
-        """The obstacle nearest to a point, in a world that has any."""
-        piece = point_distance(self.solids, as_vec(point), FAR)[1]
-        return self.obstacles[int(self.solids.owner[piece])]
+    def nearest_obstacle(self, point: Position, among: Solids | None = None) -> Obstacle:
+        """The obstacle nearest to a point, of all or of some of the world's solids."""
+        solids = self.solids if among is None else among
+        return self.obstacles[int(solids.owner[point_distance(solids, as_vec(point), FAR)[1]])]
 
     def extent(self, points: ArrayLike, room: float) -> Floats:
-        """A box from the ground up, (2, 3), that leaves `room` round the obstacles and `points`."""
-        tree = self.solids.tree
-        tops = self.solids.sizes[:, BOTTOM:]
+        """A box from the ground up, (2, 3), that leaves `room` round the obstacles and `points`.
+
+        A terrain counts as an obstacle, and an obstacle's own clearance as a part of it.
+        """
+        tree, ground = self.solids.tree, self.terrain.ground
+        tops = self.solids.sizes[:, [BOTTOM, TOP]]
         corners = np.asarray(points, np.float64).reshape(-1, 3)
-        if self.obstacles:
-            top = tops[np.isfinite(tops)].max()
-            corners = np.vstack([corners, tree.lower[1], [*tree.upper[1, :2], top]])
+        if len(tops):
+            top, own = tops[np.isfinite(tops)].max(), np.nan_to_num(self._own_clearances).max()
+            corners = np.vstack([corners, tree.lower[1] - own, np.r_[tree.upper[1, :2], top] + own])
+        if not self.terrain.is_flat:
+            rows, columns = self.terrain.heights.shape
+            places = [(x, y, 1) for x in (0, columns - 1) for y in (0, rows - 1)]
+            outline = np.array(places) @ self.terrain.placement.T
+            corners = np.vstack([corners, np.column_stack([outline, [ground.highest] * 4])])
         lower = np.floor(corners.min(axis=0, initial=np.inf) - room)
         upper = np.ceil(corners.max(axis=0, initial=-np.inf) + room)
-        return np.array([[*lower[:2], 0.0], [*upper[:2], max(upper[2], 1.0)]])
+        return np.array([[*lower[:2], ground.lowest], [*upper[:2], max(upper[2], 1.0)]])
 
     def box(self, points: ArrayLike = (), room: float = 0.0) -> Floats:
         """A finite box to plan in, (2, 3): the bounds or, where they are open, the `extent`."""
+        if self.bounds is not None and np.isfinite(self.bounds).all():
+            return self.bounds.copy()
         enough = self.extent(points, room)
         if self.bounds is None:
             return enough
@@ -79,22 +132,42 @@ class World:
         min_altitude: float | None = None,
         ceiling: float | None = None,
         box: Floats | None = None,
+        margin: float = 0.0,
     ) -> Airspace:
         """The part of `box`, by default the world's, that keeps a clearance and two altitudes.
 
-        The last few airspaces are kept, with their lattices, for the next query.
+        It keeps `margin` more from obstacles and, over a terrain, from both altitudes. The last few
+        airspaces are kept, with their lattices, for the next query.
         """
+        ground, highest = self.terrain.ground, math.inf if ceiling is None else ceiling
         lower, upper = np.array(self.box(room=2 * clearance + 1) if box is None else box)
         if min_altitude is not None:
-            lower[2] = max(lower[2], min_altitude)
-        if ceiling is not None:
-            upper[2] = min(upper[2], ceiling)
-        key = (float(clearance), *as_vec(lower), *as_vec(upper))
-        space = Space(self.solids, float(clearance), as_vec(lower), as_vec(upper))
-        self._airspaces[key] = self._airspaces.pop(key, Airspace(space))
-        if len(self._airspaces) > _KEPT_AIRSPACES:
-            del self._airspaces[next(iter(self._airspaces))]
-        return self._airspaces[key]
+            lower[2] = max(lower[2], ground.lowest + min_altitude)
+        upper[2] = min(upper[2], ground.highest + highest)
+        corners, altitudes = (as_vec(lower), as_vec(upper)), (min_altitude or 0.0, highest)
+
+        def banded() -> Solids:
+            band = band_pieces(self.terrain, np.array(corners), *altitudes)
+            band.sizes[:, SWELL] = _GRAZE - clearance
+            return indexed(gathered([self._swollen(clearance), band]))
+
+        def build() -> Airspace:
+            solids = (
+                self.barriers(clearance)
+                if self.terrain.is_flat
+                else _kept(self._barriers, (clearance, altitudes, corners), banded)
+            )
+            return Airspace(Space(solids, float(clearance + margin), *corners))
+
+        return _kept(self._airspaces, (clearance, margin, altitudes, corners), build)
+
+
+def _kept(store: dict[Hashable, _Kept], key: Hashable, build: Callable[[], _Kept]) -> _Kept:
+    """What a store holds for a key, built if need be. It holds the few that were last asked for."""
+    store[key] = store.pop(key) if key in store else build()
+    if len(store) > _MOST_KEPT:
+        del store[next(iter(store))]
+    return store[key]
 
 
 def _valid_bounds(bounds: ArrayLike) -> Floats:
