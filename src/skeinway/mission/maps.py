@@ -11,6 +11,8 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
+from skeinway.formats.box_lists import read_colliders, read_course_world
+from skeinway.formats.voxel_maps import read_occupancy, read_voxel_list
 from skeinway.world.obstacles import Obstacle
 from skeinway.world.world import World
 
@@ -20,6 +22,13 @@ if TYPE_CHECKING:
 
 _PLAN_SUFFIX = ".plan"
 _GEOJSON_SUFFIXES = (".geojson", ".json")
+_BOX_READERS = {
+    ".3dmap": read_voxel_list,
+    ".npy": read_occupancy,
+    ".npz": read_occupancy,
+    ".csv": read_colliders,
+    ".txt": read_course_world,
+}
 
 
 class MapFile(NamedTuple):
@@ -54,6 +63,10 @@ def with_maps(world: World | None, paths: Sequence[Path], origin: Location) -> W
 
 
 def world_of_maps(maps: Sequence[MapFile], origin: Location | None) -> World:
+    if len(maps) == 1 and (read := _BOX_READERS.get(maps[0].path.suffix.lower())):
+        layer = read(maps[0].path)
+        if origin is None or layer.origin in (None, origin):
+            return World(layer.boxes, layer.extent, origin or layer.origin, layer.assumptions)
     obstacles: list[Obstacle] = []
     assumptions: Counter[str] = Counter()
     mapped, fenced = [], []

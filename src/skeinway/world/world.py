@@ -32,7 +32,8 @@ class World:
 
     `bounds` is the lower and the upper corner of a box, whose top may be infinite, or None for no
     bounds. `assumptions` counts what had to be assumed of the maps, by its description. Without a
-    `terrain` the ground is flat, at z = 0.
+    `terrain` the ground is flat, at z = 0. `elevation` is the height of z = 0 above the sea, where
+    the maps say.
     """
 
     def __init__(
@@ -42,12 +43,14 @@ class World:
         origin: Location | None = None,
         assumptions: Mapping[str, int] | None = None,
         terrain: Terrain | None = None,
+        elevation: float | None = None,
     ) -> None:
         self.obstacles = tuple(obstacles)
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})
         self.terrain = terrain or FLAT
+        self.elevation = elevation
         self._barriers: dict[Hashable, Solids] = {}
         self._airspaces: dict[Hashable, Airspace] = {}
 
