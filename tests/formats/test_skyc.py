@@ -16,6 +16,7 @@ from skeinway.formats.skyc import decode_skyc, encode_skyc, rounding_error
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
 from skeinway.world.geodesy import change_frame
+from skeinway.world.terrain import Terrain
 from tests.formats.junk import JUNK, spoiled
 from tests.formats.shows import POINTS, TRAJECTORY, located, member, show, track, zipped
 from tests.verify.flights import fleet, hover, legs, random_fleet, stops
@@ -161,11 +162,13 @@ def test_a_damaged_archive_is_read_whole_or_plainly_refused():
 def test_reading_undoes_writing(origin, east, pad_height):
     flight = random_fleet(np.random.default_rng(0), 5)
     flight = replace(flight, controls=np.add(flight.controls, (east, 0, 0)), origin=origin)
-    back = decode_skyc(write(flight, pad_height=pad_height), "show.skyc")
+    flight.controls[..., 2] += pad_height - flight.controls[0, 0, 2]
+    terrain = Terrain([[pad_height]], np.eye(2, 3))
+    back = decode_skyc(write(flight, terrain=terrain), "show.skyc")
     assert (back.names, back.origin) == (flight.names, origin)
     np.testing.assert_allclose(back.spans, flight.spans, rtol=0, atol=1e-12)
     np.testing.assert_allclose(back.controls, flight.controls, rtol=0, atol=5.1e-7)
-    assert back.rounding == rounding_error(flight.controls.reshape(-1, 3), pad_height)
+    assert back.rounding == rounding_error(flight.controls.reshape(-1, 3), terrain)
 
 
 def test_the_file_holds_world_coordinates_and_skybrush_s_own_keys():

@@ -24,7 +24,7 @@ def test_least_separation_agrees_with_every_pair(drones):
     exempt = (low[:, :, None] | low[:, None]) & (np.linalg.norm(offsets[..., :2], axis=3) >= 2)
     gaps[exempt | np.eye(drones, dtype=bool)] = np.nan
     expected = np.fmin.reduce(gaps.reshape(20, -1), axis=1)
-    np.testing.assert_allclose(least_separation(positions, limits), expected)
+    np.testing.assert_allclose(least_separation(positions, positions[..., 2], limits), expected)
 
 
 def test_parked_drones_flatten_no_chart():
@@ -35,7 +35,7 @@ def test_parked_drones_flatten_no_chart():
     assert plots["Least separation"].lines[0].values[[0, -1]] == pytest.approx([5, 15])
     assert plots["Least clearance"].lines[0].values[[0, -1]] == pytest.approx([10, 30])
     assert plots["Altitude"].lines[1].values[[0, -1]] == pytest.approx([10, 30])
-    assert np.isnan(least_clearance(np.zeros((1, 2, 3)), world.solids)).all()
+    assert np.isnan(least_clearance(np.zeros((1, 2, 3)), np.zeros((1, 2)), world.solids)).all()
 
 
 def test_motion_charts_reach_the_known_peaks_and_show_each_limit():

@@ -46,6 +46,13 @@ class Flight:
     """False for routes of waypoints. Their times are nominal, and only their paths are checked."""
     unchecked: tuple[str, ...] = ()
     """What the flight's file leaves open, as a verdict lists it."""
+    datums: Floats | None = None
+    """(piece, 2, 2): for each end of a piece, the x and y of the ground that its z counts from.
+
+    None or NaN where z is the world's own. It makes a difference only on a terrain.
+    """
+    highest_pad: float | None = None
+    """Set for a flight that was planned over a terrain: a z that no pad of it is above."""
 
     @classmethod
     def from_curves(
@@ -87,6 +94,7 @@ class Flight:
             first=np.array([0, pieces.stop - pieces.start]),
             names=(self.names[drone],),
             lights=self.lights and (self.lights[drone],),
+            datums=None if self.datums is None else self.datums[pieces],
         )
 
     def positions(self, times: ArrayLike) -> Floats:

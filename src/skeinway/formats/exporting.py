@@ -12,6 +12,7 @@ from skeinway.formats.writers import WRITERS, Job
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
 from skeinway.verify.verdict import Kind, Verdict
+from skeinway.world.placing import placed
 from skeinway.world.world import World
 
 _LEADER = "leader"
@@ -27,10 +28,16 @@ def verified_files(
     drone: str | None,
 ) -> tuple[dict[str, bytes], Verdict]:
     limits = limits or resolve_limits(flight.declared)
-    flight = join_flights([flight], [title], world.origin if world else None)
+    flight = placed(flight, world)
     if drone is not None:
         flight = flight.only(_chosen(flight, drone))
     _require_suitable(flight, format)
+    site = world or World()
+    if flight.highest_pad is not None and site.terrain.is_flat:
+        raise InputError(
+            "The flight was planned over a terrain, and its heights cannot be exported without "
+            "that. Give its mission or its maps."
+        )
     own = check(flight, world, limits, rounding=0.0)
     # Straight legs would hide a broken acceleration, so the flight itself must pass too. Its
     # corners are left to the check of the export, since straight legs consist of corners.
@@ -40,7 +47,7 @@ def verified_files(
         )
     fault = ""
     try:
-        for contents in WRITERS[format](Job(flight, limits, world, title, own)):
+        for contents in WRITERS[format](Job(flight, limits, site, title, own)):
             files = _named(contents, SUFFIXES[format])
             verdict = check(_read_back(files, flight), world, limits)
             if verdict.verified:

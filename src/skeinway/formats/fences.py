@@ -97,20 +97,19 @@ def _local(places: Sequence[tuple[float, float]], origin: Location) -> Floats:
     return local_points(np.array([(lon, lat, 0.0) for lat, lon in places]), origin)[:, :2]
 
 
-def fence_round(route: Floats, world: World | None, clearance: float, origin: Location) -> Fence:
+def fence_round(route: Floats, world: World, clearance: float, origin: Location) -> Fence:
     """A fence that a route, (n, 3), keeps a clearance from.
 
     It keeps the drone within the world's bounds, and out of the nearest obstacles that the route
-    goes round, as many as an autopilot holds.
+    goes round, as many as an autopilot holds. Meshes, scans and voxels have no outline to give.
     """
     gap = clearance + _PLAY
     lower, upper = route.min(axis=0)[:2] - _ROOM, route.max(axis=0)[:2] + _ROOM
-    if world is not None and world.bounds is not None:
+    if world.bounds is not None:
         lower, upper = world.bounds[:, :2]
     limit = shapely.box(*(lower - gap), *(upper + gap))
     fence = Fence(polygons=[_polygon(limit, origin, inclusion=True)])
-    everything = world.obstacles if world else ()
-    obstacles = [each for each in everything if isinstance(each, Box | Cylinder | Prism)]
+    obstacles = [each for each in world.obstacles if isinstance(each, Box | Cylinder | Prism)]
     track = shapely.LineString(np.vstack([route, route[-1]])[:, :2])
     footprints = [_footprint(obstacle) for obstacle in obstacles]
     gaps = shapely.distance(track, footprints) - [_radius(obstacle) for obstacle in obstacles]

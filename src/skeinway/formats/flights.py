@@ -1,20 +1,19 @@
 """Flight files as one fleet in one frame."""
 
-import math
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.files import MEGABYTE, read_bytes
-from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
+from skeinway.world.placing import around
 
 MAX_BYTES = 1024 * MEGABYTE
 
@@ -48,7 +47,10 @@ def join_flights(
     one name for a drone, its flight's label goes before it.
     """
     origin = origin or next((flight.origin for flight in flights if flight.origin), None)
-    flights = [_moved(flight, label, origin) for flight, label in zip(flights, labels, strict=True)]
+    flights = [
+        around(flight, origin, f"The flight '{label}'")
+        for flight, label in zip(flights, labels, strict=True)
+    ]
     if len(flights) == 1:
         return flights[0]
     drones = sum(flight.drones for flight in flights)
@@ -81,6 +83,18 @@ def join_flights(
         cues=tuple(dict.fromkeys(cue for flight in flights for cue in flight.cues)),
         timed=flights[0].timed,
         unchecked=tuple(dict.fromkeys(note for flight in flights for note in flight.unchecked)),
+        datums=_joined_datums(flights),
+        highest_pad=max(
+            (f.highest_pad for f in flights if f.highest_pad is not None), default=None
+        ),
+    )
+
+
+def _joined_datums(flights: Sequence[Flight]) -> Floats | None:
+    if all(flight.datums is None for flight in flights):
+        return None
+    return np.concatenate(
+        [np.full((len(f.spans), 2, 2), np.nan) if f.datums is None else f.datums for f in flights]
     )
 
 
@@ -95,17 +109,3 @@ def _with_ascent(flight: Flight, flights: Sequence[Flight]) -> dict[str, float]:
     if "climb" in flight.declared and any("ascent" in other.declared for other in flights):
         return {"ascent": flight.declared["climb"]} | flight.declared
     return flight.declared
-
-
-def _moved(flight: Flight, label: str, origin: Location | None) -> Flight:
-    if origin is None or flight.origin in (None, origin):
-        return replace(flight, origin=origin)
-    apart = math.hypot(*to_local(origin, flight.origin.lon, flight.origin.lat))
-    if apart > MAX_REACH:
-        raise InputError(
-            f"The flight '{label}' is located at lat {flight.origin.lat:g}, "
-            f"lon {flight.origin.lon:g}, which is {apart / 1000:,.0f} km from the origin "
-            f"(lat {origin.lat:g}, lon {origin.lon:g}). Check that the files belong together."
-        )
-    controls = change_frame(flight.controls, flight.origin, origin)
-    return replace(flight, controls=controls, origin=origin)

@@ -10,7 +10,7 @@ from skeinway.core.curves import Curve, derivative_controls
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import MAX_DRONES
-from skeinway.core.paths import arc_lengths, without_repeats
+from skeinway.core.paths import segment_lengths
 from skeinway.world.geodesy import MAX_REACH, to_local
 
 MAX_PIECES = 16_000_000
@@ -29,7 +29,7 @@ class Samples(NamedTuple):
     times: Floats
     """(sample,), seconds, rising."""
     points: Floats
-    """(sample, 3)."""
+    """(sample, 3). Two further columns may give the x and y of the ground that z counts from."""
 
 
 def refuse_past_limits(drones: int, pieces: int) -> None:
@@ -62,18 +62,24 @@ def flight_of_legs(drones: Sequence[Samples], names: Sequence[str]) -> Flight:
     first = np.cumsum([0, *(len(times) - 1 for times, _ in drones)])
     refuse_past_limits(len(drones), first[-1])
     spans, controls = np.empty((first[-1], 2)), np.empty((first[-1], 4, 3))
+    datums = np.empty((first[-1], 2, 2)) if drones[0].points.shape[1] > 3 else None
     for (times, points), start, stop in zip(drones, first, first[1:], strict=False):
         spans[start:stop, 0], spans[start:stop, 1] = times[:-1], times[1:]
+        if datums is not None:
+            datums[start:stop, 0], datums[start:stop, 1] = points[:-1, 3:], points[1:, 3:]
+        points = points[:, :3]
         thirds = np.diff(points, axis=0) / 3
         corners = points[:-1], points[:-1] + thirds, points[1:] - thirds, points[1:]
         np.stack(corners, axis=1, out=controls[start:stop])
-    return Flight(spans, controls, first, tuple(names))
+    return Flight(spans, controls, first, tuple(names), datums=datums)
 
 
 def nominally_timed(points: Floats) -> Samples:
     """A route's points with the times that they have at a nominal speed."""
-    points = without_repeats(points)
-    return Samples(arc_lengths(points) / NOMINAL_SPEED, points)
+    points = points[np.append(True, (np.abs(np.diff(points, axis=0)) > 1e-9).any(axis=1))]
+    # Two points that differ only in their ground are apart on a terrain, and need time too.
+    seconds = np.maximum(segment_lengths(points[:, :3]) / NOMINAL_SPEED, 1e-6)
+    return Samples(np.cumulative_sum(seconds, include_initial=True), points)
 
 
 def local_points(places: Floats, origin: Location) -> Floats:

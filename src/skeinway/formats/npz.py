@@ -39,6 +39,8 @@ def _arrays(flight: Flight, limits: Limits) -> Iterator[tuple[str, Any]]:
     yield "limit_values", list(stated.values())
     if flight.origin is not None:
         yield "origin", (flight.origin.lat, flight.origin.lon)
+    if flight.highest_pad is not None:
+        yield "highest_pad", flight.highest_pad
     if flight.lights is not None:
         yield "light_first", np.cumsum([0, *(len(lights.times) for lights in flight.lights)])
         yield "light_times", np.concatenate([lights.times for lights in flight.lights])
@@ -105,6 +107,7 @@ def decode_npz(archive: Zip) -> Flight:
         declared=dict(arrays.labelled("limit_names", "limit_values")),
         lights=_lights(arrays, flight.drones) if "light_first" in arrays else None,
         cues=tuple(Cue(*cue) for cue in arrays.labelled("cue_names", "cue_times")),
+        highest_pad=float(arrays.get("highest_pad", _NUMBERS)) if "highest_pad" in arrays else None,
     )
 
 

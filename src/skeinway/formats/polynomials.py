@@ -13,6 +13,7 @@ from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.motion import Pace
 from skeinway.formats.legs import STILL
+from skeinway.world.terrain import FLAT, Terrain
 
 TERMS = 8
 ACCELERATION_ERROR = 1e-4
@@ -67,13 +68,15 @@ def as_cubics(pieces: Pieces, counts: Ints) -> Curve:
     return Curve(np.concatenate(knots), np.concatenate(controls))
 
 
-def fitted(curve: Curve, most: int, limits: Limits) -> tuple[Pieces, float]:
+def fitted(
+    curve: Curve, most: int, limits: Limits, terrain: Terrain = FLAT
+) -> tuple[Pieces, float]:
     """At most `most` pieces that follow a curve, and about how far they stray, in metres.
 
     The knot whose removal costs the least goes first. Position and velocity stay as they were at
     the knots that remain.
     """
-    fit = _Fit(curve, limits)
+    fit = _Fit(curve, limits, terrain)
     kept = list(range(len(curve.knots)))
     if len(kept) > most + 1:
         costs = [math.inf, *(fit.cost(knot - 1, knot + 1) for knot in kept[1:-1]), math.inf]
@@ -95,7 +98,8 @@ def _bumps() -> tuple[Floats, Floats]:
 
 
 class _Fit:
-    def __init__(self, curve: Curve, limits: Limits) -> None:
+    def __init__(self, curve: Curve, limits: Limits, terrain: Terrain) -> None:
+        self._terrain = terrain
         self._curve, self._limits, self._pace = curve, limits, Pace.of(limits).share(*_HEADROOM)
         self._flight = Flight.from_curves([curve])
         self._velocities = derivative_controls(curve.controls, np.diff(curve.knots))
@@ -124,11 +128,12 @@ class _Fit:
         duration = self._curve.knots[last] - self._curve.knots[first]
         points, velocities, pushes = (_sampler(n) @ terms / duration**n for n in range(3))
         floor = self._limits.min_altitude if np.ptp(points[:, :2], axis=0).max() > STILL else 0.0
+        altitudes = self._terrain.altitudes(points)
         flyable = (
             np.hypot(velocities[:, 0], velocities[:, 1]).max() <= self._pace.speed
             and np.abs(velocities[:, 2]).max() <= self._pace.climb
             and np.linalg.norm(pushes, axis=1).max() <= self._pace.acceleration
-            and floor - 1e-9 <= points[:, 2].min()
-            and points[:, 2].max() <= self._limits.ceiling + 1e-9
+            and floor - 1e-9 <= altitudes.min()
+            and altitudes.max() <= self._limits.ceiling + 1e-9
         )
         return error if flyable else error + _UNFLYABLE

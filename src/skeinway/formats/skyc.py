@@ -1,6 +1,7 @@
 """Skybrush's compiled show, `.skyc`: a ZIP archive of JSON documents round `show.json`."""
 
 import base64
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
@@ -28,6 +29,8 @@ from skeinway.formats.skybrush import (
     with_points_as_text,
 )
 from skeinway.formats.zips import Zip, pack_archive
+from skeinway.world.placing import highest_pad
+from skeinway.world.terrain import FLAT, ON_GROUND, Terrain
 
 DRONES_PER_FILE = 5000
 MAX_COLOUR_KEYS = 64_000_000
@@ -55,23 +58,30 @@ class _ShowCue(BaseModel, coerce_numbers_to_str=True):
     time: FiniteFloat
 
 
-def rounding_error(points: Floats, pad_height: float = 0.0) -> float:
+def rounding_error(points: Floats, terrain: Terrain = FLAT) -> float:
     """How far Skybrush may move a position of a flight that `encode_skyc` writes, in metres.
 
     `points`, (n, 3), are its control points or the corners of a box round them. The first is
     where the first drone starts.
     """
-    frame = Frame.starting_at(points[0], None, pad_height)
+    frame = Frame.starting_at(points[0], None, pad_height(points[0], terrain))
     columns = [(column.min(), column.max()) for column in points.T]
     return upload_error(np.transpose(columns) - frame.offset)
 
 
+def pad_height(start: Floats, terrain: Terrain) -> float:
+    """The z that a show counts from: that of its first drone's pad, or 0 if it has none."""
+    return float(terrain.pad_heights(start)) if terrain.altitudes(start) <= ON_GROUND else 0.0
+
+
 @collector_paused()
-def encode_skyc(flight: Flight, limits: Limits, title: str, pad_height: float = 0.0) -> list[bytes]:
-    """One archive for each 5,000 drones. `pad_height` is the z of the ground at the pads."""
+def encode_skyc(flight: Flight, limits: Limits, title: str, terrain: Terrain = FLAT) -> list[bytes]:
+    """One archive for each 5,000 drones."""
     if not (np.isfinite(flight.controls).all() and np.isfinite(flight.spans).all()):
         raise InputError("The flight has a position or a time that is not a finite number.")
-    frame = Frame.starting_at(flight.controls[0, 0], flight.origin, pad_height)
+    start = flight.controls[0, 0]
+    frame = Frame.starting_at(start, flight.origin, pad_height(start, terrain))
+    flight = replace(flight, highest_pad=highest_pad(flight, terrain))
     drones = range(flight.drones)
     return [
         pack_archive(_members(flight, drones[first:][:DRONES_PER_FILE], frame, limits, title))
@@ -101,7 +111,14 @@ def _members(
     stated = {name: value for name, value in asdict(limits).items() if value is not None}
     stated = dict.fromkeys(_COMPONENTS, limits.acceleration) | stated
     location = frame.location()
-    note = {"limits": {name: stated[name] for name in _OWN_LIMITS if name in stated}}
+    note: dict[str, Any] = {
+        "limits": {name: stated[name] for name in _OWN_LIMITS if name in stated}
+    }
+    if flight.highest_pad is not None:
+        # Skybrush knows no terrain, so its ceiling is one over the show's origin.
+        note["limits"]["ceiling"], note["highestPad"] = limits.ceiling, flight.highest_pad
+        top = math.ceil(flight.controls[..., 2].max() - frame.offset[2])
+        stated["ceiling"] = max(limits.ceiling, top)
     show = {
         "version": 1,
         "meta": {"title": title, "skeinway": note | {"frame": frame._asdict()}},
@@ -189,6 +206,7 @@ def _decode(archive: Archive) -> Flight:
         rounding=max(errors),
         lights=_lights(programs, flight),
         cues=tuple(Cue(cue.name, cue.time) for cue in cues),
+        highest_pad=_setting(archive, show, "meta.skeinway.highestPad", FiniteFloat),
     )
 
 
@@ -254,4 +272,4 @@ def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:
         # A component that equals the magnitude adds nothing to it.
         if name not in _COMPONENTS or value != declared.get("acceleration"):
             declared[name] = float(value)
-    return declared
+    return declared | ({"ceiling": own["ceiling"]} if "ceiling" in own else {})

@@ -11,6 +11,7 @@ from skeinway.core.limits import Limits
 from skeinway.core.motion import TICK
 from skeinway.core.paths import segment_lengths
 from skeinway.formats.legs import STILL, corner_times
+from skeinway.world.distance import point_distances
 from skeinway.world.world import World
 
 _MOST_SAMPLES = 200_000
@@ -25,7 +26,7 @@ class Waypoints(NamedTuple):
 
 
 def waypoints_of(
-    flight: Flight, tolerance: float, clearance: float, limits: Limits, world: World | None
+    flight: Flight, tolerance: float, clearance: float, limits: Limits, world: World
 ) -> Waypoints:
     """Waypoints whose legs stay within `tolerance` of the first drone's path.
 
@@ -36,8 +37,7 @@ def waypoints_of(
     step = max(TICK / 2, (corners[-1] - corners[0]) / _MOST_SAMPLES)
     times = np.union1d(corners, np.arange(corners[0], corners[-1], step))
     points, fixed = flight.sample(0, times), np.isin(times, corners)
-    if world is not None and world.obstacles:
-        _move_out(points, clearance + tolerance, limits, world)
+    _move_out(points, clearance, tolerance, limits, world)
     kept = _simplified(points, fixed, tolerance)
     times, points = times[kept], points[kept]
     arrivals = np.flatnonzero(np.append(True, segment_lengths(points) > STILL))
@@ -45,15 +45,20 @@ def waypoints_of(
     return Waypoints(points[arrivals], times[departures] - times[arrivals])
 
 
-def _move_out(points: Floats, wanted: float, limits: Limits, world: World) -> None:
+def _move_out(
+    points: Floats, clearance: float, tolerance: float, limits: Limits, world: World
+) -> None:
     """Move points away from the nearest obstacle, but for the ends and those of vertical moves."""
     sideways = segment_lengths(points * (1.0, 1.0, 0.0)) > 1e-9
-    gaps = world.distances(points)
-    moving = np.append(False, sideways) & np.append(sideways, False) & (gaps < wanted)
-    near = points[moving]
-    slopes = world.distances(near[:, None] + _PROBE) - world.distances(near[:, None] - _PROBE)
-    moved = near + slopes / (2 * _PROBE[0, 0]) * (wanted - gaps[moving, None])
-    moved[:, 2] = np.clip(moved[:, 2], limits.min_altitude, limits.ceiling)
+    is_free = np.append(False, sideways) & np.append(sideways, False)
+    solids, wanted = world.barriers(limits.clearance), clearance + tolerance
+    gaps = point_distances(solids, points, wanted)
+    moving = is_free & (gaps < wanted)
+    probes = points[moving, None, None] + np.stack([_PROBE, -_PROBE])
+    ahead, behind = point_distances(solids, probes.reshape(-1, 3)).reshape(-1, 2, 3).swapaxes(0, 1)
+    moved = points[moving] + (ahead - behind) / (2 * _PROBE[0, 0]) * (wanted - gaps[moving, None])
+    ground = world.terrain.under(moved)
+    moved[:, 2] = np.clip(moved[:, 2], ground + limits.min_altitude, ground + limits.ceiling)
     points[moving] = moved if world.bounds is None else np.clip(moved, *world.bounds)
 
 

@@ -19,6 +19,7 @@ from skeinway.formats.legs import (
     without_holds,
 )
 from skeinway.world.geodesy import to_geographic
+from skeinway.world.terrain import Terrain
 
 DECIMALS = 10
 """Of a degree: a hundredth of a millimetre."""
@@ -33,11 +34,14 @@ class Trace(NamedTuple):
     colour: bytes = b"\xff\xff\xff"
 
 
-def traces_of(flight: Flight, drones: Sequence[Samples], origin: Location) -> Iterator[Trace]:
+def traces_of(
+    flight: Flight, drones: Sequence[Samples], origin: Location, terrain: Terrain
+) -> Iterator[Trace]:
     lights = flight.lights or [WHITE] * flight.drones
     for name, samples, own in zip(flight.names, drones, lights, strict=True):
         times, points = without_holds(Samples(samples.times, np.round(samples.points, 6)))
-        places = np.column_stack([*to_geographic(origin, points[:, 0], points[:, 1]), points[:, 2]])
+        heights = np.round(points[:, 2] - terrain.pad_heights(points), 6)
+        places = np.column_stack([*to_geographic(origin, points[:, 0], points[:, 1]), heights])
         yield Trace(name, places, times if flight.timed else None, _brightest(own))
 
 
@@ -59,7 +63,7 @@ def flight_of_traces(traces: Sequence[Trace], origin: Location | None) -> Flight
 
 
 def _samples(trace: Trace, origin: Location) -> Samples:
-    points = local_points(trace.places, origin)
+    points = local_points(trace.places, origin)[:, [0, 1, 2, 0, 1]]
     if trace.times is None:
         return nominally_timed(points)
     if len(trace.times) != len(points) or not (np.diff(trace.times) > 0).all():

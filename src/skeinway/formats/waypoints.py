@@ -10,8 +10,10 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight, Location
-from skeinway.formats.legs import STILL, flight_of_legs, local_points, nominally_timed
+from skeinway.formats.legs import flight_of_legs, local_points, nominally_timed
 from skeinway.world.geodesy import to_geographic
+from skeinway.world.terrain import ON_GROUND
+from skeinway.world.world import World
 
 CAPACITY = 500
 """Items that PX4 holds by default."""
@@ -22,8 +24,8 @@ ROUNDING = 0.019
 
 ABOVE_SEA, NO_POSITION, ABOVE_HOME = 0, 2, 3
 SEA_FRAMES = (ABOVE_SEA, 5)
-_GROUND_FRAMES = (ABOVE_HOME, 6, 10, 11)
-"""Above home or above the terrain, which are the same on flat ground."""
+_TERRAIN_FRAMES = (10, 11)
+_GROUND_FRAMES = (ABOVE_HOME, 6, *_TERRAIN_FRAMES)
 
 WAYPOINT, _RETURN, _LAND, _TAKE_OFF, _SPLINE, _JUMP, _SET_SPEED = 16, 20, 21, 22, 82, 177, 178
 _TAKE_OFFS, _LANDINGS = (_TAKE_OFF, 84), (_LAND, 85)
@@ -56,19 +58,24 @@ class Itinerary(NamedTuple):
     items: list[Item]
 
 
-def itinerary_through(points: Floats, holds: Floats, speed: float, origin: Location) -> Itinerary:
+def itinerary_through(
+    points: Floats, holds: Floats, speed: float, origin: Location, world: World
+) -> Itinerary:
     """The items that fly through some points, and wait at each for some seconds.
 
-    An end on the ground becomes a take-off or a landing, which is vertical.
+    An end on the ground becomes a take-off or a landing, which is vertical. Heights count from the
+    home, which is on the ground under the first point.
     """
+    ground = world.terrain.pad_heights(points)
+    heights = np.round(points[:, 2] - ground[0], 6)
     lon, lat = to_geographic(origin, points[:, 0], points[:, 1])
-    places = np.column_stack([np.round(lat, 9), np.round(lon, 9), np.round(points[:, 2], 6)])
+    places = np.column_stack([np.round(lat, 9), np.round(lon, 9), heights])
     if not np.round(places[:, :2], 7).any(axis=1).all():
         raise InputError(
             "An autopilot takes latitude 0, longitude 0 to mean its present position, and the "
             "route has a waypoint there. Give the flight its real origin."
         )
-    grounded = points[:, 2] <= STILL
+    grounded = points[:, 2] - ground <= ON_GROUND
     aloft = np.flatnonzero(~grounded)
     if not aloft.size or grounded[aloft[0] : aloft[-1]].any():
         raise InputError(
@@ -110,7 +117,10 @@ def route_of(itinerary: Itinerary, name: str, origin: Location | None) -> Flight
     if not route.places:
         raise InputError("it has no take-off and no waypoint.")
     origin = origin or Location(lat=route.places[0][1], lon=route.places[0][0])
-    flight = flight_of_legs([nominally_timed(local_points(np.array(route.places), origin))], [name])
+    places = np.array(route.places)
+    datums = local_points(places[:, [3, 4, 2]], origin)[:, :2]
+    points = np.column_stack([local_points(places[:, :3], origin), datums])
+    flight = flight_of_legs([nominally_timed(points)], [name])
     notes = tuple(dict.fromkeys(route.notes))
     return replace(flight, origin=origin, rounding=ROUNDING, timed=False, unchecked=notes)
 
@@ -134,11 +144,11 @@ def _in_flown_order(items: list[Item]) -> Iterator[Item]:
 
 
 class _Route:
-    """The places so far, each a longitude, a latitude and a height above the ground."""
+    """The places so far, each a longitude, a latitude, a height, and where that counts from."""
 
     def __init__(self, home: Home | None) -> None:
         self._home = home if home and _is_set(home.lat, home.lon) else None
-        self.places: list[tuple[float, float, float]] = []
+        self.places: list[tuple[float, ...]] = []
         self.notes = ["corners: an autopilot rounds them off, and the legs are taken as straight"]
 
     def follow(self, item: Item) -> None:
@@ -149,7 +159,8 @@ class _Route:
                 self.notes.append("the way to the first waypoint: the file has no take-off")
             if item.command == _SPLINE:
                 self.notes.append("splines: their waypoints are joined by straight legs")
-            self.places.append((*self._spot(item), self._height(item)))
+            spot = self._spot(item)
+            self.places.append((*spot, self._height(item), *self._datum(item, spot)))
         elif item.command in _LANDINGS:
             self._land(self._spot(item))
         elif item.command == _RETURN:
@@ -164,12 +175,23 @@ class _Route:
         spot, height = self._spot(item), self._height(item)
         if not self.places:
             self._home = self._home or Home(spot[1], spot[0], math.nan)
-            self.places.append((self._home.lon, self._home.lat, 0.0))
-        self.places += [(*self.places[-1][:2], height), (*spot, height)]
+            self.places.append(
+                (self._home.lon, self._home.lat, 0.0, self._home.lon, self._home.lat)
+            )
+        for place in (self.places[-1][:2], spot):
+            self.places.append((*place, height, *self._datum(item, place)))
 
-    def _land(self, spot: tuple[float, float]) -> None:
+    def _datum(self, item: Item, spot: tuple[float, ...]) -> tuple[float, ...]:
+        """The place whose ground an item's height counts from."""
+        if item.frame in _TERRAIN_FRAMES:
+            return spot
+        if self._home:
+            return self._home.lon, self._home.lat
+        return self.places[0][:2] if self.places else spot
+
+    def _land(self, spot: tuple[float, ...]) -> None:
         if self.places:
-            self.places += [(*spot, self.places[-1][2]), (*spot, 0.0)]
+            self.places += [(*spot, *self.places[-1][2:]), (*spot, 0.0, *spot)]
 
     def _return(self) -> None:
         if self._home is None:
@@ -178,7 +200,7 @@ class _Route:
         self.notes.append("return to launch: the autopilot sets its height; it is taken as level")
         self._land((self._home.lon, self._home.lat))
 
-    def _spot(self, item: Item) -> tuple[float, float]:
+    def _spot(self, item: Item) -> tuple[float, ...]:
         """An item's longitude and latitude. Where it has none, the drone stays where it is."""
         lat, lon, _ = item.params[4:]
         if _is_set(lat, lon):

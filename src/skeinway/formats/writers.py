@@ -24,6 +24,7 @@ from skeinway.formats.thinning import Waypoints, waypoints_of
 from skeinway.formats.traces import Trace, traces_of
 from skeinway.formats.wpl import encode_wpl
 from skeinway.verify.verdict import Verdict
+from skeinway.world.placing import highest_pad
 from skeinway.world.world import World
 
 _ROW_STEPS = (0.25, 0.125, 0.05, 0.025, 0.01)
@@ -43,7 +44,7 @@ Attempts: TypeAlias = Iterator[list[bytes]]
 class Job(NamedTuple):
     flight: Flight
     limits: Limits
-    world: World | None
+    world: World
     title: str
     verdict: Verdict
     """On the flight as it is."""
@@ -61,10 +62,10 @@ def _skyc(job: Job) -> Attempts:
     flight, ticks = job.flight, job.flight.spans * 1000
     # Skybrush counts whole milliseconds, and moving other knots there would jolt the drones.
     if np.abs(ticks - np.rint(ticks)).max() < 1e-6:
-        yield encode_skyc(flight, job.limits, job.title)
+        yield encode_skyc(flight, job.limits, job.title, job.world.terrain)
     for refit in _refits(job):
         whole = replace(refit, origin=flight.origin, lights=flight.lights, cues=flight.cues)
-        yield encode_skyc(whole, job.limits, job.title)
+        yield encode_skyc(whole, job.limits, job.title, job.world.terrain)
 
 
 def _refits(job: Job) -> Iterator[Flight]:
@@ -105,12 +106,15 @@ def _csv(job: Job) -> Attempts:
 
 
 def _traces(job: Job) -> Iterator[Iterator[Trace]]:
-    flight, origin = job.flight, job.origin()
+    flight, origin, terrain = job.flight, job.origin(), job.world.terrain
     if not flight.timed:
         curves = map(flight.curve, range(flight.drones))
         legs = [Samples(c.knots, np.vstack([c.controls[:1, 0], c.controls[:, 3]])) for c in curves]
-        return iter([traces_of(flight, legs, origin)])
-    return (traces_of(flight, drones, origin) for drones in _samplings(flight, _MOST_TRACE_POINTS))
+        return iter([traces_of(flight, legs, origin, terrain)])
+    return (
+        traces_of(flight, drones, origin, terrain)
+        for drones in _samplings(flight, _MOST_TRACE_POINTS)
+    )
 
 
 def _kml(job: Job) -> Attempts:
@@ -122,7 +126,8 @@ def _geojson(job: Job) -> Attempts:
 
 
 def _npz(job: Job) -> Attempts:
-    yield [encode_npz(job.flight, job.limits)]
+    noted = replace(job.flight, highest_pad=highest_pad(job.flight, job.world.terrain))
+    yield [encode_npz(noted, job.limits)]
 
 
 def _crazyswarm(job: Job) -> Attempts:
@@ -137,7 +142,9 @@ def _polynomials(job: Job, drone: int) -> Pieces:
     if len(controls) == 1:  # Crazyswarm cannot load a single piece.
         knots = np.append(knots, knots[-1] + _REST)
         controls = np.vstack([controls, controls[:, [3] * 4]])
-    pieces, error = fitted(Curve(knots, controls), crazyswarm.CAPACITY, job.limits)
+    pieces, error = fitted(
+        Curve(knots, controls), crazyswarm.CAPACITY, job.limits, job.world.terrain
+    )
     if error > _STRAY * job.limits.separation:
         raise NoFlightError(
             f"Drone '{job.flight.names[drone]}' has {len(controls):,} pieces, and a Crazyflie "
@@ -151,7 +158,7 @@ def _routes(job: Job) -> Iterator[tuple[Waypoints, waypoints.Itinerary]]:
     origin, clearance = job.origin(), job.limits.clearance + waypoints.ROUNDING
     for tolerance in _LEG_TOLERANCES:
         route = waypoints_of(job.flight, tolerance, clearance, job.limits, job.world)
-        yield route, waypoints.itinerary_through(*route, _speed(job), origin)
+        yield route, waypoints.itinerary_through(*route, _speed(job), origin, job.world)
 
 
 def _speed(job: Job) -> float:

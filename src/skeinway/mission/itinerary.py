@@ -38,10 +38,8 @@ class Itinerary:
                 f"The mission goes {reach:,.0f} m from its start, and a show file reaches "
                 f"{REACH:,} m from its origin. Check the positions, or split the mission."
             )
-        self.pad_height = float(self.positions[0, 2]) if self.is_on_ground else 0.0
-        """The z of the first drone's pad, which a show file counts from."""
-        self.least = Margins.least(self.positions, self.pad_height)
-        self.ample = Margins.ample(self.positions, self.pad_height, mission.limits, mission.world)
+        self.least = Margins.least(self.positions, mission.world)
+        self.ample = Margins.ample(self.positions, mission.limits, mission.world)
         self._front = _from_east(mission.front)
         self._above_pads: Pose | None = None
         self._paint, self._lit = Paint((WHITE,)), np.ones(len(mission.offsets), np.bool_)

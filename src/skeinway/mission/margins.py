@@ -30,12 +30,12 @@ class Margins(NamedTuple):
         return self.rounding + self.play
 
     @classmethod
-    def least(cls, positions: Floats, pad_height: float) -> "Margins":
+    def least(cls, positions: Floats, world: World) -> "Margins":
         """What any flight through these positions, (n, 3), needs. The first is the start."""
-        return cls(rounding_error(positions, pad_height) + _CHECK_SLACK, _LEAST_PLAY)
+        return cls(rounding_error(positions, world.terrain) + _CHECK_SLACK, _LEAST_PLAY)
 
     @classmethod
-    def ample(cls, positions: Floats, pad_height: float, limits: Limits, world: World) -> "Margins":
+    def ample(cls, positions: Floats, limits: Limits, world: World) -> "Margins":
         """Enough for a flight that strays well beyond these positions, and needs few cubics."""
         lower, upper = positions.min(axis=0), positions.max(axis=0)
         detour = _DETOUR + (upper - lower).max() / 2
@@ -45,7 +45,7 @@ class Margins(NamedTuple):
         )
         reach = np.clip([lower - detour, upper + detour], *bounds)
         reach[:, 2] = np.clip(reach[:, 2], ground.lowest, ground.highest + limits.ceiling)
-        rounding = rounding_error(np.vstack([positions, reach]), pad_height)
+        rounding = rounding_error(np.vstack([positions, reach]), world.terrain)
         return cls(rounding + _CHECK_SLACK, max(_PLAY * limits.separation, 2 * _LEAST_PLAY))
 
     def within(self, available: float, least: "Margins") -> "Margins":

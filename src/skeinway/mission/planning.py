@@ -40,7 +40,9 @@ def plan(
     for act in itinerary.acts:
         performance.perform(act)
     progress("Encoding", 0.0)
-    archives = encode_skyc(performance.flight(), mission.limits, mission.name, itinerary.pad_height)
+    archives = encode_skyc(
+        performance.flight(), mission.limits, mission.name, mission.world.terrain
+    )
     progress("Encoding", 0.5)
     parts = [decode_skyc(archive, mission.name) for archive in archives]
     flight = join_flights(parts, [mission.name] * len(parts))

@@ -1,4 +1,4 @@
-"""Obstacles as upright convex blocks to draw. They are the very pieces that the check used."""
+"""Obstacles to draw. The upright blocks are the very pieces that the check used."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.report.frames import Frames
-from skeinway.world.solids import BOTTOM, RADIUS, TOP, Solids
+from skeinway.report.surfaces import Surfaces, nearest_to, surfaces_of
+from skeinway.world.solids import BOTTOM, FORM, RADIUS, TOP, UPRIGHT
 from skeinway.world.world import World
 
 MOST_BLOCKS = 60_000
@@ -26,25 +27,27 @@ class Blocks(NamedTuple):
     """(block,): True where the top stands in for an infinite height."""
     left_out: int
     """How many blocks, the farthest from the flight, are not here."""
+    surfaces: Surfaces
 
     @property
     def is_built_up(self) -> bool:
         """Whether these are a city, to look down into, rather than a few things to fly round."""
-        return len(self.heights) > 150
+        return len(self.heights) + len(self.surfaces.meshes) / 12 > 150
 
     @property
     def brightness(self) -> Floats:
         """(block,): taller is brighter, so that a roof that can be overflown looks low."""
-        tops = abs(self.heights[:, 1])
+        tops = np.diff(self.heights)[:, 0] if len(self.surfaces.ground) else abs(self.heights[:, 1])
         factors: Floats = 0.5 + 0.8 * np.sqrt(tops / tops.max(initial=1e-3))
         return factors
 
 
 def blocks_of(world: World | None, positions: Floats) -> Blocks:
     """The blocks to draw round a flight that visits `positions`, (..., 3)."""
-    solids = (world or World()).solids
-    points = positions.reshape(-1, 3)
-    pieces = _nearest_pieces(solids, points)
+    world, points = world or World(), positions.reshape(-1, 3)
+    solids, surfaces = world.solids, surfaces_of(world, points)
+    upright = np.flatnonzero(solids.sizes[:, FORM] == UPRIGHT)
+    pieces = upright[nearest_to(solids.corners[solids.first[upright], :2], points, MOST_BLOCKS)]
     radii = solids.sizes[pieces, RADIUS]
     counts = np.where(radii > 0, _CYLINDER_SIDES, np.diff(solids.first)[pieces])
     first = np.concatenate([[0], np.cumsum(counts)])
@@ -56,8 +59,12 @@ def blocks_of(world: World | None, positions: Floats) -> Blocks:
     heights = solids.sizes[pieces][:, [BOTTOM, TOP]]
     endless = np.isinf(heights[:, 1])
     heights[endless, 1] = 1.25 * np.maximum(heights[endless, 0], max(points[:, 2].max(), 8.0))
+    if not world.terrain.is_flat:  # What lies underground is not drawn.
+        feet = np.minimum.reduceat(world.terrain.under(corners), first[:-1])
+        heights[:, 0] = np.clip(feet, heights[:, 0], heights[:, 1])
     walled = _outer_edges(corners, corners[next_corners(first)], solids.owner[pieces][block])
-    return Blocks(corners, first, walled, heights, endless, len(solids.owner) - len(pieces))
+    left_out = len(upright) - len(pieces) + surfaces.left_out
+    return Blocks(corners, first, walled, heights, endless, left_out, surfaces)
 
 
 def tilt(frames: Frames, blocks: Blocks) -> float:
@@ -70,15 +77,6 @@ def next_corners(first: Ints) -> Ints:
     following = np.arange(1, first[-1] + 1)
     following[first[1:] - 1] = first[:-1]
     return following
-
-
-def _nearest_pieces(solids: Solids, points: Floats) -> Ints:
-    if len(solids.owner) <= MOST_BLOCKS:
-        return np.arange(len(solids.owner))
-    places, gaps = solids.corners[solids.first[:-1]], np.full(len(solids.owner), np.inf)
-    for x, y, _ in points[np.linspace(0, len(points) - 1, 64).astype(int)]:
-        gaps = np.minimum(gaps, (places[:, 0] - x) ** 2 + (places[:, 1] - y) ** 2)
-    return np.sort(np.argsort(gaps, kind="stable")[:MOST_BLOCKS])
 
 
 def _outer_edges(starts: Floats, ends: Floats, owners: Ints) -> Flags:

@@ -60,15 +60,25 @@ class Chart:
 
 
 def charts(subject: Subject, frames: Frames) -> list[Chart]:
+    heights = subject.terrain.altitudes(frames.positions)
     plot = _Plotter(subject.verdict, frames.times)
     if subject.flight.timed:
         peaks = extremes.motion(subject.flight, frames.times)
-        timed = [_separation(plot, frames), *_speeds(plot, peaks), _acceleration(plot, peaks)]
+        timed = [
+            _separation(plot, frames, heights),
+            *_speeds(plot, peaks),
+            _acceleration(plot, peaks),
+        ]
     else:
         titles = "Least separation", "Speed", "Climb", "Acceleration"
         timed = [Chart(title, "", (), absent=UNTIMED.capitalize()) for title in titles]
     separation, *motion = timed
-    return [separation, _clearance(plot, frames, subject), *motion, _altitude(plot, frames)]
+    return [
+        separation,
+        _clearance(plot, frames, heights, subject),
+        *motion,
+        _altitude(plot, heights),
+    ]
 
 
 class _Plotter(NamedTuple):
@@ -100,19 +110,19 @@ class _Plotter(NamedTuple):
         return Chart(title, "m", (line,), self.spans(kind))
 
 
-def _separation(plot: _Plotter, frames: Frames) -> Chart:
+def _separation(plot: _Plotter, frames: Frames, heights: Floats) -> Chart:
     limits, title = plot.verdict.limits, "Least separation"
     if plot.verdict.drones == 1:
         return Chart(title, "m", (), absent="One drone flies alone")
-    values = extremes.least_separation(frames.positions, limits)
+    values = extremes.least_separation(frames.positions, heights, limits)
     return plot.least(title, values, limits.separation, Kind.SEPARATION)
 
 
-def _clearance(plot: _Plotter, frames: Frames, subject: Subject) -> Chart:
+def _clearance(plot: _Plotter, frames: Frames, heights: Floats, subject: Subject) -> Chart:
     title = "Least clearance"
     if subject.world is None or plot.verdict.min_clearance_m is None:
         return Chart(title, "m", (), absent="No obstacles were given")
-    values = extremes.least_clearance(frames.positions, subject.world.solids)
+    values = extremes.least_clearance(frames.positions, heights, subject.world.solids)
     return plot.least(title, values, plot.verdict.limits.clearance, Kind.CLEARANCE)
 
 
@@ -138,9 +148,11 @@ def _acceleration(plot: _Plotter, peaks: Floats) -> Chart:
     return Chart(title, "m/s²", lines, plot.spans(*_ACCELERATIONS, Kind.VELOCITY_JUMP))
 
 
-def _altitude(plot: _Plotter, frames: Frames) -> Chart:
+def _altitude(plot: _Plotter, heights: Floats) -> Chart:
     limits = plot.verdict.limits
-    highest, lowest = extremes.altitudes(frames.positions)
+    if plot.verdict.max_altitude_m is None:
+        return Chart("Altitude", "m", (), absent="The terrain was not given")
+    highest, lowest = extremes.highest_and_lowest(heights)
     spans = plot.spans(Kind.CEILING, Kind.MIN_ALTITUDE, Kind.GROUND)
     top = plot.line("highest", highest, limits.ceiling, Kind.CEILING)
     if plot.verdict.drones == 1:

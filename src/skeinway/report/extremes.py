@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Flags, Floats
 from skeinway.core.boxtree import END, BoxTree, build_tree, item_at, next_overlap, refit
 from skeinway.core.curves import derivative_controls
 from skeinway.core.flight import Flight
@@ -61,27 +61,27 @@ def _raise_peaks(spans: Floats, velocities: Floats, step: float, peaks: Floats) 
                 peaks[quantity, frame] = max(peaks[quantity, frame], values[quantity])
 
 
-def least_separation(positions: Floats, limits: Limits) -> Floats:
+def least_separation(positions: Floats, altitudes: Floats, limits: Limits) -> Floats:
     """Between two drones that the separation applies to and that are not parked, (frame,).
 
     NaN where there is no such pair.
     """
     frames, drones, _ = positions.shape
     least = np.empty(frames)
-    low = (limits.min_altitude - 1e-6) / limits.downwash
+    is_low = altitudes < limits.min_altitude - 1e-6
     for block in np.array_split(np.arange(frames), min(frames, 1 + drones // _DRONES_A_TREE)):
         points = positions[block] / [1.0, 1.0, limits.downwash]
-        flying = abs(positions[block, :, 2:]) > PARKED
+        flying = abs(altitudes[block, :, None]) > PARKED
         lowers, uppers = np.where(flying, points, np.inf), np.where(flying, points, -np.inf)
         tree = build_tree(points[len(block) // 2], points[len(block) // 2])
         for frame, lower, upper in zip(block, lowers, uppers, strict=True):
             refit(tree, lower, upper)
-            least[frame] = _closest_pair(tree, lower, low, limits.pad_separation)
+            least[frame] = _closest_pair(tree, lower, is_low[frame], limits.pad_separation)
     return np.where(least < FAR, least, np.nan)
 
 
 @kernel
-def _closest_pair(tree: BoxTree, points: Floats, low: float, pad_separation: float) -> float:
+def _closest_pair(tree: BoxTree, points: Floats, is_low: Flags, pad_separation: float) -> float:
     """The least distance between finite points. Each looks only at the leaves after its own."""
     least = FAR
     for own in range(len(tree.items), 2 * len(tree.items)):
@@ -90,35 +90,34 @@ def _closest_pair(tree: BoxTree, points: Floats, low: float, pad_separation: flo
             continue
         point, leaf = row(points, drone), own
         while leaf != END:
-            sideways = min(least, pad_separation) if point[2] < low else least
+            sideways = min(least, pad_separation) if is_low[drone] else least
             reach = sideways, sideways, least
             leaf = next_overlap(tree, leaf, sub(point, reach), add(point, reach))
             if leaf != END:
-                other = row(points, item_at(tree, leaf))
-                gap = sub(point, other)
-                if min(point[2], other[2]) >= low or horizontal_norm(gap) < pad_separation - 1e-6:
+                other = item_at(tree, leaf)
+                gap, is_aloft = sub(point, row(points, other)), not (is_low[drone] or is_low[other])
+                if is_aloft or horizontal_norm(gap) < pad_separation - 1e-6:
                     least = min(least, norm(gap))
     return least
 
 
-def least_clearance(positions: Floats, solids: Solids) -> Floats:
+def least_clearance(positions: Floats, altitudes: Floats, solids: Solids) -> Floats:
     """From any drone off the ground to any obstacle, (frame,). NaN where all are parked."""
     least = np.full(len(positions), FAR)
-    _lower_clearances(solids, np.ascontiguousarray(positions), least)
+    _lower_clearances(solids, np.ascontiguousarray(positions), altitudes > PARKED, least)
     return np.where(least < FAR, least, np.nan)
 
 
 @kernel
-def _lower_clearances(solids: Solids, positions: Floats, least: Floats) -> None:
+def _lower_clearances(solids: Solids, positions: Floats, flying: Flags, least: Floats) -> None:
     for frame in range(len(positions)):
         for drone in range(positions.shape[1]):
             point = row(positions[frame], drone)
-            if point[2] > PARKED:
+            if flying[frame, drone]:
                 least[frame] = point_distance(solids, point, least[frame])[0]
 
 
-def altitudes(positions: Floats) -> tuple[Floats, Floats]:
+def highest_and_lowest(heights: Floats) -> tuple[Floats, Floats]:
     """The highest drone, and the lowest that is not parked (NaN where all are), each (frame,)."""
-    heights = positions[:, :, 2]
     lowest = np.fmin.reduce(np.where(abs(heights) > PARKED, heights, np.nan), axis=1)
     return heights.max(axis=1), lowest

@@ -90,7 +90,8 @@ def _whole_flight(axes: Axes, view: View, subject: Subject, frames: Frames, bloc
     painting.mark(np.reshape([each.place for each in verdict.violations[:_MOST_MARKS]], (-1, 3)))
     moment = "From above, north up" if view is TOP else f"At {clock(frames.times[frame])}"
     rings = " · rings mark the worst violations" if verdict.violations else ""
-    _caption(axes, f"{moment} · grid {frames.grid_cell:g} m{rings}")
+    grid = f" · grid {frames.grid_cell:g} m" if subject.terrain.is_flat else ""
+    _caption(axes, f"{moment}{grid}{rings}")
 
 
 def _figures(figure: Figure, subject: Subject, frames: Frames) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from skeinway.core.arrays import Floats
 from skeinway.report.blocks import Blocks, blocks_of, tilt
 from skeinway.report.charts import Chart, charts
 from skeinway.report.figures import (
@@ -21,6 +22,7 @@ from skeinway.report.figures import (
 from skeinway.report.frames import Frames, highlights, sample
 from skeinway.report.packing import packed, packed_colours, packed_positions
 from skeinway.report.subject import Subject
+from skeinway.report.surfaces import shades
 
 _WEB = files("skeinway.report") / "web"
 _THREE = files("skeinway.report") / "three"
@@ -78,7 +80,9 @@ def _modules() -> dict[str, str]:
 def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) -> dict[str, Any]:
     flight, verdict = subject.flight, subject.verdict
     # The browser computes in 32 bits, so the scene is drawn about a point near the flight.
-    centre = np.append(frames.positions[0, :, :2].mean(axis=0).round(), 0.0)
+    base = subject.terrain.under(frames.positions[:, 0]).min()
+    centre = np.append(frames.positions[0, :, :2].mean(axis=0).round(), base)
+    ground, meshes, _ = blocks.surfaces
     quantum = 0.001 if len(frames.times) * flight.drones <= _FINE_SAMPLES else 0.01
     return {
         "names": flight.names,
@@ -99,16 +103,24 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
             "corners": packed(blocks.corners - centre[:2], "float32"),
             "first": packed(blocks.first, "uint32"),
             "walled": packed(blocks.walled, "uint8"),
-            "heights": packed(blocks.heights, "float32"),
+            "heights": packed(blocks.heights - base, "float32"),
             "brightness": packed(blocks.brightness, "float32"),
             "endless": packed(blocks.endless, "uint8"),
         },
+        "ground": _triangle_data(ground - centre),
+        "meshes": _triangle_data(meshes - centre),
         "charts": [_chart_data(chart) for chart in plots if chart.lines],
         "violations": [
             {"drones": each.drones, "time": each.time_s, "start": each.start_s, "end": each.end_s}
             for each in verdict.violations
         ],
     }
+
+
+def _triangle_data(triangles: Floats) -> dict[str, Any]:
+    """A shade for each corner."""
+    lit = np.repeat(shades(triangles), 3)
+    return {"triangles": packed(triangles, "float32"), "shades": packed(lit, "float32")}
 
 
 def _chart_data(chart: Chart) -> dict[str, Any]:

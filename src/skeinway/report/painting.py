@@ -17,6 +17,7 @@ from skeinway.core.vectors import as_vec
 from skeinway.report.blocks import Blocks, next_corners, tilt
 from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
+from skeinway.report.surfaces import shades
 from skeinway.world.distance import segment_is_clear
 from skeinway.world.world import World
 
@@ -25,6 +26,7 @@ TEXT, MUTED = "#e8edf5", "#8d9ab0"
 ACCENT, SECOND, GOOD, CAUTION, BAD = "#5cc8ff", "#b49cff", "#46d89b", "#ffc266", "#ff6b72"
 
 _SOLID, _ENDLESS = np.array([0.17, 0.215, 0.3]), np.array([0.27, 0.21, 0.33])
+_GROUND = np.array([0.1, 0.16, 0.165])
 _UNLIT = 0.14
 _MOST_PATHS = 60
 
@@ -104,6 +106,15 @@ class Painting:
         grid.set_alpha(light[light > 0.05])
         self.axes.add_collection(grid)
 
+    def triangles(self, triangles: Floats, tint: Floats, zorder: int) -> None:
+        """Draw the far ones first."""
+        ordered = triangles[np.argsort(triangles.mean(axis=1) @ self.view.outward)]
+        tints = tint * (0.35 + shades(ordered)[:, None] ** 2)
+        faces = list(self.view.project(ordered))
+        self.axes.add_collection(
+            PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=zorder)
+        )
+
     def obstacles(self, blocks: Blocks) -> None:
         """Draw the far blocks first: the walls of each that face the camera, then its roof."""
         following = blocks.corners[next_corners(blocks.first)]
@@ -112,7 +123,7 @@ class Painting:
         walls = self.view.project(np.dstack([feet, blocks.heights[block][:, [0, 0, 1, 1]]]))
         east, north = (following - blocks.corners).T
         is_seen = blocks.walled & (np.column_stack([north, -east]) @ self.view.ahead < 0)
-        shades = 0.55 + 0.18 * np.cos(np.arctan2(north, east) - 0.6)
+        lights = 0.55 + 0.18 * np.cos(np.arctan2(north, east) - 0.6)
         depths = np.add.reduceat(blocks.corners @ self.view.ahead, blocks.first[:-1])
         depths = depths / np.diff(blocks.first)
         tops, brightness = blocks.heights[:, 1], blocks.brightness
@@ -121,7 +132,7 @@ class Painting:
             own = slice(blocks.first[index], blocks.first[index + 1])
             tint = (_ENDLESS if blocks.endless[index] else _SOLID) * brightness[index]
             faces += [*walls[own][is_seen[own]], walls[own, 3]]
-            colours += [tint * shade for shade in (*shades[own][is_seen[own]], 1.0)]
+            colours += [tint * shade for shade in (*lights[own][is_seen[own]], 1.0)]
         tints = np.array(colours)
         self.axes.add_collection(
             PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=2)
@@ -176,8 +187,12 @@ def paint_scene(
 ) -> Painting:
     """The ground, the obstacles and the leader's route, in a view of the whole flight."""
     flight = _thinned(frames.positions).reshape(-1, 3)
-    painting = Painting(axes, view, np.vstack([flight, _surroundings(blocks, flight)]))
-    painting.ground(frames.grid_cell)
+    under = subject.terrain.pads((flight.min(axis=0) + flight.max(axis=0)) / 2)
+    painting = Painting(axes, view, np.vstack([flight, _surroundings(blocks, flight), under]))
+    if subject.terrain.is_flat:
+        painting.ground(frames.grid_cell)
+    painting.triangles(blocks.surfaces.ground, _GROUND, 1)
+    painting.triangles(blocks.surfaces.meshes, _SOLID, 2)
     painting.obstacles(blocks)
     for route in subject.routes:
         painting.route(route)
@@ -191,10 +206,11 @@ def _thinned(positions: Floats) -> Floats:
 
 
 def _surroundings(blocks: Blocks, flight: Floats) -> Floats:
-    """The ground under a flight, and the corners of the blocks near it where they are few."""
+    """The corners of the blocks near a flight, where they are few."""
     lower, upper = flight.min(axis=0), flight.max(axis=0)
     heights = np.repeat(blocks.heights, np.diff(blocks.first), axis=0)
     corners = np.vstack([np.column_stack([blocks.corners, z]) for z in heights.T])
     gaps = np.linalg.norm(corners - corners.clip(lower, upper), axis=1)
     is_near = (gaps < np.linalg.norm(upper - lower) / 2) & (not blocks.is_built_up)
-    return np.vstack([corners[is_near], (lower + upper) / 2 * [1, 1, 0]])
+    near: Floats = corners[is_near]
+    return near

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from skeinway.core.arrays import Floats
 from skeinway.core.flight import Flight
 from skeinway.verify.verdict import Verdict
+from skeinway.world.placing import placed
+from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.world import World
 
 
@@ -22,6 +24,13 @@ class Subject:
     """Sentences on how the flight was planned."""
     caution: str | None = None
     """What to say beside the verdict, such as that the flight is not launchable."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "flight", placed(self.flight, self.world))
+
+    @property
+    def terrain(self) -> Terrain:
+        return self.world.terrain if self.world else FLAT
 
     @property
     def short_title(self) -> str:

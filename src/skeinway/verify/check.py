@@ -26,6 +26,8 @@ from skeinway.verify.rules import (
 )
 from skeinway.verify.tracks import Tracks, locate, tracks_of
 from skeinway.verify.verdict import Kind, Verdict, Violation
+from skeinway.world.placing import placed
+from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.world import World
 
 MAX_SUBJECTS = 100
@@ -44,8 +46,9 @@ def check(
     *,
     rounding: float | None = None,
 ) -> Verdict:
-    """Check a flight, in the world's frame, against every limit at every instant.
+    """Check a flight against every limit at every instant.
 
+    A flight with a location of its own is first moved to the world's frame, and onto its ground.
     Without `limits`, those that the flight declares apply, and the defaults for the rest.
     `rounding` is how far a consumer may move any position, in metres; by default the flight's own.
     It is added to the clearance once, and to both separations twice.
@@ -54,23 +57,29 @@ def check(
     if not 0.0 <= rounding < math.inf:
         raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
     limits = limits or resolve_limits(flight.declared)
+    flight = placed(flight, world)
     tracks = tracks_of(flight)
     whole = min(float(tracks.spans.min()), 0.0), flight.duration
     straight = np.empty(flight.drones, np.bool_)
     mark_straight_legs(tracks, straight)
 
     extents, site = extents_of(tracks), world or World()
+    lacks_terrain = flight.highest_pad is not None and site.terrain.is_flat
+    terrain = (
+        Terrain([[flight.highest_pad or 0]], FLAT.placement) if lacks_terrain else site.terrain
+    )
 
     rules = list(clearance_rules(tracks, site, limits, rounding))
     if flight.drones > 1 and flight.timed:
-        rules.append(separation_rule(tracks, site.terrain, whole, limits, rounding))
+        rules.append(separation_rule(tracks, terrain, whole, limits, rounding))
     if flight.timed:
         rules += motion_rules(tracks, extents, limits)
-    rules += altitude_rules(tracks, extents, site.terrain, limits)
+    if not lacks_terrain:
+        rules += altitude_rules(tracks, extents, terrain, limits)
     if site.bounds is not None:
         rules.append(bounds_rule(tracks, extents, site.bounds, site.terrain, limits))
-    if limits.endurance is not None and flight.timed:
-        rules.append(endurance_rule(tracks, site.terrain, whole, limits.endurance))
+    if limits.endurance is not None and flight.timed and not lacks_terrain:
+        rules.append(endurance_rule(tracks, terrain, whole, limits.endurance))
     rules += knot_rules(tracks, straight | (not flight.timed))
 
     extremes: dict[Kind, float] = {}
@@ -102,7 +111,7 @@ def check(
         max_speed_m_s=extremes.get(Kind.SPEED),
         max_climb_m_s=max(climbs, default=None),
         max_acceleration_m_s2=None if straight.any() else extremes.get(Kind.ACCELERATION),
-        max_altitude_m=extremes[Kind.CEILING],
+        max_altitude_m=extremes.get(Kind.CEILING),
         max_aloft_s=extremes.get(Kind.ENDURANCE),
         limits=limits,
         rounding_m=float(rounding),
@@ -175,6 +184,12 @@ def _unchecked(
         yield "bounds: no map was given"
     elif not world.obstacles:
         yield "clearance: the world has no obstacles"
+    if flight.highest_pad is not None and (world is None or world.terrain.is_flat):
+        reason = "the flight was planned over a terrain, which was not given"
+        yield f"ceiling, min_altitude, ground{', endurance' * bool(limits.endurance)}: {reason}"
+        if flight.drones > 1:
+            level = flight.highest_pad + limits.min_altitude
+            yield f"separation below z = {level:.1f}, beyond pad_separation: {reason}"
     if not flight.timed:
         names = ["separation"] * (flight.drones > 1) + ["speed", "climb", "acceleration"]
         names += ["endurance"] * (limits.endurance is not None)

@@ -112,7 +112,8 @@ class Verdict:
     max_climb_m_s: float | None
     max_acceleration_m_s2: float | None
     """Within pieces. None where straight legs leave it unknown."""
-    max_altitude_m: float
+    max_altitude_m: float | None
+    """Above the ground. None if that is a terrain which was not given."""
     max_aloft_s: float | None = None
     """The longest stretch off the ground. None where the limits set no endurance."""
     limits: Limits

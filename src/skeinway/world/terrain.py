@@ -65,13 +65,17 @@ class Terrain:
         altitudes: Floats = np.asarray(points, np.float64)[..., 2] - self.under(points)
         return altitudes
 
-    def pads(self, points: Floats) -> Floats:
-        """Where drones stand under some points, (..., 3).
+    def pad_heights(self, points: Floats) -> Floats:
+        """The z at which a drone stands under each point. NaN for a point of NaN.
 
-        On a slope that is a hair above the ground, so that six decimals never put them under it.
+        On a slope that is a hair above the ground, so that six decimals never put it under it.
         """
-        heights = self.under(points) + (0.0 if self.is_flat else ON_GROUND / 2)
-        return np.concatenate([points[..., :2], heights.round(6)[..., None]], axis=-1)
+        heights = self.under(np.nan_to_num(points)) + (0.0 if self.is_flat else ON_GROUND / 2)
+        return np.where(np.isnan(points[..., 0]), np.nan, heights.round(6))
+
+    def pads(self, points: Floats) -> Floats:
+        """Where drones stand under some points: (..., 3)."""
+        return np.concatenate([points[..., :2], self.pad_heights(points)[..., None]], axis=-1)
 
 
 FLAT = Terrain([[0.0]], np.eye(2, 3))

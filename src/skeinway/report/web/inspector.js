@@ -26,12 +26,12 @@ export function connectInspector(playback, tracks, data) {
   });
 }
 
-function card(drone, time, tracks, { names, centre, violations, isTimed }) {
+function card(drone, time, tracks, { names, centre, ground, violations, isTimed }) {
   const points = tracks.points(time);
   const [here, velocity] = [points[drone], tracks.velocity(drone, time)];
   const rows = {
     "East, north": `${fixed(here.x + centre[0], 1)}, ${fixed(here.y + centre[1], 1)} m`,
-    Altitude: `${fixed(here.z, 1)} m`,
+    [ground.shades.length ? "Above the origin" : "Altitude"]: `${fixed(here.z + centre[2], 1)} m`,
   };
   if (isTimed) {
     rows.Speed = `${fixed(Math.hypot(velocity.x, velocity.y), 1)} m/s`;

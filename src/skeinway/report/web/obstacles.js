@@ -1,4 +1,4 @@
-// The obstacles, as shaded blocks with their roofs outlined.
+// The obstacles, as shaded blocks with their roofs outlined, and meshes.
 
 import {
   BufferAttribute,
@@ -62,8 +62,17 @@ class Vertices {
   }
 }
 
+function addTriangles({ triangles, shades }, faces) {
+  for (let first = 0; first < shades.length; first += 3) {
+    const corners = [0, 1, 2].map((i) => triangles.subarray(3 * (first + i), 3 * (first + i + 1)));
+    const mean = (axis) => corners.reduce((sum, corner) => sum + corner[axis], 0) / 3;
+    const look = { tint: SOLID, roof: [mean(0), mean(1), Math.max(...corners.map((c) => c[2]))] };
+    for (const corner of corners) faces.add(corner, corner[2], look, 0.45 + 0.8 * shades[first]);
+  }
+}
+
 export class Obstacles {
-  constructor(blocks, middle, size) {
+  constructor(blocks, meshes, middle, size) {
     this.blocks = blocks;
     this.count = blocks.endless.length;
     this.uniforms = {
@@ -74,6 +83,7 @@ export class Obstacles {
     };
     const [faces, edges] = [new Vertices(), new Vertices()];
     for (let block = 0; block < this.count; block++) this.#addBlock(block, faces, edges);
+    addTriangles(meshes, faces);
     const [solids, outlines] = [faces.geometry(), edges.geometry()];
     this.solid = [
       new Mesh(solids, this.#material(false)),

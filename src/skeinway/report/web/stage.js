@@ -5,6 +5,7 @@ import { backdrop } from "report/backdrop.js";
 import { Cameras } from "report/cameras.js";
 import { Drones } from "report/drones.js";
 import { all, element, one } from "report/elements.js";
+import { ground } from "report/ground.js";
 import { Obstacles } from "report/obstacles.js";
 import { pathLine, routeLines } from "report/paths.js";
 
@@ -34,14 +35,15 @@ export class Stage {
     const box = new Box3().setFromPoints(outline);
     const middle = box.getCenter(new Vector3());
     const size = Math.max(box.getSize(new Vector3()).length(), 4 * data.gap);
-    this.obstacles = new Obstacles(data.blocks, middle, size);
+    this.obstacles = new Obstacles(data.blocks, data.meshes, middle, size);
     this.drones = new Drones(tracks, data);
     const pathCount = tracks.drones <= FEW_DRONES ? tracks.drones : 0;
     const faint = { linewidth: 1.2, opacity: 0.5 / pathCount ** 0.4 };
     this.paths = Array.from({ length: pathCount }, (_, drone) => pathLine(tracks, drone, faint));
     this.routes = data.routes.flatMap((route) => routeLines(route, size));
     this.scene = new Scene().add(
-      backdrop(middle, size, data.gridCell),
+      backdrop(middle, data.ground.shades.length ? 1e-3 : size, data.gridCell),
+      ...ground(data.ground, data.centre[2]),
       ...this.obstacles.objects,
       ...this.drones.objects,
       ...this.paths,
