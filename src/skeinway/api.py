@@ -19,6 +19,7 @@ from skeinway.report.viewing import view
 from skeinway.routing.planners import Route
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Verdict, Violation
+from skeinway.world.moving import Moving, OtherShow, Sphere
 from skeinway.world.obstacles import Box, Boxes, Cylinder, Mesh, Prism
 from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
@@ -38,14 +39,17 @@ __all__ = [
     "Location",
     "Mesh",
     "Mission",
+    "Moving",
     "NoFlightError",
     "NoRouteError",
+    "OtherShow",
     "Paint",
     "Prism",
     "Recipe",
     "Result",
     "Route",
     "SkeinwayError",
+    "Sphere",
     "Spin",
     "Takeoff",
     "Terrain",

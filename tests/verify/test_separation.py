@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from skeinway.core.cubics import length_range
 from skeinway.verify import separation
 from skeinway.verify.check import check
-from skeinway.verify.cubics import length_range
 from tests.verify.flights import fleet, hermite, hover, stops
 
 

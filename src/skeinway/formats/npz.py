@@ -13,10 +13,10 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Cue, Lights
 from skeinway.core.limits import Limits
+from skeinway.core.tracks import tracks_of
 from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.show_frame import require_on_earth
 from skeinway.formats.zips import MAX_UNPACKED_BYTES, Zip, pack_archive
-from skeinway.verify.tracks import tracks_of
 
 _NUMBERS, _WHOLE, _TEXT = "fiu", "iu", "U"
 _CONTENTS = {_NUMBERS: "numbers", _WHOLE: "whole numbers", _TEXT: "text"}

@@ -59,6 +59,7 @@ def with_maps(world: World | None, paths: Sequence[Path], origin: Location) -> W
         mapped.bounds if world.bounds is None else world.bounds,
         origin,
         Counter(world.assumptions) + Counter(mapped.assumptions),
+        moving=world.moving,
     )
 
 

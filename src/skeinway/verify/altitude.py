@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
+from skeinway.core.cubics import Cubic, hull, is_vertical, section
 from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.tracks import Tracks, curve_of
 from skeinway.core.vectors import Vec
-from skeinway.verify.cubics import Cubic, hull, is_vertical, section
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, next_section
-from skeinway.verify.tracks import Tracks, curve_of
 from skeinway.world.terrain import Ground, altitude, grid_place, mean_slopes, relief
 
 _WIDEST = 8.0

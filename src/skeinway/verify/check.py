@@ -10,6 +10,7 @@ from skeinway.core.arrays import Flags
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
+from skeinway.core.tracks import Tracks, locate, tracks_of
 from skeinway.verify.gauges import extents_of
 from skeinway.verify.knots import mark_straight_legs
 from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
@@ -24,7 +25,6 @@ from skeinway.verify.rules import (
     motion_rules,
     separation_rule,
 )
-from skeinway.verify.tracks import Tracks, locate, tracks_of
 from skeinway.verify.verdict import Kind, Verdict, Violation
 from skeinway.world.placing import placed
 from skeinway.world.terrain import FLAT, Terrain

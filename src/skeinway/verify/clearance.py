@@ -3,7 +3,9 @@
 import math
 
 from skeinway.core.boxtree import END, START, item_at, next_overlap
+from skeinway.core.cubics import Cubic, box_gaps, hull, section
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_of
 from skeinway.core.vectors import (
     Vec,
     add,
@@ -15,9 +17,7 @@ from skeinway.core.vectors import (
     row,
     sub,
 )
-from skeinway.verify.cubics import Cubic, box_gaps, hull, section
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
-from skeinway.verify.tracks import Tracks, curve_of
 from skeinway.world.distance import FAR, closest_approach
 from skeinway.world.nearest import nearest_point
 from skeinway.world.solids import Solids

@@ -1,9 +1,9 @@
 """How long drones stay off the ground."""
 
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_of
 from skeinway.verify.altitude import altitude_range
 from skeinway.verify.ledger import NOBODY, Ledger, Span, bar, settle
-from skeinway.verify.tracks import Tracks, curve_of
 from skeinway.world.terrain import ON_GROUND, Ground, altitude
 
 

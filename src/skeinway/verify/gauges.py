@@ -6,7 +6,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.core.cubics import (
+    Cubic,
+    derivative,
+    hull,
+    is_vertical,
+    length_range,
+    projection,
+    section,
+)
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_of
 from skeinway.core.vectors import (
     ZERO,
     Vec,
@@ -19,17 +29,7 @@ from skeinway.core.vectors import (
     set_row,
     sub,
 )
-from skeinway.verify.cubics import (
-    Cubic,
-    derivative,
-    hull,
-    is_vertical,
-    length_range,
-    projection,
-    section,
-)
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
-from skeinway.verify.tracks import Tracks, curve_of
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
 

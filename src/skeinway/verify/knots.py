@@ -3,11 +3,11 @@
 import math
 
 from skeinway.core.arrays import Flags
+from skeinway.core.cubics import derivative
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_of
 from skeinway.core.vectors import ZERO, distance, lerp
-from skeinway.verify.cubics import derivative
 from skeinway.verify.ledger import NOBODY, Ledger, bar, settle
-from skeinway.verify.tracks import Tracks, curve_of
 
 _SAME_POINT = 2e-6
 """Points this close, in metres, are the same to six decimals."""

@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
+from skeinway.core.cubics import Cubic, difference, hull, length_range, projection, section
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_between, leg_at
 from skeinway.core.vectors import Vec, horizontal_norm, norm, sub
 from skeinway.verify.altitude import altitude_range
-from skeinway.verify.cubics import Cubic, difference, hull, length_range, projection, section
 from skeinway.verify.ledger import Ledger, Reading, Span, Subject, bar, next_section
-from skeinway.verify.tracks import Tracks, curve_between, leg_at
 from skeinway.world.terrain import Ground, altitude
 
 

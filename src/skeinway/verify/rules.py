@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.limits import Limits
+from skeinway.core.tracks import Tracks
 from skeinway.core.vectors import as_vec
 from skeinway.verify.altitude import Altimeter, scan_altitude
 from skeinway.verify.clearance import scan_clearance
@@ -16,7 +17,6 @@ from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
 from skeinway.verify.ledger import SLACK, Ledger, Span, Subject
 from skeinway.verify.pairs import PadRule, scan_pair
 from skeinway.verify.separation import survey_separation
-from skeinway.verify.tracks import Tracks
 from skeinway.verify.verdict import Kind
 from skeinway.world.distance import TOUCH
 from skeinway.world.solids import Solids

@@ -11,7 +11,9 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.boxtree import BoxTree, build_tree, item_at, refit
+from skeinway.core.cubics import box_gaps, difference, hull, projection
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_between, leg_at, position_at
 from skeinway.core.vectors import (
     ZERO,
     Vec,
@@ -24,11 +26,9 @@ from skeinway.core.vectors import (
     set_row,
     sub,
 )
-from skeinway.verify.cubics import box_gaps, difference, hull, projection
 from skeinway.verify.ledger import Ledger, Span, bar
 from skeinway.verify.pairs import PadRule, scan_pair, shared_leg
 from skeinway.verify.sketches import UNDRAWN, Sketches, least_distance
-from skeinway.verify.tracks import Tracks, curve_between, leg_at, position_at
 
 _BOX_SHARE = 0.7
 """Boxes about this share of the distance of interest balance pairs against windows."""

@@ -8,11 +8,11 @@ import math
 from typing import NamedTuple
 
 from skeinway.core.arrays import Floats, Ints
+from skeinway.core.cubics import difference, length_range, section
 from skeinway.core.jit import kernel
+from skeinway.core.tracks import Tracks, curve_between, curve_of, leg_at, position_at
 from skeinway.core.vectors import along, dot, set_row, sub
-from skeinway.verify.cubics import difference, length_range, section
 from skeinway.verify.ledger import Span, Subject
-from skeinway.verify.tracks import Tracks, curve_between, curve_of, leg_at, position_at
 
 UNDRAWN = -1.0
 

@@ -46,11 +46,11 @@ def highest_pad(flight: Flight, terrain: Terrain) -> float | None:
     return float(pads.max(initial=terrain.ground.lowest))
 
 
-def placed(flight: Flight, world: World | None) -> Flight:
+def placed(flight: Flight, world: World | None, subject: str = "The flight") -> Flight:
     """The flight with the world's x, y and z."""
     if world is None:
         return flight
-    flight = around(flight, world.origin)
+    flight = around(flight, world.origin, subject)
     if flight.datums is None or world.terrain.is_flat:
         return flight
     begins, ends = np.nan_to_num(world.terrain.pad_heights(flight.datums)).T

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -15,11 +16,14 @@ from skeinway.core.vectors import as_vec
 from skeinway.world.airspace import Airspace
 from skeinway.world.band import band_pieces
 from skeinway.world.distance import FAR, point_distance, point_distances
+from skeinway.world.movers import moving_distances, pieces_at
+from skeinway.world.moving import MovingObstacle, OtherShow
 from skeinway.world.obstacles import Obstacle
 from skeinway.world.packing import pack
 from skeinway.world.solids import BOTTOM, SWELL, TOP, Pieces, Solids, gathered, indexed, pieces_of
 from skeinway.world.space import Space
 from skeinway.world.terrain import FLAT, Terrain
+from skeinway.world.traffic import Traffic, traffic_of
 
 _Kept = TypeVar("_Kept")
 _MOST_KEPT = 4
@@ -33,7 +37,7 @@ class World:
     `bounds` is the lower and the upper corner of a box, whose top may be infinite, or None for no
     bounds. `assumptions` counts what had to be assumed of the maps, by its description. Without a
     `terrain` the ground is flat, at z = 0. `elevation` is the height of z = 0 above the sea, where
-    the maps say.
+    the maps say. Only `traffic` and what asks for a time know of the obstacles that are `moving`.
     """
 
     def __init__(
@@ -44,8 +48,15 @@ class World:
         assumptions: Mapping[str, int] | None = None,
         terrain: Terrain | None = None,
         elevation: float | None = None,
+        *,
+        moving: Iterable[MovingObstacle] = (),
     ) -> None:
         self.obstacles = tuple(obstacles)
+        self.moving = tuple(moving)
+        if any(isinstance(each, MovingObstacle) for each in self.obstacles) or not all(
+            isinstance(each, MovingObstacle) for each in self.moving
+        ):
+            raise InputError("Give each Moving and OtherShow, and nothing else, as `moving`.")
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})
@@ -77,6 +88,40 @@ class World:
             )
             for value in np.unique(own).tolist()
         }
+
+    @cached_property
+    def traffic(self) -> tuple[Traffic, ...]:
+        """The moving obstacles, indexed in the world's frame. Empty if there are none."""
+        from skeinway.world.placing import placed  # It imports this module.
+
+        return traffic_of(
+            [
+                replace(each, flight=placed(each.flight, self, f"The flight of {each.name}"))
+                if isinstance(each, OtherShow)
+                else each
+                for each in self.moving
+            ]
+        )
+
+    def moving_at(self, time: float) -> Solids:
+        """The moving obstacles as they stand at a time. Each body is an owner of its own."""
+        parts, bodies = [pack(())], 0
+        for group in self.traffic:
+            pieces = pieces_at(group.movers, time)
+            parts.append(pieces._replace(owner=pieces.owner + bodies))
+            bodies += len(group.movers.owner)
+        return indexed(gathered(parts))
+
+    def moving_distances(self, points: ArrayLike, times: ArrayLike) -> Floats:
+        """The distance from points, (time, ..., 3), to the nearest moving obstacle at each time."""
+        array, instants = np.asarray(points, np.float64), np.asarray(times, np.float64).ravel()
+        gaps = np.full(array.shape[:-1], FAR)
+        for group in self.traffic:
+            found = moving_distances(
+                group.movers, array.reshape(len(instants), -1, 3), instants, FAR
+            )
+            gaps = np.minimum(gaps, found[0].reshape(gaps.shape))
+        return np.where(gaps < FAR, gaps, np.inf)
 
     def barriers(self, clearance: float) -> Solids:
         """The obstacles, swollen so that to keep one clearance from them is to keep their own."""

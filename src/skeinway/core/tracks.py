@@ -1,4 +1,4 @@
-"""A flight as the kernels of the check read it."""
+"""A flight as kernels read it."""
 
 import math
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
+from skeinway.core.cubics import Cubic, point_at, section
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, set_row
-from skeinway.verify.cubics import Cubic, point_at, section
 
 # Beyond these, floating-point error would outgrow the slack that the check gives to a limit.
 MAX_COORDINATE = 1e7

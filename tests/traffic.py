@@ -1,0 +1,28 @@
+"""Random moving obstacles, and distances to them by plain interpolation."""
+
+import numpy as np
+
+from skeinway import Moving, OtherShow, Sphere, World
+
+
+def random_moving(rng, shape, **options):
+    points, repeat = rng.uniform(0, 40, (5, 3)), bool(rng.integers(2))
+    if repeat:
+        points[-1] = points[0]
+    times = rng.uniform(-10, 10) + np.cumsum(rng.uniform(2, 12, 5))
+    return Moving(shape, times, points, repeat=repeat, **options)
+
+
+def naive_distances(obstacle, points, times):
+    """From points, (time, n, 3), to one moving obstacle."""
+    if isinstance(obstacle, OtherShow):
+        drones = obstacle.flight.positions(times - obstacle.start)
+        return np.linalg.norm(points[:, :, None] - drones[:, None], axis=-1).min(axis=-1)
+    first, lap = obstacle.times[0], np.ptp(obstacle.times)
+    if obstacle.repeat:
+        times = np.where(times > first, first + (times - first) % lap, times)
+    shifts = np.column_stack([np.interp(times, obstacle.times, x) for x in obstacle.points.T])
+    local, shape = points - shifts[:, None], obstacle.shape
+    if isinstance(shape, Sphere):
+        return np.maximum(np.linalg.norm(local - shape.centre, axis=-1) - shape.radius, 0.0)
+    return World([shape]).distances(local)
