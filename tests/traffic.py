@@ -1,8 +1,12 @@
 """Random moving obstacles, and distances to them by plain interpolation."""
 
 import numpy as np
+from shapely import Polygon
 
-from skeinway import Moving, OtherShow, Sphere, World
+from skeinway import Box, Cylinder, Moving, OtherShow, Prism, Sphere, World
+
+ELL = Polygon([(0, 0), (4, 0), (4, 1), (1, 1), (1, 3), (0, 3)])
+SHAPES = Sphere(2.0), Box((-1, -2, 0), (1, 2, 3)), Cylinder((0, 0, 0), 1.5, 4), Prism(ELL, 0, 2)
 
 
 def random_moving(rng, shape, **options):

@@ -2,15 +2,11 @@
 
 import numpy as np
 import pytest
-from shapely import Polygon
 
-from skeinway import Box, Cylinder, Flight, InputError, Moving, OtherShow, Prism, Sphere, World
+from skeinway import Flight, InputError, Moving, OtherShow, Sphere, World
 from skeinway.core.curves import hermite_curve
 from skeinway.world.distance import point_distances
-from tests.traffic import naive_distances, random_moving
-
-ELL = Polygon([(0, 0), (4, 0), (4, 1), (1, 1), (1, 3), (0, 3)])
-SHAPES = Sphere(2.0), Box((-1, -2, 0), (1, 2, 3)), Cylinder((0, 0, 0), 1.5, 4), Prism(ELL, 0, 2)
+from tests.traffic import SHAPES, naive_distances, random_moving
 
 
 @pytest.mark.parametrize("seed", range(4))

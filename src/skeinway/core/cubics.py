@@ -4,7 +4,18 @@ import math
 from typing import TypeAlias
 
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import Vec, dot, highest, horizontal_norm, lerp, lowest, scale, sub
+from skeinway.core.vectors import (
+    Vec,
+    distance,
+    dot,
+    highest,
+    horizontal_norm,
+    lerp,
+    lowest,
+    nearest_on_segment,
+    scale,
+    sub,
+)
 
 Cubic: TypeAlias = tuple[Vec, Vec, Vec, Vec]
 
@@ -67,6 +78,13 @@ def hull(curve: Cubic) -> tuple[Vec, Vec]:
     """The corners of a box that holds the curve."""
     a, b, c, d = curve
     return lowest(lowest(a, b), lowest(c, d)), highest(highest(a, b), highest(c, d))
+
+
+@kernel
+def bow(curve: Cubic) -> float:
+    """A distance from its chord that the curve does not exceed."""
+    a, b, c, d = curve
+    return max(distance(b, nearest_on_segment(b, a, d)), distance(c, nearest_on_segment(c, a, d)))
 
 
 @kernel

@@ -33,6 +33,11 @@ def verified_files(
         flight = flight.only(_chosen(flight, drone))
     _require_suitable(flight, format)
     site = world or World()
+    if site.moving and format in WAYPOINT_FORMATS:
+        raise InputError(
+            f"The format '{format}' carries no timing, so it cannot keep a drone clear of moving "
+            "obstacles. Choose a timed format, such as skyc or csv."
+        )
     if flight.highest_pad is not None and site.terrain.is_flat:
         raise InputError(
             "The flight was planned over a terrain, and its heights cannot be exported without "

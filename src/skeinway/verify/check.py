@@ -20,6 +20,7 @@ from skeinway.verify.rules import (
     altitude_rules,
     bounds_rule,
     clearance_rules,
+    encounter_rules,
     endurance_rule,
     knot_rules,
     motion_rules,
@@ -34,9 +35,6 @@ MAX_SUBJECTS = 100
 """For each kind of violation, how many of the worst drones or pairs are listed."""
 MAX_EPISODES = 10
 """For each of those, how many of its worst episodes."""
-
-# These go on through the hold before a drone's first piece and after its last.
-_HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
 
 
 def check(
@@ -57,6 +55,11 @@ def check(
     if not 0.0 <= rounding < math.inf:
         raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
     limits = limits or resolve_limits(flight.declared)
+    if world is not None and world.moving and not flight.timed:
+        raise InputError(
+            "A route of waypoints carries no timing, so it cannot be checked against moving "
+            "obstacles. Use a timed flight, such as a .skyc file, or leave them out of the world."
+        )
     flight = placed(flight, world)
     tracks = tracks_of(flight)
     whole = min(float(tracks.spans.min()), 0.0), flight.duration
@@ -70,6 +73,7 @@ def check(
     )
 
     rules = list(clearance_rules(tracks, site, limits, rounding))
+    rules += encounter_rules(tracks, site, whole, limits, rounding)
     if flight.drones > 1 and flight.timed:
         rules.append(separation_rule(tracks, terrain, whole, limits, rounding))
     if flight.timed:
@@ -86,21 +90,12 @@ def check(
     violations: list[Violation] = []
     truncated = []
     for rule in rules:
-        survey = new_ledger(rule.threshold, MAX_SUBJECTS + 1, tracing=False)
-        rule.survey(survey)
-        if math.isfinite(peak(survey)):
+        worst, found, has_more = _judge(flight, tracks, site, limits, rule, MAX_SUBJECTS)
+        if math.isfinite(worst):
             before = rule.sign * extremes.get(rule.kind, rule.sign * -math.inf)
-            extremes[rule.kind] = rule.sign * max(peak(survey), before) + 0.0
-        subjects = breaches(survey)
-        traces = [_trace(rule, subject) for subject in subjects[:MAX_SUBJECTS]]
-        if len(subjects) > MAX_SUBJECTS or any(len(trace) > MAX_EPISODES for trace in traces):
-            truncated.append(rule.kind)
-        if traces:
-            episodes = np.concatenate(
-                [each[:MAX_EPISODES] for each in traces], dtype=subjects.dtype
-            )
-            order = np.lexsort((episodes["drone"], episodes["begin"], -episodes["worst"]))
-            violations += _violations(flight, tracks, site, limits, rule, episodes[order])
+            extremes[rule.kind] = rule.sign * max(worst, before) + 0.0
+        violations += found
+        truncated += [rule.kind] * has_more
 
     climbs = [extremes[kind] for kind in (Kind.CLIMB, Kind.ASCENT) if kind in extremes]
     return Verdict(
@@ -119,6 +114,37 @@ def check(
         truncated=tuple(dict.fromkeys(truncated)),
         unchecked=(*_unchecked(flight, world, limits, straight), *flight.unchecked),
     )
+
+
+def first_encounter(
+    move: Flight, world: World, limits: Limits, rounding: float
+) -> Violation | None:
+    """Where a part of a flight, from its first instant to its last, meets a moving obstacle.
+
+    It is the first episode of the drone that comes nearest, to each group of obstacles.
+    """
+    tracks = tracks_of(move)
+    span = float(tracks.spans.min()), move.duration
+    rules = encounter_rules(tracks, world, span, limits, rounding)
+    found = [each for rule in rules for each in _judge(move, tracks, world, limits, rule, 1)[1]]
+    return min(found, key=lambda violation: violation.start_s, default=None)
+
+
+def _judge(
+    flight: Flight, tracks: Tracks, world: World, limits: Limits, rule: Rule, most: int
+) -> tuple[float, list[Violation], bool]:
+    """A rule's peak, the violations of its `most` worst subjects, and whether there are more."""
+    survey = new_ledger(rule.threshold, most + 1, tracing=False)
+    rule.survey(survey)
+    subjects = breaches(survey)
+    traces = [_trace(rule, subject) for subject in subjects[:most]]
+    if not traces:
+        return peak(survey), [], False
+    episodes = np.concatenate([each[:MAX_EPISODES] for each in traces], dtype=subjects.dtype)
+    order = np.lexsort((episodes["drone"], episodes["begin"], -episodes["worst"]))
+    violations = list(_violations(flight, tracks, world, limits, rule, episodes[order]))
+    has_more = len(subjects) > most or any(len(trace) > MAX_EPISODES for trace in traces)
+    return peak(survey), violations, has_more
 
 
 def _trace(rule: Rule, subject: np.void) -> NDArray[np.void]:
@@ -146,12 +172,11 @@ def _violations(
     near_pads = is_pair & (
         world.terrain.altitudes(points).min(axis=1) < limits.min_altitude - SLACK
     )
-    if rule.kind in _HELD:
+    if rule.is_held:
         _extend_over_holds(tracks, episodes)
     columns = subjects, points.mean(axis=1), near_pads, episodes[["begin", "end", "worst", "time"]]
     for drones, where, is_low, episode in zip(*(each.tolist() for each in columns), strict=True):
         begin, end, worst, time = episode
-        obstacle = world.nearest_obstacle(where, rule.solids) if rule.solids else None
         yield Violation(
             kind=rule.kind,
             drones=tuple(drones),
@@ -164,7 +189,7 @@ def _violations(
             limit=rule.limit,
             margin=rule.margin,
             pad_limit=limits.pad_separation if is_low else None,
-            obstacle=obstacle.name if obstacle else None,
+            obstacle=rule.obstacle(where, time) if rule.obstacle else None,
         )
 
 
@@ -182,7 +207,7 @@ def _unchecked(
     if world is None:
         yield "clearance: no map was given"
         yield "bounds: no map was given"
-    elif not world.obstacles:
+    elif not (world.obstacles or world.moving):
         yield "clearance: the world has no obstacles"
     if flight.highest_pad is not None and (world is None or world.terrain.is_flat):
         reason = "the flight was planned over a terrain, which was not given"

@@ -3,7 +3,7 @@
 import math
 
 from skeinway.core.boxtree import END, START, item_at, next_overlap
-from skeinway.core.cubics import Cubic, box_gaps, hull, section
+from skeinway.core.cubics import Cubic, bow, box_gaps, hull, section
 from skeinway.core.jit import kernel
 from skeinway.core.tracks import Tracks, curve_of
 from skeinway.core.vectors import (
@@ -12,7 +12,6 @@ from skeinway.core.vectors import (
     distance,
     highest,
     lowest,
-    nearest_on_segment,
     norm,
     row,
     sub,
@@ -42,13 +41,13 @@ def _gap(solids: Solids, solid: int, point: Vec) -> float:
 def _read(solids: Solids, curve: Cubic, reach: float) -> Reading:
     """Bound the distance to the solids that come within `reach`.
 
-    The curve lies within `bow` of its chord, and within its hull's box; the box is the tighter
+    The curve lies within its bow of its chord, and within its hull's box; the box is the tighter
     over a flat roof. The distance to a convex solid is convex, so no point of the curve is
     further from one than the furthest control point.
     """
     a, b, c, d = curve
     lower, upper = hull(curve)
-    bow = max(distance(b, nearest_on_segment(b, a, d)), distance(c, nearest_on_segment(c, a, d)))
+    slack = bow(curve)
     most = least = at_begin = at_end = math.inf
     leaf = _next_within(solids, int(START), lower, upper, reach)
     while leaf != END:
@@ -56,7 +55,7 @@ def _read(solids: Solids, curve: Cubic, reach: float) -> Reading:
         gaps = box_gaps(lower, upper, row(solids.tree.lower, leaf), row(solids.tree.upper, leaf))
         near = norm(gaps)
         if near < reach:
-            near = max(near, closest_approach(solids, solid, a, d, 1e-12, reach + bow)[1] - bow)
+            near = max(near, closest_approach(solids, solid, a, d, 1e-12, reach + slack)[1] - slack)
         if near < reach:
             from_a, from_d = _gap(solids, solid, a), _gap(solids, solid, d)
             furthest = max(from_a, _gap(solids, solid, b), _gap(solids, solid, c), from_d)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from skeinway.core.arrays import Flags, Floats
+from skeinway.core.arrays import Flags, Floats, Position
 from skeinway.core.limits import Limits
 from skeinway.core.tracks import Tracks
 from skeinway.core.vectors import as_vec
 from skeinway.verify.altitude import Altimeter, scan_altitude
 from skeinway.verify.clearance import scan_clearance
+from skeinway.verify.encounters import scan_encounters
 from skeinway.verify.endurance import scan_endurance
 from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
 from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
@@ -26,6 +27,7 @@ from skeinway.world.world import World
 _HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
 # Against these faces, a gauge reads the vertical component, or its negative.
 _UP_TO_ZERO, _DOWN_TO_ZERO = (math.inf, math.inf, 0.0), (-math.inf, -math.inf, 0.0)
+_HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
 
 
 class Rule(NamedTuple):
@@ -38,8 +40,10 @@ class Rule(NamedTuple):
     sign: float = 1.0
     """-1 where the limit is a least value, and the scan negates the quantity."""
     margin: float = 0.0
-    solids: Solids | None = None
-    """For a clearance, what it is kept from."""
+    obstacle: Callable[[Position, float], str] | None = None
+    """For a clearance, the name of what is nearest to a point at a time."""
+    is_held: bool = False
+    """Whether the scan leaves out the holds before and after a curve, where it reads the same."""
 
     @property
     def threshold(self) -> float:
@@ -64,6 +68,7 @@ def _per_drone(
         lambda ledger, subject: scan(ledger, subject[0], subject[0] + 1),
         sign,
         margin,
+        is_held=kind in _HELD,
     )
 
 
@@ -83,8 +88,23 @@ def clearance_rules(
             limits.clearance if own is None else own,
         )
         yield _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)._replace(
-            solids=solids
+            obstacle=partial(_nearest, world, solids)
         )
+
+
+def _nearest(world: World, solids: Solids, point: Position, _time: float) -> str:
+    return world.nearest_obstacle(point, solids).name
+
+
+def encounter_rules(
+    tracks: Tracks, world: World, whole: Span, limits: Limits, rounding: float
+) -> Iterator[Rule]:
+    """The clearance from each group of moving obstacles, over the span `whole`."""
+    for group in world.traffic:
+        scan = partial(scan_encounters, tracks, group.movers, whole)
+        limit, margin = group.clearance(limits), rounding + group.rounding
+        rule = _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, margin)
+        yield rule._replace(obstacle=group.nearest, is_held=False)
 
 
 def separation_rule(

@@ -50,6 +50,8 @@ class Movers(NamedTuple):
     """Every shape, round its own (0, 0, 0). A sphere is a point with a swell."""
     pieces: Ints
     """(body, 2): each body has the pieces of `shapes` from the first up to the second."""
+    boxes: Floats
+    """(body, 2, 3): the corners of a box round each body's shape."""
     owner: Ints
     """(body,): the index of the obstacle that each belongs to. They are in its order."""
     tree: TimeTree
@@ -70,10 +72,10 @@ def movers_of(obstacles: Sequence[MovingObstacle]) -> Movers:
     laps = repeats * (tracks.spans[tracks.first[1:] - 1, 1] - tracks.spans[tracks.first[:-1], 0])
     first, every = np.cumsum([0, *(len(shape.counts) for shape in shapes)]), gathered(shapes)
     lower, upper = piece_boxes(every)
-    boxes = np.minimum.reduceat(lower, first[:-1]), np.maximum.reduceat(upper, first[:-1])
-    tree = _index(tracks, laps, boxes[0][owner], boxes[1][owner])
+    corners = np.minimum.reduceat(lower, first[:-1]), np.maximum.reduceat(upper, first[:-1])
+    boxes = np.stack(corners, axis=1)[owner]
     pieces = np.column_stack([first[owner], first[owner + 1]])
-    return Movers(tracks, laps, indexed(every), pieces, owner, tree)
+    return Movers(tracks, laps, indexed(every), pieces, boxes, owner, _index(tracks, laps, boxes))
 
 
 def _pieces(obstacle: MovingObstacle, owner: int) -> Pieces:
@@ -94,8 +96,7 @@ def _tracks(obstacle: MovingObstacle) -> Tracks:
     return tracks._replace(spans=tracks.spans + obstacle.start)
 
 
-def _index(tracks: Tracks, laps: Floats, below: Floats, above: Floats) -> TimeTree:
-    """`below` and `above`, (body, 3), are the corners of the box round each shape."""
+def _index(tracks: Tracks, laps: Floats, boxes: Floats) -> TimeTree:
     lengths = _leg_lengths(tracks.controls)
     size = max(_SHORTEST_STRETCH, float(lengths.sum()) / _MOST_STRETCHES)
     most = int(2 * lengths.sum() / size) + 2 * len(laps)
@@ -105,8 +106,8 @@ def _index(tracks: Tracks, laps: Floats, below: Floats, above: Floats) -> TimeTr
     centres = (lower + upper) / 2 * (1.0, 1.0, 1.0, _TYPICAL_SPEED)
     lower[np.diff(bodies, prepend=-1) > 0, TIME] = -np.inf
     upper[np.diff(bodies, append=len(laps)) > 0, TIME] = np.inf
-    lower[:, :TIME] += below[bodies]
-    upper[:, :TIME] += above[bodies]
+    lower[:, :TIME] += boxes[bodies, 0]
+    upper[:, :TIME] += boxes[bodies, 1]
     tree = build_time_tree(lower, upper, centres)
     return tree._replace(items=np.where(tree.items < 0, -1, bodies[tree.items]))
 
@@ -220,31 +221,34 @@ def moving_distances(
 
 
 @kernel
-def _fill_positions(movers: Movers, times: Floats, places: Floats) -> None:
-    for body in range(len(movers.laps)):
+def _fill_positions(movers: Movers, times: Floats, bodies: Ints, places: Floats) -> None:
+    for index, body in enumerate(bodies):
         for instant in range(len(times)):
-            set_row(places[instant], body, position_of(movers, body, times[instant]))
+            set_row(places[instant], index, position_of(movers, body, times[instant]))
 
 
-def positions_at(movers: Movers, times: Floats) -> Floats:
-    """Where the (0, 0, 0) of every body's shape is, (time, body, 3)."""
-    places = np.empty((len(times), len(movers.laps), 3))
-    _fill_positions(movers, np.array(times, np.float64), places)
+def positions_at(movers: Movers, times: Floats, bodies: Ints | None = None) -> Floats:
+    """Where the (0, 0, 0) of each body's shape is, (time, body, 3): of all, or of some."""
+    bodies = np.arange(len(movers.laps)) if bodies is None else np.array(bodies, np.int64)
+    places = np.empty((len(times), len(bodies), 3))
+    _fill_positions(movers, np.array(times, np.float64), bodies, places)
     return places
 
 
 def pieces_at(movers: Movers, time: float) -> Pieces:
     """Every body as it stands at a time, for the queries of still obstacles. Owners are bodies."""
-    shapes, each = movers.shapes, np.diff(movers.pieces)[:, 0]
-    bodies, pieces = np.repeat(np.arange(len(each)), each), _runs(movers.pieces[:, 0], each)
-    shifts, counts = (
-        positions_at(movers, np.array([time]))[0, bodies],
-        np.diff(shapes.first)[pieces],
-    )
+    places = positions_at(movers, np.array([time]))[0]
+    return pieces_placed(movers, np.arange(len(places)), places)
+
+
+def pieces_placed(movers: Movers, bodies: Ints, places: Floats) -> Pieces:
+    """The shapes of some bodies, each with its (0, 0, 0) at a place, (n, 3). Owners are bodies."""
+    shapes, each = movers.shapes, np.diff(movers.pieces[bodies])[:, 0]
+    pieces, shifts = _runs(movers.pieces[bodies, 0], each), np.repeat(places, each, axis=0)
+    counts, sizes = np.diff(shapes.first)[pieces], shapes.sizes[pieces]
     corners = shapes.corners[_runs(shapes.first[pieces], counts)] + np.repeat(shifts, counts, 0)
-    sizes = shapes.sizes[pieces]
     sizes[:, [BOTTOM, TOP]] += shifts[:, 2:]
-    return Pieces(corners, counts, sizes, bodies)
+    return Pieces(corners, counts, sizes, np.repeat(bodies, each))
 
 
 def _runs(starts: Ints, counts: Ints) -> Ints:

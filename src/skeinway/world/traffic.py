@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skeinway.core.arrays import Position
 from skeinway.core.limits import Limits
-from skeinway.world.movers import Movers, movers_of
+from skeinway.world.distance import FAR
+from skeinway.world.movers import Movers, movers_of, moving_distances
 from skeinway.world.moving import MovingObstacle, OtherShow
 
 
@@ -24,7 +26,10 @@ class Traffic(NamedTuple):
         """How far the bodies may be from their curves, in metres."""
         return _terms(self.obstacles[0])[2]
 
-    def name(self, body: int) -> str:
+    def nearest(self, point: Position, time: float) -> str:
+        """The name of the body that is nearest to a point at a time."""
+        points = np.reshape(point, (1, 1, 3))
+        body = int(moving_distances(self.movers, points, np.array([time]), FAR)[1][0, 0])
         owner = int(self.movers.owner[body])
         obstacle = self.obstacles[owner]
         if not isinstance(obstacle, OtherShow):

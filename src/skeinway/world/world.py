@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
@@ -102,6 +103,14 @@ class World:
                 for each in self.moving
             ]
         )
+
+    @cached_property
+    def still(self) -> "World":
+        """This world without its moving obstacles. The two share their indexes."""
+        _ = self.groups
+        still = copy(self)
+        still.moving, still.traffic = (), ()
+        return still
 
     def moving_at(self, time: float) -> Solids:
         """The moving obstacles as they stand at a time. Each body is an owner of its own."""
