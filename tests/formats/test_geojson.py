@@ -7,7 +7,7 @@ import shapely
 
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
-from skeinway.formats.geojson import read_buildings
+from skeinway.mission.maps import load_world
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.world import World
 from tests.formats.junk import JUNK, spoiled
@@ -30,10 +30,10 @@ def feature(kind, coordinates, **properties):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(*features, origin=ORIGIN, default_height=None, **members):
+    def read(*features, origin=ORIGIN, options=None, **members):
         document = {"type": "FeatureCollection", "features": features} | members
         (tmp_path / "map.geojson").write_text(json.dumps(document))
-        return read_buildings(tmp_path / "map.geojson", origin, default_height)
+        return load_world(tmp_path / "map.geojson", origin=origin, **options or {})
 
     return read
 
@@ -56,7 +56,7 @@ def test_holes_parts_and_collections(read):
         (25, math.inf, "building feature 3"),
         (16, 5, "building feature 5"),
     ]
-    np.testing.assert_allclose(buildings.extent, [[-9, 0], [53, 55]], atol=1e-6)
+    np.testing.assert_allclose(buildings.bounds, [[-9, 0, 0], [53, 55, math.inf]])
     assert buildings.assumptions == {
         "heights_from_floors": 1,
         "infinite_heights": 1,
@@ -97,7 +97,9 @@ def test_an_open_ring_with_altitudes(read):
 def test_a_map_across_the_date_line_is_centred_on_it(read):
     fiji = Location(-16.8, 180.0)
     buildings = read(feature("Polygon", [square(-50, -50, 100, fiji)]), origin=None)
-    np.testing.assert_allclose(buildings.extent, [[-50, -50], [50, 50]], atol=0.02)
+    np.testing.assert_allclose(
+        buildings.obstacles[0].footprint.bounds, [-50, -50, 50, 50], atol=0.02
+    )
 
 
 def test_a_named_projection_is_converted(read):
@@ -105,12 +107,14 @@ def test_a_named_projection_is_converted(read):
     outline = [[500_000, 0], [500_100, 0], [500_100, 100], [500_000, 100]]
     crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32631"}}
     buildings = read(feature("Polygon", [outline]), origin=Location(0, 3), crs=crs)
-    np.testing.assert_allclose(buildings.extent, [[0, 0], [100 / 0.9996] * 2], atol=1e-3)
+    np.testing.assert_allclose(
+        buildings.obstacles[0].footprint.bounds, [0, 0, 100 / 0.9996, 100 / 0.9996], atol=1e-3
+    )
 
 
 HOUSE = feature("Polygon", [square(0, 0, 10)])
 REFUSED = {
-    "EPSG:4326": ([feature("Polygon", [[[5e5, 4e6], [5e5, 5e6], [6e5, 4e6]]])], {}),
+    "Give its 'crs'": ([feature("Polygon", [[[5e5, 4e6], [5e5, 5e6], [6e5, 4e6]]])], {}),
     "km from the origin": ([feature("Polygon", [[p[::-1] for p in square(0, 0, 9)]])], {}),
     "id 4 has a ring": ([feature("Polygon", [[[0, math.nan], [0, 1], [1, 1]]], id=4)], {}),
     "feature 2 has a ring": ([HOUSE, feature("Polygon", square(0, 0, 9))], {}),
@@ -154,7 +158,7 @@ def test_a_wrong_value_anywhere_is_read_or_plainly_refused(read, junk):
     ],
 )
 def test_real_cities(shared, name, prisms, with_holes, without_height):
-    buildings = read_buildings(shared / "data/maps/geojson" / f"{name}.geojson")
+    buildings = load_world(shared / "data/maps/geojson" / f"{name}.geojson")
     footprints = [prism.footprint for prism in buildings.obstacles]
     assert len(footprints) == prisms
     assert shapely.is_valid(footprints).all()

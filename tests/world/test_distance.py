@@ -98,8 +98,12 @@ def test_a_cylinder_has_a_top_and_a_prism_may_have_none():
 def test_convex_pieces_tile_their_footprint(seed):
     prisms = [each for each in naive.random_obstacles(seed, 12) if isinstance(each, Prism)]
     prisms.append(Prism(shapely.box(0, 0, 9, 9) - shapely.box(3, 3, 6, 6), 0, 1))
-    for prism, rings in zip(prisms, convex_rings(prisms), strict=True):
-        pieces = [shapely.Polygon(ring) for ring in rings]
+    prisms.append(Prism(shapely.Polygon([(0, 0), (0, 2), (0, 4), (3, 0)]), 0, 1))
+    corners, counts, owners = convex_rings(prisms)
+    rings = np.array([shapely.Polygon(ring) for ring in np.split(corners, counts.cumsum()[:-1])])
+    assert all(ring.exterior.is_ccw for ring in rings)
+    for index, prism in enumerate(prisms):
+        pieces = rings[owners == index]
         assert sum(piece.convex_hull.area for piece in pieces) == pytest.approx(
             prism.footprint.area
         )

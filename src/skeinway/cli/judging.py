@@ -91,21 +91,21 @@ def load_case(
     origin = world.origin if world else None
     if origin is not None and place is not None:
         raise InputError("The mission's world has an origin already. Leave out --origin.")
-    flight = load_flight(*flights, origin=origin if place is None else _location(place))
+    flight = load_flight(*flights, origin=origin if place is None else location(place))
     if maps:
         from skeinway.mission.maps import with_maps
 
-        if flight.origin is None:
+        world = with_maps(world, maps, flight.origin or origin)
+        if world.origin is not None and (flight.origin or origin) is None:
             raise InputError(
                 "The flight has no location, so it cannot be placed on a map. "
                 "Pass --origin, or a mission whose world has an 'origin'."
             )
-        world = with_maps(world, maps, flight.origin)
     flagged = {name: value for name, value in flags.items() if value is not None}
     return flight, world, resolve_limits(flagged, stated, flight.declared)
 
 
-def _location(place: str) -> "Location":
+def location(place: str) -> "Location":
     from skeinway.core.flight import Location
 
     fault = InputError(f"--origin takes degrees such as 40.778,-73.9545, not '{place}'.")

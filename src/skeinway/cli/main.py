@@ -11,6 +11,7 @@ import typer
 from skeinway.cli.check import check
 from skeinway.cli.export import export
 from skeinway.cli.init import init
+from skeinway.cli.map import show_map
 from skeinway.cli.plan import plan
 from skeinway.cli.study import study
 from skeinway.cli.train import train
@@ -65,3 +66,4 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
 
 for _command in (init, plan, check, export, view, train, study):
     app.command()(_with_plain_errors(_command))
+app.command("map")(_with_plain_errors(show_map))

@@ -72,9 +72,10 @@ def plan(
 
 def _describe(result: "Result", written: list[Path]) -> str:
     from skeinway.cli.verdict import describe_verdict
+    from skeinway.mission.assumptions import described
 
     lines = [describe_verdict(result.verdict), *result.notes]
-    lines += [f"Map: {what}: {count}." for what, count in result.mission.world.assumptions.items()]
+    lines += [f"Map: {each}" for each in described(result.mission.world.assumptions)]
     for name, files in result.exports.items():
         further = (
             entry for entry in files.verdict.unchecked if entry not in result.verdict.unchecked

@@ -2,7 +2,6 @@
 
 import math
 import re
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Location
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
-from skeinway.formats.layers import Layer
+from skeinway.formats.layers import Layer, MapFile
 from skeinway.formats.tables import Row, is_number, read_rows
 from skeinway.world.obstacles import Box
 
@@ -22,9 +21,9 @@ _EAST_NORTH_UP = [1, 0, 2]
 _KEYWORDS = ("boundary", "block")
 
 
-def read_colliders(path: Path) -> Layer:
+def read_colliders(file: MapFile) -> Layer:
     """Centres and half sizes along north, east and up, after a line with the origin."""
-    subject = f"The map '{path}'"
+    path, subject = file.path, file.subject
     table = read_rows(read_bytes(path, "map", MAX_BYTES), subject)
     rows, origin = table.rows, None
     if rows and rows[0].cells[0].lower().startswith("lat0"):
@@ -45,7 +44,7 @@ def read_colliders(path: Path) -> Layer:
         for low, high, row in zip(lower.tolist(), upper.tolist(), rows[1:], strict=True)
     ]
     extent = np.array([[*lower.min(axis=0)[:2], 0.0], [*upper.max(axis=0)[:2], math.inf]])
-    return Layer(extent=extent, origin=origin, boxes=list(boxes))
+    return Layer("boxes", {"boxes": len(boxes)}, extent=extent, origin=origin, boxes=list(boxes))
 
 
 def _origin(row: Row, subject: str) -> Location:
@@ -58,9 +57,9 @@ def _origin(row: Row, subject: str) -> Location:
     )
 
 
-def read_course_world(path: Path) -> Layer:
+def read_course_world(file: MapFile) -> Layer:
     """A `boundary` line and `block` lines, each with two corners and perhaps a colour."""
-    subject = f"The map '{path}'"
+    path, subject = file.path, file.subject
     text = decode_text(read_bytes(path, "map", MAX_BYTES), subject)
     boundaries, boxes = [], []
     for number, line in enumerate(text.splitlines(), start=1):
@@ -79,7 +78,7 @@ def read_course_world(path: Path) -> Layer:
             boxes.append(Box(lower, upper, f"the block on line {number} of {path.name}"))
     if len(boundaries) != 1:
         raise InputError(f"{subject} needs one 'boundary' line, and has {len(boundaries)}.")
-    return Layer(extent=boundaries[0], boxes=list(boxes))
+    return Layer("boxes", {"boxes": len(boxes)}, extent=boundaries[0], boxes=list(boxes))
 
 
 def _corners(words: list[str], where: str) -> Floats:

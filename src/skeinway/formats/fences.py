@@ -1,9 +1,7 @@
 """A `.plan`'s geofence as obstacles, and a world's obstacles as a geofence. It has no height."""
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 import shapely
@@ -12,7 +10,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
-from skeinway.formats.legs import local_points
+from skeinway.formats.layers import DEGREES, Layer, MapFile, Zone
 from skeinway.formats.qgc_plan import (
     Circle,
     Fence,
@@ -21,7 +19,7 @@ from skeinway.formats.qgc_plan import (
     decode_fence,
     is_plan,
 )
-from skeinway.world.geodesy import centre_of, to_geographic
+from skeinway.world.geodesy import to_geographic
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
 from skeinway.world.world import World
 
@@ -29,8 +27,6 @@ MAX_BYTES = 64 * MEGABYTE
 CAPACITY = 64
 """Fence points that PX4 holds. A circle is one."""
 
-_SURROUND = 100.0
-"""How far the solid round a keep-in zone reaches beyond its extent."""
 _ROOM = 10.0
 """What the fence leaves round a route in a world with no bounds."""
 _NEAR = 50.0
@@ -39,62 +35,33 @@ _PLAY = 0.05
 _MOST_CORNERS = 8
 
 
-class Zones(NamedTuple):
-    obstacles: list[Obstacle]
-    origin: Location
-    extent: Floats | None
-    """(2, 2): the lower and the upper corner of where drones must stay, if they must."""
-
-
-def read_zones(path: Path, origin: Location | None) -> Zones:
-    """The geofence of a `.plan`, in metres round `origin`, by default the fence's centre."""
-    document = parse_json(read_bytes(path, "map", MAX_BYTES), f"The map '{path}'")
+def read_fence(file: MapFile) -> Layer:
+    """The geofence of a `.plan`. A drone must be within every keep-in shape."""
+    document = parse_json(read_bytes(file.path, "map", MAX_BYTES), file.subject)
     try:
         if not is_plan(document):
             raise InputError("it is not a QGroundControl plan.")
-        return _zones(decode_fence(document), origin)
+        shapes = list(_zones(decode_fence(document)))
+        if not shapes:
+            raise InputError("its geofence has no polygon and no circle.")
     except InputError as error:
-        raise InputError(f"Cannot read '{path}' as a map: {error}") from error
+        raise InputError(f"Cannot read '{file.path}' as a map: {error}") from error
+    no_fly = [zone for zone, is_inclusion in shapes if not is_inclusion]
+    keep_in = [[zone] for zone, is_inclusion in shapes if is_inclusion]
+    counts = {"no-fly zones": len(no_fly), "keep-in zones": len(keep_in)}
+    return Layer("geofence", counts, DEGREES, no_fly=no_fly, keep_in=keep_in)
 
 
-def _zones(fence: Fence, origin: Location | None) -> Zones:
-    """Keep-out shapes as infinitely tall obstacles, and keep-in shapes as the solid round them.
-
-    A drone must be within every keep-in shape. Messages continue a sentence about the file.
-    """
-    places = [place for each in fence.polygons for place in each.polygon]
-    places += [each.circle.center for each in fence.circles]
-    if not places:
-        raise InputError("its geofence has no polygon and no circle.")
-    origin = origin or centre_of(*np.transpose(places)[::-1])
-    obstacles: list[Obstacle] = []
-    allowed: list[shapely.Geometry] = []
+def _zones(fence: Fence) -> Iterator[tuple[Zone, bool]]:
+    """Each shape, and whether it keeps drones in. Messages continue a sentence about the file."""
     for number, polygon in enumerate(fence.polygons, start=1):
-        outline = shapely.Polygon(_local(polygon.polygon, origin))
+        outline = shapely.Polygon([(lon, lat) for lat, lon in polygon.polygon])
         if not outline.is_valid:
             raise InputError(f"fence polygon {number} crosses itself, or has no area.")
-        if polygon.inclusion:
-            allowed.append(outline)
-        else:
-            obstacles.append(Prism(outline, 0.0, math.inf, f"keep-out polygon {number}"))
-    for number, circle in enumerate(fence.circles, start=1):
-        (x, y), radius = _local([circle.circle.center], origin)[0], circle.circle.radius
-        if circle.inclusion:
-            allowed.append(shapely.Point(x, y).buffer(radius, quad_segs=32))
-        else:
-            obstacles.append(Cylinder((x, y, 0.0), radius, math.inf, f"keep-out circle {number}"))
-    if not allowed:
-        return Zones(obstacles, origin, None)
-    inside = shapely.intersection_all(allowed)
-    if not inside.area:
-        raise InputError("its keep-in shapes have no area in common.")
-    extent = np.reshape(inside.bounds, (2, 2))
-    outside = shapely.box(*(extent[0] - _SURROUND), *(extent[1] + _SURROUND)).difference(inside)
-    return Zones([*obstacles, Prism(outside, 0.0, math.inf, "the keep-in fence")], origin, extent)
-
-
-def _local(places: Sequence[tuple[float, float]], origin: Location) -> Floats:
-    return local_points(np.array([(lon, lat, 0.0) for lat, lon in places]), origin)[:, :2]
+        yield Zone(outline, 0.0, math.inf, f"keep-out polygon {number}"), polygon.inclusion
+    for number, each in enumerate(fence.circles, start=1):
+        centre, name = shapely.Point(each.circle.center[::-1]), f"keep-out circle {number}"
+        yield Zone(centre, 0.0, math.inf, name, radius=each.circle.radius), each.inclusion
 
 
 def fence_round(route: Floats, world: World, clearance: float, origin: Location) -> Fence:

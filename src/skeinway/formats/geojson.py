@@ -1,25 +1,39 @@
-"""Building footprints in GeoJSON (RFC 7946), read as prisms that stand on the ground."""
+"""Buildings, no-fly zones and keep-in fences in GeoJSON (RFC 7946)."""
 
-import os
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import shapely
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
-from skeinway.formats.files import MEGABYTE, collector_paused, parse_json, read_bytes
-from skeinway.formats.heights import building_height
-from skeinway.world.geodesy import MAX_REACH, centre_of, to_local
-from skeinway.world.obstacles import Prism
+from skeinway.formats.cityjson import read_city
+from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
+from skeinway.formats.heights import building_base, building_height, greatest, least, values
+from skeinway.formats.layers import DEGREES, Layer, MapFile, Zone
 
 MAX_BYTES = 256 * MEGABYTE
+BUILDINGS, NO_FLY, KEEP_IN = "buildings", "no-fly", "keep-in"
 
-_WALL_HALF_WIDTH = 0.01
+Ring: TypeAlias = list[Any]
+
+_KINDS = {
+    "nofly": NO_FLY,
+    "noflyzone": NO_FLY,
+    "keepout": NO_FLY,
+    "keepin": KEEP_IN,
+    "geofence": KEEP_IN,
+}
+_KIND_KEYS = ("kind", "type", "zone")
+_FLOOR_KEYS = ("floor", "bottom", "min_height")
+_TOP_KEYS = ("top", "ceiling", "height")
+_LONGEST_EDGE = 0.005
+"""Degrees. An edge that is straight in degrees bends in metres, by under 1 cm on this length."""
+_BAD_RING = "has a ring that is not a list of [longitude, latitude] in finite numbers."
 _GEOMETRIES = (
     "Point",
     "MultiPoint",
@@ -31,57 +45,70 @@ _GEOMETRIES = (
 )
 
 
-class Buildings(NamedTuple):
-    obstacles: list[Prism]
-    """One for each polygon. The polygons of one feature share its name."""
-    origin: Location
-    extent: Floats
-    """(2, 2): the lower and the upper corner of the footprints, in x and y."""
-    assumptions: dict[str, int]
-    """How many features were repaired, skipped or given a height, by the kind of case."""
+class _Part(NamedTuple):
+    """A polygon or a circle of a feature."""
 
-
-class _Footprint(NamedTuple):
-    rings: list[Floats]
-    """The outline, then the holes, each (corner, 2) in the file's coordinates."""
-    height: float
+    rings: list[Ring]
+    """The outline, then the holes. A circle has its centre as its outline."""
+    kind: str
+    floor: float
+    top: float
     name: str
+    clearance: float | None
+    radius: float
 
 
-@collector_paused()
-def read_buildings(
-    path: str | os.PathLike[str],
-    origin: Location | None = None,
-    default_height: float | None = None,
-) -> Buildings:
-    """Read a map into metres around `origin`, by default its centre.
-
-    A building with neither a height nor a floor count is `default_height` tall, or infinitely.
-    """
-    subject = f"The map '{path}'"
-    document = parse_json(read_bytes(path, "map", MAX_BYTES), subject)
-    assumptions: Counter[str] = Counter()
-    footprints = _footprints(_features(document, subject), default_height, assumptions, subject)
-    rings = [ring for footprint in footprints for ring in footprint.rings]
-    lon, lat = _degrees(np.concatenate(rings), document.get("crs"), subject)
-    origin = origin or centre_of(lon, lat)
-    corners = _project(lon, lat, origin, subject)
-
-    outlines = np.asarray(
-        shapely.linearrings(corners, indices=_owners([len(ring) for ring in rings]))
+def read_json_map(file: MapFile) -> Layer:
+    """GeoJSON, or CityJSON, which has the same suffix."""
+    document = parse_json(read_bytes(file.path, "map", MAX_BYTES), file.subject)
+    if isinstance(document, dict) and document.get("type") == "CityJSON":
+        if file.kind is not None:
+            raise InputError(f"{file.subject} is CityJSON, which takes no 'kind'.")
+        return read_city(document, file)
+    features, assumptions = _features(document, file.subject), Counter[str]()
+    parts = _parts(features, file, assumptions)
+    crs = file.crs or _crs(document.get("crs"), file.subject)
+    zones: dict[str, list[Zone]] = {BUILDINGS: [], NO_FLY: [], KEEP_IN: []}
+    for shape, part in zip(_shapes(parts, file.subject), parts, strict=True):
+        if part.radius:
+            shape = shapely.Point(shape.exterior.coords[0])
+        elif part.kind != BUILDINGS and crs == DEGREES and _is_long(shape):
+            shape = shapely.segmentize(shape, _LONGEST_EDGE)
+        zones[part.kind].append(Zone(shape, *part[2:]))
+    names = {BUILDINGS: "footprints", NO_FLY: "no-fly zones", KEEP_IN: "keep-in zones"}
+    return Layer(
+        kind=", ".join(kind for kind in zones if zones[kind]),
+        counts={"features": len(features)} | {names[k]: len(zones[k]) for k in zones if zones[k]},
+        crs=crs,
+        buildings=zones[BUILDINGS],
+        no_fly=zones[NO_FLY],
+        keep_in=[zones[KEEP_IN]] if zones[KEEP_IN] else [],
+        assumptions=assumptions,
     )
-    polygons = np.asarray(
-        shapely.polygons(outlines, indices=_owners([len(each.rings) for each in footprints]))
-    )
-    for index in np.flatnonzero(~shapely.is_valid(polygons)):
-        polygons[index] = _repair(polygons[index])
-        assumptions["repaired_outlines"] += 1
-    prisms = [
-        Prism(footprint=polygon, bottom=0.0, top=footprint.height, name=footprint.name)
-        for polygon, footprint in zip(polygons, footprints, strict=True)
-    ]
-    extent = np.array([corners.min(axis=0), corners.max(axis=0)])
-    return Buildings(prisms, origin, extent, dict(sorted(assumptions.items())))
+
+
+def _is_long(shape: shapely.Polygon) -> bool:
+    """Whether to cut its edges. A broken one would lose parts, and a vast one is not in degrees."""
+    return _LONGEST_EDGE < shape.length < 720.0 and bool(shape.is_valid)
+
+
+def _shapes(parts: list[_Part], subject: str) -> list[Any]:
+    rings = [ring for part in parts for ring in part.rings]
+    if (corners := _corners(rings)) is None:
+        name = next(part.name for part in parts if _corners(part.rings) is None)
+        raise InputError(f"{subject}: {name} {_BAD_RING}")
+    outlines = shapely.linearrings(corners, indices=_owners(list(map(len, rings))))
+    owners = _owners([len(part.rings) for part in parts])
+    return list(np.asarray(shapely.polygons(np.asarray(outlines), indices=owners)))
+
+
+def _corners(rings: list[Ring]) -> Floats | None:
+    """(corner, 2), if all are pairs of finite numbers."""
+    try:
+        corners = np.array([position[:2] for ring in rings for position in ring], np.float64)
+    except (TypeError, ValueError, KeyError, OverflowError):
+        return None
+    return corners if corners.shape[1:] == (2,) and np.isfinite(corners).all() else None
 
 
 def _owners(counts: list[int]) -> Ints:
@@ -102,31 +129,80 @@ def _features(document: Any, subject: str) -> list[Any]:
     )
 
 
-def _footprints(
-    features: list[Any], default_height: float | None, assumptions: Counter[str], subject: str
-) -> list[_Footprint]:
-    footprints: list[_Footprint] = []
+def _parts(features: list[Any], file: MapFile, assumptions: Counter[str]) -> list[_Part]:
+    parts: list[_Part] = []
     for number, feature in enumerate(features, start=1):
         if not isinstance(feature, dict) or "geometry" not in feature:
-            raise InputError(f"{subject}: feature {number} is not an object with a 'geometry'.")
+            raise InputError(
+                f"{file.subject}: feature {number} is not an object with a 'geometry'."
+            )
         tags = _tags(feature.get("properties"))
-        name = _name(feature, tags, number)
+        kind = _kind(tags, file.kind, feature["geometry"])
+        name = _name(feature, tags, number, kind)
         try:
-            parts = list(_polygons(feature["geometry"], "building" in tags))
+            parts += _parts_of(feature["geometry"], tags, kind, name, file, assumptions)
         except InputError as error:
-            raise InputError(f"{subject}: {name} {error}") from error
-        if polygons := [rings for rings in parts if rings]:
-            height, assumed = building_height(tags, default_height)
-            assumptions.update(assumed)
-            footprints.extend(_Footprint(rings, height, name) for rings in polygons)
-        if not polygons or len(polygons) < len(parts):
-            assumptions["skipped_non_polygons"] += 1
-    if not footprints:
+            raise InputError(f"{file.subject}: {name} {error}") from error
+    if not parts:
         raise InputError(
-            f"{subject} has no polygons among its {len(features)} features. "
+            f"{file.subject} has no polygons among its {len(features)} features. "
             "Export the buildings as Polygon or MultiPolygon footprints."
         )
-    return footprints
+    return parts
+
+
+def _parts_of(
+    geometry: Any, tags: dict[str, Any], kind: str, name: str, file: MapFile, assumed: Counter[str]
+) -> list[_Part]:
+    """Messages continue a sentence about the feature."""
+    radius = 0.0
+    if kind != BUILDINGS and _is_point(geometry) and (radius := _length(tags, "radius") or 0.0):
+        members = [[_ring([geometry.get("coordinates")])]]
+    else:
+        is_area = kind != BUILDINGS or "building" in tags or "building:part" in tags
+        members = list(_polygons(geometry, is_area))
+    polygons = [rings for rings in members if rings]
+    if not polygons or len(polygons) < len(members):
+        if kind != BUILDINGS:
+            raise InputError("has no area. It needs a polygon, or a point with a 'radius'.")
+        assumed["skipped_non_polygons"] += 1
+    if not polygons:
+        return []
+    if kind == BUILDINGS:
+        top, of_top = building_height(tags, file.default_height)
+        floor, of_floor = building_base(tags, top)
+        for assumption in of_top + of_floor:
+            assumed[assumption] += 1
+    else:
+        floor, top = least(tags, _FLOOR_KEYS), greatest(tags, _TOP_KEYS) or math.inf
+        for key in _FLOOR_KEYS + _TOP_KEYS:  # A limit that cannot be read is refused.
+            _length(tags, key)
+        if floor >= top:
+            raise InputError(f"has its floor at {floor:g} m, which is not below its top.")
+    clearance = _length(tags, "clearance")
+    return [_Part(rings, kind, floor, top, name, clearance, radius) for rings in polygons]
+
+
+def _is_point(geometry: Any) -> bool:
+    return isinstance(geometry, dict) and geometry.get("type") == "Point"
+
+
+def _kind(tags: dict[str, Any], default: str | None, geometry: Any) -> str:
+    for key in _KIND_KEYS:
+        if key in tags and (kind := _KINDS.get(re.sub("[-_ ]", "", str(tags[key]).lower()))):
+            return kind
+    kind = default or BUILDINGS
+    return NO_FLY if kind == BUILDINGS and "radius" in tags and _is_point(geometry) else kind
+
+
+def _length(tags: dict[str, Any], key: str) -> float | None:
+    if tags.get(key, "") == "":
+        return None
+    if not (lengths := values(tags, (key,))) or not math.isfinite(max(lengths)):
+        raise InputError(
+            f"has the {key} {tags[key]!r:.40}. Write it in metres or feet, such as 30 or '100 ft'."
+        )
+    return max(lengths)
 
 
 def _tags(properties: Any) -> dict[str, Any]:
@@ -137,28 +213,27 @@ def _tags(properties: Any) -> dict[str, Any]:
     return tags | _tags(tags.get("tags"))
 
 
-def _name(feature: dict[str, Any], tags: dict[str, Any], number: int) -> str:
+def _name(feature: dict[str, Any], tags: dict[str, Any], number: int, kind: str) -> str:
     identifier = feature.get("id", tags.get("@id", tags.get("id", tags.get("osm_id"))))
     reference = f"feature {number}" if identifier is None else f"id {identifier}"
-    return (
-        f"building '{tags['name']}' ({reference})" if tags.get("name") else f"building {reference}"
-    )
+    noun = "building" if kind == BUILDINGS else f"{kind} zone"
+    return f"{noun} '{tags['name']}' ({reference})" if tags.get("name") else f"{noun} {reference}"
 
 
-def _polygons(geometry: Any, is_building: bool) -> Iterator[list[Floats]]:
+def _polygons(geometry: Any, is_area: bool) -> Iterator[list[Ring]]:
     """The rings of each part of a geometry. A point or a line has none."""
     match geometry:
         case {"type": "Polygon", "coordinates": list(rings)}:
             yield [_ring(ring) for ring in rings]
         case {"type": "MultiPolygon", "coordinates": list(polygons)}:
             for rings in polygons:
-                yield from _polygons({"type": "Polygon", "coordinates": rings}, is_building)
+                yield from _polygons({"type": "Polygon", "coordinates": rings}, is_area)
         case {"type": "GeometryCollection", "geometries": list(members)}:
             for member in members:
-                yield from _polygons(member, is_building)
+                yield from _polygons(member, is_area)
         # Some converters leave a building's closed way as a line.
         case {"type": "LineString", "coordinates": [start, *_, end] as ring} if (
-            is_building and start == end
+            is_area and start == end
         ):
             yield [_ring(ring)]
         case None | {"type": "Point" | "MultiPoint" | "LineString" | "MultiLineString"}:
@@ -170,78 +245,21 @@ def _polygons(geometry: Any, is_building: bool) -> Iterator[list[Floats]]:
             )
 
 
-def _ring(positions: Any) -> Floats:
-    """The corners of a ring, (corner, 2), at least the four that Shapely asks for."""
-    try:
-        corners = np.array([position[:2] for position in positions], dtype=np.float64)
-    except (TypeError, ValueError, KeyError, OverflowError):
-        corners = np.empty(0)
-    if corners.shape[1:] != (2,) or not np.isfinite(corners).all():
-        raise InputError(
-            "has a ring that is not a list of [longitude, latitude] in finite numbers."
-        )
-    return corners if len(corners) >= 4 else np.resize(corners, (4, 2))
+def _ring(positions: Any) -> Ring:
+    """With at least the four corners that Shapely asks for."""
+    if not isinstance(positions, list) or not positions:
+        raise InputError(_BAD_RING)
+    return positions if len(positions) >= 4 else (positions * 4)[:4]
 
 
-def _degrees(corners: Floats, crs: Any, subject: str) -> tuple[Floats, Floats]:
-    """Longitude and latitude, converted from the system that a `crs` member names, if any."""
-    lon, lat = corners.T
-    if code := _epsg_code(crs, subject):
-        from pyproj import Transformer
-        from pyproj.exceptions import ProjError
-
-        try:
-            lon, lat = Transformer.from_crs(code, 4326, always_xy=True).transform(lon, lat)
-        except ProjError as error:
-            raise InputError(f"{subject} is in EPSG:{code}, an unknown system.") from error
-    outside = ~((np.abs(lon) <= 360.0) & (np.abs(lat) <= 90.0))
-    if outside.any():
-        x, y = corners[outside.argmax()]
-        raise InputError(
-            f"{subject} has the point [{x:.10g}, {y:.10g}], which is not [longitude, latitude]. "
-            "Export it in WGS 84 (EPSG:4326), or name its EPSG code in a 'crs' member."
-        )
-    return lon, lat
-
-
-def _epsg_code(crs: Any, subject: str) -> int | None:
-    """The code in a `crs` member of the 2008 format; None for WGS 84 degrees."""
-    match crs:
+def _crs(member: Any, subject: str) -> str:
+    """The system in a `crs` member of the 2008 format."""
+    match member:
         case None:
-            return None
+            return DEGREES
         case {"properties": {"name": str(name)}} | str(name):
             if name.upper().endswith("CRS84"):
-                return None
+                return DEGREES
             if found := re.search(r"EPSG[:/][\d.:/]{0,12}?(\d{4,6})$", name, re.IGNORECASE):
-                return int(found[1])
-    raise InputError(f"{subject} has a 'crs' with no EPSG code. Export it in WGS 84 (EPSG:4326).")
-
-
-def _project(lon: Floats, lat: Floats, origin: Location, subject: str) -> Floats:
-    corners = np.column_stack(to_local(origin, lon, lat))
-    reach = np.hypot(*corners.T).max()
-    if reach > MAX_REACH:
-        centre = centre_of(lon, lat)
-        raise InputError(
-            f"{subject} reaches {reach / 1000:,.0f} km from the origin (lat {origin.lat:g}, "
-            f"lon {origin.lon:g}); the limit is {MAX_REACH / 1000:g} km. Its centre is at "
-            f"lat {centre.lat:g}, lon {centre.lon:g}. Check the origin, and that the map's points "
-            "are [longitude, latitude] in degrees."
-        )
-    return corners
-
-
-def _repair(polygon: shapely.Polygon) -> shapely.Geometry:
-    """A valid footprint that covers all that the outline encloses, less its holes.
-
-    Where rings overlap, what either of Shapely's two readings calls built is kept. Spikes, and
-    outlines with no area, become thin walls.
-    """
-    areas = shapely.union(
-        shapely.make_valid(polygon, method="structure", keep_collapsed=False),
-        shapely.buffer(shapely.make_valid(polygon, method="linework"), 0.0),
-    )
-    outline = shapely.LineString(polygon.exterior.coords)
-    bare = shapely.difference(shapely.make_valid(outline), shapely.buffer(areas, 1e-6))
-    walls = shapely.buffer(bare, _WALL_HALF_WIDTH, cap_style="square", join_style="mitre")
-    return shapely.union(areas, walls)
+                return f"EPSG:{found[1]}"
+    raise InputError(f"{subject} has a 'crs' with no EPSG code. Give the map the option 'crs'.")

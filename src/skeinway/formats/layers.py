@@ -1,19 +1,144 @@
-"""What every reader of maps returns."""
+"""What every reader of maps is told, and what it returns."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from skeinway.core.arrays import Floats
+import numpy as np
+
+from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.world.obstacles import Box, Boxes
+
+if TYPE_CHECKING:
+    from shapely.geometry.base import BaseGeometry
+
+    from skeinway.world.cells import Cells
+
+DEGREES = "EPSG:4326"
+LOCAL = "local"
+"""As a `crs`: metres east and north of the world's origin."""
+
+
+@dataclass(frozen=True)
+class MapFile:
+    """A map and its options, which docs/maps.md explains. None leaves one to the file."""
+
+    path: Path
+    kind: str | None = None
+    crs: str | None = None
+    up: str | None = None
+    scale: float | None = None
+    z_scale: float | None = None
+    offset: tuple[float, float, float] | None = None
+    cell: float | None = None
+    ground: float | None = None
+    default_height: float | None = None
+    clearance: float | None = None
+
+    @property
+    def subject(self) -> str:
+        """What opens a message about it."""
+        return f"The map '{self.path}'"
+
+
+class Zone(NamedTuple):
+    """A footprint between two heights above the ground. All lengths are metres."""
+
+    shape: "BaseGeometry"
+    """Polygonal, or the centre of a circle."""
+    floor: float
+    top: float
+    name: str
+    clearance: float | None = None
+    radius: float = 0.0
+
+
+class Role(IntEnum):
+    """What a face is."""
+
+    BUILT = 0
+    COVER = 1
+    """Part of the ground where it lies on it, and an obstacle where it rises."""
+    GROUND = 2
+    """As COVER, and the terrain is made of it."""
+
+
+class Faces(NamedTuple):
+    triangles: Floats
+    """(face, 3, 3)."""
+    floors: Floats
+    """(face,): how far down all is solid. NaN is for a thin face, and -inf for the ground."""
+    roles: Ints
+    """(face,)."""
+    owners: Ints
+    """(face,): indices of `names`, in rising order."""
+    names: list[str]
+
+
+class Points(NamedTuple):
+    positions: Floats
+    """(point, 3)."""
+    is_ground: Flags
 
 
 @dataclass
 class Layer:
-    """One map, in its own coordinates."""
+    """One map, in the coordinates and the units of its file, with z up."""
 
-    extent: Floats
-    """(2, 3): the lower and the upper corner of the space that it describes."""
+    kind: str
+    """How it was read. That of a raster is empty where its heights must tell."""
+    counts: dict[str, int]
+    """What the file holds, by its name in the plural."""
+    crs: str | None = None
+    """As pyproj reads it."""
     origin: Location | None = None
+    """Where x = y = 0, for a map in metres that says so."""
+    height_unit: float | None = None
+    """In metres, where the file gives it apart from its `crs`."""
+    extent: Floats | None = None
+    """(2, 3): the space that a map of boxes describes. Other maps reach as far as their content."""
     boxes: list[Box | Boxes] = field(default_factory=list)
+    buildings: list[Zone] = field(default_factory=list)
+    no_fly: list[Zone] = field(default_factory=list)
+    keep_in: list[list[Zone]] = field(default_factory=list)
+    """A drone must be within one zone of every list."""
+    faces: Faces | None = None
+    points: Points | None = None
+    raster: "Cells | None" = None
     assumptions: Counter[str] = field(default_factory=Counter)
+
+
+def upright(points: Floats, up: str | None) -> Floats:
+    """Points, (..., 3), turned so that z is up. With y up, the file's -z becomes north."""
+    return points[..., [0, 2, 1]] * np.array([1.0, -1.0, 1.0]) if up == "y" else points
+
+
+@contextmanager
+def maps_extra(file: MapFile) -> Iterator[None]:
+    """Round the import of a library that only the extra `maps` installs."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"{file.subject} needs {error.name} to be read. Install it with "
+            "pip install 'skeinway[maps]'."
+        ) from error
+
+
+@contextmanager
+def damage_reported(file: MapFile, format_name: str) -> Iterator[None]:
+    """Round the calls of a library that passes on whatever its parsers raise."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{file.subject} is damaged, or is not {format_name} ({error!s:.120})."
+        ) from error

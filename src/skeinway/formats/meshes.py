@@ -23,13 +23,8 @@ _CREASE = math.radians(50)
 def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
     """The shape in a file whose suffix gives its format. Its front is +z if y is up, or else -y."""
     subject = f"The mesh '{file}'"
-    parts = _parts(read_bytes(file, "mesh", MAX_BYTES), file.suffix[1:].lower(), subject)
-    meshes = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
-    clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.vertices)]
-    if not meshes and not clouds:
-        raise InputError(f"{subject} has no faces and no points.")
-    if any(mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices) for mesh in meshes):
-        raise InputError(f"{subject} has a face with a vertex that is not there.")
+    data = read_bytes(file, "mesh", MAX_BYTES)
+    meshes, clouds = geometry_in(data, file.suffix[1:].lower(), subject, {}, MAX_FACES)
     points = np.vstack([m.triangles.reshape(-1, 3) for m in meshes] or [c.vertices for c in clouds])
     if not np.isfinite(points).all():
         raise InputError(f"{subject} has a vertex that is not a finite number.")
@@ -42,24 +37,46 @@ def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
     return Surface(points.reshape(-1, 3, 3), _corner_colours(meshes), _creases(points))
 
 
-def _parts(data: bytes, kind: str, subject: str) -> list[trimesh.parent.Geometry]:
-    """Every geometry in its place. The empty resolver keeps trimesh from opening other files."""
-    if kind in _TEXT_FORMATS:  # Behind a byte-order mark, trimesh would miss the first vertex.
-        data = "\n".join(decode_text(data, subject).splitlines()).encode()
+def geometry_in(
+    data: bytes,
+    kind: str,
+    subject: str,
+    files: dict[str, bytes],
+    most_points: int,
+    *,
+    is_bare: bool = False,
+) -> tuple[list[trimesh.Trimesh], list[trimesh.PointCloud]]:
+    """Every mesh and cloud in its place, if bare then without its materials.
+
+    trimesh can open `files`, by their names, and nothing else.
+    """
+    if kind in _TEXT_FORMATS:  # trimesh would miss a line behind a byte-order mark or a tab.
+        lines = decode_text(data, subject).replace("\t", " ").splitlines()
+        data = "\n".join(map(str.strip, lines)).encode()
     try:
-        scene = trimesh.load_scene(io.BytesIO(data), file_type=kind, resolver={}, process=False)
+        scene = trimesh.load_scene(
+            io.BytesIO(data), file_type=kind, resolver=files, process=False, skip_materials=is_bare
+        )
         placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
-        size = sum(len(getattr(part, "faces", part.vertices)) for part in placed)
-        parts = scene.dump() if size <= MAX_FACES else []
+        faces = sum(len(part.faces) for part in placed if isinstance(part, trimesh.Trimesh))
+        points = sum(len(part.vertices) for part in placed if isinstance(part, trimesh.PointCloud))
+        parts = scene.dump() if faces <= MAX_FACES and points <= most_points else []
     except Exception as error:  # trimesh passes on whatever its parsers raise.
         raise InputError(
             f"{subject} is damaged, is not {kind.upper()}, or needs another file ({error!r:.80})."
         ) from error
-    if size > MAX_FACES:
-        raise InputError(
-            f"{subject} has {size:,} faces or points, and the limit is {MAX_FACES:,}. Simplify it."
-        )
-    return parts
+    for size, limit in ((faces, MAX_FACES), (points, most_points)):
+        if size > limit:
+            raise InputError(
+                f"{subject} has {size:,} faces or points, and the limit is {limit:,}. Simplify it."
+            )
+    meshes = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
+    clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.vertices)]
+    if not meshes and not clouds:
+        raise InputError(f"{subject} has no faces and no points.")
+    if any(mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices) for mesh in meshes):
+        raise InputError(f"{subject} has a face with a vertex that is not there.")
+    return meshes, clouds
 
 
 def _corner_colours(meshes: list[trimesh.Trimesh]) -> Colours | None:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
-from skeinway.formats.layers import Layer
+from skeinway.formats.layers import Layer, MapFile
 from skeinway.world.obstacles import Boxes
 from skeinway.world.voxels import runs_in, voxel_boxes
 
@@ -33,9 +33,9 @@ _VOXEL = re.compile(r"\s*(?:([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})\s*)?(?
 _SLAB = 1 << 24
 
 
-def read_voxel_list(path: Path) -> Layer:
+def read_voxel_list(file: MapFile) -> Layer:
     """A `.3dmap`: `voxel X Y Z`, then a line for each blocked voxel."""
-    subject = f"The map '{path}'"
+    path, subject = file.path, file.subject
     text = decode_text(read_bytes(path, "map", MAX_TEXT_BYTES), subject)
     text = io.StringIO(text, newline=None).read()
     if not (header := _HEADER.match(text)):
@@ -68,9 +68,9 @@ def _faulty_line(lines: str, shape: Sequence[int], subject: str) -> InputError:
     )
 
 
-def read_occupancy(path: Path) -> Layer:
+def read_occupancy(file: MapFile) -> Layer:
     """A `.npy`, or a `.npz` of one array, indexed by x, y and z. Only a 0 is free."""
-    subject = f"The map '{path}'"
+    path, subject = file.path, file.subject
     stream: IO[bytes] = io.BytesIO(read_bytes(path, "map", MAX_ARRAY_BYTES))
     try:
         if path.suffix.lower() == ".npz":
@@ -83,6 +83,8 @@ def read_occupancy(path: Path) -> Layer:
         raise
     except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{subject} is damaged, or is not NumPy's ({error!s:.80}).") from error
+    if file.up == "y":
+        grid = grid.swapaxes(1, 2)[:, ::-1]
     runs, count, step = [], 0, max(_SLAB // grid[0].size, 1)
     for x in range(0, len(grid), step):
         runs.append(runs_in(grid[x : x + step] != 0) + np.array([x, 0, 0, 0]))
@@ -125,6 +127,11 @@ def _layer(runs: Ints, shape: Sequence[int], path: Path) -> Layer:
     first, last, pool = voxel_boxes(runs)
     lower, upper = first.astype(np.float64) - 0.5, last.astype(np.float64) + 0.5
     return Layer(
+        kind="voxels",
+        counts={
+            "voxels": math.prod(shape),
+            "blocked voxels": int((upper - lower).prod(axis=1).sum()),
+        },
         extent=np.array([np.zeros(3), np.subtract(shape, 1)]),
         boxes=[Boxes(lower, upper, f"a voxel of {path.name}")] if len(first) else [],
         assumptions=Counter(["coarsened_maps"] * (pool > 1)),

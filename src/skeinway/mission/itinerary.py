@@ -4,6 +4,7 @@ Nothing is planned here, so a fault in the last step is found before time is spe
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,7 +19,14 @@ from skeinway.formats.skybrush import REACH
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
-from skeinway.mission.positions import blocked_column, require_apart, require_clear, require_inside
+from skeinway.mission.positions import (
+    BlockedError,
+    blocked_column,
+    require_apart,
+    require_clear,
+    require_inside,
+)
+from skeinway.mission.suggestions import Room, suggesting
 from skeinway.world.terrain import ON_GROUND, Terrain
 
 _FLAT = np.array([1.0, 1.0, 0.0])
@@ -47,7 +55,7 @@ class Itinerary:
         """(slot, 3) at the start."""
         self.starts_on_ground = self.is_on_ground
         if not self.is_on_ground:
-            self._require_free("the start")
+            self._require_placed("the start")
         self.start = self._pose
         self.acts = [self._act(number, step) for number, step in enumerate(mission.steps, start=1)]
 
@@ -95,6 +103,17 @@ class Itinerary:
             squashed, f"At {what}{counted}, slots", "separation", limits.separation, 2 * margin
         )
 
+    def _room(self, *, on_pads: bool = False) -> Room:
+        """With a margin that holds wherever the fleet is moved to."""
+        limits, margin = self._mission.limits, self.ample.rounding + self.least.play
+        altitudes = (0.0, 0.0) if on_pads else (limits.min_altitude, limits.ceiling)
+        return Room(self._mission.world, limits.clearance, margin, *altitudes)
+
+    def _require_placed(self, what: str, accepts: Callable[[Floats], bool] | None = None) -> None:
+        """As `_require_free`, for a pose whose place the mission gives."""
+        with suggesting(self._room(), self._pose.at, self._pose.offsets, accepts):
+            self._require_free(what)
+
     def _require_airborne(self, label: str) -> Pose:
         if self.is_on_ground:
             if self._mission.limits.min_altitude:
@@ -122,7 +141,7 @@ class Itinerary:
 
     def _vertical(self, label: str, *, upward: bool) -> Vertical:
         if blocked := self._blocked_column():
-            raise InputError(
+            raise BlockedError(
                 f"In {label}, the way between the ground and {place(blocked[0])} passes within "
                 f"the clearance of {blocked[1]}. Choose a place that is open overhead."
             )
@@ -146,6 +165,22 @@ class Itinerary:
                 f"The fleet is not on the ground before {label}. Start it in a flat shape with "
                 "z = 0 in every slot, or land first."
             )
+        if self._above_pads is not None:
+            return self._rise(label, height)
+        pads = self._pose
+
+        def is_open(at: Floats) -> bool:
+            self._pose = _on_pads(self._terrain, Pose(at, pads.offsets))
+            try:
+                self._rise(label, height)
+            except InputError:
+                return False
+            return True
+
+        with suggesting(self._room(on_pads=True), pads.at, pads.offsets, is_open):
+            return self._rise(label, height)
+
+    def _rise(self, label: str, height: float) -> Vertical:
         self._require_pads(label)
         level = _take_off_level(self._pose, height)
         offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(level)])
@@ -172,7 +207,12 @@ class Itinerary:
                 )
             turn = self._front, math.atan2(north, east) - self._front
             self._turn(turn[1])
-        self._require_free(f"the goal of {label}")
+
+        def fits_turned(at: Floats) -> bool:
+            angle = math.atan2(*(at - start.at)[1::-1]) - math.atan2(north, east)
+            return bool(self._room().holds(at + turned(self._pose.offsets, angle)).all())
+
+        self._require_placed(f"the goal of {label}", fits_turned if turn else None)
         return Travel(start, self._pose, step.keep_shape, turn)
 
     def _turn(self, angle: float) -> None:
@@ -187,7 +227,7 @@ class Itinerary:
         self._pose = Pose(centre if step.at is None else step.at, step.offsets)
         self._front = _from_east(step.front)
         self._lit = np.ones_like(self._lit) if step.lit is None else step.lit
-        self._require_free(f"the shape of {label}")
+        self._require_placed(f"the shape of {label}")
         return Reshape(start, self._pose)
 
     def _spin(self, label: str, angle: float) -> Rotation:

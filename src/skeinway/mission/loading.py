@@ -5,42 +5,39 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
 from skeinway.core.limits import Limits
 from skeinway.fleet.staging import SOUTH
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.yaml import parse_yaml
 from skeinway.mission import schema, step_schema
 from skeinway.mission.figures import Figure, ShapeSection, figure_for
-from skeinway.mission.maps import MapFile, world_of_maps
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
-from skeinway.mission.places import UNION_TAGS, position
-from skeinway.mission.sections import Section
+from skeinway.mission.places import position
+from skeinway.mission.sections import Section, validated
 from skeinway.mission.step_schema import FleetSection
-from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
-from skeinway.world.world import World
+from skeinway.mission.worlds import atlas_for, world_for
 
 MAX_BYTES = 2 * MEGABYTE
 _DEFAULT_SPACING = 1.5
 """Times the separation."""
-_MOST_ERRORS = 5
+
+
+def read_mission(file: Path) -> schema.MissionFile:
+    """What a mission file says, with nothing that it names loaded."""
+    subject = f"The mission '{file}'"
+    document = parse_yaml(read_bytes(file, "mission", MAX_BYTES), subject)
+    return validated(document, schema.MissionFile, subject)
 
 
 def load_mission(path: str | os.PathLike[str]) -> Mission:
     """Read a mission in YAML or JSON, with its maps. Raises InputError for a faulty one."""
-    file, subject = Path(path), f"The mission '{path}'"
-    document = parse_yaml(read_bytes(file, "mission", MAX_BYTES), subject)
-    try:
-        written = schema.MissionFile.model_validate(document)
-    except ValidationError as error:
-        faults = "".join(f"\n  {_describe(fault)}" for fault in error.errors()[:_MOST_ERRORS])
-        raise InputError(f"{subject} needs mending:{faults}") from None
+    file = Path(path)
+    written = read_mission(file)
     stated = written.limits or {}
-    limits, world = Limits(**stated), _world(written.world, file.parent)
+    limits = Limits(**stated)
+    world = world_for(written.world, atlas_for(written.world, file.parent))
     fleet = _fleet(written.fleet, file.parent, limits)
     mission = Mission(
         world=world,
@@ -63,55 +60,6 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         except InputError as error:
             raise InputError(f"In step {number}: {error}") from error
     return replace(mission, steps=tuple(steps))
-
-
-def _describe(fault: ErrorDetails) -> str:
-    """One fault, with its place in the file. Entries of a list count from 1."""
-    parts = [part for part in fault["loc"] if part not in UNION_TAGS]
-    parts = parts[:-2] if parts[-1:] == ["[key]"] else parts
-    where = " > ".join(f"item {part + 1}" if isinstance(part, int) else part for part in parts)
-    if fault["type"] == "missing":
-        what = "this is missing."
-    elif fault["type"] == "value_error":
-        what = str(fault["ctx"]["error"])
-    else:
-        what = fault["msg"].replace("Input should", "it should").replace(" after validation", "")
-        value = fault["input"]
-        what += "." if isinstance(value, list | dict) else f", not {_shown(value)}."
-    return f"{where or 'top level'}: {what}"
-
-
-def _shown(value: object) -> str:
-    return "empty" if value is None else "NaN" if value != value else f"{value!r:.40}"
-
-
-def _world(section: schema.WorldSection, folder: Path) -> World:
-    origin = Location(section.origin.lat, section.origin.lon) if section.origin else None
-    files = [MapFile(folder / entry.file, entry.default_height) for entry in section.maps]
-    mapped = world_of_maps(files, origin)
-    obstacles = [
-        _obstacle(entry.chosen, number, mapped)
-        for number, entry in enumerate(section.obstacles, start=1)
-    ]
-    bounds = [position(corner, mapped) for corner in section.bounds or ()] or mapped.bounds
-    everything = [*mapped.obstacles, *obstacles]
-    return World(everything, bounds, mapped.origin, mapped.assumptions, mapped.terrain)
-
-
-def _obstacle(section: Section, number: int, world: World) -> Obstacle:
-    match section:
-        case schema.BoxSection():
-            lower, upper = position(section.min, world), position(section.max, world)
-            return Box(lower, upper, f"obstacle {number} (a box)")
-        case schema.CylinderSection():
-            base, name = position(section.base, world), f"obstacle {number} (a cylinder)"
-            return Cylinder(base, section.radius, section.height, name)
-        case schema.PrismSection():
-            from shapely import Polygon  # It is slow to import.
-
-            outline, name = Polygon(section.outline), f"obstacle {number} (a prism)"
-            return Prism(outline, section.bottom, section.top, name)
-    raise NotImplementedError(section)
 
 
 def _figure(

@@ -1,117 +1,143 @@
-"""Building a world from map files."""
+"""Building a world from map files: which reader takes which file, and with which options."""
 
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
-from skeinway.core.errors import InputError
+from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Location
-from skeinway.formats.box_lists import read_colliders, read_course_world
-from skeinway.formats.voxel_maps import read_occupancy, read_voxel_list
-from skeinway.world.obstacles import Obstacle
+from skeinway.formats.files import collector_paused, read_bytes
+from skeinway.formats.layers import Layer, MapFile
+from skeinway.mission.sections import validated
+from skeinway.mission.world_schema import MapEntry
 from skeinway.world.world import World
 
 if TYPE_CHECKING:
-    from skeinway.formats.fences import Zones
-    from skeinway.formats.geojson import Buildings
+    from skeinway.mission.atlas import Atlas
 
-_PLAN_SUFFIX = ".plan"
-_GEOJSON_SUFFIXES = (".geojson", ".json")
-_BOX_READERS = {
-    ".3dmap": read_voxel_list,
-    ".npy": read_occupancy,
-    ".npz": read_occupancy,
-    ".csv": read_colliders,
-    ".txt": read_course_world,
+
+class Reader(NamedTuple):
+    function: str
+    """In `skeinway.formats`. Its libraries are slow to import, so that waits for a map."""
+    options: tuple[str, ...]
+    kinds: tuple[str, ...] = ()
+
+    def takes(self, option: str, value: object) -> bool:
+        return value in self.kinds if option == "kind" else option in (*self.options, "clearance")
+
+
+_BOXES = ("scale", "z_scale", "offset")
+_LEVELS = (*_BOXES, "crs", "cell", "ground")
+_JSON = Reader(
+    "geojson.read_json_map",
+    ("crs", "offset", "z_scale", "cell", "ground", "default_height"),
+    ("buildings", "no-fly", "keep-in"),
+)
+_SCAN = ("surface", "terrain", "shell")
+_READERS = {
+    (".geojson",): _JSON._replace(options=("crs", "default_height")),
+    (".json", ".cityjson"): _JSON,
+    (".plan",): Reader("fences.read_fence", ()),
+    (".tif", ".tiff"): Reader("geotiff.read_geotiff", _LEVELS, ("terrain", "surface", "heights")),
+    (".las", ".laz"): Reader("las.read_las", _LEVELS, _SCAN),
+    (".pcd",): Reader("clouds.read_pcd", (*_LEVELS, "up"), _SCAN),
+    (".obj", ".stl", ".ply", ".glb", ".gltf"): Reader(
+        "mesh_maps.read_mesh_map", (*_LEVELS, "up"), ("solid", *_SCAN)
+    ),
+    (".3dmap",): Reader("voxel_maps.read_voxel_list", _BOXES),
+    (".npy", ".npz"): Reader("voxel_maps.read_occupancy", (*_BOXES, "up")),
+    (".csv",): Reader("box_lists.read_colliders", _BOXES),
+    (".txt",): Reader("box_lists.read_course_world", _BOXES),
 }
-
-
-class MapFile(NamedTuple):
-    path: Path
-    default_height: float | None = None
+READERS = {suffix: reader for suffixes, reader in _READERS.items() for suffix in suffixes}
 
 
 def load_world(
-    *paths: str | os.PathLike[str],
+    *maps: str | os.PathLike[str] | Mapping[str, Any],
     origin: Location | None = None,
-    default_height: float | None = None,
+    **options: Any,
 ) -> World:
-    """A world of the buildings in GeoJSON files, bounded by their horizontal extent.
+    """A world of maps, bounded by their extent, with x = y = 0 at `origin` or the first's centre.
 
-    A QGroundControl `.plan` adds its geofence, whose keep-in shapes also cut the bounds.
-
-    x = y = 0 is at `origin`, by default the first map's centre. A building with neither a height
-    nor a floor count is `default_height` metres tall, or infinitely.
+    A map is a path or, as in a mission, a mapping with a `file` and its options: `kind`, `crs`,
+    `up`, `scale`, `z_scale`, `offset`, `cell`, `ground`, `default_height` and `clearance`. An
+    option given as a keyword goes to every map that takes it.
     """
-    return world_of_maps([MapFile(Path(path), default_height) for path in paths], origin)
+    return atlas_of(map_files(maps, options), origin).world()
 
 
-def with_maps(world: World | None, paths: Sequence[Path], origin: Location) -> World:
-    """A world with the obstacles of further maps. Its own bounds stand, if it has any."""
-    mapped, world = load_world(*paths, origin=origin), world or World()
-    return World(
-        [*world.obstacles, *mapped.obstacles],
-        mapped.bounds if world.bounds is None else world.bounds,
-        origin,
-        Counter(world.assumptions) + Counter(mapped.assumptions),
-        moving=world.moving,
-    )
+def with_maps(world: World | None, paths: Sequence[Path], origin: Location | None) -> World:
+    """A world with further maps. Its own ground and bounds stand, if it has any."""
+    atlas = atlas_of(map_files(paths, {}), origin, world)
+    return atlas.world(world.bounds if world else None)
 
 
-def world_of_maps(maps: Sequence[MapFile], origin: Location | None) -> World:
-    if len(maps) == 1 and (read := _BOX_READERS.get(maps[0].path.suffix.lower())):
-        layer = read(maps[0].path)
-        if origin is None or layer.origin in (None, origin):
-            return World(layer.boxes, layer.extent, origin or layer.origin, layer.assumptions)
-    obstacles: list[Obstacle] = []
-    assumptions: Counter[str] = Counter()
-    mapped, fenced = [], []
-    for path, default_height in maps:
-        if path.suffix.lower() == _PLAN_SUFFIX:
-            zones = _read_fence(path, origin)
-            origin = zones.origin
-            obstacles += zones.obstacles
-            fenced += [] if zones.extent is None else [zones.extent]
-        else:
-            buildings = _read_buildings(path, origin, default_height)
-            origin = buildings.origin
-            obstacles += buildings.obstacles
-            assumptions.update(buildings.assumptions)
-            mapped += list(buildings.extent)
-    return World(obstacles, _bounds(mapped, fenced), origin, assumptions)
+def map_files(
+    maps: Sequence[str | os.PathLike[str] | Mapping[str, Any]], options: Mapping[str, Any]
+) -> list[MapFile]:
+    """Each map with its own options, and with those of the common ones that it takes."""
+    files = [_file(each if isinstance(each, Mapping) else {"file": each}) for each in maps]
+    common = _file({**options, "file": "maps"})
+    for option, value in _options(common).items():
+        takers = [file for file in files if _reader(file).takes(option, value)]
+        if files and not takers:
+            raise _refusal(files[0], option, value)
+        files = [
+            replace(file, **{option: value})
+            if file in takers and getattr(file, option) is None
+            else file
+            for file in files
+        ]
+    return files
 
 
-def _read_buildings(
-    path: Path, origin: Location | None, default_height: float | None
-) -> "Buildings":
-    from skeinway.formats.geojson import read_buildings  # Shapely and pyproj are slow to import.
-
-    if path.suffix.lower() not in _GEOJSON_SUFFIXES and path.is_file():
-        raise InputError(
-            f"The map '{path}' is not a GeoJSON file (.geojson or .json) or a geofence (.plan)."
-        )
-    return read_buildings(path, origin, default_height)
+def _file(entry: Mapping[str, Any]) -> MapFile:
+    plain = {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else np.asarray(value).tolist()
+        for key, value in entry.items()
+    }
+    return validated(plain, MapEntry, "A map's entry").within(Path())
 
 
-def _read_fence(path: Path, origin: Location | None) -> "Zones":
-    from skeinway.formats.fences import read_zones
-
-    return read_zones(path, origin)
+def _options(file: MapFile) -> dict[str, Any]:
+    return {key: value for key, value in vars(file).items() if key != "path" and value is not None}
 
 
-def _bounds(corners: list[Floats], fences: list[Floats]) -> list[list[float]] | None:
-    """The box round the corners of the maps, cut to the extent of each keep-in fence."""
-    boxes = list(fences)
-    if corners:
-        boxes.append(np.array([np.min(corners, axis=0), np.max(corners, axis=0)]))
-    if not boxes:
-        return None
-    lower, upper = np.floor(np.max(boxes, axis=0)[0]), np.ceil(np.min(boxes, axis=0)[1])
-    if (lower > upper).any():
-        raise InputError("The maps and the keep-in fences have no area in common.")
-    return [[*lower, 0.0], [*upper, np.inf]]
+@collector_paused()
+def atlas_of(
+    files: Sequence[MapFile], origin: Location | None, base: World | None = None
+) -> "Atlas":
+    from skeinway.mission.atlas import Atlas  # Shapely is slow to import.
+
+    return Atlas([(file, _read(file)) for file in files], origin, base)
+
+
+def _reader(file: MapFile) -> Reader:
+    if (suffix := file.path.suffix.lower()) not in READERS:
+        if not file.path.is_file():
+            read_bytes(file.path, "map", 0)  # It says what is there instead.
+        raise InputError(f"{file.subject} has an unknown suffix. Maps are {', '.join(READERS)}.")
+    return READERS[suffix]
+
+
+def _read(file: MapFile) -> Layer:
+    reader = _reader(file)
+    for option, value in _options(file).items():
+        if not reader.takes(option, value):
+            raise _refusal(file, option, value)
+    module, function = reader.function.split(".")
+    layer: Layer = getattr(import_module(f"skeinway.formats.{module}"), function)(file)
+    return layer
+
+
+def _refusal(file: MapFile, option: str, value: object) -> InputError:
+    reader = _reader(file)
+    if option == "kind" and reader.kinds:
+        return InputError(f"{file.subject} cannot be '{value}'. {suggestion('', reader.kinds)}")
+    taken = ", ".join(["kind"] * bool(reader.kinds) + [*reader.options, "clearance"])
+    return InputError(f"{file.subject} takes no '{option}'. It takes {taken}.")

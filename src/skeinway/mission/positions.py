@@ -14,6 +14,10 @@ from skeinway.world.world import World
 _ROUNDED = "because a show file rounds positions"
 
 
+class BlockedError(InputError):
+    """A position breaks a limit that another would keep."""
+
+
 def _subject(what: str, points: Floats, index: int) -> str:
     slot = f"Slot {index + 1} of {what}" if len(points) > 1 else what[0].upper() + what[1:]
     return f"{slot}, at {place(points[index])},"
@@ -33,12 +37,12 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
     """Points, (n, 3), must be within the bounds and between two altitudes."""
     altitudes = world.terrain.altitudes(points)
     for index in np.flatnonzero(altitudes < lowest - 1e-9).tolist():
-        raise InputError(
+        raise BlockedError(
             f"{_subject(what, points, index)} is below the minimum altitude of {lowest:g} m"
             f"{_ground_note(world, points[index])}. Raise it, or lower 'min_altitude'."
         )
     for index in np.flatnonzero(altitudes > highest + 1e-9).tolist():
-        raise InputError(
+        raise BlockedError(
             f"{_subject(what, points, index)} is above the ceiling of {highest:g} m"
             f"{_ground_note(world, points[index])}. Lower it, or raise 'ceiling'."
         )
@@ -49,7 +53,7 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
         ((points < lower - 1e-9) | (points > upper + 1e-9)).any(axis=1)
     ).tolist():
         axes = 3 if np.isfinite(upper[2]) else 2
-        raise InputError(
+        raise BlockedError(
             f"{_subject(what, points, index)} is outside the bounds, which run from "
             f"{place(lower[:axes])} to {place(upper[:axes])}. Move it, or give wider 'bounds'."
         )
@@ -76,7 +80,7 @@ def require_clear(world: World, points: Floats, what: str, clearance: float, mar
             f"is {gap:.4g} m from {name}. The clearance of {clearance:g} m needs "
             f"{_needed(clearance, margin):g} m here, {_ROUNDED}. Move it away."
         )
-    raise InputError(f"{_subject(what, points, index)} {cause}")
+    raise BlockedError(f"{_subject(what, points, index)} {cause}")
 
 
 def require_apart(points: Floats, what: str, limit: str, least: float, margin: float) -> None:

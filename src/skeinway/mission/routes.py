@@ -13,6 +13,7 @@ from skeinway.core.progress import Progress, silent
 from skeinway.mission.agents import Weights, planner_and_policies
 from skeinway.mission.positions import require_clear, require_inside
 from skeinway.mission.shifts import shift_into
+from skeinway.mission.suggestions import Room, suggesting
 from skeinway.routing.planners import Query, Route, plan_route
 from skeinway.world.world import World
 
@@ -51,9 +52,11 @@ def find_route(
     first, last = _point(start, "start"), _point(goal, "goal")
     ground = 0.0 if world.bounds is None or not world.terrain.is_flat else -math.inf
     lowest = ground if min_altitude is None else min_altitude
+    room = Room(world, clearance, 0.0, lowest, math.inf if ceiling is None else ceiling)
     for what, point in (("the start", first), ("the goal", last)):
-        require_inside(world, point[None], what, lowest, math.inf if ceiling is None else ceiling)
-        require_clear(world, point[None], what, clearance, 0.0)
+        with suggesting(room, point, np.zeros((1, 3))):
+            require_inside(world, point[None], what, lowest, room.highest)
+            require_clear(world, point[None], what, clearance, 0.0)
     box = world.box([first, last], clearance + _ROOM)
     airspace = world.airspace(clearance, min_altitude, ceiling, box)
     planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)

@@ -11,46 +11,29 @@ from skeinway.core.limits import Limits
 from skeinway.mission.places import Origin, Place
 from skeinway.mission.sections import (
     Choice,
-    Corner,
-    Length,
     Number,
     Section,
     one_of,
     written_as,
 )
 from skeinway.mission.step_schema import FleetSection, StepEntry
+from skeinway.mission.world_schema import (
+    BoxSection,
+    CylinderSection,
+    MapEntry,
+    PrismSection,
+    ZoneSection,
+)
 from skeinway.routing.names import PLANNERS
 
 MAX_STEPS = 1000
-
-
-class BoxSection(Section):
-    min: Place
-    max: Place
-
-
-class CylinderSection(Section):
-    base: Place
-    radius: Length
-    height: Length
-
-
-class PrismSection(Section):
-    outline: Annotated[list[Corner], Field(min_length=3)]
-    bottom: Number = 0.0
-    top: Number
 
 
 class ObstacleEntry(Choice):
     box: BoxSection | None = None
     cylinder: CylinderSection | None = None
     prism: PrismSection | None = None
-
-
-class MapEntry(Section):
-    bare_key = "file"
-    file: str
-    default_height: Length | None = None
+    no_fly: ZoneSection | None = None
 
 
 class WorldSection(Section):
@@ -58,6 +41,7 @@ class WorldSection(Section):
     bounds: Annotated[tuple[Place, Place], written_as("[[x, y, z], [x, y, z]]", 2)] | None = None
     maps: list[MapEntry] = Field(default_factory=list)
     obstacles: list[ObstacleEntry] = Field(default_factory=list)
+    keep_in: ZoneSection | None = None
 
 
 LimitName = Annotated[str, one_of([field.name for field in fields(Limits)], "key")]

@@ -1,12 +1,25 @@
 """The building blocks of the mission schema: numbers, and mappings with known keys."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
 
-from skeinway.core.errors import suggestion
+from skeinway.core.errors import InputError, suggestion
 
 FARTHEST = 1e7
+UNION_TAGS = ("[x, y, z]", "{lat, lon, alt}")
+"""Of the two ways to write a position. Messages leave them out."""
+
+_MOST_ERRORS = 5
 
 
 def _known(word: object, choices: list[str], kind: str) -> None:
@@ -77,3 +90,35 @@ class Choice(Section):
     def chosen(self) -> Section:
         section: Section = getattr(self, next(iter(self.model_fields_set)))
         return section
+
+
+_Model = TypeVar("_Model", bound=Section)
+
+
+def validated(document: Any, model: type[_Model], subject: str) -> _Model:
+    """`subject` opens the message of an error."""
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        faults = "".join(f"\n  {_describe(fault)}" for fault in error.errors()[:_MOST_ERRORS])
+        raise InputError(f"{subject} needs mending:{faults}") from None
+
+
+def _describe(fault: ErrorDetails) -> str:
+    """One fault, with its place in the file. Entries of a list count from 1."""
+    parts = [part for part in fault["loc"] if part not in UNION_TAGS]
+    parts = parts[:-2] if parts[-1:] == ["[key]"] else parts
+    where = " > ".join(f"item {part + 1}" if isinstance(part, int) else part for part in parts)
+    if fault["type"] == "missing":
+        what = "this is missing."
+    elif fault["type"] == "value_error":
+        what = str(fault["ctx"]["error"])
+    else:
+        what = fault["msg"].replace("Input should", "it should").replace(" after validation", "")
+        value = fault["input"]
+        what += "." if isinstance(value, list | dict) else f", not {_shown(value)}."
+    return f"{where or 'top level'}: {what}"
+
+
+def _shown(value: object) -> str:
+    return "empty" if value is None else "NaN" if value != value else f"{value!r:.40}"

@@ -1,20 +1,24 @@
 """Cutting footprints into convex polygons."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
+from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.core.errors import InputError
+from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.world.obstacles import Prism
 
-Corner: TypeAlias = tuple[float, float]
-Ring: TypeAlias = list[Corner]
+_BATCH = 10_000
 
 
-def convex_rings(prisms: Sequence[Prism]) -> list[list[Ring]]:
-    """For each prism, anticlockwise convex rings that together cover its footprint exactly."""
+def convex_rings(prisms: Sequence[Prism]) -> tuple[Floats, Ints, Ints]:
+    """Anticlockwise convex rings that together cover each footprint exactly.
+
+    They are given as all their corners, (corner, 2), how many each has, and the prism of each.
+    """
     footprints = np.array([prism.footprint for prism in prisms], dtype=object)
     for index in np.flatnonzero(
         ~shapely.is_valid(footprints) | ~(shapely.area(footprints) > 0)
@@ -23,41 +27,79 @@ def convex_rings(prisms: Sequence[Prism]) -> list[list[Ring]]:
             f"The outline of {prisms[index].name} crosses itself or encloses no area. "
             "List its corners in order around the edge."
         )
-    parts, owners = shapely.get_parts(
-        shapely.constrained_delaunay_triangles(footprints), return_index=True
+    parts = []
+    for first in range(0, len(footprints), _BATCH):  # Shapely's triangles take much memory.
+        batch = footprints[first : first + _BATCH]
+        hulls = shapely.orient_polygons(shapely.convex_hull(batch))
+        is_convex = shapely.area(hulls) - shapely.area(batch) <= 1e-12 * shapely.length(hulls)
+        corners = shapely.get_coordinates(hulls[is_convex])
+        counts = shapely.get_num_coordinates(hulls[is_convex]).astype(np.int64) - 1
+        corners = np.delete(corners, np.cumsum(counts + 1) - 1, axis=0)
+        parts.append((corners, counts, first + np.flatnonzero(is_convex)))
+        if not is_convex.all():
+            corners, counts, owners = _cut(batch[~is_convex])
+            parts.append((corners, counts, first + np.flatnonzero(~is_convex)[owners]))
+    corners, counts, owners = map(np.concatenate, zip(*parts, strict=True))
+    return corners, counts, owners
+
+
+def _cut(footprints: NDArray[np.object_]) -> tuple[Floats, Ints, Ints]:
+    """Edge 3t + k of triangle t starts at its corner k."""
+    collections = shapely.constrained_delaunay_triangles(footprints)
+    triangles = shapely.get_coordinates(collections).reshape(-1, 4, 2)[:, :3]
+    (ax, ay), (bx, by) = (
+        (triangles[:, 1] - triangles[:, 0]).T,
+        (triangles[:, 2] - triangles[:, 0]).T,
     )
-    corners = shapely.get_coordinates(shapely.orient_polygons(parts)).reshape(-1, 4, 2)[:, :3]
-    triangles: list[list[Ring]] = [[] for _ in prisms]
-    for owner, triangle in zip(owners.tolist(), corners.tolist(), strict=True):
-        triangles[owner].append([(x, y) for x, y in triangle])
-    return [_merge(rings) for rings in triangles]
+    triangles = np.where((ax * by < ay * bx)[:, None, None], triangles[:, ::-1], triangles)
+    owners = np.repeat(np.arange(len(footprints)), 3 * shapely.get_num_geometries(collections))
+    starts = np.ascontiguousarray(triangles).reshape(-1, 2)
+    ends = np.roll(triangles, -1, axis=1).reshape(-1, 2)
+    keys = np.sort(np.hstack([starts, ends]).view(np.complex128), axis=1)
+    order = np.lexsort([keys[:, 0], keys[:, 1], owners])
+    is_twin = (keys[order[1:]] == keys[order[:-1]]).all(axis=1) & (np.diff(owners[order]) == 0)
+    edges, counts = _merged(starts, order[:-1][is_twin], order[1:][is_twin])
+    return starts[edges], counts, owners[edges[np.cumsum(counts) - counts]]
 
 
-def _merge(triangles: list[Ring]) -> list[Ring]:
-    """Remove each diagonal whose two sides form a convex ring (Hertel and Mehlhorn)."""
-    following = {
-        (a, b): c for p, q, r in triangles for a, b, c in ((p, q, r), (q, r, p), (r, p, q))
-    }
-    preceding = {(b, c): a for (a, b), c in following.items()}
-    for a, b in [edge for edge in following if edge[0] < edge[1] and edge[::-1] in following]:
-        at_a = preceding[a, b], a, following[b, a]
-        at_b = preceding[b, a], b, following[a, b]
-        if _turns_left(*at_a) and _turns_left(*at_b):
-            del following[a, b], following[b, a]
-            for before, corner, after in (at_a, at_b):
-                following[before, corner], preceding[corner, after] = after, before
-    rings = []
-    while following:
-        edge, ring = next(iter(following)), []
-        while edge in following:
-            ring.append(edge[0])
-            edge = edge[1], following.pop(edge)
-        rings.append(ring)
-    return rings
+@allocating_kernel
+def _merged(starts: Floats, diagonals: Ints, twins: Ints) -> tuple[Ints, Ints]:
+    """Remove each diagonal whose two sides form a convex ring (Hertel and Mehlhorn).
+
+    The result is the edges of the rings, in order, and how many each has.
+    """
+    following, preceding = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
+    for edge in range(len(starts)):
+        following[edge] = edge - edge % 3 + (edge + 1) % 3
+        preceding[following[edge]] = edge
+    is_left = np.ones(len(starts), np.bool_)
+    for index in range(len(diagonals)):
+        one, other = diagonals[index], twins[index]
+        joints = (preceding[one], following[other]), (preceding[other], following[one])
+        if _turns_left(starts, following, joints[0]) and _turns_left(starts, following, joints[1]):
+            is_left[one] = is_left[other] = False
+            for before, after in joints:
+                following[before], preceding[after] = after, before
+    return _rings(following, is_left)
 
 
-def _turns_left(a: Corner, b: Corner, c: Corner) -> bool:
-    """Whether a-b-c turns left or runs straight on."""
+@allocating_kernel
+def _rings(following: Ints, is_left: Flags) -> tuple[Ints, Ints]:
+    edges, counts = np.empty(len(following), np.int64), np.zeros(len(following), np.int64)
+    taken = rings = 0
+    for edge in range(len(following)):
+        rings += int(is_left[edge])
+        while is_left[edge]:
+            edges[taken], is_left[edge] = edge, False
+            counts[rings - 1] += 1
+            taken, edge = taken + 1, following[edge]
+    return edges[:taken], counts[:rings]
+
+
+@kernel
+def _turns_left(starts: Floats, following: Ints, joint: tuple[int, int]) -> bool:
+    """Whether the way from one edge into another turns left or runs straight on."""
+    a, b, c = starts[joint[0]], starts[joint[1]], starts[following[joint[1]]]
     first, second = (b[0] - a[0], b[1] - a[1]), (c[0] - b[0], c[1] - b[1])
     turn = first[0] * second[1] - first[1] * second[0]
-    return turn > 0 or (turn == 0 and first[0] * second[0] + first[1] * second[1] > 0)
+    return bool(turn > 0 or (turn == 0 and first[0] * second[0] + first[1] * second[1] > 0))

@@ -62,10 +62,6 @@ def _of_cylinders(cylinders: dict[int, Cylinder]) -> Pieces:
 def _of_prisms(prisms: dict[int, Prism]) -> Pieces:
     from skeinway.world.convex import convex_rings  # Shapely is slow to import.
 
-    outlines = convex_rings(list(prisms.values()))
-    rings = [ring for outline in outlines for ring in outline]
-    corners = np.array([corner for ring in rings for corner in ring])
-    repeats = list(map(len, outlines))
-    bottoms, tops = np.repeat([(each.bottom, each.top) for each in prisms.values()], repeats, 0).T
-    counts = np.array(list(map(len, rings)))
-    return upright_pieces(corners, counts, bottoms, tops, np.repeat(list(prisms), repeats))
+    corners, counts, owners = convex_rings(list(prisms.values()))
+    bottoms, tops = np.array([(each.bottom, each.top) for each in prisms.values()])[owners].T
+    return upright_pieces(corners, counts, bottoms, tops, np.array(list(prisms))[owners])

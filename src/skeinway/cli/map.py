@@ -1,0 +1,120 @@
+"""skeinway map."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from skeinway.cli.judging import AsJson, location
+from skeinway.core.errors import InputError
+
+_Number: TypeAlias = float | None
+
+
+def show_map(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Maps that combine, or one mission.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE.png", help="Draw it from above."),
+    ] = None,
+    origin: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Where x = y = 0.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="buildings, no-fly or keep-in; terrain, surface or heights; solid or shell.",
+        ),
+    ] = None,
+    crs: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The coordinate system, as EPSG:32632.")
+    ] = None,
+    up: Annotated[str | None, typer.Option(metavar="y|z", help="The axis that is up.")] = None,
+    scale: Annotated[_Number, typer.Option(metavar="M", help="The file's unit.")] = None,
+    z_scale: Annotated[_Number, typer.Option(metavar="M", help="The unit of its heights.")] = None,
+    offset: Annotated[
+        str | None, typer.Option(metavar="X,Y,Z", help="Added to its coordinates.")
+    ] = None,
+    cell: Annotated[_Number, typer.Option(metavar="M", help="The side of its cells.")] = None,
+    ground: Annotated[_Number, typer.Option(metavar="M", help="Its flat ground's height.")] = None,
+    default_height: Annotated[
+        _Number, typer.Option(metavar="M", help="Of a building that has none.")
+    ] = None,
+    clearance: Annotated[_Number, typer.Option(metavar="M", help="Its own clearance.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Describe maps: their extent, coordinate systems, counts, and all that was assumed."""
+    from skeinway.formats.files import write_atomically
+    from skeinway.mission.survey import surveyed
+
+    if output is not None and output.suffix.lower() != ".png":
+        raise InputError(f"The picture '{output}' must end in .png.")
+    flags = {
+        "kind": kind,
+        "crs": crs,
+        "up": up,
+        "scale": scale,
+        "z_scale": z_scale,
+        "offset": None if offset is None else _offset(offset),
+        "cell": cell,
+        "ground": ground,
+        "default_height": default_height,
+        "clearance": clearance,
+    }
+    options = {name: value for name, value in flags.items() if value is not None}
+    world, facts = surveyed(files, None if origin is None else location(origin), options)
+    if output is not None:
+        from skeinway.report.plan_view import plan_view
+
+        write_atomically(output, plan_view(world, ", ".join(file.name for file in files)))
+    print(json.dumps(facts) if as_json else "\n".join(_lines(facts, output)))
+
+
+def _offset(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"--offset takes numbers such as 10,0,-2.5, not '{text}'.") from None
+
+
+def _lines(facts: dict[str, Any], output: Path | None) -> list[str]:
+    from skeinway.mission.assumptions import described
+
+    lines = []
+    for each in facts["maps"]:
+        counts = ", ".join(f"{name}: {count:,}" for name, count in each["counts"].items())
+        lines += [f"{each['file']}, read as {each['kind']}", f"  {counts}"]
+        unit = each["height_unit_m"]
+        heights = f"; heights in units of {unit:.6g} m" if unit != 1 else ""
+        lines.append(f"  coordinates: {each['coordinate_system']}{heights}")
+    rows = {name: text for name, text in _rows(facts).items() if text}
+    lines += [f"{name:<11}{text}" for name, text in rows.items()]
+    assumed = described(facts["assumptions"])
+    lines += (
+        ["Assumed", *(f"  {each}" for each in assumed)] if assumed else ["Nothing was assumed."]
+    )
+    return lines + ([f"Wrote {output}."] if output else [])
+
+
+def _rows(facts: dict[str, Any]) -> dict[str, str]:
+    rows = {"Origin": "none, so positions are in metres only", "Bounds": "none"}
+    if origin := facts["origin"]:
+        rows["Origin"] = f"lat {origin['lat']:.7f}, lon {origin['lon']:.7f}"
+    if bounds := facts["bounds_m"]:
+        rows["Bounds"] = ", ".join(
+            f"{axis} {low:g} to {high:g} m"
+            for axis, low, high in zip("xyz", *bounds, strict=True)
+            if high is not None
+        )
+    if degrees := facts["bounds_degrees"]:
+        rows[""] = "lat {south:.6f} to {north:.6f}, lon {west:.6f} to {east:.6f}".format(**degrees)
+    lowest, highest = facts["ground_m"]
+    rows["Ground"] = f"z {lowest:g} to {highest:g} m" if lowest < highest else "flat, at z = 0"
+    if facts["elevation_m"] is not None:
+        rows["Ground"] += f"; z = 0 is {facts['elevation_m']:g} m above the sea"
+    rows["Obstacles"] = f"{facts['obstacles']:,}, in {facts['pieces']:,} convex pieces"
+    if facts["highest_obstacle_m"] is not None:
+        rows["Obstacles"] += f"; the highest top is at z = {facts['highest_obstacle_m']:g} m"
+    return rows

@@ -1,0 +1,158 @@
+"""CityJSON 1.0 to 2.0: each object at its highest level of detail, as triangles."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import shapely
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.errors import InputError
+from skeinway.formats.heights import building_height
+from skeinway.formats.layers import Faces, Layer, MapFile, Role, Zone, damage_reported
+
+MAX_SURFACES = 2_000_000
+
+_DEPTHS = {
+    "MultiSurface": 0,
+    "CompositeSurface": 0,
+    "Solid": 1,
+    "MultiSolid": 2,
+    "CompositeSolid": 2,
+}
+"""How many lists lie between a geometry's boundaries and its lists of surfaces."""
+_GROUND = ("TINRelief", "LandUse", "Road", "Railway", "TransportSquare", "WaterBody", "Waterway")
+_COVER = ("PlantCover", "GenericCityObject")
+_THIN = ("Bridge", "Tunnel")
+
+
+class _Surfaces:
+    """Polygons whose rings index a list of vertices."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        transform = document.get("transform", {"scale": 1.0, "translate": 0.0})
+        self._shared = _points(document["vertices"]) * transform["scale"] + transform["translate"]
+        templates = document.get("geometry-templates", {})
+        self._templates = templates.get("templates", [])
+        self._template_vertices = _points(templates.get("vertices-templates", []))
+        self.vertices, self._count = [self._shared], len(self._shared)
+        self.polygons: list[list[list[int]]] = []
+
+    def detail(self, geometry: dict[str, Any]) -> float:
+        """Its level of detail, or -1 if it has no surfaces."""
+        if geometry["type"] == "GeometryInstance":
+            geometry = self._templates[geometry["template"]]
+        return float(geometry.get("lod", 1)) if geometry["type"] in _DEPTHS else -1.0
+
+    def add(self, geometry: dict[str, Any]) -> None:
+        if geometry["type"] != "GeometryInstance":
+            self.polygons += _polygons(geometry)
+            return
+        polygons = _polygons(self._templates[geometry["template"]])
+        matrix = np.reshape(np.array(geometry["transformationMatrix"], np.float64), (4, 4))
+        used = sorted({index for rings in polygons for ring in rings for index in ring})
+        moved = self._template_vertices[used] @ matrix[:3, :3].T + matrix[:3, 3]
+        self.vertices.append(moved + self._shared[geometry["boundaries"][0]])
+        numbers = {index: self._count + place for place, index in enumerate(used)}
+        self.polygons += [[[numbers[i] for i in ring] for ring in rings] for rings in polygons]
+        self._count += len(used)
+
+
+def _points(vertices: Any) -> Floats:
+    return np.array(vertices, np.float64).reshape(len(vertices), 3)
+
+
+def _polygons(geometry: dict[str, Any]) -> list[list[list[int]]]:
+    polygons = geometry["boundaries"]
+    for _ in range(_DEPTHS[geometry["type"]]):
+        polygons = [inner for outer in polygons for inner in outer]
+    return [[ring for ring in rings if len(ring) > 2] for rings in polygons if len(rings[0]) > 2]
+
+
+def read_city(document: dict[str, Any], file: MapFile) -> Layer:
+    with damage_reported(file, "CityJSON"):
+        return _layer(document, file)
+
+
+def _layer(document: dict[str, Any], file: MapFile) -> Layer:
+    surfaces, assumptions = _Surfaces(document), Counter[str]()
+    names: list[str] = []
+    kinds, ends, plans = [], [], {}
+    for key, city_object in document["CityObjects"].items():
+        geometries, kind = city_object.get("geometry") or [], city_object["type"]
+        detail = max(map(surfaces.detail, geometries), default=-1.0)
+        if detail < 0:
+            assumptions["skipped_non_polygons"] += bool(geometries)
+            continue
+        if detail < 1 and kind in ("Building", "BuildingPart"):
+            if city_object.get("children"):
+                continue
+            plans[len(names)] = city_object.get("attributes") or {}
+        for geometry in geometries:
+            if surfaces.detail(geometry) == detail:
+                surfaces.add(geometry)
+        if len(surfaces.polygons) > MAX_SURFACES:
+            raise InputError(f"{file.subject} has over {MAX_SURFACES:,} surfaces. Crop it.")
+        kinds.append(kind)
+        names.append(f"{kind} '{key}'")
+        ends.append(len(surfaces.polygons))
+    if not surfaces.polygons:
+        raise InputError(f"{file.subject} has no object with a surface.")
+    triangles, polygons = _triangulated(np.vstack(surfaces.vertices), surfaces.polygons)
+    owners = np.searchsorted(ends, polygons, side="right")
+    buildings = []
+    for owner, attributes in plans.items():
+        tags = {key.lower(): value for key, value in attributes.items()}
+        top, assumed = building_height(tags, file.default_height)
+        assumptions.update(assumed)
+        own = triangles[slice(*np.searchsorted(owners, [owner, owner + 1]))]
+        footprint = shapely.union_all(shapely.buffer(shapely.polygons(own[..., :2]), 0.0))
+        buildings += [Zone(footprint, 0.0, top, names[owner])] if footprint.area else []
+    roles = [
+        Role.GROUND if k in _GROUND else Role.COVER if k in _COVER else Role.BUILT for k in kinds
+    ]
+    floors = np.array([np.nan if kind.startswith(_THIN) else -np.inf for kind in kinds])
+    return Layer(
+        kind="city",
+        counts={f"{kind} objects": count for kind, count in Counter(kinds).most_common()},
+        crs=_crs(document),
+        buildings=buildings,
+        faces=Faces(triangles, floors[owners], np.array(roles)[owners], owners, names),
+        assumptions=+assumptions,
+    )
+
+
+def _crs(document: dict[str, Any]) -> str | None:
+    """A name such as https://www.opengis.net/def/crs/EPSG/0/7415 or urn:ogc:def:crs:EPSG::7415."""
+    name = (document.get("metadata") or {}).get("referenceSystem")
+    return f"EPSG:{int(name.replace('/', ':').rpartition(':')[2])}" if name else None
+
+
+def _triangulated(vertices: Floats, polygons: list[list[list[int]]]) -> tuple[Floats, Ints]:
+    """Triangles, (face, 3, 3), and the polygon of each. A broken polygon stands for its hull."""
+    rings = [ring for polygon in polygons for ring in polygon]
+    indices = np.array([index for ring in rings for index in ring])
+    if indices.min() < 0 or not np.isfinite(corners := vertices[indices]).all():
+        raise ValueError("a surface has a vertex that is not there, or is not finite")
+    ring_of = np.repeat(np.arange(len(rings)), list(map(len, rings)))
+    polygon_of = np.repeat(np.arange(len(polygons)), list(map(len, polygons)))
+    # Each corner's number rides through Shapely as its z.
+    flat = np.column_stack([_flattened(corners, polygon_of[ring_of]), np.arange(len(corners))])
+    outlines = np.asarray(shapely.linearrings(flat, indices=ring_of))
+    shapes = np.asarray(shapely.polygons(outlines, indices=polygon_of))
+    is_broken = ~shapely.is_valid(shapes)
+    shapes[is_broken] = shapely.convex_hull(shapes[is_broken])
+    parts, owners = shapely.get_parts(
+        shapely.constrained_delaunay_triangles(shapes), return_index=True
+    )
+    numbers = shapely.get_coordinates(parts, include_z=True).reshape(-1, 4, 3)[:, :3, 2]
+    return corners[numbers.astype(np.int64)], owners
+
+
+def _flattened(corners: Floats, owners: Ints) -> Floats:
+    """Each polygon's corners, (corner, 2), seen along the axis that is nearest to its normal."""
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    spokes = corners - corners[starts][owners]
+    normals = np.add.reduceat(np.abs(np.cross(spokes, np.roll(spokes, -1, axis=0))), starts)
+    kept = np.array([[1, 2], [0, 2], [0, 1]])[normals.argmax(axis=1)]
+    return np.take_along_axis(spokes, kept[owners], axis=1)

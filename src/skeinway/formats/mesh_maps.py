@@ -1,0 +1,138 @@
+"""OBJ, STL, PLY and glTF as maps. A mesh need not close, and says neither its units nor its up."""
+
+import re
+from collections import Counter
+from urllib.parse import unquote
+
+import numpy as np
+import trimesh
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.errors import InputError
+from skeinway.formats.clouds import MAX_POINTS, cloud_layer, require_few_points
+from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
+from skeinway.formats.layers import Faces, Layer, MapFile, Role, upright
+from skeinway.formats.meshes import MAX_FACES, geometry_in
+
+MAX_BYTES = 256 * MEGABYTE
+
+_PLY_COUNT = re.compile(rb"^element\s+(vertex|face)\s+(\d{1,18})", re.MULTILINE)
+_LEVEL = 0.999
+"""The least upward part of a level face's normal."""
+_CLEAR_SHARE = 0.05
+"""Of a mesh's area: what tells of its up, or of its ceilings."""
+
+
+def read_mesh_map(file: MapFile) -> Layer:
+    data, suffix = read_bytes(file.path, "map", MAX_BYTES), file.path.suffix[1:].lower()
+    for element, count in _PLY_COUNT.findall(data[:4096] if suffix == "ply" else b""):
+        require_few_points(int(count), file)
+        if element == b"face" and int(count) > MAX_FACES:
+            raise InputError(
+                f"{file.subject} has {int(count):,} faces, and the limit is {MAX_FACES:,}."
+            )
+    buffers = _buffers(data, file) if suffix in ("gltf", "glb") else {}
+    meshes, clouds = geometry_in(data, suffix, file.subject, buffers, MAX_POINTS, is_bare=True)
+    up = file.up or ("y" if suffix in ("gltf", "glb") else None)
+    if not meshes:
+        points = np.vstack([cloud.vertices for cloud in clouds])
+        return cloud_layer(file, points if file.up else upright(points, up))
+    triangles = np.vstack([mesh.triangles for mesh in meshes])
+    if not np.isfinite(triangles).all():
+        raise InputError(f"{file.subject} has a vertex that is not a finite number.")
+    assumptions = Counter(skipped_non_polygons=len(clouds))
+    if up is None:
+        up = _likely_up(triangles)
+        assumptions[f"meshes_with_{up}_up"] += 1
+    triangles = upright(triangles, up)
+    kind = "solid" if file.kind == "surface" else file.kind
+    if kind is None:
+        kind = "shell" if _is_interior(triangles) else "solid"
+        assumptions[f"meshes_read_as_{kind}"] += 1
+    floors = np.full(len(triangles), np.nan) if kind == "shell" else _floors(triangles)
+    roles = np.full(len(triangles), Role.GROUND if kind == "terrain" else Role.BUILT)
+    faces = Faces(triangles, floors, roles, np.zeros_like(roles), [f"the mesh {file.path.name}"])
+    return Layer(kind, {"faces": len(triangles)}, faces=faces, assumptions=+assumptions)
+
+
+def _buffers(data: bytes, file: MapFile) -> dict[str, bytes]:
+    """The files that hold a glTF's geometry. They must be in its folder."""
+    if data.startswith(b"glTF"):  # The JSON is the first chunk of a GLB.
+        data = data[20 : 20 + int.from_bytes(data[12:16], "little")]
+    match parse_json(data, file.subject):
+        case {"extensionsRequired": list(needs)} if re.search("draco|meshopt", str(needs)):
+            raise InputError(f"{file.subject} is compressed. Export it without Draco or meshopt.")
+        case {"buffers": list(buffers)}:
+            names = {
+                str(each["uri"]) for each in buffers if isinstance(each, dict) and "uri" in each
+            }
+        case _:
+            names = set()
+    folder, room, found = file.path.parent.resolve(), MAX_BYTES, {}
+    for name in sorted(name for name in names if not name.startswith("data:")):
+        relative = unquote(name)
+        if re.search("[:\0]", relative) or not (folder / relative).resolve().is_relative_to(folder):
+            raise InputError(
+                f"{file.subject} needs '{name[:80]}', which is not in its folder. "
+                "Export it as one .glb file."
+            )
+        found[name] = read_bytes(folder / relative, "glTF buffer", room)
+        room -= len(found[name])
+    return found
+
+
+def _areas(triangles: Floats) -> Floats:
+    """(face, 3): along each face's normal, and as long as its area."""
+    areas: Floats = trimesh.triangles.cross(triangles) / 2
+    return areas
+
+
+def _likely_up(triangles: Floats) -> str:
+    """Walls face both ways, but roofs and floors face up; and a model stands on 0."""
+    areas = _areas(triangles)
+    sizes = np.linalg.norm(areas, axis=1, keepdims=True)
+    level = np.where(np.abs(areas) > _LEVEL * sizes, areas, 0.0).sum(axis=0)
+    _, faces_y, faces_z = level > _CLEAR_SHARE * sizes.sum()
+    lower, upper = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
+    _, is_on_y, is_on_z = (np.abs(lower) <= 1e-3 * (upper - lower)) & (upper > lower)
+    if faces_z or is_on_z or upper[1] == lower[1]:
+        return "z"
+    return "y" if faces_y or (is_on_y and lower[2] < 0) else "z"
+
+
+def _edges(triangles: Floats) -> tuple[Ints, int]:
+    """(face, 3, 2): the ends of each edge, as numbers of distinct vertices; and their count."""
+    corners = np.ascontiguousarray(triangles.reshape(-1, 3) + 0.0)
+    distinct, numbers = np.unique(corners.view("V24").ravel(), return_inverse=True)
+    faces = numbers.reshape(-1, 3)
+    return np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1), len(distinct)
+
+
+def _is_interior(triangles: Floats) -> bool:
+    """Whether faces that turn one way have ceilings that face down, over floors that face up."""
+    rises, heights = _areas(triangles)[:, 2], triangles[..., 2].mean(axis=1)
+    floors, ceilings = np.maximum(rises, 0.0), np.maximum(-rises, 0.0)
+    if not min(floors.sum(), ceilings.sum()) > np.abs(rises).sum() / 4:
+        return False
+    if np.average(heights, weights=ceilings) <= np.average(heights, weights=floors):
+        return False
+    edges, count = _edges(triangles)
+    return len(np.unique(edges @ (count, 1))) > (1 - _CLEAR_SHARE) * 3 * len(triangles)
+
+
+def _floors(triangles: Floats) -> Floats:
+    """A part that closes is solid down to its own lowest point, and any other to the ground."""
+    edges, count = _edges(triangles)
+    starts, ends = edges.reshape(-1, 2).T
+    graph = coo_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))
+    part_count, parts = connected_components(graph, directed=False)
+    keys, uses = np.unique(np.sort(edges) @ (count, 1), return_counts=True)
+    lowest, owners = np.full(part_count, np.inf), parts[edges[:, 0, 0]]
+    np.minimum.at(lowest, owners, triangles[..., 2].min(axis=1))
+    highest = np.full(part_count, -np.inf)
+    np.maximum.at(highest, owners, triangles[..., 2].max(axis=1))
+    lowest[highest == lowest] = -np.inf  # A roof with a face on each side holds nothing.
+    lowest[parts[keys[uses % 2 == 1] // count]] = -np.inf
+    return lowest[owners]

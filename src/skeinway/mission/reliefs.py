@@ -1,0 +1,273 @@
+"""Rasters, scans and ground faces as cells in the world, and cells as terrain and obstacles."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.polynomial import polynomial
+from scipy import ndimage
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.formats.layers import Points
+from skeinway.mission.frames import Frame, lattice_over, span_of
+from skeinway.world.cells import (
+    Cells,
+    cells_of_faces,
+    columns_under,
+    empty_cells,
+    filled,
+    finest_side,
+    mosaic,
+    pooled,
+    sampled,
+)
+from skeinway.world.obstacles import Boxes
+from skeinway.world.scans import gaps_closed, ground_of_scan, highest_points, side_for
+from skeinway.world.standing import highest_under_cells
+from skeinway.world.terrain import Terrain
+from skeinway.world.voxels import voxel_boxes
+
+_LOWEST_LAND, _HIGHEST_LAND = -12_000.0, 9_000.0
+_BENT = 0.05
+"""Metres, or the share of a cell if that is more, from which a grid is too bent to be turned."""
+_WALL, _COARSE_CELL, _WALL_SHARE, _BARE_SHARE = 2.5, 4.0, 1e-4, 0.3
+_GROUND_SHARE = 0.01
+"""Of a scan's points. With fewer on the ground, they make no terrain."""
+_FACE_CELLS = 1_000_000
+_SUNK = 2.0
+"""Metres that most of a surface may lie beneath the terrain."""
+
+
+class Relief(NamedTuple):
+    """What one map says of the land, in metres from its own zero."""
+
+    area: shapely.Polygon
+    ground: Cells | None = None
+    tops: Cells | None = None
+    is_above_ground: bool = False
+    """Whether the tops count from the ground."""
+    miss: float = 0.0
+    """Metres by which a cell of the tops may be out of place."""
+
+    def lowest_level(self) -> float:
+        """Of the tops, but for lone pits, which are a scanner's errors."""
+        assert self.tops is not None
+        known = np.where(np.isfinite(self.tops.heights), self.tops.heights, -np.inf)
+        return float(ndimage.maximum_filter(known, 3)[known > -np.inf].min())
+
+
+def raster_relief(frame: Frame, raster: Cells) -> Relief:
+    file, heights = frame.file, frame.heights(raster.heights)
+    if np.isnan(heights).all():
+        raise InputError(f"{file.subject} has no heights: every cell is no-data.")
+    if not _LOWEST_LAND <= np.nanmin(heights) <= np.nanmax(heights) <= _HIGHEST_LAND:
+        raise InputError(
+            f"{file.subject} has heights from {np.nanmin(heights):g} to {np.nanmax(heights):g} m. "
+            "Give their unit as 'z_scale', or set the file's no-data value."
+        )
+    sides = _turned(frame, raster)[0].sides
+    if sides.min() < 1e-3:
+        raise InputError(f"{file.subject} has cells of {sides.min():.2g} m. Give its 'crs'.")
+    if not frame.layer.kind:
+        frame.layer.kind = _likely_kind(heights, sides.min())
+    if file.kind is None:
+        frame.assumptions[f"rasters_read_as_{frame.layer.kind}"] += 1
+    factor = min(max(round((file.cell or 0.0) / sides.min()), 1), max(heights.shape))
+    cells = raster.coarser(pooled(heights, factor), factor)
+    area = _area(frame, raster)
+    if frame.layer.kind == "terrain":
+        return Relief(area, ground=_placed(frame, cells, is_smooth=True)[0])
+    tops, miss = _placed(frame, cells, is_smooth=False)
+    return Relief(area, None, tops, frame.layer.kind == "heights", miss)
+
+
+def _likely_kind(heights: Floats, side: float) -> str:
+    """Bare ground has no walls, but for a few cliffs that coarse cells make look like them.
+
+    A wall is a steep step between two treads. Heights above the ground are mostly 0.
+    """
+    walls = 0
+    for steps in (np.abs(np.diff(heights, axis=1)), np.abs(np.diff(heights, axis=0)).T):
+        is_wall = steps > max(_WALL, 1.5 * side)
+        if side >= _COARSE_CELL:
+            is_wall[:, 1:] &= steps[:, :-1] < steps[:, 1:] / 10
+            is_wall[:, :-1] &= steps[:, 1:] < steps[:, :-1] / 10
+        walls += int(np.count_nonzero(is_wall))
+    if walls <= (_WALL_SHARE * heights.size if side >= _COARSE_CELL else 0):
+        return "terrain"
+    is_mostly_bare = np.count_nonzero(heights == 0) > _BARE_SHARE * heights.size
+    return "heights" if is_mostly_bare and np.nanmin(heights) == 0 else "surface"
+
+
+def _sides_in_units(frame: Frame, span: Floats) -> Floats:
+    """(2,): the metres in one unit of each of a map's axes."""
+    metres: Floats = np.hypot(*frame.fit(lattice_over(span[0], span[1] + 1e-6))[0][:, :2])
+    return metres
+
+
+def _side(frame: Frame, places: Floats) -> float:
+    """The side of a scan's cells, for its places in metres."""
+    wanted, finest = frame.file.cell or side_for(places), finest_side(*span_of(places))
+    frame.assumptions["coarsened_maps"] += finest > wanted
+    return max(wanted, finest)
+
+
+def scan_relief(frame: Frame, points: Points) -> Relief:
+    positions = np.column_stack([points.positions[:, :2], frame.heights(points.positions[:, 2])])
+    span = span_of(positions[:, :2])
+    metres = _sides_in_units(frame, span)
+    side = _side(frame, positions[:, :2] * metres)
+    highest = highest_points(positions, span[0], span[1], side / metres)
+    surface = highest._replace(heights=gaps_closed(highest.heights, side))
+    frame.assumptions["filled_cells"] += int(
+        np.isnan(highest.heights).sum() - np.isnan(surface.heights).sum()
+    )
+    ground = None
+    if points.is_ground.mean() >= _GROUND_SHARE:
+        bare = highest_points(positions[points.is_ground], span[0], span[1], side / metres)
+        ground = _placed(frame, ground_of_scan(bare, surface.heights), is_smooth=True)[0]
+    tops, miss = _placed(frame, surface, is_smooth=False)
+    return Relief(_area(frame, surface), ground, tops, miss=miss)
+
+
+def faces_relief(frame: Frame, triangles: Floats, span: Floats) -> Relief:
+    """The ground in a rectangle, (2, 2), from faces that are in the world and cover some of it."""
+    side = max(frame.file.cell or 1.0, finest_side(span[0], span[1], _FACE_CELLS))
+    cells = cells_of_faces(triangles, span[0] - side, span[1] + side, side)
+    frame.assumptions["filled_ground_cells"] += int(np.isnan(cells.heights).sum())
+    area = shapely.Polygon(cells.outline())
+    return Relief(area, ground=cells._replace(heights=filled(cells.heights)))
+
+
+def shell_of_points(frame: Frame, points: Floats) -> tuple[Floats, Floats]:
+    """The corners, (box, 3), of the voxels that hold some points, (n, 3), in the world."""
+    from scipy.spatial import KDTree
+
+    side = frame.file.cell
+    if side is None:  # Twice the gap that nine in ten points have to their fourth neighbour.
+        gaps = KDTree(points).query(points[:: len(points) // 2000 + 1], k=[min(5, len(points))])[0]
+        side = max(round(2 * float(np.quantile(gaps, 0.9)), 2), 0.05)
+    corner, farthest = span_of(points)
+    side = max(side, float((farthest - corner).max()) / 1e6)
+    voxels = ((points - corner) / side).astype(np.int64)
+    first, last, pool = voxel_boxes(voxels[:, [0, 1, 2, 2]])
+    frame.assumptions["coarsened_maps"] += pool > 1
+    return corner + first * side, corner + (last + 1) * side
+
+
+def _area(frame: Frame, cells: Cells) -> shapely.Polygon:
+    outline = shapely.Polygon(cells.outline())
+    if _is_bent(*_turned(frame, cells)):
+        outline = shapely.segmentize(outline, outline.length / 128)
+    return shapely.transform(outline, frame.placed)
+
+
+def _controls(cells: Cells) -> Floats:
+    return lattice_over(np.zeros(2), np.array(cells.heights.shape[::-1], np.float64))
+
+
+def _turned(frame: Frame, cells: Cells) -> tuple[Cells, float]:
+    affine, miss = frame.fit(cells.places(*_controls(cells).T))
+    return cells._replace(placement=affine @ np.vstack([cells.placement, (0, 0, 1)])), miss
+
+
+def _is_bent(turned: Cells, miss: float) -> bool:
+    return miss > _BENT * max(float(turned.sides.min()), 1.0)
+
+
+def _placed(frame: Frame, cells: Cells, *, is_smooth: bool) -> tuple[Cells, float]:
+    """A map's cells in the world, and their miss. A grid that the projection bends is resampled."""
+    turned, miss = _turned(frame, cells)
+    if not _is_bent(turned, miss):
+        return turned, miss
+    frame.assumptions["resampled_maps"] += 1
+    controls = _controls(cells)
+    places = frame.placed(cells.places(*controls.T))
+    lower, upper = span_of(places)
+    side = max(float(turned.sides.min()), finest_side(lower, upper))
+    target = empty_cells(lower - side, upper + side, side)
+    across = ((places - target.placement[:, 2]) / side - 0.5) / target.heights.shape[::-1]
+    terms = polynomial.polyvander2d(across[:, 1], across[:, 0], [4, 4])
+    y, x = (np.arange(count) / count for count in target.heights.shape)
+    columns, rows = (
+        polynomial.polygrid2d(y, x, weights.reshape(5, 5))
+        for weights in np.linalg.lstsq(terms, controls)[0].T
+    )
+    heights = cells.heights
+    if not is_smooth:  # A new cell takes the highest of all that it may overlap.
+        reach = math.ceil(0.75 * side / turned.sides.min())
+        heights = ndimage.maximum_filter(
+            np.where(np.isnan(heights), np.inf, heights), 2 * reach + 1
+        )
+        heights[heights == np.inf] = np.nan
+    return target._replace(heights=sampled(heights, columns, rows, is_smooth=is_smooth)), 0.0
+
+
+def terrain_of(grounds: Sequence[Cells]) -> tuple[Terrain, float, Cells]:
+    """A terrain that is 0 at the origin, its height there, and the cells of all the grounds."""
+    whole = mosaic(grounds)
+    terrain = whole.terrain()
+    elevation = float(terrain.under((0.0, 0.0)))
+    return Terrain(terrain.heights - elevation, terrain.placement), elevation, whole
+
+
+def unknown_columns(
+    cells: Cells, name: str, bottom: float, assumptions: Counter[str], miss: float = 0.0
+) -> list[Boxes]:
+    """Endless columns on the cells with no data."""
+    if not (is_unknown := np.isnan(cells.heights)).any():
+        return []
+    assumptions["blocked_cells"] += int(is_unknown.sum())
+    tops = cells._replace(heights=np.where(is_unknown, np.inf, -np.inf))
+    return _columns(tops, f"a place with no data in {name}", bottom, miss, assumptions)
+
+
+def standing_columns(
+    frame: Frame, relief: Relief, terrain: Terrain, zero: float, low: float
+) -> list[Boxes]:
+    """The columns under a relief's tops, whose height `zero` is z = 0.
+
+    What rises no more than `low` over the terrain is a part of it.
+    """
+    cells, name, bottom = relief.tops, frame.file.path.name, terrain.ground.lowest
+    assert cells is not None
+    if relief.is_above_ground:
+        stands = cells.heights > 0
+        tops = cells.heights + highest_under_cells(terrain, cells.placement, stands)
+    else:
+        tops = cells.heights - zero
+        rises = tops if terrain.is_flat else tops - _ground_at_centres(terrain, cells)
+        stands = rises > low
+        if (depth := -np.median(rises[np.isfinite(rises)])) > _SUNK and not terrain.is_flat:
+            raise InputError(
+                f"{frame.file.subject} lies mostly {depth:.0f} m beneath the terrain. If it holds "
+                "heights above the ground, give 'kind: heights'; if its heights have another "
+                "zero or unit, give 'offset' or 'z_scale'."
+            )
+    standing = cells._replace(heights=np.where(stands, np.maximum(tops, bottom), -np.inf))
+    return [
+        *_columns(standing, f"the surface of {name}", bottom, relief.miss, frame.assumptions),
+        *unknown_columns(cells, name, bottom, frame.assumptions, relief.miss),
+    ]
+
+
+def _ground_at_centres(terrain: Terrain, cells: Cells) -> Floats:
+    depth, width = cells.heights.shape
+    columns = np.arange(width) + 0.5
+    rows = (cells.places(columns, row + 0.5) for row in range(depth))
+    return np.array([terrain.under(row) for row in rows])
+
+
+def _columns(
+    tops: Cells, name: str, bottom: float, miss: float, assumptions: Counter[str]
+) -> list[Boxes]:
+    columns, factor = columns_under(tops.heights)
+    assumptions["coarsened_maps"] += factor > 1
+    play = (miss + 1e-6) / tops.sides
+    lower = np.column_stack([columns[:, :2] - play, np.full(len(columns), bottom)])
+    upper = np.column_stack([columns[:, 2:4] + play, columns[:, 4]])
+    return [Boxes(lower, upper, name, tops.placement)] if len(columns) else []

@@ -1,0 +1,86 @@
+"""What `skeinway map` says of a world."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skeinway.core.errors import InputError
+from skeinway.core.flight import Location
+from skeinway.mission.atlas import Atlas
+from skeinway.mission.loading import read_mission
+from skeinway.mission.maps import atlas_of, map_files
+from skeinway.mission.worlds import atlas_for, world_for
+from skeinway.world.geodesy import to_geographic
+from skeinway.world.solids import TOP
+from skeinway.world.world import World
+
+_SNIFF = 1 << 16
+
+
+def surveyed(
+    paths: Sequence[Path], origin: Location | None, options: Mapping[str, Any]
+) -> tuple[World, dict[str, Any]]:
+    """The world of some maps or of one mission, and its description."""
+    if not any(map(_is_mission, paths)):
+        maps = atlas_of(map_files(paths, options), origin)
+        return (world := maps.world()), _description(world, maps)
+    if len(paths) > 1 or options or origin:
+        raise InputError("Give a mission alone. Further maps and their options go in it.")
+    section = read_mission(paths[0]).world
+    atlas = atlas_for(section, paths[0].parent)
+    return (world := world_for(section, atlas)), _description(world, atlas)
+
+
+def _is_mission(path: Path) -> bool:
+    """A mission in JSON has a `fleet`, and has none of the `type` that maps in JSON have."""
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return path.suffix.lower() in (".yaml", ".yml")
+    with path.open("rb") as stream:
+        start = stream.read(_SNIFF)
+    return b'"type"' not in start and (b'"fleet"' in start or b'"world"' in start)
+
+
+def _description(world: World, atlas: Atlas | None) -> dict[str, Any]:
+    ground, origin = world.terrain.ground, world.origin
+    sizes = world.solids.sizes
+    maps = [
+        {
+            "file": str(sheet.frame.file.path),
+            "kind": sheet.frame.layer.kind,
+            "coordinate_system": sheet.frame.system,
+            "height_unit_m": sheet.frame.z_scale,
+            "counts": {name: count for name, count in sheet.frame.layer.counts.items() if count},
+        }
+        for sheet in (atlas.sheets if atlas else ())
+    ]
+    tops = sizes[:, TOP]
+    return {
+        "maps": maps,
+        "origin": None if origin is None else {"lat": origin.lat, "lon": origin.lon},
+        "elevation_m": None if world.elevation is None else round(world.elevation, 2),
+        "bounds_m": None if world.bounds is None else _plain(world.bounds),
+        "bounds_degrees": _degrees(world),
+        "ground_m": _plain([ground.lowest, ground.highest]),
+        "highest_obstacle_m": _plain(tops[np.isfinite(tops)].max(initial=-np.inf)),
+        "obstacles": len(world.obstacles),
+        "pieces": len(sizes),
+        "assumptions": world.assumptions,
+    }
+
+
+def _plain(values: Any) -> Any:
+    """To the centimetre, with None for what is not finite."""
+    array = np.round(values, 2) + 0.0
+    return np.where(np.isfinite(array), array, np.array(None)).tolist()
+
+
+def _degrees(world: World) -> dict[str, float] | None:
+    """Where the middles of the bounds' four sides are."""
+    if world.origin is None or world.bounds is None:
+        return None
+    (west, south, _), (east, north, _) = world.bounds
+    x, y = (west + east) / 2, (south + north) / 2
+    lon, lat = np.round(to_geographic(world.origin, [west, east, x, x], [y, y, south, north]), 6)
+    return {"south": lat[2], "west": lon[0], "north": lat[3], "east": lon[1]}

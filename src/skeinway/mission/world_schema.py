@@ -1,0 +1,72 @@
+"""What a mission file may say of maps, and of obstacles that stand still."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from skeinway.formats.layers import MapFile
+from skeinway.mission.places import Place, Site
+from skeinway.mission.sections import Length, Number, Section, Triple, one_of
+
+KINDS = ["buildings", "no-fly", "keep-in", "terrain", "surface", "heights", "solid", "shell"]
+
+Distance = Annotated[Number, Field(ge=0)]
+Outline = Annotated[list[Site], Field(min_length=3)]
+System = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if str(crs).isdigit() else crs)]
+
+
+class MapEntry(Section):
+    bare_key = "file"
+    file: str
+    kind: Annotated[str, one_of(KINDS, "kind")] | None = None
+    crs: System | None = None
+    up: Annotated[str, one_of(["y", "z"], "axis")] | None = None
+    scale: Length | None = None
+    z_scale: Length | None = None
+    offset: Triple | None = None
+    cell: Length | None = None
+    ground: Number | None = None
+    default_height: Length | None = None
+    clearance: Distance | None = None
+
+    def within(self, folder: Path) -> MapFile:
+        return MapFile(folder / self.file, **self.model_dump(exclude={"file"}))
+
+
+class SolidSection(Section):
+    name: str | None = None
+    clearance: Distance | None = None
+
+
+class BoxSection(SolidSection):
+    min: Place
+    max: Place
+
+
+class CylinderSection(SolidSection):
+    base: Place
+    radius: Length
+    height: Length
+
+
+class PrismSection(SolidSection):
+    outline: Outline
+    bottom: Number | None = None
+    top: Number
+
+
+class ZoneSection(SolidSection):
+    outline: Outline | None = None
+    at: Site | None = None
+    radius: Length | None = None
+    floor: Distance = 0.0
+    top: Length | None = None
+
+    @model_validator(mode="after")
+    def _is_one_shape(self) -> Self:
+        if not (self.outline is None) == (self.at is not None) == (self.radius is not None):
+            raise ValueError("give an 'outline', or 'at' and 'radius'.")
+        if self.top is not None and self.top <= self.floor:
+            raise ValueError("its 'top' must be above its 'floor'.")
+        return self
