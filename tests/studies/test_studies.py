@@ -70,6 +70,8 @@ def test_the_rndqn_study_judges_each_claim_on_the_routes_that_arrive(study, tmp_
     sooner = claims["Random scenes: RNDQN converges sooner than DQN, by %"]
     assert sooner == ("-100.0", "does not hold: the reverse")
     assert len(tables["ablations"]) == 10
+    for row in tables["learning"] + tables["ablations"]:
+        assert float(row["Kept weights arrive"]) > 0.6 > float(row["Last weights arrive"])
     page = (tmp_path / "study.html").read_text("utf-8")
     assert page.count("data:image/png") == len(list(tmp_path.glob("*.png"))) == 2
     assert "37.72 (1.32)" in page

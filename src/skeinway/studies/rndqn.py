@@ -81,11 +81,11 @@ def rndqn_study(
     records |= runner.results(_reference_runs(scenes), "Routing by RRT and search")
     rows = [_measured(key, records) for key in records]
     curves = [row for key, record in records.items() for row in _curve(key, record)]
-    fixed, settings = select(rows, setting=FIXED), list(scenes)
+    settings = list(scenes)
     tables = [_comparison(rows, s, ["RRT", *agents, LATTICE, ANY_ANGLE]) for s in settings]
-    tables.append(_learning(fixed, list(agents)))
+    tables.append(_learning(rows, settings, list(agents)))
     if variants:
-        tables.append(_ablation_table(fixed, list(variants)))
+        tables.append(_ablation_table(select(rows, setting=FIXED), list(variants)))
     method = (
         f"Seeds: {seeds}. Trained on: {trained_on(records)}. "
         "Routes are raw, in cells, and count only if found unaided; means are "
@@ -189,25 +189,34 @@ def _comparison(rows: list[Row], setting: str, methods: list[str]) -> Table:
     return Table(setting.replace(" ", "-"), setting.capitalize(), note, [*map(summary, methods)])
 
 
-def _learning(fixed: list[Row], agents: list[str]) -> Table:
-    def summary(agent: str) -> Row:
-        runs = select(fixed, method=agent)
+def _kept_and_last(runs: list[Row]) -> Row:
+    return {
+        "Kept weights arrive": share_of(column(runs, "arrived")),
+        "Kept length": mean_of(column(runs, "length")),
+        "Last weights arrive": share_of(column(runs, "final_arrived")),
+        "Last length": mean_of(column(runs, "final_length")),
+    }
+
+
+def _learning(rows: list[Row], settings: list[str], agents: list[str]) -> Table:
+    def summary(setting: str, agent: str) -> Row:
+        runs = select(rows, setting=setting, method=agent)
         return {
+            "Setting": setting.capitalize(),
             "Agent": agent,
+            **_kept_and_last(runs),
             "Episodes to converge": mean_of(column(runs, "episodes_to_plateau")),
             "Paper's": _PAPERS_EPISODES.get(agent, ""),
             "Episodes in all": mean_of(column(runs, "episodes")),
-            "Training, CPU s": mean_of(column(runs, "training_s")),
-            "Final weights arrive": share_of(column(runs, "final_arrived")),
-            "Their length": mean_of(column(runs, "final_length")),
         }
 
     note = (
-        "An agent has converged when its reward has made 90% of the rise from its first round to "
-        "its last fifth. DQN's reward rises as its exploration falls, on a schedule that is ours. "
-        "The other tables fly the best round's weights; this one, the last round's."
+        "The tables above fly the kept weights: those of the round whose route on the query was "
+        "shortest. The last round's weights show what training gives with no such choice. An "
+        "agent has converged when its reward has made 90% of the rise from its first round to "
+        "its last fifth. DQN's reward rises as its exploration falls, on a schedule that is ours."
     )
-    return Table("learning", "Learning, on the fixed query", note, [*map(summary, agents)])
+    return Table("learning", "Learning", note, [summary(s, a) for s in settings for a in agents])
 
 
 def _ablation_table(fixed: list[Row], variants: list[str]) -> Table:
@@ -215,12 +224,11 @@ def _ablation_table(fixed: list[Row], variants: list[str]) -> Table:
 
     def summary(variant: str) -> Row:
         runs = select(fixed, method=variant)
+        shorter = "" if variant == "RNDQN" else reduction(column(runs, "length"), full)
         return {
             "Variant": variant,
-            "Arrives": share_of(column(runs, "arrived")),
-            "Length": mean_of(column(runs, "length")),
-            "Shorter than RNDQN, %": reduction(column(runs, "length"), full),
-            "Waypoints": mean_of(column(runs, "waypoints")),
+            **_kept_and_last(runs),
+            "Kept is shorter than RNDQN's, %": shorter,
             "Episodes to converge": mean_of(column(runs, "episodes_to_plateau")),
         }
 
