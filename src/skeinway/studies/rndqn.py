@@ -261,7 +261,11 @@ def _curves_plot(curves: list[Row], agents: list[str]) -> Plot:
         draw_bands(panel, bands, x.capitalize(), label)
     axes[-1].set_ylim(0, 1.02)
     figure.legend(axes[-1].lines, agents, loc="outside lower center", ncols=len(agents))
-    return Plot("curves", "Learning on the fixed query: means and their 95% intervals.", figure)
+    caption = (
+        "Learning on the fixed query: means and their 95% intervals. The reward is earned while "
+        "exploring; the trials are flown with exploration off."
+    )
+    return Plot("curves", caption, figure)
 
 
 def _routes_plot(records: Mapping[Key, Record]) -> Plot:
