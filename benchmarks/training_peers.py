@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from skeinway import load_recipe
 from skeinway.envs.registration import ROUTE
-from skeinway.learning.rewards import crash_penalty, reward_of
+from skeinway.learning.rewards import crash_penalty, reversal_penalty, reward_of
 
 torch.set_num_threads(1)
 
@@ -22,6 +22,8 @@ class Settings:
     reward: str = "route_length"
     crash: float = 3.0
     """The price of a crash, in the place of the reward's own."""
+    reversal: float = 0.15
+    """How much of the RNDQN paper's penalty for turning back is added."""
     unit: float = 4.0
     """Rewards are divided by this."""
     gamma: float = 0.8
@@ -51,6 +53,7 @@ _FIRST_EPSILON, _EXPLORING_UPDATES, _MOST_UPDATES = 0.3, 500, 100_000
 def _environment(settings, seed):
     terms = [term for term in reward_of(settings.reward) if term is not crash_penalty]
     reward = [*terms, lambda step: -settings.crash * step.crashed]
+    reward.append(lambda step: settings.reversal * reversal_penalty(step))
     recipe = load_recipe("tuned", reward=reward, masked=False)
     return _warmed(recipe, settings.environments, seed)
 

@@ -1,4 +1,4 @@
 # The tuned agent, which also pays the RNDQN paper's price for passing near an obstacle.
 base: tuned
-reward: [route_length, repulsion]
+reward: [route_length, backtrack_penalty, repulsion]
 rounds: 12

@@ -43,9 +43,9 @@ def output(folder):
 def test_training_writes_a_curve_and_weights_that_the_seed_decides(folder):
     result = train("m.yaml --recipe tuned -o out")
     assert result.exit_code == 0
-    assert "Trained for 4,000 updates" in result.stdout
+    assert "Trained for 1,600 updates" in result.stdout
     rows = list(csv.DictReader(output(folder)["curve.csv"].decode().splitlines()))
-    assert [row["updates"] for row in rows] == ["1000", "2000", "3000", "4000"]
+    assert [row["updates"] for row in rows] == ["400", "800", "1200", "1600"]
     policy, record = read_weights("out/weights.safetensors")
     assert (policy.design, record["seed"], record["recipe"]["rounds"]) == (QUICK.design, 7, 4)
 

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
+from skeinway.learning import on_jax, on_numpy
 from skeinway.learning.network import Design, Layer
 from skeinway.learning.policy import Policy
 from skeinway.learning.recipes import TUNED
@@ -11,9 +13,17 @@ from skeinway.world.lattice import MOVES
 from skeinway.world.obstacles import Box
 from skeinway.world.world import World
 
+on_both = pytest.mark.parametrize("on", [on_numpy, on_jax], ids=["numpy", "jax"])
+WORDS = np.array([1, 2], np.uint32)
 START, GOAL = (1, 1, 1), (8, 1, 1)
 QUICK = replace(
-    TUNED, design=replace(TUNED.design, hidden=(48,)), stretches_per_round=250, rounds=4, stretch=2
+    TUNED,
+    design=replace(TUNED.design, hidden=(48,)),
+    environments=64,
+    batch=128,
+    updates_per_stretch=4,
+    stretches_per_round=100,
+    rounds=4,
 )
 
 

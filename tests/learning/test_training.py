@@ -25,9 +25,9 @@ def courses():
     return query_courses(QUICK, walled(), START, GOAL, seed=0)
 
 
-@pytest.fixture(scope="module")
-def training(courses):
-    return train(QUICK, courses, seed=0)
+@pytest.fixture(scope="module", params=[False, True], ids=["numpy", "jax"])
+def training(courses, request):
+    return train(replace(QUICK, compiled=request.param), courses, seed=0)
 
 
 def test_q_learning_finds_a_short_way_round_a_wall(training):
@@ -36,7 +36,7 @@ def test_q_learning_finds_a_short_way_round_a_wall(training):
     assert length(cells) <= 1.1 * length(astar(walled(), START, GOAL))
 
 
-def test_the_compiled_trial_flies_as_numpy_does(courses, training):
+def test_the_trial_flies_as_a_policy_does(courses, training):
     routes = [roll_out(training.final, walled(), start, GOAL) for start in courses.trial.starts]
     assert training.curve[-1].trial_arrival == np.mean([route.arrived for route in routes])
     assert training.curve[-1].first_trial_length == pytest.approx(length(routes[0].cells))
@@ -44,8 +44,8 @@ def test_the_compiled_trial_flies_as_numpy_does(courses, training):
 
 def test_the_curve_counts_updates_and_moves_and_the_best_round_is_kept(training):
     assert [(point.updates, point.moves) for point in training.curve[:2]] == [
-        (1000, 32_000),
-        (2000, 64_000),
+        (400, 12_800),
+        (800, 25_600),
     ]
     assert merit(QUICK, training.kept) == max(merit(QUICK, point) for point in training.curve)
 

@@ -1,7 +1,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 import pytest
@@ -36,7 +36,10 @@ def test_the_shipped_weights_are_small_and_come_from_the_current_recipe():
     assert SHIPPED.stat().st_size < 2_000_000
     policy, record = read_weights(SHIPPED)
     recipe = record["recipe"] | {"design": asdict(policy.design)}  # Fills in unstated defaults.
-    assert json.loads(json.dumps(recipe)) == json.loads(json.dumps(LEARNED.description()))
+    defaults = {field.name: field.default for field in fields(LEARNED)}
+    assert json.loads(json.dumps(defaults | recipe)) == json.loads(
+        json.dumps(LEARNED.description())
+    )
 
 
 def test_the_shipped_policy_finds_short_routes_in_unseen_clutter():

@@ -197,7 +197,7 @@ def test_plan_flies_the_weights_that_train_wrote_without_jax(tmp_path, monkeypat
     (tmp_path / "r.yaml").write_text("{base: tuned, name: dqn, hidden: [32], stretch: 1}")
     training = "train m.yaml --recipe r.yaml --set rounds=3 -o agent --resume"
     result = CliRunner().invoke(app, training.split())
-    assert "Trained for 1,200 updates" in result.stdout
+    assert "Trained for 900 updates" in result.stdout
     assert "holds no checkpoint" in result.stderr
     script = "import sys; sys.modules['jax'] = None; from skeinway.cli.main import app; app()"
     planning = "plan m.yaml --weights agent/weights.safetensors -o out --no-report --json"

@@ -25,8 +25,10 @@ def start_episodes(course: Course, observer: Observer, queries: Array) -> Episod
 def restarted(episodes: Episodes, new: Episodes, ended: Array) -> Episodes:
     """The episodes, with a new one in the place of each that has ended."""
 
+    xp = namespace(ended)
+
     def choose(new: Array, old: Array) -> Array:
-        return namespace(ended).where(ended.reshape(-1, *[1] * (new.ndim - 1)), new, old)
+        return xp.where(ended.reshape(-1, *[1] * (new.ndim - 1)), new, old)
 
     walker = Walker(*map(choose, new.walker, episodes.walker))
     return Episodes(choose(new.world, episodes.world), walker)

@@ -1,9 +1,8 @@
 """The two ways in which the papers explore: random moves, and noise in the weights."""
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
+from skeinway.learning.backend import backend
 from skeinway.learning.namespace import Array, namespace
 from skeinway.learning.network import Layer, Layers, best_action
 
@@ -13,8 +12,8 @@ def epsilon_greedy(greedy: Array, allowed: Array, epsilon: Array, key: Array) ->
 
     `greedy` is (n,) and `allowed` is (n, 26).
     """
-    draws = jax.random.uniform(key, (len(greedy), allowed.shape[1] + 1))
-    return jnp.where(draws[:, 0] < epsilon, best_action(draws[:, 1:], allowed), greedy)
+    draws = backend(key).uniform(key, (len(greedy), allowed.shape[1] + 1))
+    return namespace(key).where(draws[:, 0] < epsilon, best_action(draws[:, 1:], allowed), greedy)
 
 
 def initial_spreads(layers: Layers, sigma: float) -> Layers:
@@ -43,13 +42,12 @@ def factorised_noise(inputs: Array, outputs: Array) -> Layer:
     return Layer(u[:, None] * v, v)
 
 
-def sample_layers(means: Layers, spreads: Layers, key: Array, *, factorised: bool) -> Layers:
-    """One draw of a noisy network."""
+def sample_noise(means: Layers, key: Array, *, factorised: bool) -> Layers:
+    """One draw of eps for every layer."""
     shapes = [layer.weight.shape for layer in means]
     sizes = [size for n, m in shapes for size in (n if factorised else n * m, m)]
-    draws = jnp.split(jax.random.normal(key, (sum(sizes),)), np.cumsum(sizes)[:-1])
-    noises = [
+    draws = namespace(key).split(backend(key).normal(key, (sum(sizes),)), np.cumsum(sizes)[:-1])
+    return tuple(
         factorised_noise(first, second) if factorised else Layer(first.reshape(shape), second)
         for shape, first, second in zip(shapes, draws[::2], draws[1::2], strict=True)
-    ]
-    return tuple(map(noisy_layer, means, spreads, noises))
+    )

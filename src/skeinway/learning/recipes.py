@@ -6,7 +6,14 @@ from typing import Any, Literal
 
 from skeinway.core.errors import InputError, suggestion
 from skeinway.learning.network import Design
-from skeinway.learning.rewards import GOAL_PROGRESS, POTENTIAL_FIELD, ROUTE_LENGTH, Term, term_name
+from skeinway.learning.rewards import (
+    GOAL_PROGRESS,
+    POTENTIAL_FIELD,
+    ROUTE_LENGTH,
+    Term,
+    backtrack_penalty,
+    term_name,
+)
 
 _COUNTS = (
     "environments stretch capacity batch updates_per_stretch stretches_per_round rounds "
@@ -28,6 +35,8 @@ class Recipe:
     reward: tuple[Term, ...]
     discount: float
     """gamma."""
+    first_discount: float | None = None
+    """If set, gamma starts here and reaches `discount` half way, so near rewards count first."""
     value_unit: float = 100.0
     """The reward that one unit of Q stands for, so that the network's outputs stay near 1."""
     worlds: tuple[tuple[str, int], ...] = ()
@@ -72,6 +81,8 @@ class Recipe:
     rounds: int = 40
     keep_best: bool = True
     """Whether the result is the best round's weights or the last round's."""
+    compiled: bool = True
+    """Whether JAX compiles the loop in any case. If not, NumPy runs it for Adam on a CPU."""
 
     def __post_init__(self) -> None:
         for name in _COUNTS.split():
@@ -80,6 +91,7 @@ class Recipe:
         for name in _SHARES.split():
             self._require(0 <= getattr(self, name) <= 1, name, "from 0 to 1")
         self._require(all(0 <= value <= 1 for value in self.epsilon), "epsilon", "from 0 to 1")
+        self._require(0 <= (self.first_discount or 0) <= 1, "first_discount", "from 0 to 1")
         rates = self.learning_rate
         self._require(all(0 <= rate < math.inf for rate in rates), "learning_rate", "0 or more")
         for name in ("value_unit", "gradient_limit", "relative_above"):
@@ -103,6 +115,9 @@ class Recipe:
                 f"In the recipe '{self.name}', '{name}' must be {wanted}, "
                 f"not {getattr(self, name)}."
             )
+
+    def needs_jax(self, device: str) -> bool:
+        return self.compiled or self.optimiser != "adam" or device != "cpu"
 
     @property
     def updates(self) -> int:
@@ -151,27 +166,29 @@ DDQN = Recipe(
 
 TUNED = Recipe(
     name="tuned",
-    design=Design(hidden=(128, 128), normalised=True, dueling=True, masked=True),
-    reward=ROUTE_LENGTH,
+    design=Design(hidden=(96, 64), masked=True),
+    reward=(*ROUTE_LENGTH, backtrack_penalty),
     discount=0.98,
+    first_discount=0.85,
     value_unit=4.0,
     impatient=True,
-    learning_rate=(3e-3, 0.0),
+    learning_rate=(0.012, 0.0),
     gradient_limit=1.0,
-    double=True,
-    gap_share=0.7,
-    target_rate=0.05,
+    gap_share=0.4,
+    target_rate=0.2,
     epsilon=(0.3, 0.1),
-    environments=64,
-    stretch=4,
+    temperature=0.1,
+    environments=128,
+    stretch=2,
     capacity=32_768,
-    updates_per_stretch=4,
-    stretches_per_round=100,
+    batch=256,
+    updates_per_stretch=5,
+    stretches_per_round=60,
     rounds=20,
+    compiled=False,
 )
 
-LEARNED = replace(
-    TUNED,
+LEARNED = Recipe(
     name="learned",
     design=Design(
         observer="local",
@@ -181,8 +198,10 @@ LEARNED = replace(
         masked=True,
         patience=256,
     ),
+    reward=ROUTE_LENGTH,
     discount=0.99,
     value_unit=10.0,
+    impatient=True,
     worlds=(
         ("clutter", 550),
         ("walls", 1300),
@@ -196,6 +215,9 @@ LEARNED = replace(
     ),
     learning_rate=(3e-3, 0.0),
     optimiser="muon",
+    gradient_limit=1.0,
+    double=True,
+    gap_share=0.7,
     relative_above=0.5,
     target_rate=0.02,
     epsilon=(0.05, 0.01),

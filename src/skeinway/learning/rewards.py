@@ -22,6 +22,8 @@ MOVE_COST = 1.0
 """-delta. Ours, likewise."""
 TURN_COST = 0.05
 """Ours: enough to choose the straighter of two equally long routes."""
+BACKTRACK_SHARE = 0.15
+"""Ours: turning right round then costs 0.75 cells."""
 
 
 class Step(NamedTuple):
@@ -134,6 +136,11 @@ def turn_penalty(step: Step) -> Array:
     return -TURN_COST * (1.0 - _turn_cosine(step))
 
 
+def backtrack_penalty(step: Step) -> Array:
+    """Ours: a share of R_dir. It teaches at once not to shuttle to and fro in front of a wall."""
+    return BACKTRACK_SHARE * reversal_penalty(step)
+
+
 POTENTIAL_FIELD: tuple[Term, ...] = (
     goal_bonus,
     crash_penalty,
@@ -154,6 +161,7 @@ REWARDS = {
     "route_length": ROUTE_LENGTH,
 }
 TERMS: dict[str, Term] = {term.__name__: term for terms in REWARDS.values() for term in terms}
+TERMS[backtrack_penalty.__name__] = backtrack_penalty
 
 
 def term_name(term: Term) -> str:

@@ -36,7 +36,8 @@ SHIPPED = Path(__file__).with_name("learned.safetensors")
 WEIGHTS = "weights.safetensors"
 CURVE = "curve.csv"
 
-_TRAINING_SOURCE = Path(__file__).parents[1] / "learning" / "training.py"
+_LEARNING = Path(__file__).parents[1] / "learning"
+_TRAINING_SOURCES = "training.py", "on_jax.py", "on_numpy.py"
 
 
 @cache
@@ -97,7 +98,8 @@ def _planner_of(policy: Policy, recipe: Any) -> str:
 
 def _cache_entry(recipe: Recipe, lattice: Lattice, ends: list[ArrayLike], seed: int) -> Path:
     query = lattice.fingerprint(), np.array(ends).tolist()
-    key = json.dumps([*query, recipe.description(), int(seed), source_hash(_TRAINING_SOURCE)])
+    sources = [source_hash(_LEARNING / name) for name in _TRAINING_SOURCES]
+    key = json.dumps([*query, recipe.description(), int(seed), sources])
     digest = hashlib.sha256(key.encode()).hexdigest()[:24]
     return cache_folder("agents") / f"{recipe.name}-{digest}.safetensors"
 
@@ -107,7 +109,8 @@ def train_agent(
 ) -> "Training":
     from skeinway.learning.training import train
 
-    keep_compiled_loops()
+    if recipe.needs_jax(device):
+        keep_compiled_loops()
     return train(recipe, courses, seed, device, progress)
 
 
