@@ -12,9 +12,12 @@ from skeinway.mission.experiments import train
 from skeinway.mission.loading import load_mission
 from skeinway.mission.maps import load_world
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Takeoff
+from skeinway.mission.navigator import Navigator
 from skeinway.mission.planning import plan
 from skeinway.mission.result import Result
 from skeinway.mission.routes import find_route
+from skeinway.navigation.guide import Decision
+from skeinway.navigation.scanner import Scanner
 from skeinway.report.viewing import view
 from skeinway.routing.planners import Route
 from skeinway.verify.check import check
@@ -28,6 +31,7 @@ __all__ = [
     "Box",
     "Boxes",
     "Cylinder",
+    "Decision",
     "Flight",
     "Fly",
     "Form",
@@ -40,6 +44,7 @@ __all__ = [
     "Mesh",
     "Mission",
     "Moving",
+    "Navigator",
     "NoFlightError",
     "NoRouteError",
     "OtherShow",
@@ -48,6 +53,7 @@ __all__ = [
     "Recipe",
     "Result",
     "Route",
+    "Scanner",
     "SkeinwayError",
     "Sphere",
     "Spin",

@@ -51,12 +51,16 @@ class Leg:
     length: float
     """Metres that the leader flies."""
     measures: Measures
+    thinnest: float | None = None
+    """For a sensed leg, the width of the thinnest obstacle that was sure to be seen."""
 
     def as_dict(self) -> dict[str, Any]:
         lengths = self.route.alternatives or {self.route.planner: self.route.length}
         return {
             "planner": self.route.planner,
             "unaided": self.route.unaided,
+            "sensed": self.thinnest is not None,
+            "thinnest_obstacle_m": self.thinnest and round(self.thinnest, 3),
             "length_m": round(self.length, 3),
             "route_lengths_m": {name: round(length, 3) for name, length in lengths.items()},
             "cell_m": self.route.cell,

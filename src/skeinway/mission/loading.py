@@ -18,6 +18,7 @@ from skeinway.mission.places import position
 from skeinway.mission.sections import Section, validated
 from skeinway.mission.step_schema import FleetSection
 from skeinway.mission.worlds import atlas_for, world_for
+from skeinway.navigation.scanner import Scanner
 
 MAX_BYTES = 2 * MEGABYTE
 _DEFAULT_SPACING = 1.5
@@ -52,6 +53,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         paint=written.fleet.paint,
         colours=fleet.colours,
         front=_front(written.fleet, fleet),
+        sensing=_scanner(written),
     )
     steps = []
     for number, entry in enumerate(written.steps, start=1):
@@ -60,6 +62,13 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         except InputError as error:
             raise InputError(f"In step {number}: {error}") from error
     return replace(mission, steps=tuple(steps))
+
+
+def _scanner(written: schema.MissionFile) -> Scanner | None:
+    """`sensing:` with nothing under it asks for the default scanner."""
+    if "sensing" not in written.model_fields_set:
+        return None
+    return Scanner(**(written.sensing or schema.SensingSection()).model_dump())
 
 
 def _figure(

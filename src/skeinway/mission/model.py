@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.limits import Limits
 from skeinway.fleet.paint import Colours, Paint
+from skeinway.navigation.scanner import Scanner
 from skeinway.world.world import World
 
 
@@ -101,3 +102,5 @@ class Mission:
     """(drone, 3): the first shape's own colours, which `paint` overrides."""
     front: float = 0.0
     """The compass bearing that the formation faces at the start, in degrees."""
+    sensing: Scanner | None = None
+    """With a scanner, the leader knows only the obstacles that its rays have met."""

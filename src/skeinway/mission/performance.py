@@ -100,7 +100,7 @@ class Performance:
         match move:
             case Travel():
                 planner = self._planner if is_leg else "search"
-                return self.trip(move.start, move.end, planner).travel(move)
+                return self.trip(move.start, move.end, planner).travel(move, self._time)
             case Reshape():
                 return self._reshape(move)
             case Rotation():

@@ -117,6 +117,8 @@ def format_names(formats: Iterable[str]) -> list[str]:
 
 def _describe_leg(leg: Leg) -> str:
     text = f"{leg.length:.1f} m, routed by {leg.route.planner}"
+    if leg.thinnest is not None:
+        text += " from scans alone"
     if leg.route.planner in ("learned", *TRAINED_HERE):
         text += ", unaided" if leg.route.unaided else " and finished by search"
     return text

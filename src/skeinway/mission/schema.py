@@ -24,6 +24,7 @@ from skeinway.mission.world_schema import (
     PrismSection,
     ZoneSection,
 )
+from skeinway.navigation.scanner import DEFAULT_RANGE, MOST_DROPOUT, MOST_NOISE
 from skeinway.routing.names import PLANNERS
 
 MAX_STEPS = 1000
@@ -47,12 +48,19 @@ class WorldSection(Section):
 LimitName = Annotated[str, one_of([field.name for field in fields(Limits)], "key")]
 
 
+class SensingSection(Section):
+    range: Length = DEFAULT_RANGE
+    noise: Annotated[Number, Field(ge=0, le=MOST_NOISE)] = 0.0
+    dropout: Annotated[Number, Field(ge=0, le=MOST_DROPOUT)] = 0.0
+
+
 class MissionFile(Section):
     world: WorldSection = Field(default_factory=WorldSection)
     limits: dict[LimitName, Number] | None = None
     fleet: FleetSection
     steps: Annotated[list[StepEntry], Field(min_length=1, max_length=MAX_STEPS)]
     planner: Annotated[str, one_of(list(PLANNERS), "planner")] = "auto"
+    sensing: SensingSection | None = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] = 0
 
 

@@ -8,15 +8,17 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError, NoRouteError, place
-from skeinway.core.motion import duration_in_ticks
+from skeinway.core.motion import TICK, duration_in_ticks
 from skeinway.core.paths import path_length
 from skeinway.fleet.following import follow
 from skeinway.fleet.formation import Formation, changing, facing_ahead, travelling
 from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.swarm import Rules, trail_for
+from skeinway.fleet.synchronised import least_ticks
 from skeinway.mission.legs import Leg, Measures
 from skeinway.mission.motions import DRIFT_SHARE, Motion, Setting, with_shifts
 from skeinway.mission.moves import Pose, Travel
+from skeinway.mission.sensing import Scout
 from skeinway.mission.shifts import shift_into
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, Query, Route, plan_route
@@ -26,6 +28,7 @@ from skeinway.routing.timing import timed
 from skeinway.world.airspace import Airspace
 from skeinway.world.distance import point_distances
 from skeinway.world.footprint import space_for_footprint
+from skeinway.world.space import Space
 
 _LEADER_SHARE = 0.85, 0.65
 """A leader of followers is slower than they may be, so that they can go round and catch up."""
@@ -76,14 +79,19 @@ class Trip:
         self._start = start._replace(at=start.at + self._shifts[0])
         self._end = end._replace(at=end.at + self._shifts[1])
 
-    def travel(self, move: Travel) -> Motion:
-        return self._between_true_ends(self._travel(move))
+    def travel(self, move: Travel, begins: float = 0.0) -> Motion:
+        """`begins` is the time at which it does."""
+        return self._between_true_ends(self._travel(move, begins))
 
     def _between_true_ends(self, motion: Motion) -> Motion:
         return with_shifts(self._setting, motion, self._shifts[0], -self._shifts[1])
 
-    def _travel(self, move: Travel) -> Motion:
+    def _travel(self, move: Travel, begins: float) -> Motion:
         """The papers' agents are trained for one query, so with them a formation always flows."""
+        if self._setting.mission.sensing:
+            return self._sensed(
+                move, begins + TICK * least_ticks(self._shifts[0][None], self._setting.pace)
+            )
         if move.keep_shape or len(move.start.offsets) == 1:
             query = self._rigid_query()
             return self._rigid(query, self._demanded_route(query))
@@ -91,16 +99,35 @@ class Trip:
         if move.keep_shape is None and not move.turn and self._planner not in TRAINED_HERE:
             with suppress(NoRouteError):
                 return self._rigid(*self._short_rigid_route(route))
-        path, offsets = self._smoothed(query, route), self._start.slots - query.start
-        pace = self._setting.pace.share(*_LEADER_SHARE)
-        leader = timed(path, pace)
+        path = self._smoothed(query, route)
+        leader = timed(path, self._setting.pace.share(*_LEADER_SHARE))
+        motion = self._led(move, leader, route.cell)
+        return replace(motion, leg=Leg(route, path_length(path), motion.measures))
+
+    def _sensed(self, move: Travel, begins: float) -> Motion:
+        """The leader flies as it senses. Nothing is shortened or smoothed by the true map."""
+        setting, is_rigid = self._setting, move.keep_shape or len(move.start.offsets) == 1
+        query, pace, offsets = self.leaders_query(), setting.pace.share(*_LEADER_SHARE), None
+        if is_rigid:
+            query = Query(self._airspace, self._start.at, self._end.at)
+            pace, offsets = setting.pace, self._start.offsets
+        scout = Scout(setting, query, offsets, self._drift)
+        route, track, thinnest = scout.fly(self._planner, self._policies, pace, begins)
+        motion = (
+            self._as_one(track, query.start, scout.space)
+            if is_rigid
+            else self._led(move, track, route.cell)
+        )
+        return replace(motion, leg=Leg(route, path_length(track), motion.measures, thinnest))
+
+    def _led(self, move: Travel, leader: Floats, cell: float) -> Motion:
+        offsets, pace = self._start.slots - leader[0], self._setting.pace.share(*_LEADER_SHARE)
         formation = (
             facing_ahead(leader, offsets, *move.turn, pace)
             if move.turn
             else travelling(leader, offsets)
         )
-        motion = self._flowing(formation, route.cell)
-        return replace(motion, leg=Leg(route, path_length(path), motion.measures))
+        return self._flowing(formation, cell)
 
     def reshape(self, slots: Ints, *, may_swap: bool) -> Motion:
         """Followers that go to the given slots of the end pose, changing shape on the way."""
@@ -197,16 +224,16 @@ class Trip:
 
     def _rigid(self, query: Query, route: Route) -> Motion:
         path, space = self._smoothed(query, route, is_rigid=True), query.airspace.space
-        track = timed(path, self._setting.pace, self._drift)
+        motion = self._as_one(timed(path, self._setting.pace, self._drift), query.start, space)
+        return replace(motion, leg=Leg(route, path_length(path), motion.measures))
 
+    def _as_one(self, track: Floats, start: Floats, space: Space) -> Motion:
         def curves(ticks: int) -> list[Curve]:
             box = space.lower, space.upper
             (leader,) = self._setting.fitted(track[:, None], ticks, self._margins, box)
-            return [leader.moved(offset) for offset in self._start.slots - query.start]
+            return [leader.moved(offset) for offset in self._start.slots - start]
 
-        measures = Measures.of("rigid", [track])
-        leg = Leg(route, path_length(path), measures)
-        return Motion(duration_in_ticks(track), curves, measures, leg=leg)
+        return Motion(duration_in_ticks(track), curves, Measures.of("rigid", [track]))
 
     def _flowing(self, formation: Formation, cell: float, *, may_swap: bool = True) -> Motion:
         setting, limits, space = self._setting, self._setting.mission.limits, self._airspace.space

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class _Shape:
     clearance: float | None = field(default=None, kw_only=True)
     """What drones keep from it, in the place of the limits' clearance."""
+    is_zone: bool = field(default=False, kw_only=True)
+    """A rule and not a thing: no scanner meets it, and a drone that senses knows it beforehand."""
 
     def _require_clearance(self, name: str) -> None:
         if self.clearance is not None and not 0 <= self.clearance < math.inf:

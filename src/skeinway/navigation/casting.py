@@ -1,0 +1,240 @@
+"""A simulated scanner: the readings that its rays give among true obstacles.
+
+The rays of a fan share an azimuth, so a piece's outline is cut once for the whole fan.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from skeinway.core.arrays import Floats, Position
+from skeinway.core.boxtree import END, START, item_at
+from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.vectors import Vec, along, as_vec, cross, distance, dot, row, sub
+from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.world.distance import next_near
+from skeinway.world.movers import Movers, position_of
+from skeinway.world.nearest import nearest_point
+from skeinway.world.solids import BOTTOM, FACE, FORM, NORMAL, RADIUS, SWELL, TOP, UPRIGHT, Solids
+from skeinway.world.traffic import Traffic
+
+_TINY = 1e-9
+_SKIN = 1e-5
+"""Metres by which outlines are grown, so that rounding lets no ray through a flat one."""
+
+
+class Fans(NamedTuple):
+    headings: Floats
+    """(column, 2), of length 1."""
+    secants: Singles
+    """(column, row): metres along each ray for each metre on the level."""
+    cosecants: Singles
+    """(column, row): metres along each ray for each metre up."""
+
+
+@kernel
+def _circle_round(solids: Solids, piece: int) -> Vec:
+    """x, y and the radius of a circle round a piece's outline. For a cylinder it is the outline."""
+    first, after = solids.first[piece], solids.first[piece + 1]
+    x = y = squared = 0.0
+    for corner in range(first, after):
+        x += solids.corners[corner, 0] / (after - first)
+        y += solids.corners[corner, 1] / (after - first)
+    for corner in range(first, after):
+        dx, dy = solids.corners[corner, 0] - x, solids.corners[corner, 1] - y
+        squared = max(squared, dx * dx + dy * dy)
+    return (
+        x,
+        y,
+        math.sqrt(squared) + solids.sizes[piece, RADIUS] + solids.sizes[piece, SWELL] + _SKIN,
+    )
+
+
+@kernel
+def _clipped(enter: float, leave: float, outside: float, rate: float) -> tuple[float, float]:
+    """The part of an interval of t in which outside + rate t <= 0."""
+    if rate > 0.0:
+        return enter, min(leave, -outside / rate)
+    if rate < 0.0:
+        return max(enter, -outside / rate), leave
+    return (enter, leave) if outside <= 0.0 else (math.inf, -math.inf)
+
+
+@kernel
+def _within_outline(
+    solids: Solids, piece: int, origin: Vec, heading: Vec, enter: float, leave: float
+) -> tuple[float, float]:
+    """The part of an interval of level distances that lies within a piece's polygon."""
+    start = row(solids.corners, solids.first[piece + 1] - 1)
+    for corner in range(solids.first[piece], solids.first[piece + 1]):
+        end = row(solids.corners, corner)
+        outward = end[1] - start[1], start[0] - end[0], 0.0
+        skin = _SKIN * (abs(outward[0]) + abs(outward[1]))
+        outside = dot(outward, sub(origin, start)) - skin
+        enter, leave = _clipped(enter, leave, outside, dot(outward, heading))
+        start = end
+    return enter, leave
+
+
+@kernel
+def _meet_column(
+    fans: Fans, column: int, span: tuple[float, float], below: float, above: float, found: Singles
+) -> None:
+    """Shorten a fan's rays to an upright column, from `below` to `above` their origin."""
+    near, far = np.float32(span[0]), np.float32(span[1])
+    low, high = np.float32(below), np.float32(min(above, 1e9))
+    for ray in range(found.shape[1]):
+        secant, cosecant = fans.secants[column, ray], fans.cosecants[column, ray]
+        enter = max(near * secant, min(low * cosecant, high * cosecant))
+        leave = min(far * secant, max(low * cosecant, high * cosecant))
+        found[column, ray] = min(
+            found[column, ray], enter if enter <= leave else np.float32(np.inf)
+        )
+
+
+@kernel
+def _meet_ball(
+    fans: Fans, column: int, ahead: float, above: float, radius: float, found: Singles
+) -> None:
+    """Shorten a fan's rays to the disc that a ball makes in the fan's plane."""
+    for ray in range(found.shape[1]):
+        middle = ahead / fans.secants[column, ray] + above / fans.cosecants[column, ray]
+        squared = radius * radius - (ahead * ahead + above * above - middle * middle)
+        if squared >= 0.0 and middle + math.sqrt(squared) >= 0.0:
+            found[column, ray] = min(found[column, ray], max(middle - math.sqrt(squared), 0.0))
+
+
+@kernel
+def _is_on_face(solids: Solids, piece: int, normal: Vec, point: Vec) -> bool:
+    start = row(solids.corners, solids.first[piece + 1] - 1)
+    for corner in range(solids.first[piece], solids.first[piece + 1]):
+        end = row(solids.corners, corner)
+        if dot(cross(sub(end, start), sub(point, start)), normal) < -_TINY:
+            return False
+        start = end
+    return True
+
+
+@rare_kernel
+def _meet_tilted(
+    solids: Solids,
+    piece: int,
+    origin: Vec,
+    fans: Fans,
+    column: int,
+    span: tuple[float, float],
+    found: Singles,
+) -> None:
+    """Shorten a fan's rays to a tilted face, or to the column beneath or above it."""
+    sizes, form = solids.sizes, solids.sizes[piece, FORM]
+    normal = sizes[piece, NORMAL], sizes[piece, NORMAL + 1], sizes[piece, NORMAL + 2]
+    height = dot(normal, sub(origin, row(solids.corners, solids.first[piece])))
+    for ray in range(found.shape[1]):
+        level, up = 1.0 / fans.secants[column, ray], 1.0 / fans.cosecants[column, ray]
+        direction = level * fans.headings[column, 0], level * fans.headings[column, 1], up
+        rate = dot(normal, direction)
+        if form == FACE:
+            enter = -height / rate
+            is_met = 0.0 <= enter < found[column, ray] and _is_on_face(
+                solids, piece, normal, along(origin, direction, enter)
+            )
+        else:
+            enter, leave = _clipped(span[0] / level, span[1] / level, form * height, form * rate)
+            enter, leave = _clipped(enter, leave, sizes[piece, BOTTOM] - origin[2], -up)
+            enter, leave = _clipped(enter, leave, origin[2] - sizes[piece, TOP], up)
+            is_met = enter <= min(leave, found[column, ray])
+        if is_met:
+            found[column, ray] = enter
+
+
+@rare_kernel
+def _meet_piece(solids: Solids, piece: int, origin: Vec, fans: Fans, found: Singles) -> None:
+    """Of true solids, only a ball has a swell."""
+    x, y, radius = _circle_round(solids, piece)
+    x, y, form = x - origin[0], y - origin[1], solids.sizes[piece, FORM]
+    below, above = solids.sizes[piece, BOTTOM] - origin[2], solids.sizes[piece, TOP] - origin[2]
+    for column in range(len(found)):
+        heading = fans.headings[column, 0], fans.headings[column, 1], 0.0
+        ahead, aside = x * heading[0] + y * heading[1], x * heading[1] - y * heading[0]
+        if abs(aside) > radius or ahead < -radius:
+            continue
+        half = math.sqrt(radius * radius - aside * aside)
+        span = max(ahead - half, 0.0), ahead + half
+        if form != FACE:
+            span = _within_outline(solids, piece, origin, heading, span[0], span[1])
+        if span[0] > span[1]:
+            continue
+        if solids.sizes[piece, SWELL] > 0.0:
+            _meet_ball(fans, column, ahead, below, half, found)
+        elif form == UPRIGHT:
+            _meet_column(fans, column, span, below, above, found)
+        else:
+            _meet_tilted(solids, piece, origin, fans, column, span, found)
+
+
+@kernel
+def _meet_solids(solids: Solids, origin: Vec, reach: float, fans: Fans, found: Singles) -> None:
+    leaf = next_near(solids, START, origin, reach)
+    while leaf != END:
+        _meet_piece(solids, item_at(solids.tree, leaf), origin, fans, found)
+        leaf = next_near(solids, leaf, origin, reach)
+
+
+@kernel
+def _meet_movers(
+    movers: Movers, time: float, origin: Vec, reach: float, fans: Fans, found: Singles
+) -> None:
+    for body in range(len(movers.laps)):
+        local = sub(origin, position_of(movers, body, time))
+        for piece in range(movers.pieces[body, 0], movers.pieces[body, 1]):
+            if distance(local, nearest_point(movers.shapes, piece, local)) <= reach:
+                _meet_piece(movers.shapes, piece, local, fans, found)
+
+
+@kernel
+def _spoil(readings: Singles, draws: NDArray[np.uint16], noise: float, dropout: float) -> None:
+    """One even draw for each ray: the lowest drop it, and the rest give its error."""
+    dropped = np.float32(dropout * 2**16)
+    least, slope = np.float32(1 - noise), np.float32(2 * noise / (2**16 - dropped))
+    for ray in range(len(readings)):
+        draw = np.float32(draws[ray]) - dropped
+        readings[ray] = readings[ray] * (least + slope * draw) if draw >= 0 else np.float32(np.nan)
+
+
+class Simulator:
+    """Gives a scanner's readings. Errors are drawn evenly, and apart for each ray and scan."""
+
+    def __init__(
+        self, scanner: Scanner, solids: Solids, rng: Generator, traffic: Sequence[Traffic] = ()
+    ) -> None:
+        self._scanner, self._solids, self._rng, self._traffic = scanner, solids, rng, traffic
+        self._fans = _fans_of(scanner)
+
+    def scan(self, position: Position, time: float = 0.0) -> Singles:
+        """The readings, (ray,), of a scanner whose axes are the world's."""
+        scanner, found = self._scanner, np.full(self._fans.secants.shape, np.inf, np.float32)
+        origin = as_vec(position)
+        _meet_solids(self._solids, origin, scanner.range, self._fans, found)
+        for group in self._traffic:
+            _meet_movers(group.movers, float(time), origin, scanner.range, self._fans, found)
+        readings = found.reshape(-1)
+        if scanner.noise or scanner.dropout:
+            draws = np.asarray(self._rng.bit_generator.random_raw(len(readings) // 4 + 1))
+            _spoil(readings, draws.view(np.uint16), scanner.noise, scanner.dropout)
+        return readings
+
+
+@lru_cache(maxsize=4)
+def _fans_of(scanner: Scanner) -> Fans:
+    x, y, z = np.moveaxis(scanner.fans, -1, 0)
+    azimuths = np.arctan2(y[:, 0], x[:, 0])
+    return Fans(
+        np.column_stack([np.cos(azimuths), np.sin(azimuths)]),
+        (1 / np.maximum(np.sqrt(x * x + y * y), _TINY)).astype(np.float32),
+        (1 / np.where(abs(z) < _TINY, _TINY, z)).astype(np.float32),
+    )

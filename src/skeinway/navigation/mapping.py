@@ -1,0 +1,261 @@
+"""Writing a scan into the chart, and reading the policy's ranges out of it.
+
+A return bars only the moves that surely pass within a radius of an obstacle: the farther it is, the
+more its reading may err and the less it bars. So noise never closes a way that is truly open.
+Places and distances are in cells.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Ints
+from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.vectors import Vec, add, along, dot, norm, row, scale, sub
+from skeinway.learning.rays import RAYS, REACH, Ranges, indices_in
+from skeinway.navigation.chart import (
+    BRICK,
+    PROVEN,
+    SHUT,
+    SIDE,
+    Chart,
+    Known,
+    cell_of_place,
+    is_allowed,
+    is_inside,
+    is_open,
+    joins,
+    mark,
+    moved,
+    place_to_read,
+    place_to_write,
+)
+from skeinway.navigation.shield import Shield, least_gap, proves
+from skeinway.navigation.sight import PIXELS, Rays, Sight, direction_of, pixel_of
+from skeinway.world.lattice import MOVE_LENGTHS, MOVES, Cell
+
+HORIZON = 1.5 * REACH
+"""Returns from farther away are not charted."""
+
+_DIRECTIONS = MOVES.astype(np.float64)
+_UNITS = np.ascontiguousarray((MOVES / MOVE_LENGTHS[:, None]).T)
+_HALF_DIAGONAL_SQUARED = 0.75
+_LEVELS = 7
+_LEVEL_BITS = 15
+_WELL_CHARTED = 5
+"""Moves within which the chart leaves no hole in a wall."""
+_ANY_DIRECTION = -2.0
+
+
+class Viewpoint(NamedTuple):
+    """Where a scan was taken, and how to read it."""
+
+    at: Vec
+    step: float
+    """Metres in a cell."""
+    noise: float
+    limit: float
+    """Metres from which a reading is no return."""
+
+
+@kernel
+def as_place(cell: Cell) -> Vec:
+    return float(cell[0]), float(cell[1]), float(cell[2])
+
+
+@kernel
+def _moves_through(towards: Vec, radius: float) -> int:
+    """The bits of the moves whose first half comes within `radius` of a point."""
+    bits, needed = 0, math.sqrt(dot(towards, towards) - radius * radius)
+    for move in range(len(MOVES)):
+        ahead = dot(towards, (_UNITS[0, move], _UNITS[1, move], _UNITS[2, move]))
+        bits |= ((ahead > needed) & (needed < MOVE_LENGTHS[move] / 2)) << move
+    return bits
+
+
+@kernel
+def _span(middle: float, half: float, count: int) -> tuple[int, int]:
+    return max(math.ceil(middle - half), 0), min(math.floor(middle + half) + 1, count)
+
+
+@rare_kernel
+def _bar_round(chart: Chart, point: Vec, radius: float) -> None:
+    """Shut the cells within `radius` of a point, and bar the moves that pass that near."""
+    outer = radius * radius + _HALF_DIAGONAL_SQUARED
+    for x in range(*_span(point[0], math.sqrt(outer), chart.shape[0])):
+        left = max(outer - (x - point[0]) ** 2, 0.0)
+        for y in range(*_span(point[1], math.sqrt(left), chart.shape[1])):
+            half = math.sqrt(max(left - (y - point[1]) ** 2, 0.0))
+            for z in range(*_span(point[2], half, chart.shape[2])):
+                place, towards = place_to_write(chart, (x, y, z)), sub(point, as_place((x, y, z)))
+                if dot(towards, towards) <= radius * radius:
+                    chart.words[place] |= SHUT
+                elif not chart.words[place] & SHUT:
+                    chart.words[place] |= _moves_through(towards, radius)
+
+
+@kernel
+def _is_news(chart: Chart, point: Vec, sureness: float) -> bool:
+    """Note a return, unless one as sure has come from the same eighth of a cell.
+
+    One from beyond the bounds is noted at the nearest cell within them.
+    """
+    x = min(max(math.floor(2 * point[0]), 0), 2 * chart.shape[0] - 1)
+    y = min(max(math.floor(2 * point[1]), 0), 2 * chart.shape[1] - 1)
+    z = min(max(math.floor(2 * point[2]), 0), 2 * chart.shape[2] - 1)
+    place = place_to_write(chart, (x >> 1, y >> 1, z >> 1))
+    shift, level = 4 * ((x & 1) << 2 | (y & 1) << 1 | z & 1), 1 + int(sureness * (_LEVELS - 1))
+    stamps = np.int64(chart.stamps[place])
+    if stamps >> shift & _LEVEL_BITS >= level:
+        return False
+    chart.stamps[place] = stamps & ~(_LEVEL_BITS << shift) | level << shift
+    return True
+
+
+@kernel
+def _beyond_bounds(chart: Chart, point: Vec) -> float:
+    beyond = 0.0
+    for axis in range(3):
+        beyond = max(beyond, -point[axis], point[axis] - chart.shape[axis] + 1)
+    return beyond
+
+
+@kernel
+def chart_returns(chart: Chart, view: Viewpoint, rays: Rays, sight: Sight, radius: float) -> None:
+    """Bar what is surely within `radius` of the nearest return in each pixel."""
+    to_middle = 1 / (view.step * (1 - view.noise**2))
+    longest = np.float32(min(view.limit, HORIZON / to_middle))
+    for pixel in range(PIXELS):
+        if sight.nearest[pixel] < longest:
+            away = sight.nearest[pixel] * to_middle
+            point = along(view.at, direction_of(rays, sight.nearest_ray[pixel]), away)
+            sure = radius - view.noise * away
+            within = sure - _beyond_bounds(chart, point)
+            if within > 0 and _is_news(chart, point, within / radius):
+                _bar_round(chart, point, sure)
+
+
+@kernel
+def forget_in_view(chart: Chart, view: Viewpoint, sight: Sight) -> None:
+    """Open every cell in sight, so that only what this scan meets bars it again."""
+    for x in range(*_span(view.at[0] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[0] // SIDE))):
+        for y in range(*_span(view.at[1] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[1] // SIDE))):
+            for z in range(
+                *_span(view.at[2] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[2] // SIDE))
+            ):
+                first = place_to_read(chart, (SIDE * x, SIDE * y, SIDE * z))
+                for place in range(first, first + BRICK if first else 0):
+                    chart.stamps[place] = 0
+                    if chart.words[place] and _is_in_sight(chart, view, sight, place):
+                        chart.words[place] = 0
+
+
+@kernel
+def _is_in_sight(chart: Chart, view: Viewpoint, sight: Sight, place: int) -> bool:
+    towards = sub(as_place(cell_of_place(chart, place)), view.at)
+    seen = min(sight.farthest[pixel_of(towards)], view.limit) / view.step
+    return bool(dot(towards, towards) <= min(seen, HORIZON) ** 2)
+
+
+@kernel
+def _from_drone(view: Viewpoint, cell: Cell) -> Vec:
+    """In metres."""
+    return scale(sub(as_place(cell), view.at), view.step)
+
+
+@kernel
+def open_moves(chart: Chart, known: Known | None, cell: Cell) -> int:
+    """The bits of the moves from a cell that the chart leaves open."""
+    bits = 0
+    for move in range(len(MOVES)):
+        bits |= is_open(chart, known, cell, move) << move
+    return bits
+
+
+@kernel
+def safe_moves(
+    chart: Chart, view: Viewpoint, sight: Sight, shield: Shield, cell: Cell, moves: int
+) -> int:
+    """Those of some moves that were flown before or that a whole scan proves. It bars the rest."""
+    flown, corner = chart.words[place_to_read(chart, cell)] >> PROVEN, _from_drone(view, cell)
+    for move in range(len(MOVES)):
+        is_in_doubt = (moves & ~flown) >> move & 1
+        if is_in_doubt and not proves(shield, sight, corner, _from_drone(view, moved(cell, move))):
+            moves ^= 1 << move
+            mark(chart, cell, move, 0)
+    return moves
+
+
+@kernel
+def best_dodge(
+    chart: Chart, known: Known | None, view: Viewpoint, sight: Sight, growth: float, cell: Cell
+) -> int:
+    """The move that leaves most room if every return comes to meet it, or -1 if staying does."""
+    skipped, best = view.step / 2, -1
+    here = add(_from_drone(view, cell), (0.0, 0.0, 1e-6))
+    most = least_gap(sight, here, 0.0, 0.0, _ANY_DIRECTION) - growth * skipped
+    for move in range(len(MOVES)):
+        if is_inside(chart, moved(cell, move)) and is_allowed(known, cell, move):
+            end = along(here, row(_DIRECTIONS, move), view.step)
+            gap = least_gap(sight, end, skipped, growth, _ANY_DIRECTION)
+            if gap > most:
+                best, most = move, gap
+    return best
+
+
+def _staircases() -> Ints:
+    """The moves along each of the policy's rays: (ray, REACH)."""
+    line = np.arange(REACH + 1)[:, None] * (RAYS / abs(RAYS).max(-1, keepdims=True))[:, None]
+    return indices_in(np.diff(np.sign(line) * np.floor(abs(line) + 0.5), axis=1), MOVES)
+
+
+_STAIRCASES = _staircases()
+
+
+@kernel
+def _is_hidden(view: Viewpoint, sight: Sight, cell: Cell, radius: float) -> bool:
+    """Whether every ray towards a cell ends before it, or within `radius` behind it."""
+    towards = sub(as_place(cell), view.at)
+    seen = sight.farthest[pixel_of(towards)]
+    return bool(0 < seen < view.limit and seen < (norm(towards) + radius) * view.step)
+
+
+@kernel
+def fill_ranges(
+    chart: Chart,
+    known: Known | None,
+    view: Viewpoint,
+    sight: Sight,
+    radius: float,
+    start: Cell,
+    first_moves: int,
+    ranges: Ranges,
+) -> None:
+    """How many moves are open and in sight along each of the policy's rays."""
+    for ray in range(len(ranges)):
+        cell, count, word = start, 0, 0
+        while count < REACH:
+            move = _STAIRCASES[ray, count]
+            there = moved(cell, move)
+            if not is_inside(chart, there):
+                break
+            next_word = chart.words[place_to_read(chart, there)]
+            if count == 0:
+                is_free = first_moves >> move & 1 == 1
+            else:
+                is_free = joins(word, next_word, move) and is_allowed(known, cell, move)
+            if not is_free or (count >= _WELL_CHARTED and _is_hidden(view, sight, there, radius)):
+                break
+            cell, count, word = there, count + 1, next_word
+        ranges[ray] = count
+
+
+@kernel
+def stays_open(chart: Chart, known: Known | None, start: Cell, moves: Ints) -> bool:
+    """Whether a route, given by its moves, is still open."""
+    for move in moves:
+        if not is_open(chart, known, start, move):
+            return False
+        start = moved(start, move)
+    return True

@@ -1,0 +1,65 @@
+"""Pilots: what chooses the next move, among those that the shield allows."""
+
+from typing import Protocol
+
+import numpy as np
+
+from skeinway.learning.policy import Policy
+from skeinway.learning.process import advance, begin
+from skeinway.navigation.replanning import FOUND
+from skeinway.navigation.surroundings import Surroundings
+from skeinway.world.lattice import MOVES, Cell
+
+_MOVE_NUMBERS = {tuple(move): number for number, move in enumerate(MOVES.tolist())}
+
+
+class Pilot(Protocol):
+    def aim(self, around: Surroundings, goal: Cell) -> None:
+        """Start towards a goal."""
+
+    def choose(self, around: Surroundings) -> int | None:
+        """One of `around.moves`, or None to give up. It need not be made."""
+
+    def note(self, move: int) -> None:
+        """A move is being made, whoever chose it."""
+
+
+class PolicyPilot:
+    """A network, until it runs out of patience."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def aim(self, around: Surroundings, goal: Cell) -> None:
+        ends = np.array([around.cell, goal], np.int32)
+        self._walker = begin(ends[0], ends[1], self._policy.observer.memory)
+
+    def choose(self, around: Surroundings) -> int | None:
+        policy = self._policy
+        if self._walker.stalled >= policy.design.patience:
+            return None
+        move = policy.decide(self._walker, around.ranges(policy.observer.rays), around.shape)
+        return None if move is None else _MOVE_NUMBERS[tuple(move.tolist())]
+
+    def note(self, move: int) -> None:
+        self._walker = advance(self._walker, MOVES[move])
+
+
+class SearchPilot:
+    """A shortest route on the chart, searched for anew only when the chart bars it."""
+
+    def __init__(self) -> None:
+        self.outcome = FOUND
+        """That of the latest search."""
+
+    def aim(self, around: Surroundings, goal: Cell) -> None:
+        self._goal, self._moves = goal, np.zeros(0, np.int64)
+
+    def choose(self, around: Surroundings) -> int | None:
+        if not (len(self._moves) and around.stays_open(self._moves)):
+            self.outcome, self._moves = around.route(self._goal)
+        return int(self._moves[0]) if len(self._moves) else None
+
+    def note(self, move: int) -> None:
+        is_as_planned = len(self._moves) and self._moves[0] == move
+        self._moves = self._moves[1:] if is_as_planned else self._moves[:0]

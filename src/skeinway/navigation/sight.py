@@ -1,0 +1,159 @@
+"""One scan, sorted for its readers: a coarse depth image for the map, and the near returns.
+
+The image has a pixel for each square of a cube round the drone. Distances are in metres.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.jit import kernel
+from skeinway.core.vectors import Vec
+from skeinway.navigation.scanner import Scanner, Singles
+
+_SIDE = 24
+PIXELS = 6 * _SIDE * _SIDE
+
+_RAY_BITS = 24
+_NO_ANSWER = 1 << 62
+
+
+class Rays(NamedTuple):
+    """A scanner's rays in the world's axes."""
+
+    directions: Singles
+    """(ray, 3)."""
+    pixels: NDArray[np.uint16]
+    """(ray,)."""
+
+
+class Sight(NamedTuple):
+    """Arrays that each scan fills anew."""
+
+    nearest: Singles
+    """(pixel,): the least reading, at most the scanner's range; infinite if no ray answered."""
+    nearest_ray: NDArray[np.int32]
+    """(pixel,)."""
+    farthest: Singles
+    """(pixel,): the greatest reading; 0 if no ray answered."""
+    near: Singles
+    """(4, ray): x, y and z of each near return from the drone, and its distance. Each lies at the
+    least distance that its reading allows."""
+    counts: Ints
+    """(1,): how many of those there are."""
+    chosen: NDArray[np.uint32]
+    """(ray + 1,): room for a list of rays."""
+    keys: Ints
+    """(pixel,): room for each pixel's least reading and its ray, as one number."""
+
+
+def empty_sight(rays: int) -> Sight:
+    return Sight(
+        np.empty(PIXELS, np.float32),
+        np.zeros(PIXELS, np.int32),
+        np.empty(PIXELS, np.float32),
+        np.empty((4, rays), np.float32),
+        np.zeros(1, np.int64),
+        np.empty(rays + 1, np.uint32),
+        np.empty(PIXELS, np.int64),
+    )
+
+
+@kernel
+def pixel_of(direction: Vec) -> int:
+    x, y, z = direction
+    if abs(x) >= max(abs(y), abs(z)):
+        face, depth, u, v = 0, x, y, z
+    elif abs(y) >= abs(z):
+        face, depth, u, v = 2, y, x, z
+    else:
+        face, depth, u, v = 4, z, x, y
+    zoom = 0.499999 * _SIDE / max(abs(depth), 1e-12)
+    across, up = int(_SIDE / 2 + zoom * u), int(_SIDE / 2 + zoom * v)
+    return ((face + (depth < 0)) * _SIDE + across) * _SIDE + up
+
+
+@kernel
+def direction_of(rays: Rays, ray: int) -> Vec:
+    x, y, z = rays.directions[ray, 0], rays.directions[ray, 1], rays.directions[ray, 2]
+    return np.float64(x), np.float64(y), np.float64(z)
+
+
+@kernel
+def _fill_pixels(rays: Rays) -> None:
+    for ray in range(len(rays.pixels)):
+        rays.pixels[ray] = pixel_of(direction_of(rays, ray))
+
+
+def rays_along(directions: Floats) -> Rays:
+    rays = Rays(np.ascontiguousarray(directions, np.float32), np.empty(len(directions), np.uint16))
+    _fill_pixels(rays)
+    return rays
+
+
+@lru_cache(maxsize=4)
+def level_rays(scanner: Scanner) -> Rays:
+    """The rays of a scanner whose axes are the world's."""
+    return rays_along(scanner.directions)
+
+
+@kernel
+def _fill_image(rays: Rays, readings: Singles, limit: float, sight: Sight) -> None:
+    """Positive numbers are in the order of their bits, which compare without a branch."""
+    bits, farthest, keys = readings.view(np.uint32), sight.farthest.view(np.uint32), sight.keys
+    for index in range(PIXELS):
+        keys[index], farthest[index] = _NO_ANSWER, 0
+    for ray in range(len(readings)):
+        pixel, answers = rays.pixels[ray], np.int64(readings[ray] > 0)
+        keys[pixel] = min(keys[pixel], np.int64(bits[ray]) << _RAY_BITS | ray | 1 - answers << 62)
+        farthest[pixel] = max(np.int64(farthest[pixel]), np.int64(bits[ray]) * answers)
+    for index in range(PIXELS):
+        sight.nearest_ray[index] = chosen = keys[index] & (1 << _RAY_BITS) - 1
+        has_answer = keys[index] < _NO_ANSWER
+        sight.nearest[index] = min(readings[chosen], limit) if has_answer else math.inf
+
+
+@kernel
+def _fill_near(rays: Rays, readings: Singles, noise: float, reach: float, sight: Sight) -> None:
+    count, longest = 0, np.float32(reach * (1 + noise))
+    for ray in range(len(readings)):
+        sight.chosen[np.uint64(count)] = ray
+        count += (readings[ray] > 0) & (readings[ray] <= longest)
+    for index in range(count):
+        chosen = sight.chosen[index]
+        least = readings[chosen] * np.float32(1 / (1 + noise))
+        for axis in range(3):
+            sight.near[axis, index] = least * rays.directions[chosen, axis]
+        sight.near[3, index] = least
+    sight.counts[0] = count
+
+
+@kernel
+def _is_whole(readings: Singles, stand_ins: NDArray[np.int32], sight: Sight) -> bool:
+    """Whether every ray answered, or has a stand-in that did."""
+    count = 0
+    for ray in range(len(readings)):
+        sight.chosen[np.uint64(count)] = ray
+        count += not readings[ray] > 0
+    for index in range(count):
+        other = 0
+        while (
+            other < stand_ins.shape[1] and not readings[stand_ins[sight.chosen[index], other]] > 0
+        ):
+            other += 1
+        if other == stand_ins.shape[1]:
+            return False
+    return True
+
+
+def look(scanner: Scanner, rays: Rays, readings: Singles, reach: float, sight: Sight) -> bool:
+    """Fill `sight`, with the returns within `reach` as near. True if no direction went unseen."""
+    _fill_image(rays, readings, scanner.range, sight)
+    sight.counts[0] = 0
+    if sight.nearest.min() <= reach * (1 + scanner.noise):
+        _fill_near(rays, readings, scanner.noise, reach, sight)
+    return bool(readings.min() > 0) or _is_whole(readings, scanner.cover.stand_ins, sight)

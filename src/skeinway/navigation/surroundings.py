@@ -1,0 +1,210 @@
+"""What a drone knows of the world: its latest scan, and the chart of all so far."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.errors import InputError
+from skeinway.core.vectors import Vec, as_vec
+from skeinway.learning.rays import Ranges
+from skeinway.navigation import mapping
+from skeinway.navigation.chart import (
+    MOST_CELLS,
+    PROVEN,
+    SIDE,
+    Known,
+    empty_chart,
+    is_shut,
+    mark,
+    with_room,
+)
+from skeinway.navigation.replanning import Searcher
+from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.navigation.shield import Shield, berth, bulge, proves, sure_radius
+from skeinway.navigation.sight import Rays, empty_sight, look
+from skeinway.world.distance import segment_is_clear
+from skeinway.world.lattice import Cell
+from skeinway.world.space import Space
+
+MOST_GROWTH = 0.9
+MOST_CLEARANCE = 16
+"""In cells."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Setup:
+    """A drone, its scanner and its lattice. `Navigator` explains the fields."""
+
+    bounds: Floats
+    scanner: Scanner
+    clearance: float
+    cell: float
+    tolerance: float = 0.0
+    lead: float = 0.0
+    obstacle_speed: float = 0.0
+    known: Space | None = None
+    """Solids that are avoided without being sensed, by their space's clearance."""
+
+    def __post_init__(self) -> None:
+        for name in "clearance", "cell", "tolerance", "lead", "obstacle_speed":
+            if not 0 <= getattr(self, name) < math.inf:
+                raise InputError(f"'{name}' must be 0 or more, not {getattr(self, name):g}.")
+        lower, upper = self.bounds if self.bounds.shape == (2, 3) else (np.nan, np.nan)
+        if not (np.isfinite(self.bounds).all() and np.all(lower <= upper)):
+            raise InputError("The bounds must be two corners of three finite numbers, least first.")
+        least = max(
+            float(np.max(upper - lower)) / (MOST_CELLS - 2), self.clearance / MOST_CLEARANCE
+        )
+        if not self.cell > least * (1 - 1e-9):
+            raise InputError(f"With these bounds and clearance, 'cell' must be over {least:.3g} m.")
+        if self.tolerance > self.cell / 2:
+            raise InputError(f"'tolerance' may be at most half a cell, {self.cell / 2:g} m.")
+        if self.obstacle_speed > MOST_GROWTH:
+            raise InputError(
+                f"'obstacle_speed' is a share of the drone's own speed, up to {MOST_GROWTH:g}."
+            )
+        if (needed := self.reach * (1 + self.scanner.noise)) >= self.scanner.range:
+            raise InputError(
+                f"The scanner's range of {self.scanner.range:g} m is too short to show a move to "
+                f"be safe. That takes over {needed:.3g} m, or a smaller cell or clearance."
+            )
+
+    @cached_property
+    def shield(self) -> Shield:
+        settings = self.clearance, self.tolerance, math.sin(self.scanner.cover.gap)
+        return Shield(*map(float, (*settings, self.obstacle_speed)))
+
+    @property
+    def _diagonal(self) -> float:
+        return math.sqrt(3) * self.cell
+
+    @cached_property
+    def _longest(self) -> float:
+        """The farthest that a waypoint can be from the drone."""
+        return self._diagonal + max(self.lead, self.tolerance)
+
+    @cached_property
+    def reach(self) -> float:
+        """The distance within which a return can bear on a move."""
+        swing = min(max(self.lead, self.tolerance), self._diagonal)
+        return (1 + self.obstacle_speed) * self._longest + berth(self.shield, self._longest) + swing
+
+    @cached_property
+    def radius(self) -> float:
+        """The distance from obstacles within which the chart bars moves."""
+        length = self._diagonal + self.tolerance
+        return self.scanner.stretch * (berth(self.shield, length) + self.obstacle_speed * length)
+
+    @property
+    def room(self) -> float:
+        """The distance from obstacles at which neither chart nor shield ever bars a move."""
+        stretch, length = self.scanner.stretch, self._diagonal + self.tolerance
+        return self.radius + (stretch - 1) * length + (stretch + 1) * self.tolerance
+
+    @property
+    def thinnest(self) -> float:
+        """The width of the thinnest obstacle that is sure to be seen in time."""
+        return 2 * sure_radius(self.shield, self._longest)
+
+
+class Surroundings:
+    """The lattice has a point at `start`, and fills the bounds."""
+
+    def __init__(self, setup: Setup, start: Floats) -> None:
+        self.setup = setup
+        before, after = np.floor(abs(setup.bounds - start) / setup.cell + 1e-9).astype(np.int64)
+        self.origin = start - before * setup.cell
+        self.shape = (before + after + 1).astype(np.int32)
+        self.cell: Cell = as_cell(before)
+        """The cell that the drone is at, or is making for."""
+        self.moves = 0
+        """The bits of the moves that may be made from there."""
+        self.sight = empty_sight(len(setup.scanner.directions))
+        self.is_whole = False
+        """Whether the latest scan left no direction unseen."""
+        self._position = as_vec(start)
+        self._known = setup.known and Known(setup.known, as_vec(self.origin), float(setup.cell))
+        self._radius = setup.radius / setup.cell
+        across = 2 * (mapping.HORIZON + self._radius + 2) // SIDE + 2
+        self._bricks_in_sight = int(np.minimum(self.shape // SIDE + 1, across).prod())
+        self._searcher = Searcher()
+        self.forget()
+
+    def forget(self) -> None:
+        self._chart = empty_chart(as_cell(self.shape))
+
+    def point(self, cell: Cell) -> Vec:
+        (x, y, z), step = self.origin.tolist(), self.setup.cell
+        return x + step * cell[0], y + step * cell[1], z + step * cell[2]
+
+    def take(self, position: Vec, rays: Rays, readings: Singles, *, is_at_cell: bool) -> None:
+        """Chart a scan. At the cell, the shield also judges each of its moves."""
+        setup, scanner, sight = self.setup, self.setup.scanner, self.sight
+        at = as_vec((position - self.origin) / setup.cell)
+        view = mapping.Viewpoint(at, float(setup.cell), scanner.noise, scanner.range)
+        self._position, self._view, self.rays = position, view, rays
+        self.is_whole = look(scanner, rays, readings, setup.reach, sight)
+        chart = self._chart = with_room(self._chart, self._bricks_in_sight)
+        if setup.obstacle_speed and self.is_whole:
+            mapping.forget_in_view(chart, view, sight)
+        mapping.chart_returns(chart, view, rays, sight, self._radius)
+        self.moves = mapping.open_moves(chart, self._known, self.cell)
+        if is_at_cell and self.is_whole:
+            self.moves = mapping.safe_moves(chart, view, sight, setup.shield, self.cell, self.moves)
+
+    def ranges(self, rays: int) -> Ranges:
+        """What the policy is shown, along the first so many of its rays."""
+        ranges = np.empty(rays, np.uint8)
+        mapping.fill_ranges(
+            self._chart,
+            self._known,
+            self._view,
+            self.sight,
+            self._radius,
+            self.cell,
+            self.moves,
+            ranges,
+        )
+        return ranges
+
+    def is_shut(self, cell: Cell) -> bool:
+        return is_shut(self._chart, cell)
+
+    def proves(self, corner: Vec, end: Vec) -> bool:
+        """Whether the drone, while making for `corner`, may turn towards `end`."""
+        start, known = self._position, self.setup.known
+        turn, way = as_vec(np.subtract(corner, start)), as_vec(np.subtract(end, start))
+        return proves(self.setup.shield, self.sight, turn, way) and (
+            known is None
+            or segment_is_clear(known.solids, start, end, known.clearance + bulge(turn, way))
+        )
+
+    def dodge(self) -> int:
+        """The move that best keeps away from all that is near, or -1 for none."""
+        growth = self.setup.shield.growth
+        return mapping.best_dodge(
+            self._chart, self._known, self._view, self.sight, growth, self.cell
+        )
+
+    def note_flown(self, move: int) -> None:
+        if not self.setup.obstacle_speed:
+            self._chart = with_room(self._chart, 2)
+            mark(self._chart, self.cell, move, PROVEN)
+
+    def stays_open(self, moves: Ints) -> bool:
+        return mapping.stays_open(self._chart, self._known, self.cell, moves)
+
+    def route(self, goal: Cell) -> tuple[int, Ints]:
+        """The outcome of a search, and the moves of a shortest route on the chart."""
+        self._chart, outcome, moves = self._searcher.route(
+            self._chart, self._known, self.cell, goal
+        )
+        return outcome, moves
+
+
+def as_cell(indices: Ints) -> Cell:
+    x, y, z = map(int, indices)
+    return x, y, z

@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import skeinway
+from skeinway import Box, Cylinder, Fly, InputError, Limits, Mission, NoRouteError, Scanner, World
+from tests import naive
+
+BOUNDS = [(0, 0, 0), (70, 40, 6)]
+ONE, PAIR = np.zeros((1, 3)), np.array([(0, -1.6, 0), (0, 1.6, 0.0)])
+LIMITS = Limits(clearance=1)
+FILE = """
+world:
+  bounds: [[0, 0, 0], [40, 40, 12]]
+  obstacles: [{cylinder: {base: [20, 20, 0], radius: 6, height: 30}}]
+fleet: {at: [4, 5, 5]}
+steps: [{fly: {to: [35.5, 36, 7]}}]
+"""
+
+
+def mission(obstacles, scanner, offsets=ONE, keep_shape=None, **settings):
+    steps = (Fly(np.array([66.0, 20, 4]), keep_shape),)
+    world, start = World(obstacles, BOUNDS), np.array([4.0, 20, 4])
+    return Mission(world, LIMITS, start, offsets, steps, sensing=scanner, **settings)
+
+
+def load(tmp_path, more):
+    (tmp_path / "mission.yaml").write_text(FILE + more)
+    return skeinway.load_mission(tmp_path / "mission.yaml")
+
+
+def sampled(result):
+    return result.flight.positions(np.arange(0, result.flight.duration, 0.125))
+
+
+def test_a_sensed_leg_says_so_and_repeats_byte_for_byte(tmp_path):
+    sensed = load(tmp_path, "sensing: {range: 30, noise: 0.05, dropout: 0.1}")
+    first, again = skeinway.plan(sensed), skeinway.plan(sensed)
+    (leg,) = first.summary["legs"]
+    assert (leg["sensed"], leg["unaided"], leg["planner"]) == (True, True, "learned")
+    assert 0.3 < leg["thinnest_obstacle_m"] < 1
+    assert first.archives == again.archives
+    assert not skeinway.plan(load(tmp_path, "")).summary["legs"][0]["sensed"]
+    assert load(tmp_path, "sensing:").sensing.range == 50
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("sensing: {noise: 5}", "sensing > noise"),
+        ("sensing: {rang: 5}", "Did you mean 'range'"),
+        ("sensing: {range: 2}", "too short"),
+        ("sensing: {}\nplanner: rrt", "needs the whole map"),
+    ],
+)
+def test_sensing_that_cannot_work_is_refused(tmp_path, more, message):
+    with pytest.raises(InputError, match=message):
+        skeinway.plan(load(tmp_path, more))
+
+
+@pytest.mark.parametrize("planner", ["learned", "search"])
+def test_the_flight_is_the_same_until_an_obstacle_is_in_range(planner):
+    pen = [Box((30, y, 0), (51, y + 1, 9)) for y in (13, 26)]
+    worlds = pen, [*pen, Box((50, 13, 0), (51, 27, 9))]
+    through, blocked = (
+        sampled(skeinway.plan(mission(world, Scanner(14), planner=planner)))[:, 0]
+        for world in worlds
+    )
+    unseen = np.argmax(through[:, 0] > 50 - 14)
+    assert blocked[:unseen] == pytest.approx(through[:unseen], abs=0.05)
+    assert abs(blocked[:, 1] - 20).max() > 7 > abs(through[:, 1] - 20).max()
+
+
+def test_a_zone_is_known_beforehand_and_hides_nothing():
+    zone = Box((40, 0, 0), (45, 30, 99), is_zone=True)
+    known, sensed = (
+        skeinway.plan(mission([each], Scanner(14), planner="search")).legs[0].route.points
+        for each in (zone, replace(zone, is_zone=False))
+    )
+    assert len(known) < len(sensed)
+    assert (sensed[sensed[:, 0] < 25, 1] == 20).all()
+
+
+@pytest.mark.parametrize(("keep_shape", "method"), [(True, "rigid"), (None, "followers")])
+def test_a_formation_goes_with_a_leader_that_senses(keep_shape, method):
+    pillar = Cylinder((35, 21, 0), 4, 9, clearance=2)
+    result = skeinway.plan(mission([pillar], Scanner(30, 0.05, 0.1), PAIR, keep_shape))
+    assert result.summary["legs"][0]["method"] == method
+    assert result.mission.world.distances(sampled(result)).min() >= 2
+
+
+def test_a_wall_right_across_is_an_answer():
+    with pytest.raises(NoRouteError, match="What has been seen leaves no route"):
+        skeinway.plan(mission([Box((30, -9, 0), (32, 49, 9))], Scanner(30), planner="search"))
+
+
+def test_a_leader_that_senses_follows_the_ground():
+    terrain = naive.random_terrain(4, rise=40)
+    ends = [np.array([x, x, terrain.under([x, x]) + 4]) for x in (-40.0, 40.0)]
+    bounds = [(-60, -60, -100), (60, 60, np.inf)]
+    world = World([Cylinder((0, 0, -50), 6, 200)], bounds, terrain=terrain)
+    limits, steps = Limits(ceiling=20, min_altitude=4), (Fly(ends[1]),)
+    result = skeinway.plan(Mission(world, limits, ends[0], ONE, steps, sensing=Scanner()))
+    assert result.summary["legs"][0]["sensed"]
+    assert terrain.altitudes(sampled(result)).min() >= 4 - 1e-3

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from skeinway import Box, Mesh, Scanner, World
+from skeinway.learning.rays import RAYS, ranges_at
+from skeinway.navigation.casting import Simulator
+from skeinway.navigation.replanning import FOUND
+from skeinway.navigation.sight import level_rays
+from skeinway.navigation.surroundings import Setup, Surroundings
+from skeinway.search.astar import astar
+from skeinway.world.distance import path_distance
+from skeinway.world.generate import random_scene
+from skeinway.world.lattice import MOVE_LENGTHS, MOVES
+
+BOUNDS = np.array([(0.0, 0, 0), (30, 30, 10)])
+CLEAN, NOISY = Scanner(40), Scanner(40, 0.05, 0.1)
+CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
+FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)]
+TRIANGLES = [triangle for a, b, c, d in FACES for triangle in ((a, b, c), (a, c, d))]
+
+
+def scanned(world, setup, places, seed=0):
+    simulator = Simulator(setup.scanner, world.solids, np.random.default_rng(seed))
+    around = Surroundings(setup, np.array(places[0], float))
+    for index, at in enumerate(np.array(places, float)):
+        around.take(tuple(at), level_rays(setup.scanner), simulator.scan(at), is_at_cell=not index)
+    return around
+
+
+def grazes_passed(scanner, share, trials):
+    """How many cubes, `share` of the thinnest, slip past the shield a hair within the clearance."""
+    rng, setup = (
+        np.random.default_rng(0),
+        Setup(bounds=BOUNDS, scanner=scanner, clearance=1, cell=1),
+    )
+    start, passed = np.array([5.0, 5, 5]), 0
+    for trial in range(trials):
+        way, outward = MOVES[rng.integers(26)].astype(float), rng.normal(size=3)
+        outward *= np.sign(outward @ way) / np.linalg.norm(outward)
+        cube = Rotation.random(random_state=rng).apply(CORNERS * share * setup.thinnest)
+        if trial % 2:  # A corner first is the worst.
+            cube = Rotation.align_vectors([outward], [-cube[0]])[0].apply(cube)
+        cube += start + way + 0.999 * outward - cube[np.argmin(cube @ outward)]
+        world = World([Mesh(cube[np.array(TRIANGLES)])])
+        assert path_distance(world.solids, np.array([start, start + way]), 9.0) < 1
+        readings = Simulator(scanner, world.solids, rng).scan(start)
+        if scanner.noise:  # Every reading errs on the far side.
+            true = Simulator(CLEAN, world.solids, rng).scan(start)
+            readings = np.where(np.isnan(readings), np.nan, true * np.float32(1.0499))
+        around = Surroundings(setup, start)
+        around.take(tuple(start), level_rays(scanner), readings, is_at_cell=False)
+        passed += around.is_whole and around.proves(tuple(start), tuple(start + way))
+    return passed
+
+
+@pytest.mark.parametrize("scanner", [CLEAN, NOISY])
+def test_the_shield_passes_no_move_that_grazes_the_thinnest_obstacle(scanner):
+    assert grazes_passed(scanner, 1.0, 200) == 0
+    assert grazes_passed(scanner, 0.05, 20) > 0
+
+
+@pytest.mark.parametrize("scanner", [CLEAN, NOISY])
+def test_a_route_with_room_is_never_barred(scanner):
+    rng = np.random.default_rng(1)
+    world = World(random_scene("walls", rng, (30, 30, 10)).world.obstacles, BOUNDS)
+    setup = Setup(bounds=BOUNDS, scanner=scanner, clearance=0.5, cell=1)
+    roomy, tight = (world.airspace(room).lattice(1.0) for room in (setup.room, 0.01))
+    cells = np.argwhere(roomy.free_table())
+    around = scanned(world, setup, rng.permutation(cells)[:60])
+    detours = 0
+    for goal in rng.permutation(cells)[:20]:
+        if (best := astar(roomy, around.cell, goal)) is not None and len(best) > 1:
+            outcome, moves = around.route(tuple(goal.tolist()))
+            lengths = [
+                np.linalg.norm(np.diff(each, axis=0), axis=1).sum()
+                for each in (astar(tight, around.cell, goal), best)
+            ]
+            assert outcome == FOUND
+            assert around.stays_open(np.diff(best, axis=0) @ (9, 3, 1) + 13 - _past_rest(best))
+            assert (MOVES[moves].sum(axis=0) == goal - around.cell).all()
+            assert lengths[0] - 1e-6 <= MOVE_LENGTHS[moves].sum() <= lengths[1] + 1e-6
+            detours += lengths[0] > 1.15 * np.linalg.norm(goal - around.cell)
+    assert detours
+
+
+def _past_rest(cells):
+    return np.diff(cells, axis=0) @ (9, 3, 1) > 0
+
+
+def test_the_policy_is_shown_nearly_the_ranges_that_it_was_trained_on():
+    rng = np.random.default_rng(2)
+    world = World(random_scene("clutter", rng, (30, 30, 10)).world.obstacles, BOUNDS)
+    setup = Setup(bounds=BOUNDS, scanner=CLEAN, clearance=0.8, cell=1)
+    lattice = world.airspace(setup.radius).lattice(1.0)
+    errors = [
+        scanned(world, setup, [cell]).ranges(len(RAYS)).astype(int)
+        - ranges_at(lattice, cell, len(RAYS))
+        for cell in rng.permutation(np.argwhere(lattice.free_table()))[:20]
+    ]
+    assert np.mean(np.equal(errors, 0)) > 0.9
+
+
+def test_nothing_is_seen_through_a_wall():
+    wall, setup = (
+        Box((9, -9, -9), (9.5, 39, 19)),
+        Setup(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1),
+    )
+    worlds = World([wall]), World([wall, Box((15, 10, 0), (20, 20, 10))])
+    bare, hiding = (scanned(world, setup, [(3, 15, 5)]) for world in worlds)
+    assert bare.is_shut((9, 15, 5))
+    assert not hiding.is_shut((15, 15, 5))
+    assert (bare.ranges(len(RAYS)) == hiding.ranges(len(RAYS))).all()
+
+
+@pytest.mark.parametrize(("speed", "stays"), [(0.0, True), (0.5, False)])
+def test_what_has_moved_away_is_cleared_where_obstacles_may_move(speed, stays):
+    setup = Setup(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1, obstacle_speed=speed)
+    around = scanned(World([Box((9, 14, 4), (11, 16, 6))]), setup, [(3, 15, 5)])
+    assert around.is_shut((9, 15, 5))
+    nothing = np.full(len(CLEAN.directions), np.inf, np.float32)
+    around.take((3.0, 15.0, 5.0), level_rays(CLEAN), nothing, is_at_cell=True)
+    assert around.is_shut((9, 15, 5)) == stays
