@@ -82,6 +82,15 @@ def test_a_zone_is_known_beforehand_and_hides_nothing():
     assert (sensed[sensed[:, 0] < 25, 1] == 20).all()
 
 
+def test_the_zones_of_a_mission_file_are_not_things(tmp_path):
+    zones = (
+        "  keep_in: {at: [20, 20], radius: 30}\n  obstacles: [{no_fly: {at: [9, 30], radius: 2}}, "
+    )
+    (tmp_path / "mission.yaml").write_text(FILE.replace("  obstacles: [", zones))
+    obstacles = skeinway.load_mission(tmp_path / "mission.yaml").world.obstacles
+    assert [each.is_zone for each in obstacles] == [True, False, True]
+
+
 @pytest.mark.parametrize(("keep_shape", "method"), [(True, "rigid"), (None, "followers")])
 def test_a_formation_goes_with_a_leader_that_senses(keep_shape, method):
     pillar = Cylinder((35, 21, 0), 4, 9, clearance=2)

@@ -18,7 +18,7 @@ from skeinway.formats.layers import Faces, Layer, MapFile, Role, Zone
 from skeinway.mission.frames import Frame, lattice_over, settle, span_of
 from skeinway.mission.zones import fence_solids, fenced_area, placed_zones, standing, surround
 from skeinway.world.geodesy import MAX_REACH
-from skeinway.world.obstacles import Box, Boxes, Mesh, Obstacle
+from skeinway.world.obstacles import Box, Boxes, Mesh, Obstacle, as_zones
 from skeinway.world.standing import LOW
 from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
@@ -120,7 +120,7 @@ class Sheet:
             own += standing_columns(frame, self.relief, terrain, zero, low)
         if frame.file.clearance is not None:
             own = [replace(each, clearance=frame.file.clearance) for each in own]
-        return own + standing(self.buildings + self.no_fly, terrain)
+        return own + standing(self.buildings, terrain) + as_zones(standing(self.no_fly, terrain))
 
     def _boxes(self, terrain: Terrain) -> list[Obstacle]:
         """Those of a map on Earth stand on the ground. Others are where the file has them."""
@@ -252,7 +252,7 @@ class Atlas:
                 name = "the unknown land beyond the maps"
                 walls += surround(known, box, self.terrain.ground.lowest, name, None)
         assumptions = sum((sheet.frame.assumptions for sheet in self.sheets), +self._assumptions)
-        everything = [*self._obstacles, *obstacles, *walls]
+        everything = [*self._obstacles, *obstacles, *as_zones(walls)]
         counts = dict(sorted(assumptions.items()))
         is_surveyed = any(sheet.has_levels and sheet.is_surveyed for sheet in self.sheets)
         elevation = self.elevation if is_surveyed else self._base.elevation

@@ -12,7 +12,7 @@ from skeinway.mission.places import Origin, position, site
 from skeinway.mission.schema import WorldSection
 from skeinway.mission.sections import Section
 from skeinway.mission.world_schema import BoxSection, CylinderSection, PrismSection, ZoneSection
-from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
+from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism, as_zones
 from skeinway.world.world import World
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _obstacle(section: Section, label: str, world: World) -> Obstacle:
             from skeinway.mission.zones import standing  # Shapely is slow to import.
 
             zone = _zone(section, f"{label} ({section.name or 'a no-fly zone'})", world)
-            return standing([zone], world.terrain)[0]
+            return as_zones(standing([zone], world.terrain))[0]
     raise NotImplementedError(section)
 
 

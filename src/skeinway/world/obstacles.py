@@ -1,7 +1,8 @@
 """The shapes that a world is made of. All are closed, and in metres."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -136,3 +137,7 @@ class Mesh(_Shape):
 
 
 Obstacle: TypeAlias = Box | Cylinder | Prism | Boxes | Mesh
+
+
+def as_zones(obstacles: Iterable[Obstacle]) -> list[Obstacle]:
+    return [replace(each, is_zone=True) for each in obstacles]
