@@ -26,7 +26,7 @@ def test_no_stage_gives_up_clearance_or_moves_an_end(seed, clearance, room):
         for refine in (False, True)
     )
     space = world.airspace(clearance).space
-    roomy = with_room(space, taut, room, 0.5)
+    roomy = with_room(space, taut, room)
     for points, samples in ((raw, 20), (taut, 200), (roomy, 200), (smooth(space, roomy, room), 9)):
         assert naive.clearance(obstacles, naive.along(points, samples)) > max(clearance - 1e-6, 0)
         assert points[[0, -1]].tolist() == [list(START), list(GOAL)]

@@ -38,7 +38,7 @@ def test_astar_is_exact_and_no_route_is_ever_proved_away(seed):
         assert (cells is not None) == (tuple(goal) in costs)
         if cells is not None:
             assert path_length(cells) == pytest.approx(costs[tuple(goal)])
-            assert not is_cut_off(lattice.space, *lattice.points([start, goal]), 0.7)
+            assert not is_cut_off(lattice.space, *lattice.points([start, goal]), 0.7, 4096)
 
 
 @pytest.mark.realdata
@@ -56,7 +56,7 @@ def slit(width):
 
 
 def test_the_lattice_is_refined_until_it_sees_a_slit():
-    route = find_route(slit(0.9), (2, 3, 5), (18, 3, 5), clearance=0.35, planner="search")
+    route = find_route(slit(0.9), (2, 3, 5), (18, 3, 5), clearance=0.35, planner="astar")
     assert route.cell < 0.5
     assert naive.clearance(slit(0.9).obstacles, naive.along(route.points)) >= 0.35 - 1e-6
 

@@ -67,7 +67,7 @@ def follow(
             strays.append((gaps.mean(), gaps.max()))
         stepper.advance(guidance.guide, rules, tick)
         tracks.append(swarm.at.copy())
-        guidance.help_lost(tracks, swarm.slot)
+        guidance.help_lost(swarm.at, swarm.slot)
         if tick < len(formation.leader) - 3:
             continue
         gaps = _lengths(swarm.at - goals[swarm.slot])

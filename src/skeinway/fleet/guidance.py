@@ -4,36 +4,39 @@ Far from the goal they all descend one cost-to-go field, which covers a corridor
 route and widens if one strays. Near the goal, a follower gets a route of its own.
 """
 
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skeinway.core.arrays import Flags, Floats, Ints
-from skeinway.core.errors import NoRouteError
+from skeinway.core.boxtree import BoxTree, build_tree
 from skeinway.core.jit import kernel
 from skeinway.core.paths import arc_lengths, without_repeats
 from skeinway.core.vectors import Vec, as_vec, distance, lerp, row
 from skeinway.fleet.formation import Formation
+from skeinway.routing.anyangle import any_angle_route
 from skeinway.routing.shortening import shorten
-from skeinway.search.frontier import NO_GOAL, Tree, empty_tree, grow, is_reached, parent
-from skeinway.search.refining import lattice_route
+from skeinway.search.astar import astar
+from skeinway.search.frontier import Tree, cost_of, empty_tree, grown, is_reached, parent
 from skeinway.world.airspace import Airspace
-from skeinway.world.lattice import Grid, Lattice, is_open, nearest_visible, point_of
+from skeinway.world.lattice import Grid, Lattice, nearest_visible, point_of
 from skeinway.world.space import sees
 
 _WAYPOINTS = 16
 _AT_WAYPOINT = 0.1
-_RETRACED_TICKS = 0, 32, 256
+_NEAR_CELLS = 128
+"""The longest route of its own that a drone looks for on the lattice."""
+_ROUGH = 0.05
+"""How far such a route keeps off corners, in cells."""
+_MOST_HALVINGS = 3
+_MOST_REFINED = 500_000
+"""A field of more points is not made finer."""
 _SIGHT_CELLS = 12
 _CORRIDOR_CELLS = 8
 _CORRIDOR_TICKS = 16
 _WIDEST_CORRIDOR = 64
 _SHALLOW = 0.7
 """The sine of the steepest aim that is levelled: just under a diagonal move's."""
-_WALL_TOLL = 2
-"""The cost of flying beside an obstacle. It keeps crowds off corners and out of narrow gaps."""
 
 
 class Guide(NamedTuple):
@@ -58,82 +61,81 @@ class Guidance:
         self._lattice = airspace.lattice(step)
         self._formation = formation
         self._width = 0
+        self._finest = step / 2**_MOST_HALVINGS
         count, grid = len(formation.before), self._lattice.grid
         self.guide = Guide(
             grid,
-            empty_tree(grid),
+            empty_tree(),
             np.zeros((count, _WAYPOINTS, 3)),
             np.zeros((count, _WAYPOINTS)),
             np.zeros(count, np.int64),
             np.zeros(count, np.bool_),
         )
 
-    def help_lost(self, tracks: list[Floats], slots: Ints) -> None:
-        """Widen the field for a drone outside it. Give any other lost drone a route of its own.
-
-        `tracks` has the drones' positions at every tick so far.
-        """
+    def help_lost(self, positions: Floats, slots: Ints) -> None:
+        """Widen the field for a drone outside it. Give any other lost drone a route of its own."""
         lost = np.flatnonzero(self.guide.lost).tolist()
         if not lost:
             return
         self.guide.lost[:] = False
         goals = self._formation.slots(-1)
         can_widen = self._width < min(max(self._lattice.shape), _WIDEST_CORRIDOR)
-        if can_widen and any(map(self._is_outside_field, tracks[-1][lost])):
+        if can_widen and any(map(self._is_outside_field, positions[lost])):
             self._width = 2 * self._width or _CORRIDOR_CELLS
             self._grow_field(goals)
             return
         for drone in lost:
-            self._assign(drone, self._way(drone, tracks, goals[slots[drone]]))
+            self._assign(drone, self._way(positions[drone], goals[slots[drone]]))
 
     def _is_outside_field(self, position: Floats) -> bool:
         index = nearest_visible(self.guide.grid, as_vec(position))
         return index >= 0 and not is_reached(self.guide.field, index)
 
     def _grow_field(self, goals: Floats) -> None:
-        lattice, field = self._lattice, empty_tree(self.guide.grid)
-        cells = [cell for goal in goals if (cell := lattice.attach(goal)) is not None]
-        if cells:
-            tolls = _corridor(lattice, self._formation, self._width).ravel()
-            _charge_for_walls(lattice.grid, tolls)
-            sources = np.unique([lattice.index(cell) for cell in cells])
-            grow(lattice.grid, field, sources, NO_GOAL, tolls, np.inf)
-        self.guide = self.guide._replace(field=field)
+        """The lattice is made finer until it sees the passages that the leader takes."""
+        while True:
+            lattice = self._lattice
+            sources = _indices(lattice, goals)
+            corridor = _corridor(self._formation, self._width * lattice.step, lattice.step)
+            field = grown(lattice.grid, sources, corridor=corridor)[0]
+            self.guide = self.guide._replace(grid=lattice.grid, field=field)
+            starts = _indices(lattice, self._formation.slots(0))
+            is_finest = lattice.step <= self._finest or field.used[0] > _MOST_REFINED
+            if is_finest or any(is_reached(field, index) for index in starts):
+                return
+            self._lattice = self._airspace.lattice(lattice.step / 2)
 
-    def _way(self, drone: int, tracks: list[Floats], goal: Floats) -> Floats:
-        """A drone in a cranny that the lattice does not see first goes back the way it came."""
-        step = self._lattice.step
-        for ticks in _RETRACED_TICKS:
-            back = np.array([positions[drone] for positions in tracks[: -ticks - 2 : -1]])
-            with suppress(NoRouteError):
-                found = lattice_route(self._airspace, back[-1], goal, step, refine=False)
-                return without_repeats(np.vstack([back, found.points(back[-1], goal)]))
-        return lattice_route(self._airspace, back[0], goal, step).points(back[0], goal)
+    def _way(self, position: Floats, goal: Floats) -> Floats:
+        """The lattice's route, which keeps out of crannies, if it has a short one."""
+        lattice = self._lattice
+        first, last = lattice.attach(position), lattice.attach(goal)
+        if first is not None and last is not None:
+            cells = astar(lattice, first, last, _NEAR_CELLS * lattice.step)
+            if cells is not None:
+                way = without_repeats(np.vstack([position, lattice.points(cells), goal]))
+                return shorten(lattice.space, way, lattice.step, _ROUGH * lattice.step)
+        return any_angle_route(lattice.space, position, goal)
 
-    def _assign(self, drone: int, way: Floats) -> None:
-        points = shorten(self._airspace.space, way, 2 * self._lattice.step)
+    def _assign(self, drone: int, points: Floats) -> None:
         arc = arc_lengths(points)
         count = self.guide.counts[drone] = min(len(points) - 1, _WAYPOINTS)
         self.guide.waypoints[drone, :count] = points[1 : count + 1]
         self.guide.remaining[drone, :count] = arc[-1] - arc[1 : count + 1]
 
 
-def _corridor(lattice: Lattice, formation: Formation, width: int) -> NDArray[np.uint8]:
-    """1 at the cells that the formation's box sweeps, and `width` more round them; 0 elsewhere."""
-    corridor, ticks = np.zeros(lattice.shape, np.uint8), len(formation.leader)
-    margin = np.array([[-width], [width + 2]]) - lattice.grid.corner
-    for tick in range(0, ticks, _CORRIDOR_TICKS):
+def _indices(lattice: Lattice, points: Floats) -> list[int]:
+    """The lattice points at which some points, (n, 3), join it."""
+    return sorted({nearest_visible(lattice.grid, as_vec(point)) for point in points} - {-1})
+
+
+def _corridor(formation: Formation, width: float, step: float) -> BoxTree:
+    """The boxes that the formation sweeps, with `width` metres and a cell more round them."""
+    lower, upper = [], []
+    for tick in range(0, len(formation.leader), _CORRIDOR_TICKS):
         slots = np.vstack([formation.slots(tick), formation.slots(tick + _CORRIDOR_TICKS)])
-        extent = np.array([slots.min(axis=0), slots.max(axis=0)]) / lattice.step
-        corridor[tuple(map(slice, *np.maximum(extent + margin, 0).astype(np.int64)))] = 1
-    return corridor
-
-
-@kernel
-def _charge_for_walls(grid: Grid, tolls: NDArray[np.uint8]) -> None:
-    for index in range(len(tolls)):
-        if tolls[index] and not is_open(grid, index):
-            tolls[index] = _WALL_TOLL
+        lower.append(slots.min(axis=0) - width - step)
+        upper.append(slots.max(axis=0) + width + step)
+    return build_tree(np.array(lower), np.array(upper))
 
 
 @kernel
@@ -171,7 +173,7 @@ def _down_field(guide: Guide, position: Vec) -> tuple[Vec, float]:
             break
         index = ahead
     aim = point_of(grid, index)
-    return aim, distance(position, aim) + field.cost[index] * grid.step
+    return aim, distance(position, aim) + cost_of(field, index) * grid.step
 
 
 @kernel

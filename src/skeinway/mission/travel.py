@@ -40,8 +40,8 @@ _ENOUGH_ROOM = 10.0
 """Metres round the obstacles and the fleet, in a world with no bounds."""
 _RIGID_DETOUR = 0.02, 0.15
 """A rigid route may be longer by the formation's half-breadth, within these shares of the route."""
-_LATTICE_EXCESS = 1.13
-"""A lattice route is at most this many times as long as the straight lines that it follows."""
+_ROUGH_EXCESS = 1.13
+"""How many times as long a route may be before it is pulled taut."""
 
 
 class Trip:
@@ -203,7 +203,7 @@ class Trip:
         longest = plain.length + np.clip(breadth, *np.multiply(_RIGID_DETOUR, plain.length))
         middle = (self._start.at + self._end.at) / 2  # No route that short strays further.
         query = self._rigid_query(middle + np.array([[-1], [1]]) * (longest / 2 + _ENOUGH_ROOM))
-        if query.has_route_within(_LATTICE_EXCESS * longest + 1e-9):
+        if query.has_route_within(_ROUGH_EXCESS * longest + 1e-9):
             route = self._route(query)
             is_as_asked = self._planner != "learned" or route.unaided or not plain.unaided
             if route.length <= longest and is_as_asked:
@@ -218,7 +218,7 @@ class Trip:
             breadth = _half_breadth(self._start.slots - query.start, route.points)
             room += min(breadth, _MOST_ROOM * limits.separation)
         self._setting.progress("Smoothing", 0.0)
-        path = smooth(space, with_room(space, route.points, room, cell / 2), room)
+        path = smooth(space, with_room(space, route.points, room), room)
         self._setting.progress("Smoothing", 1.0)
         return path
 

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.errors import InputError, suggestion
-from skeinway.core.paths import path_length
+from skeinway.core.errors import InputError, NoRouteError, suggestion
+from skeinway.core.paths import path_length, without_repeats
 from skeinway.learning.policy import Policy, roll_out
+from skeinway.routing.anyangle import any_angle_route, has_route_within
 from skeinway.routing.names import BASELINES, PLANNERS, TRAINED_HERE
 from skeinway.routing.shortening import shorten
-from skeinway.search.astar import astar
 from skeinway.search.descent import descend
 from skeinway.search.refining import LatticeRoute, lattice_route
 from skeinway.search.rrt import STEP_CELLS, rrt
@@ -24,6 +24,9 @@ PolicySource: TypeAlias = Callable[[str, Lattice, Ints, Ints], Policy]
 
 _TRAINING_SIDE = 40
 """The papers' agents learn on lattices of about this many points a side, as in their scenes."""
+_MOST_EXACT_POINTS = 16_000_000
+"""`astar` may visit much of its lattice, so by default that has no more points, or is of voxels."""
+_ATTACH_HALVINGS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,8 @@ class Route:
     unaided: bool
     """True only if a network found the whole route, with no search to finish it."""
     cell: float
-    """The step of the lattice that it was found on, or the unit of a baseline's settings."""
+    """The step of the lattice that it was found on, or the unit of a baseline's settings. `search`
+    needs no lattice, and gives the step of the one that would go with its route."""
     alternatives: dict[str, float] = field(default_factory=dict)
     """For `auto`, the length of each planner's route."""
 
@@ -48,7 +52,7 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """Two free points of an airspace. `cell` fixes the lattice step; None leaves it open."""
+    """Two free points of an airspace. `cell` fixes the lattice step, or the finest cell."""
 
     airspace: Airspace
     start: Floats
@@ -56,10 +60,9 @@ class Query:
     cell: float | None = None
 
     def has_route_within(self, longest: float) -> bool:
-        """Whether the default lattice has a route of at most so many metres between the ends."""
-        lattice = self.airspace.lattice(self.airspace.default_step())
-        start, goal = lattice.attach(self.start), lattice.attach(self.goal)
-        return not (start is None or goal is None or astar(lattice, start, goal, longest) is None)
+        """Whether a brief search finds a route of at most so many metres between the ends."""
+        step = self.airspace.default_step()
+        return has_route_within(self.airspace.space, self.start, self.goal, longest, step)
 
     def search(self, step: float) -> LatticeRoute:
         """The lattice optimum at `cell`, or else at `step` or the first finer one with a route."""
@@ -82,23 +85,28 @@ def plan_route(
     `seed` is that of the random tree.
     """
     if require_planner(planner) == "auto":
-        routes = [
-            plan_route(query, name, policies, refine=refine) for name in ("learned", "search")
-        ]
+        # Search goes first, since it is the quicker to tell that there is no route.
+        searched = plan_route(query, "search", policies)
+        routes = [plan_route(query, "learned", policies, refine=refine), searched]
         lengths = {route.planner: route.length for route in routes}
         return replace(min(routes, key=lambda route: route.length), alternatives=lengths)
+    if planner == "search":
+        points = any_angle_route(query.airspace.space, query.start, query.goal, query.cell)
+        return Route(points, planner, False, float(query.cell or query.airspace.default_step()))
     if planner in BASELINES:
         route = baseline_route(query, planner, seed)
+    elif planner == "astar":
+        route = _exact_route(query)
     else:
-        route = _lattice_route(query, planner, policies)
-    if refine or planner == "search":
+        route = _network_route(query, planner, policies)
+    if refine:
         return replace(route, points=shorten(query.airspace.space, route.points, route.cell))
     return route
 
 
 def baseline_route(query: Query, planner: str, seed: int) -> Route:
     """The raw route of `rrt` or `apf`. Their steps and ranges scale with the lattice step."""
-    space, cell = query.airspace.space, float(query.cell or query.airspace.default_step())
+    space, cell = query.airspace.space, float(query.cell or query.airspace.whole_step())
     if planner == "rrt":
         points = rrt(space, query.start, query.goal, STEP_CELLS * cell, seed)
     else:
@@ -106,12 +114,12 @@ def baseline_route(query: Query, planner: str, seed: int) -> Route:
     return Route(points, planner, False, cell)
 
 
-def _lattice_route(query: Query, planner: str, policies: PolicySource) -> Route:
-    if planner in ("astar", "search"):
-        found, unaided = query.search(query.airspace.default_step()), False
-    else:
-        found, unaided = _by_network(query, planner, policies)
-    return Route(found.points(query.start, query.goal), planner, unaided, found.lattice.step)
+def _exact_route(query: Query) -> Route:
+    airspace, step = query.airspace, query.airspace.default_step()
+    if not airspace.is_voxels:
+        step = max(step, airspace.whole_step(_MOST_EXACT_POINTS))
+    found = query.search(step)
+    return Route(found.points(query.start, query.goal), "astar", False, found.lattice.step)
 
 
 def training_problem(query: Query) -> tuple[Lattice, Ints, Ints]:
@@ -120,25 +128,32 @@ def training_problem(query: Query) -> tuple[Lattice, Ints, Ints]:
     return lattice, cells[0], cells[-1]
 
 
-def _shipped_problem(query: Query) -> tuple[Lattice, Ints, Ints]:
-    """The default lattice, or the first finer one that both ends can join."""
-    lattice = query.airspace.lattice(query.cell or query.airspace.default_step())
-    start, goal = lattice.attach(query.start), lattice.attach(query.goal)
-    if start is None or goal is None:
-        lattice, cells = query.search(lattice.step)
-        start, goal = cells[0], cells[-1]
-    return lattice, start, goal
+def _shipped_problem(query: Query) -> tuple[Lattice, Ints, Ints] | None:
+    """The default lattice, or the first finer one that both ends can join, if there is one."""
+    step = query.cell or query.airspace.default_step()
+    for halvings in range(1 if query.cell else 1 + _ATTACH_HALVINGS):
+        lattice = query.airspace.lattice(step / 2**halvings)
+        start, goal = lattice.attach(query.start), lattice.attach(query.goal)
+        if start is not None and goal is not None:
+            return lattice, start, goal
+    return None
 
 
-def _by_network(query: Query, planner: str, policies: PolicySource) -> tuple[LatticeRoute, bool]:
-    """The network's route, and whether it arrived. If not, A* goes on from its nearest approach."""
+def _network_route(query: Query, planner: str, policies: PolicySource) -> Route:
+    """The network's route. If that does not arrive, search goes on from its nearest approach."""
     problem = training_problem(query) if planner in TRAINED_HERE else _shipped_problem(query)
+    if problem is None:
+        return replace(plan_route(query, "search", policies), planner=planner)
     lattice, _, goal = problem
     cells, arrived = roll_out(policies(planner, *problem), *problem)
     if arrived:
-        return LatticeRoute(lattice, cells), True
-    nearest = int(np.linalg.norm(cells - goal, axis=1).argmin())
-    rest = astar(lattice, cells[nearest], goal)
-    if rest is None:
-        return query.search(lattice.step), False
-    return LatticeRoute(lattice, np.vstack([cells[:nearest], rest])), False
+        points = LatticeRoute(lattice, cells).points(query.start, query.goal)
+        return Route(points, planner, True, lattice.step)
+    flown = lattice.points(cells[: np.linalg.norm(cells - goal, axis=1).argmin() + 1])
+    try:
+        rest = any_angle_route(lattice.space, flown[-1], query.goal)
+    except NoRouteError:  # The answer should speak of the true start.
+        return replace(plan_route(query, "search", policies), planner=planner)
+    return Route(
+        without_repeats(np.vstack([query.start, flown, rest])), planner, False, lattice.step
+    )

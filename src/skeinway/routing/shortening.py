@@ -1,14 +1,18 @@
 """Pulling a route taut, at the clearance or with room to spare.
 
-The route is a chain of short segments, each with the distance from obstacles that it needs. A
-stretch of the chain is straightened whenever all its segments then still have what they need.
+A route is a string under tension, and each obstacle wears a cushion. A step bends the string where
+it leans on one, moves all its corners at once towards their balance, and drops those that it does
+not need. No step breaks the clearance. As the cushion thins, the string comes to lie on the edges.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.jit import kernel, plain_int
-from skeinway.core.paths import arc_lengths, path_length, slope_limited, subdivided, without_repeats
+from skeinway.core.boxtree import END, START, item_at, next_leaf
+from skeinway.core.jit import kernel, plain_int, rare_kernel
+from skeinway.core.paths import path_length, without_repeats
 from skeinway.core.vectors import (
     Vec,
     along,
@@ -16,174 +20,250 @@ from skeinway.core.vectors import (
     distance,
     lerp,
     nearest_on_segment,
+    norm,
     row,
     set_row,
-    sub,
     unit,
 )
-from skeinway.world.distance import (
-    point_distance,
-    segment_distance,
-    segment_is_clear,
-)
-from skeinway.world.nearest import nearest_point
-from skeinway.world.space import Space, sees
+from skeinway.routing.tension import BAND, COLUMNS, PRESSES, SEGMENT, SHARE, SLACK, balance
+from skeinway.search.cells import away_from
+from skeinway.search.sight import NOTHING, obstruction
+from skeinway.world.distance import closest_approach
+from skeinway.world.space import Space
 
-_PULLS = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 0], [0, 1, 0], [0.5, 0.5, 0.5]], np.float64)
-"""How far towards the chord a stretch is pulled on each axis. One axis alone slides it along an
-edge that it is caught on."""
-_FIRST = plain_int(0)
-_MOST_ROUNDS = 30
-_MOST_SEGMENTS = 1000
-_PUSHES = 16
+_LAST_CUSHION = 1e-5
+"""As a share of the route's length."""
+_FIRST_CUSHION = 0.05
+"""As a share of the spacing."""
+_THINNING = 0.25
+_STEPS_A_CUSHION = 3
+_SPRING = 8.0
+"""The push of a cushion that is pressed flat, in tensions."""
+_REACH = 4.0
+"""How far off obstacles are heeded, in cushions."""
+_SKIPPED = 24
+"""The most corners that one shortcut is tried across."""
+_CONTACTS_A_POINT = 64
+_LEAST_STRIDE = 0.01
 _ROOM_ATTEMPTS = 6
+_ROOM_STEPS = 8
 _MOST_LENGTHENING = 1.015
-_ROOM_KEPT = 0.85
-"""The share of the room won by pushing that tightening must keep. All of it would pin the route
-to the crooked middle of a street."""
-_ROOM_SLOPE = 0.25
-"""Metres of room gained for each metre away from a narrow place."""
+_NONE_YET = plain_int(0)
+_AXES = np.eye(3)
 
 
-def shorten(space: Space, points: Floats, spacing: float) -> Floats:
-    """A taut route with the same ends that keeps the clearance, worked on at `spacing` metres."""
-    for segment_length in (2 * spacing, spacing / 2):
-        chain = _chain(points, segment_length)
-        _tighten(space, chain, np.full(len(chain) - 1, space.clearance), np.empty_like(chain))
-        points = _simplified(space, chain, 1e-3 * spacing)
-    return points
+class _String(NamedTuple):
+    """A route's points, with room for more, and what a step works in."""
+
+    points: Floats
+    trial: Floats
+    strides: Floats
+    """(point,): the share of its move that each point makes."""
+    moves: Floats
+    matrix: Floats
+    contacts: Floats
 
 
-def with_room(space: Space, points: Floats, room: float, spacing: float) -> Floats:
+def _string(points: Floats) -> _String:
+    most = 4 * len(points) + 256
+    string = _String(
+        np.empty((most, 3)),
+        np.empty((most, 3)),
+        np.empty(most),
+        np.empty(3 * most),
+        np.empty((3 * most, BAND)),
+        np.empty((_CONTACTS_A_POINT * most, COLUMNS)),
+    )
+    string.points[: len(points)] = points
+    return string
+
+
+def shorten(space: Space, points: Floats, spacing: float, thinnest: float | None = None) -> Floats:
+    """A taut route with the same ends that keeps the clearance.
+
+    `spacing` is the size of the cells that it was found on, and `thinnest` the last cushion.
+    """
+    points = _with_shortcuts(space, points)
+    if len(points) < 3:
+        return points
+    string, count, length = _string(points), len(points), path_length(points)
+    last = thinnest or _LAST_CUSHION * length
+    cushion = max(_FIRST_CUSHION * spacing, last)
+    while True:
+        count = _settle(space, string, count, cushion, _STEPS_A_CUSHION)
+        if cushion <= last or count < 3:
+            break
+        cushion = max(_THINNING * cushion, last)
+    taut = _with_shortcuts(space, string.points[:count])
+    return taut if path_length(taut) < length else points
+
+
+def with_room(space: Space, points: Floats, room: float) -> Floats:
     """A taut route, given up to `room` metres beyond the clearance if that adds little length."""
     for _ in range(_ROOM_ATTEMPTS):
-        roomy = _moved_out(space, points, room, spacing)
+        string = _string(points)
+        roomy = string.points[: _settle(space, string, len(points), room, _ROOM_STEPS)]
         if path_length(roomy) <= _MOST_LENGTHENING * path_length(points):
             break
         room *= 0.7
-    return roomy
+    return without_repeats(roomy)
 
 
-def _moved_out(space: Space, points: Floats, room: float, spacing: float) -> Floats:
-    chain = _chain(points, spacing)
-    needs = np.empty(len(chain) - 1)
-    _push_out(space, chain, room, needs)
-    needs = slope_limited(needs, _ROOM_SLOPE * arc_lengths(chain)[:-1])
-    needs = space.clearance + _ROOM_KEPT * np.maximum(needs - space.clearance, 0.0)
-    _tighten(space, chain, needs, np.empty_like(chain))
-    return _simplified(space, chain, 0.1 * room)
+def _with_shortcuts(space: Space, points: Floats) -> Floats:
+    points = np.array(points, np.float64, order="C")
+    return points[: _take_shortcuts(space, points)]
 
 
-def _chain(points: Floats, spacing: float) -> Floats:
-    return subdivided(points, max(spacing, path_length(points) / _MOST_SEGMENTS))
-
-
-def _simplified(space: Space, chain: Floats, tolerance: float) -> Floats:
-    """The fewest corners that stay within `tolerance` of the chain (Douglas and Peucker)."""
-    kept, pending = [0], [len(chain) - 1]
-    while pending:
-        corner = _needed_corner(space, chain, kept[-1], pending[-1], tolerance)
-        if corner < 0:
-            kept.append(pending.pop())
-        else:
-            pending.append(corner)
-    return without_repeats(chain[kept])
+@rare_kernel
+def _is_clear(space: Space, a: Vec, b: Vec, spare: float) -> bool:
+    return obstruction(space, a, b, space.clearance + spare, NOTHING) == NOTHING
 
 
 @kernel
-def _needed_corner(space: Space, chain: Floats, first: int, last: int, tolerance: float) -> int:
-    """The point farthest from a stretch's chord, or -1 if the chord may replace the stretch."""
-    a, b = row(chain, first), row(chain, last)
-    farthest, most = -1, -1.0
-    for index in range(first + 1, last):
-        gap = distance(row(chain, index), nearest_on_segment(row(chain, index), a, b))
-        if gap > most:
-            farthest, most = index, gap
-    return -1 if most <= tolerance and sees(space, a, b) else farthest
+def _take_shortcuts(space: Space, points: Floats) -> int:
+    """Go from each point kept to the last that it sees, and return how many are kept."""
+    kept, at, suspect = 1, 0, NOTHING
+    while at < len(points) - 1:
+        here, at = row(points, at), at + 1
+        ahead = at + 1
+        while ahead < min(at + _SKIPPED, len(points)):
+            piece = obstruction(space, here, row(points, ahead), space.clearance, suspect)
+            at, suspect = (ahead, suspect) if piece == NOTHING else (at, piece)
+            ahead += 1
+        set_row(points, kept, row(points, at))
+        kept += 1
+    return kept
 
 
 @kernel
-def _length(chain: Floats, first: int, last: int) -> float:
-    total = 0.0
-    for index in range(first, last):
-        total += distance(row(chain, index), row(chain, index + 1))
-    return total
+def _note(contacts: Floats, index: int, normal: Vec, at: tuple[int, float], slack: float) -> int:
+    """Write a contact at a segment and a share of it, if there is room. Returns the new count."""
+    if index == len(contacts):
+        return index
+    set_row(contacts, index, normal)
+    contacts[index, SEGMENT], contacts[index, SHARE] = at
+    contacts[index, SLACK] = slack
+    return index + 1
+
+
+@rare_kernel
+def _note_pieces(
+    space: Space, string: _String, segment: int, cushion: float, reach: float, found: int
+) -> int:
+    """Add where a segment and its ends come within `reach` beyond the clearance of each piece."""
+    a, b = row(string.points, segment), row(string.points, segment + 1)
+    solids, far = space.solids, space.clearance + reach
+    leaf = next_leaf(solids.tree, START, a, b, far)
+    while leaf != END:
+        piece = item_at(solids.tree, leaf)
+        closest, gap = closest_approach(solids, piece, a, b, 0.0, far)
+        for share in (closest, 1.0):
+            if gap < far:
+                away = away_from(space, piece, lerp(a, b, share))
+                if norm(away) < far:
+                    slack = norm(away) - space.clearance - cushion
+                    found = _note(string.contacts, found, unit(away), (segment, share), slack)
+            if closest == 1.0:
+                break
+        leaf = next_leaf(solids.tree, leaf, a, b, far)
+    return found
 
 
 @kernel
-def _pull(chain: Floats, first: int, last: int, pull: Vec, trial: Floats) -> None:
-    """Write into `trial` a stretch moved towards its chord, each point to its own share of it."""
-    length, walked = _length(chain, first, last), 0.0
-    set_row(trial, first, row(chain, first))
-    set_row(trial, last, row(chain, last))
-    for index in range(first + 1, last):
-        walked += distance(row(chain, index - 1), row(chain, index))
-        target = lerp(row(chain, first), row(chain, last), walked / length)
-        for axis in range(3):
-            change = pull[axis] * (target[axis] - chain[index, axis])
-            trial[index, axis] = chain[index, axis] + change
+def _bend_at_contacts(space: Space, string: _String, count: int, cushion: float) -> int:
+    """Give each segment a corner where it presses hardest, away from its ends."""
+    points, contacts, made = string.points, string.contacts, 0
+    for segment in range(count - 1):
+        a, b = row(points, segment), row(points, segment + 1)
+        set_row(string.trial, made, a)
+        made += 1
+        hardest, where = 0.0, 0.0
+        for index in range(_note_pieces(space, string, segment, cushion, 2 * cushion, _NONE_YET)):
+            share, slack = contacts[index, SHARE], contacts[index, SLACK] - 2 * cushion
+            if slack < hardest and min(share, 1 - share) * distance(a, b) > 2 * cushion:
+                hardest, where = slack, share
+        if where and made + count - segment <= len(points):
+            set_row(string.trial, made, lerp(a, b, where))
+            made += 1
+    set_row(string.trial, made, row(points, count - 1))
+    for index in range(made + 1):
+        set_row(points, index, row(string.trial, index))
+    return made + 1
 
 
 @kernel
-def _meets_needs(space: Space, trial: Floats, needs: Floats, first: int, last: int) -> bool:
-    """Segments are tried from the middle on, where a stretch has moved most."""
-    count = last - first
-    for turn in range(count):
-        index = first + (turn + count // 2) % count
-        if not segment_is_clear(
-            space.solids, row(trial, index), row(trial, index + 1), needs[index]
-        ):
-            return False
-    return True
+def _find_contacts(space: Space, string: _String, count: int, cushion: float) -> int:
+    """The sides of the box have no cushion."""
+    found, contacts = _NONE_YET, string.contacts
+    for segment in range(count - 1):
+        found = _note_pieces(space, string, segment, cushion, _REACH * cushion, found)
+        for side in range(6):
+            axis, sign = side // 2, 1.0 - 2.0 * (side % 2)
+            wall = space.lower[axis] if sign > 0 else space.upper[axis]
+            slack = sign * (string.points[segment, axis] - wall)
+            if slack < _REACH * cushion:
+                normal = along((0.0, 0.0, 0.0), row(_AXES, axis), sign)
+                found = _note(contacts, found, normal, (segment, 0.0), slack)
+    for index in range(found):
+        contacts[index, PRESSES] = contacts[index, SLACK] < 2 * cushion
+    return found
 
 
 @kernel
-def _straighten(
-    space: Space, chain: Floats, needs: Floats, first: int, last: int, trial: Floats
-) -> None:
-    for attempt in range(len(_PULLS)):
-        worthwhile = _length(chain, first, last) * (1 - 1e-7)
-        if distance(row(chain, first), row(chain, last)) >= worthwhile:
-            return
-        _pull(chain, first, last, row(_PULLS, attempt), trial)
-        shorter = _length(trial, first, last) < worthwhile
-        if shorter and _meets_needs(space, trial, needs, first, last):
-            for index in range(first + 1, last):
-                set_row(chain, index, row(trial, index))
+def _move(space: Space, string: _String, count: int) -> float:
+    """Move the points, each less far until its segments are clear. Returns the longest wish."""
+    points, trial, strides, moves = string.points, string.trial, string.strides, string.moves
+    for index in range(count):
+        strides[index] = 1.0
+        set_row(trial, index, row(points, index))
+    segment, longest = 0, 0.0
+    while segment < count - 1:
+        for index in range(max(segment, 1), min(segment + 2, count - 1)):
+            move = moves[3 * index], moves[3 * index + 1], moves[3 * index + 2]
+            moved = along(row(points, index), move, strides[index])
+            set_row(
+                trial,
+                index,
+                clamp(moved, space.lower, space.upper) if strides[index] else row(points, index),
+            )
+            longest = max(longest, norm(move))
+        is_still = not strides[segment] and not strides[segment + 1]
+        if is_still or _is_clear(space, row(trial, segment), row(trial, segment + 1), 0.0):
+            segment += 1
+            continue
+        stride = max(strides[segment], strides[segment + 1]) / 2
+        stride *= stride > _LEAST_STRIDE
+        strides[segment + 1] = min(strides[segment + 1], stride)
+        if strides[segment] > stride:
+            strides[segment], segment = stride, max(segment - 1, 0)
+    for index in range(count):
+        set_row(points, index, row(trial, index))
+    return longest
 
 
 @kernel
-def _tighten(space: Space, chain: Floats, needs: Floats, trial: Floats) -> None:
-    """Straighten stretches of every scale, in rounds, until a round gains next to nothing."""
-    end = len(chain) - 1
-    for turn in range(_MOST_ROUNDS):
-        before, width = _length(chain, _FIRST, end), end
-        while width >= 2:
-            stride = max(width // 3, 1)
-            for first in range(-(turn * (1 + stride // 3) % stride) - stride, end - 1, stride):
-                _straighten(space, chain, needs, max(first, 0), min(first + width, end), trial)
-            width = width * 2 // 3
-        if _length(chain, _FIRST, end) >= before * (1 - 5e-5):
-            return
+def _drop_corners(space: Space, points: Floats, count: int, cushion: float) -> int:
+    """Drop the corners whose chord keeps half the cushion, and those that are hardly any."""
+    kept = 1
+    for index in range(1, count - 1):
+        a, corner, b = row(points, kept - 1), row(points, index), row(points, index + 1)
+        is_slight = distance(corner, nearest_on_segment(corner, a, b)) < 0.05 * cushion
+        if not _is_clear(space, a, b, 0.0 if is_slight else cushion / 2):
+            set_row(points, kept, corner)
+            kept += 1
+    set_row(points, kept, row(points, count - 1))
+    return kept + 1
 
 
 @kernel
-def _push_out(space: Space, chain: Floats, room: float, gaps: Floats) -> None:
-    """Move points away from obstacles until they have `room`, and note each segment's distance."""
-    solids, wanted = space.solids, space.clearance + room
-    for _ in range(_PUSHES):
-        for index in range(1, len(chain) - 1):
-            point = row(chain, index)
-            gap, piece = point_distance(solids, point, wanted)
-            if piece < 0:
-                continue
-            away = unit(sub(point, nearest_point(solids, piece, point)))
-            moved = clamp(along(point, away, 2 * room / _PUSHES), space.lower, space.upper)
-            if (
-                point_distance(solids, moved, wanted)[0] > gap
-                and sees(space, row(chain, index - 1), moved)
-                and sees(space, moved, row(chain, index + 1))
-            ):
-                set_row(chain, index, moved)
-    for index in range(len(gaps)):
-        gaps[index] = segment_distance(solids, row(chain, index), row(chain, index + 1), wanted)[0]
+def _settle(space: Space, string: _String, count: int, cushion: float, steps: int) -> int:
+    """Take steps until the points barely wish to move, and return their number."""
+    for _ in range(steps):
+        count = _bend_at_contacts(space, string, count, cushion)
+        contacts = string.contacts[: _find_contacts(space, string, count, cushion)]
+        balance(string.points[:count], contacts, _SPRING / cushion, string.matrix, string.moves)
+        wish = _move(space, string, count)
+        count = _drop_corners(space, string.points, count, cushion)
+        if wish < _REACH * cushion:
+            break
+    return count

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Ints
-from skeinway.core.jit import allocating_kernel
-from skeinway.search.frontier import Tree, empty_tree, grow, is_reached, parent
+from skeinway.core.errors import NoRouteError
+from skeinway.core.jit import kernel
+from skeinway.search.frontier import MOST_REACHED, Tree, grown, is_reached, parent
 from skeinway.world.lattice import Grid, Lattice
-
-_NO_TOLLS = np.zeros(0, np.uint8)
 
 
 def astar(
@@ -16,20 +15,28 @@ def astar(
 ) -> Ints | None:
     """The cells of a shortest route between two cells, (n, 3), or None if the lattice has none.
 
-    Routes of more than `longest` metres are not looked for.
+    Routes of more than `longest` metres are not looked for. Raises NoRouteError if the search
+    outgrows its memory.
     """
     grid, origin = lattice.grid, lattice.index(start)
-    tree = empty_tree(grid)
     # Searching from the goal ends at once where the goal is shut in, which is the usual failure.
-    grow(grid, tree, np.array([lattice.index(goal)]), origin, _NO_TOLLS, longest / lattice.step)
+    tree, is_whole = grown(grid, [lattice.index(goal)], origin, longest=longest / lattice.step)
+    if not is_whole:
+        raise NoRouteError(
+            f"A* found no route among {MOST_REACHED:,} points of the lattice of {lattice.step:g} "
+            "m, and gave up. Use a larger cell, or the planner 'search'."
+        )
     if not is_reached(tree, origin):
         return None
-    return lattice.cells(_way_to_source(grid, tree, origin))
+    way = np.empty(tree.used[0], np.int64)
+    return lattice.cells(way[: _trace(grid, tree, origin, way)])
 
 
-@allocating_kernel
-def _way_to_source(grid: Grid, tree: Tree, index: int) -> list[int]:
-    way = [index]
-    while parent(grid, tree, way[-1]) != way[-1]:
-        way.append(parent(grid, tree, way[-1]))
-    return way
+@kernel
+def _trace(grid: Grid, tree: Tree, index: int, way: Ints) -> int:
+    """Write the points from a reached one to its source, and return their number."""
+    way[0], count = index, 1
+    while parent(grid, tree, index) != index:
+        way[count] = index = parent(grid, tree, index)
+        count += 1
+    return count

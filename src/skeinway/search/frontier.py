@@ -1,45 +1,142 @@
-"""Best-first search over the lattice: the one loop behind A* and the cost-to-go field."""
+"""Best-first search over the lattice: the one loop behind A* and the cost-to-go field.
 
-import heapq
+It keeps only the points that it meets, in a hash table. In the open it makes only the moves of a
+canonical route, which goes diagonally first (Harabor and Grastien 2011, without their jumps).
+"""
+
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import allocating_kernel, kernel, plain_int
-from skeinway.world.lattice import MOVE_LENGTHS, MOVES, Cell, Grid, cell_of, legal_moves, neighbour
+from skeinway.core.boxtree import END, START, BoxTree, next_overlap
+from skeinway.core.jit import kernel, plain_int
+from skeinway.search.heap import Heap, empty_heap, enlarged, pop, push
+from skeinway.world.lattice import (
+    MOVE_LENGTHS,
+    MOVES,
+    Cell,
+    Grid,
+    cell_of,
+    is_empty,
+    is_open,
+    legal_moves,
+    neighbour,
+    point_of,
+)
 
 NO_GOAL = plain_int(-1)
+MOST_REACHED = 1 << 24
 
-_SOURCE = len(MOVES) + 1
-_SETTLED = 1 << 7
+_FIRST_SLOTS = 1 << 12
+_GROWTH = 4
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_SOURCE = plain_int(len(MOVES))
+_MOVE, _BY_WALL, _BARRED, _SETTLED = 31, 1 << 5, 1 << 6, 1 << 7
+_WALL_TOLL = 2
+"""The cost of flying beside an obstacle. It keeps crowds off corners and out of narrow gaps."""
+_NOWHERE = BoxTree(np.empty((0, 3)), np.empty((0, 3)), np.empty(0, np.int64))
+_IS_PART = ((MOVES[:, None] == MOVES) | (MOVES == 0)).all(axis=-1)
+_ONWARD = np.append(_IS_PART @ (1 << np.arange(len(MOVES))), -1)
+"""By the move that led to a point, the bits of the moves that keep to some of its axes."""
 
 
 class Tree(NamedTuple):
-    """The cheapest ways from the sources. Both arrays start as zeros, which cost no memory."""
+    """The cheapest ways from the sources. At most half of its slots are in use."""
 
-    cost: Floats
-    """(point,), in steps. Valid where the point is reached."""
-    arrival: NDArray[np.uint8]
-    """(point,): 0 if unreached, else 1 + the move that led here or _SOURCE, and _SETTLED."""
+    points: Ints
+    """(slot,): 1 + the index of a point, or 0."""
+    costs: Floats
+    """(slot,), in steps."""
+    marks: NDArray[np.uint8]
+    """(slot,): the move that led here or _SOURCE, with _BY_WALL, _BARRED and _SETTLED."""
+    used: Ints
+    """(1,)."""
 
 
-def empty_tree(grid: Grid) -> Tree:
-    return Tree(np.zeros(len(grid.moves)), np.zeros(len(grid.moves), np.uint8))
+def empty_tree(slots: int = 1) -> Tree:
+    marks = np.zeros(slots, np.uint8)
+    return Tree(np.zeros(slots, np.int64), np.empty(slots), marks, np.zeros(1, np.int64))
+
+
+def grown(
+    grid: Grid,
+    sources: Sequence[int],
+    goal: int = NO_GOAL,
+    corridor: BoxTree = _NOWHERE,
+    longest: float = math.inf,
+) -> tuple[Tree, bool]:
+    """Settle points in order of cost until `goal` is settled or, with NO_GOAL, until all are.
+
+    Without a goal, ways keep within the boxes of `corridor` and pay a toll beside obstacles. Those
+    that cost more than `longest` are not followed. The flag is False if the search met MOST_REACHED
+    points and stopped short.
+    """
+    tree = empty_tree(max(_FIRST_SLOTS, 4 << len(sources).bit_length()))
+    heap = empty_heap(len(tree.points))
+    _sow(tree, heap, np.array(sources, np.int64))
+    while not _grow(grid, tree, heap, goal, corridor, float(longest)):
+        if heap.size[0] + len(MOVES) > len(heap.keys):
+            heap = enlarged(heap, _GROWTH)
+        elif len(tree.points) >= 2 * MOST_REACHED:
+            return tree, False
+        else:
+            full, tree = tree, empty_tree(min(_GROWTH * len(tree.points), 2 * MOST_REACHED))
+            _transplant(full, tree)
+    return tree, True
+
+
+@kernel
+def _slot(tree: Tree, index: int) -> int:
+    """The slot that holds a point, or else the vacant one that would."""
+    mask = len(tree.points) - 1
+    slot = np.int64(np.uint64(index) * _GOLDEN >> np.uint64(36)) & mask
+    while tree.points[slot] and tree.points[slot] != index + 1:
+        slot = (slot + 1) & mask
+    return int(slot)
+
+
+@kernel
+def _occupy(tree: Tree, slot: int, index: int, cost: float, marks: int) -> None:
+    tree.points[slot], tree.costs[slot], tree.marks[slot] = index + 1, cost, marks
+    tree.used[0] += 1
+
+
+@kernel
+def _sow(tree: Tree, heap: Heap, sources: Ints) -> None:
+    for source in sources:
+        _occupy(tree, _slot(tree, source), source, 0.0, _SOURCE)
+        push(heap, 0.0, source)
+
+
+@kernel
+def _transplant(full: Tree, tree: Tree) -> None:
+    for old in range(len(full.points)):
+        index = full.points[old] - 1
+        if index >= 0:
+            _occupy(tree, _slot(tree, index), index, full.costs[old], int(full.marks[old]))
 
 
 @kernel
 def is_reached(tree: Tree, index: int) -> bool:
-    return bool(tree.arrival[index] & _SETTLED)
+    return bool(tree.marks[_slot(tree, index)] & _SETTLED)
+
+
+@kernel
+def cost_of(tree: Tree, index: int) -> float:
+    """The cost of a reached point, in steps."""
+    cost: float = tree.costs[_slot(tree, index)]
+    return cost
 
 
 @kernel
 def parent(grid: Grid, tree: Tree, index: int) -> int:
     """The point before a reached one. A source is its own parent."""
-    arrival = int(tree.arrival[index]) & ~_SETTLED
-    return index if arrival == _SOURCE else neighbour(grid, index, len(MOVES) - arrival)
+    move = int(tree.marks[_slot(tree, index)]) & _MOVE
+    return index if move == _SOURCE else neighbour(grid, index, len(MOVES) - 1 - move)
 
 
 @kernel
@@ -51,38 +148,48 @@ def open_distance(a: Cell, b: Cell) -> float:
     return most + (math.sqrt(2) - 1) * middle + (math.sqrt(3) - math.sqrt(2)) * least
 
 
-@allocating_kernel
-def grow(
-    grid: Grid, tree: Tree, sources: Ints, goal: int, tolls: NDArray[np.uint8], longest: float
-) -> None:
-    """Settle points in order of cost until `goal` is settled or, with NO_GOAL, until all are.
+@kernel
+def _toll_marks(grid: Grid, corridor: BoxTree, index: int) -> int:
+    point = point_of(grid, index)
+    if next_overlap(corridor, START, point, point) == END:
+        return _BARRED
+    return 0 if is_open(grid, index) else _BY_WALL
 
-    `tolls` is empty, or gives for each point a factor on the length of moves into it; 0 bars it.
-    The search gives up on ways that cost more than `longest`.
-    """
-    goal_cell = cell_of(grid, max(goal, 0))
+
+@kernel
+def _grow(grid: Grid, tree: Tree, heap: Heap, goal: int, corridor: BoxTree, longest: float) -> bool:
+    """Go on with a search. False if it must first have a larger tree or heap."""
+    goal_cell, is_field = cell_of(grid, max(goal, 0)), goal == NO_GOAL
     # The slight weight breaks the many ties of open space in favour of points near the goal.
-    weight = 1.0 + 1e-9 if goal != NO_GOAL else 0.0
-    frontier = [(0.0, source) for source in sources]
-    for source in sources:
-        tree.arrival[source] = _SOURCE
-    while frontier:
-        estimate, index = heapq.heappop(frontier)
+    weight = 0.0 if is_field else 1.0 + 1e-9
+    while heap.size[0]:
+        is_crowded = 2 * (tree.used[0] + len(MOVES)) > len(tree.points)
+        if is_crowded or heap.size[0] + len(MOVES) > len(heap.keys):
+            return False
+        estimate, index = pop(heap)
+        here = _slot(tree, index)
         if estimate > longest:
-            return
-        if is_reached(tree, index):
+            break
+        if tree.marks[here] & _SETTLED:
             continue
-        tree.arrival[index] |= _SETTLED
+        tree.marks[here] |= _SETTLED
         if index == goal:
-            return
+            break
         legal, (x, y, z) = legal_moves(grid, index), cell_of(grid, index)
+        if is_empty(legal) and not is_field:
+            legal &= _ONWARD[tree.marks[here] & _MOVE]
         for move in range(len(MOVES)):
-            ahead = neighbour(grid, index, move)
-            if not legal >> move & 1 or is_reached(tree, ahead):
+            if not legal >> move & 1:
                 continue
-            toll = tolls[ahead] if len(tolls) else 1
-            cost = tree.cost[index] + toll * MOVE_LENGTHS[move]
-            if toll and (not tree.arrival[ahead] or cost < tree.cost[ahead] - 1e-11):
-                tree.cost[ahead], tree.arrival[ahead] = cost, move + 1
+            ahead = neighbour(grid, index, move)
+            slot = _slot(tree, ahead)
+            if not tree.points[slot]:
+                marks = _toll_marks(grid, corridor, ahead) if is_field else 0
+                _occupy(tree, slot, ahead, math.inf, marks)
+            marks = int(tree.marks[slot])
+            cost = tree.costs[here] + MOVE_LENGTHS[move] * (_WALL_TOLL if marks & _BY_WALL else 1)
+            if not marks & (_BARRED | _SETTLED) and cost < tree.costs[slot] - 1e-11:
+                tree.costs[slot], tree.marks[slot] = cost, marks & _BY_WALL | move
                 cell = x + MOVES[move, 0], y + MOVES[move, 1], z + MOVES[move, 2]
-                heapq.heappush(frontier, (cost + weight * open_distance(cell, goal_cell), ahead))
+                push(heap, cost + weight * open_distance(cell, goal_cell), ahead)
+    return True

@@ -1,15 +1,23 @@
 """Free space, with the lattices that have been laid over it."""
 
 import math
+from functools import cached_property
+
+import numpy as np
 
 from skeinway.core.arrays import Position
 from skeinway.core.vectors import as_vec
 from skeinway.world.lattice import Lattice, lattice_shape
+from skeinway.world.solids import BOTTOM, TOP
 from skeinway.world.space import Space, sees
 
 _MOST_POINTS = 1_000_000
 _FEWEST_POINTS = 4_000
 _FINEST_STEP = 2.0**-10
+_COARSEST_STEP = 4.0
+"""A coarser lattice misses streets. It is used only where a side would have too many points."""
+_LONGEST_SIDE = 4096
+_MOST_VOXELS = 1 << 30
 
 
 class Airspace:
@@ -40,14 +48,32 @@ class Airspace:
     def point_count(self, step: float) -> int:
         return math.prod(lattice_shape(self.space, step))
 
-    def default_step(self) -> float:
-        """The power of two nearest to 1 m that gives a lattice neither huge nor tiny."""
+    def whole_step(self, most: int = _MOST_POINTS) -> float:
+        """The power of two nearest to 1 m whose lattice is not tiny, nor of over `most` points."""
         step = 1.0
         while self.point_count(step) < _FEWEST_POINTS and step > _FINEST_STEP:
             step /= 2
-        while self.point_count(step) > _MOST_POINTS:
+        while self.point_count(step) > most:
             step *= 2
         return step
+
+    def default_step(self) -> float:
+        """The step for work that visits only part of the lattice. Among voxels it is theirs."""
+        return self._default_step
+
+    @cached_property
+    def _default_step(self) -> float:
+        if self.is_voxels:
+            return 1.0
+        return min(self.whole_step(), max(_COARSEST_STEP, self.step_for(_LONGEST_SIDE)))
+
+    @cached_property
+    def is_voxels(self) -> bool:
+        """Whether the obstacles are made of the unit cubes round the points of the 1 m lattice."""
+        solids = self.space.solids
+        sides = solids.corners[:, :2], solids.sizes[:, [BOTTOM, TOP]]
+        fits = all((np.floor(each) + 0.5 == each).all() for each in sides)
+        return fits and len(solids.owner) > 0 and self.point_count(1.0) <= _MOST_VOXELS
 
     def step_for(self, longest_side: int) -> float:
         """The finest power of two that gives at most so many points a side."""

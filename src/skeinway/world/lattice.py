@@ -2,7 +2,8 @@
 
 Its points are the whole multiples of the step within the box; where the box is too thin to hold
 one, they lie on its upper face. A move is legal only if its whole segment keeps the clearance, so
-no wall is too thin to be seen.
+no wall is too thin to be seen. What is worked out is kept in a table of bounded size, so a lattice
+over a large map costs no more than one over a small map.
 """
 
 import hashlib
@@ -16,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from skeinway.core.arrays import Flags, Floats, Ints, Position
 from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.errors import InputError
-from skeinway.core.jit import kernel
+from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec, along, as_vec, clamp, distance, dot, norm, row, sub
 from skeinway.world.distance import least_distance, next_near, piece_is_clear
 from skeinway.world.nearest import nearest_point
@@ -25,13 +26,19 @@ from skeinway.world.space import Space, sees
 MOVES: Ints = np.array([move for move in itertools.product((-1, 0, 1), repeat=3) if any(move)])
 """(26, 3). The opposite of move k is move 25 - k."""
 MOVE_LENGTHS: Floats = np.linalg.norm(MOVES, axis=1)
-MAX_POINTS = 300_000_000
+MAX_POINTS = 1 << 34
+MAX_TABLE_POINTS = 300_000_000
 
 Cell: TypeAlias = tuple[int, int, int]
 
 _DIRECTIONS = MOVES.astype(np.float64)
+_BACKWARD, _FORWARD = (1 << np.arange(len(MOVES))) @ np.array([MOVES < 0, MOVES > 0])
+"""(axis,) each: the bits of the moves that go that way."""
 _FREE = 1 << 26
-_KNOWN = 1 << 27
+_EMPTY = 1 << 27
+_OWNER_SHIFT = 28
+_SLOT_BITS = 23
+_SCATTER = 2654435761
 _ATTACH_CELLS = 2
 
 
@@ -43,8 +50,11 @@ class Grid(NamedTuple):
     corner: Vec
     """The first point, in steps."""
     shape: Cell
-    moves: NDArray[np.uint32]
-    """(point,): a bit for each legal move, then _FREE and _KNOWN; 0 until first asked for."""
+    moves: Ints
+    """(slot,): a bit for each legal move, _FREE, _EMPTY, and then 1 + the point that they are of.
+
+    Far-apart points of a large lattice share a slot, which holds the last that was asked for.
+    """
 
 
 @kernel
@@ -76,21 +86,21 @@ def neighbour(grid: Grid, index: int, move: int) -> int:
 @kernel
 def _moves_within_box(grid: Grid, index: int) -> int:
     cell = cell_of(grid, index)
-    legal = 0
-    for move in range(len(MOVES)):
-        inside = True
-        for axis in range(3):
-            inside &= 0 <= cell[axis] + MOVES[move, axis] < grid.shape[axis]
-        legal |= int(inside) << move
+    legal = _FREE - 1
+    for axis in range(3):
+        if cell[axis] == 0:
+            legal &= ~_BACKWARD[axis]
+        if cell[axis] == grid.shape[axis] - 1:
+            legal &= ~_FORWARD[axis]
     return legal
 
 
-@kernel
+@rare_kernel
 def _survey(grid: Grid, index: int) -> int:
-    """The bits of the legal moves from a point, with _FREE if the point itself is free."""
+    """The bits of the legal moves from a point, _FREE if it is, and _EMPTY if nothing is near."""
     solids, point = grid.space.solids, point_of(grid, index)
     least = least_distance(grid.space.clearance)
-    legal = _moves_within_box(grid, index)
+    legal = _moves_within_box(grid, index) | _EMPTY
     leaf = next_near(solids, START, point, least + grid.step)
     while leaf != END:
         piece = item_at(solids.tree, leaf)
@@ -98,6 +108,7 @@ def _survey(grid: Grid, index: int) -> int:
         gap = norm(away)
         if gap < least:
             return 0
+        legal &= ~_EMPTY
         for move in range(len(MOVES)):
             direction = row(_DIRECTIONS, move)
             # The piece lies behind its tangent plane, which most moves stay well clear of.
@@ -112,9 +123,17 @@ def _survey(grid: Grid, index: int) -> int:
 @kernel
 def legal_moves(grid: Grid, index: int) -> int:
     """Bit k is set if move k is legal from this point. Higher bits are for this module."""
-    if not grid.moves[index]:
-        grid.moves[index] = _survey(grid, index) | _KNOWN
-    return int(grid.moves[index])
+    slot = (index + (index >> _SLOT_BITS) * _SCATTER) & (len(grid.moves) - 1)
+    entry: int = grid.moves[slot]
+    if entry >> _OWNER_SHIFT != index + 1:
+        entry = grid.moves[slot] = _survey(grid, index) | (index + 1) << _OWNER_SHIFT
+    return entry
+
+
+@kernel
+def is_empty(legal: int) -> bool:
+    """Whether, by a point's `legal_moves`, no obstacle bars any move among its neighbours."""
+    return bool(legal & _EMPTY)
 
 
 @kernel
@@ -170,9 +189,9 @@ def _fill_range_table(grid: Grid, reach: int, table: NDArray[np.uint8]) -> None:
 
 
 @kernel
-def _survey_all(grid: Grid) -> None:
-    for index in range(len(grid.moves)):
-        legal_moves(grid, index)
+def _fill_free_table(grid: Grid, table: Flags) -> None:
+    for index in range(len(table)):
+        table[index] = legal_moves(grid, index) & _FREE != 0
 
 
 def _first_multiples(space: Space, step: float) -> list[int]:
@@ -193,14 +212,18 @@ class Lattice:
         self.space = space
         self.step = step
         self.shape = lattice_shape(space, step)
-        count = math.prod(self.shape)
-        if count > MAX_POINTS:
-            raise InputError(
-                f"A lattice of step {step:g} m would have {count:,} points here, and the most is "
-                f"{MAX_POINTS:,}. Use a larger cell or smaller bounds."
-            )
+        slots = 1 << min((self._count(MAX_POINTS) - 1).bit_length(), _SLOT_BITS)
         corner = as_vec(_first_multiples(space, step))
-        self.grid = Grid(space, step, corner, self.shape, np.zeros(count, np.uint32))
+        self.grid = Grid(space, step, corner, self.shape, np.zeros(slots, np.int64))
+
+    def _count(self, most: int) -> int:
+        count = math.prod(self.shape)
+        if count > most:
+            raise InputError(
+                f"A lattice of step {self.step:g} m would have {count:,} points here, and the most "
+                f"is {most:,}. Use a larger cell or smaller bounds."
+            )
+        return count
 
     def index(self, cell: ArrayLike) -> int:
         return int(np.ravel_multi_index(tuple(np.asarray(cell)), self.shape))
@@ -226,14 +249,15 @@ class Lattice:
 
     def range_table(self, reach: int) -> NDArray[np.uint8]:
         """`ranges` for every cell: (x, y, z, 26)."""
-        table = np.zeros((len(self.grid.moves), len(MOVES)), np.uint8)
+        table = np.zeros((self._count(MAX_TABLE_POINTS), len(MOVES)), np.uint8)
         _fill_range_table(self.grid, reach, table)
         return table.reshape(*self.shape, len(MOVES))
 
     def free_table(self) -> Flags:
         """Whether each cell keeps the clearance: (x, y, z)."""
-        _survey_all(self.grid)
-        return (self.grid.moves & _FREE).astype(np.bool_).reshape(self.shape)
+        table = np.empty(self._count(MAX_TABLE_POINTS), np.bool_)
+        _fill_free_table(self.grid, table)
+        return table.reshape(self.shape)
 
     def fingerprint(self) -> str:
         """A hash of everything that decides the lattice's points, moves and distances."""
