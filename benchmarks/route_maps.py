@@ -1,17 +1,20 @@
 """The maps and queries of benchmarks.routes."""
 
+import json
 import math
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from shapely import Polygon
 
 import skeinway
-from skeinway import Box, Prism, World
+from skeinway import Prism, World
 
 SHARED = Path(__file__).parents[2] / "shared"
 MAPS = SHARED / "data" / "maps"
 RACED = ("san-francisco", "manhattan", "complex", "ten-boxes")
+WIDE = ("davosdorf", "goteborg", "autzen", "dungeon")
 COURSE = {
     "single_cube": ((2.3, 2.3, 1.3), (7, 7, 5.5)),
     "maze": ((0, 0, 1), (12, 12, 5)),
@@ -43,6 +46,18 @@ def ground(name):
     if name == "ten-boxes":
         world = skeinway.load_mission(SHARED / "missions" / "boxes.yaml").world
         return Ground(world, {"clearance": 0.5})
+    if name == "davosdorf":
+        world = skeinway.load_world(MAPS / "raster" / "davosdorf.tif")
+        return Ground(world, {"clearance": 2, "min_altitude": 3, "ceiling": 120})
+    if name == "goteborg":
+        world = skeinway.load_world(MAPS / "raster" / "goteborg_DSM.tif")
+        return Ground(world, {"clearance": 2, "ceiling": 40})
+    if name == "autzen":
+        world = skeinway.load_world(MAPS / "lidar" / "autzen_trim.laz")
+        return Ground(world, {"clearance": 2, "ceiling": 40})
+    if name == "dungeon":
+        world = skeinway.load_world(MAPS / "mesh" / "dungeon.obj", up="y")
+        return Ground(world, {"clearance": 0.3})
     return Ground(skeinway.load_world(voxel_file(name)), {"clearance": 0})
 
 
@@ -58,46 +73,70 @@ def scenarios(name, count, seed):
 
 
 def queries(name, place, count, seed):
-    """Pairs of free points with no line of sight: published ones, or random ones below 30 m."""
+    """Pairs of free points with no line of sight: published ones, or random ones, low in a town."""
     airspace = place.airspace()
     if name == "complex":
         pairs = scenarios(name, 20 * count, seed)[0]
     else:
-        lower, upper = airspace.space.lower, np.minimum(airspace.space.upper, (np.inf, np.inf, 30))
+        top = 30 if name in RACED else np.inf
+        lower, upper = airspace.space.lower, np.minimum(airspace.space.upper, (np.inf, np.inf, top))
         points = np.random.default_rng(seed).uniform(lower, upper, (100 * count, 3))
         points = np.array([point for point in points if airspace.sees(point, point)])
         pairs = points[: len(points) // 2 * 2].reshape(-1, 2, 3)
     return np.array([pair for pair in pairs if not airspace.sees(*pair)][:count])
 
 
-def walled(door):
-    """A square kilometre that a wall cuts in two, but for a square door of this size."""
-    y, z = 613.37, 7.21
-    spans = [(0, y, 0, 120), (y + door, 1000, 0, 120), (y, y + door, 0, z)]
-    spans.append((y, y + door, z + door, 120))
-    walls = [
-        Box((500.2, south, low), (500.5, north, high))
-        for south, north, low, high in spans
-        if south < north
-    ]
+def walled(door, turn=0):
+    """A square kilometre that a wall cuts in two, but for a square door. `turn` is in degrees."""
+    y, z, heading = 113.37, 7.21, np.exp(1j * math.radians(turn))
+    spans = [(-700, y, 0, 120), (y + door, 700, 0, 120), (y, y + door, 0, z)]
+    walls = []
+    for south, north, low, high in [*spans, (y, y + door, z + door, 120)][: 4 if door else 2]:
+        ring = np.array([0.2, 0.5, 0.5, 0.2]) + 1j * np.array([south, south, north, north])
+        walls.append(Prism(Polygon(_pairs(ring * heading) + 500), low, high))
     return World(walls, [(0, 0, 0), (1000, 1000, 120)])
 
 
-def city(buildings, seed=0):
-    """Blocks of turned houses and towers on plots of 30 m, and two opposite corners."""
-    random, side = np.random.default_rng(seed), math.ceil(math.sqrt(buildings))
+def _pairs(points):
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def write_city(buildings, folder):
+    """A mission from corner to corner of a GeoJSON city, below the roofs of a third of it.
+
+    Houses and towers stand askew on plots of 30 m, in blocks of four by four.
+    """
+    random, side = np.random.default_rng(0), math.ceil(math.sqrt(buildings))
     plots = np.array(np.divmod(np.arange(buildings), side)).T
-    centres = 30.0 * plots + 12.0 * (plots // 4) + random.uniform(27, 33, (buildings, 2))
-    halves = random.uniform(7, 14, (buildings, 1, 2)) * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
-    turns = np.exp(1j * random.normal(0, 0.15, (buildings, 1)))
-    corners = (halves[..., 0] + 1j * halves[..., 1]) * turns
-    outlines = centres[:, None] + np.stack([corners.real, corners.imag], axis=-1)
-    heights = np.minimum(random.lognormal(3.3, 0.7, buildings), 250)
-    far = float(centres.max() + 30)
-    return outlines, heights, [(0.0, 0.0, 10.0), (far, far, 10.0)]
-
-
-def city_world(buildings):
-    outlines, heights, ends = city(buildings)
-    prisms = [Prism(ring, 0.0, top) for ring, top in zip(outlines, heights, strict=True)]
-    return World(prisms, [(0, 0, 0), (*ends[1][:2], np.inf)]), ends
+    centres = 30.0 * plots + 12.0 * (plots // 4) + random.uniform(-3, 3, (buildings, 2))
+    ring = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+    corners = random.uniform(7, 14, (buildings, 1, 2)) * ring @ (1, 1j)
+    outlines = centres[:, None] + _pairs(
+        corners * np.exp(1j * random.normal(0, 0.15, (buildings, 1)))
+    )
+    heights, half = np.minimum(random.lognormal(3.3, 0.7, buildings), 250), centres.max() / 2
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"building": "yes", "height": round(height, 1)},
+            "geometry": {"type": "Polygon", "coordinates": [outline]},
+        }
+        for outline, height in zip(
+            ((outlines - half) / (111_320, 110_574)).round(7).tolist(), heights, strict=True
+        )
+    ]
+    far = round(half + 40)
+    mission = {
+        "world": {
+            "origin": {"lat": 0, "lon": 0},
+            "maps": ["city.geojson"],
+            "bounds": [[-far, -far, 0], [far, far, 40]],
+        },
+        "limits": {"clearance": 3, "ceiling": 40},
+        "fleet": {"at": [10 - far, 10 - far, 10]},
+        "steps": [{"fly": {"to": [far - 10, far - 10, 10]}}],
+    }
+    collection = {"type": "FeatureCollection", "features": features}
+    (folder / "city.geojson").write_text(json.dumps(collection))
+    (folder / "city.json").write_text(json.dumps(mission))
+    return folder / "city.json"
