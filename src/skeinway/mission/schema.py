@@ -11,6 +11,7 @@ from skeinway.core.limits import Limits
 from skeinway.mission.places import Origin, Place
 from skeinway.mission.sections import (
     Choice,
+    Length,
     Number,
     Section,
     one_of,
