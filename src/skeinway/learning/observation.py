@@ -64,10 +64,10 @@ def _nearness(ranges: Array) -> Array:
 
 
 _TRAIL = 128
-_LAGS = np.array([1, 2, 4, 8, 16, 32, 64, 128], np.int32)
+LAGS = np.array([1, 2, 4, 8, 16, 32, 64, 128], np.int32)
 _SWAP_XY = np.array([1, 0, 2])
 _HORIZONTAL = np.array([True, True, False])
-_STAY_OR_MOVE = np.vstack([(0, 0, 0), MOVES]).astype(np.int32)
+STAY_OR_MOVE = np.vstack([(0, 0, 0), MOVES]).astype(np.int32)
 
 
 def _ray_orders() -> Array:
@@ -81,7 +81,7 @@ def _ray_orders() -> Array:
     return indices_in(np.array(unturned), RAYS).astype(np.int32)
 
 
-_RAY_ORDERS = _ray_orders()
+RAY_ORDERS = _ray_orders()
 
 
 def _turned(vectors: Array) -> tuple[Array, Array]:
@@ -96,11 +96,11 @@ def _turned(vectors: Array) -> tuple[Array, Array]:
     swap = flipped[..., 1, 0] > flipped[..., 0, 0]
     turned = xp.where(swap[..., None, None], flipped.take(_SWAP_XY, axis=-2), flipped)
     frame = 4 * flip[..., 0] + 2 * flip[..., 1] + swap
-    return turned, xp.asarray(_RAY_ORDERS)[frame]
+    return turned, xp.asarray(RAY_ORDERS)[frame]
 
 
 _BASE = 4 * _TRAIL
-_CELL_CODES = _STAY_OR_MOVE @ np.array([_BASE**2, _BASE, 1], np.int32)
+_CELL_CODES = STAY_OR_MOVE @ np.array([_BASE**2, _BASE, 1], np.int32)
 _BLOCK_CODES = np.array([_BASE * x + y for x in range(-2, 3) for y in range(-2, 3)], np.int32)
 _BLOCK_WIDTHS = np.array([3, 9], np.int32)[:, None, None]
 
@@ -137,7 +137,7 @@ def local_view(walker: Walker, ranges: Array, shape: Array) -> View:
     """Ours: the way to the goal, ranges, the room within the bounds, and the recent trail.
 
     Nothing in it depends on where the walker is in its world or on how large that is. Without the
-    trail a policy shuttles between two cells in front of any wall.
+    trail a policy shuttles between two cells in front of any wall. `glance` is this for one walker.
     """
     xp = namespace(ranges)
     landmarks = walker.goal, walker.closest, 0 * shape, shape - 1
@@ -147,12 +147,12 @@ def local_view(walker: Walker, ranges: Array, shape: Array) -> View:
     room = xp.maximum(xp.minimum(turned[..., 2:4], REACH), -REACH)
     ranges = xp.asarray(xp.take_along_axis(ranges, order, axis=-1), dtype=xp.float32)
     distance, stalled = length(goal)[..., None], walker.stalled[..., None]
-    remaining = open_distance(goal[..., None, :] - _STAY_OR_MOVE)
+    remaining = open_distance(goal[..., None, :] - STAY_OR_MOVE)
     in_cells, in_blocks = _visits(trail)
     features = _features(
         goal / xp.maximum(distance, 1),
         (remaining[..., :1] - remaining[..., 1:]) / MOVE_LENGTHS,
-        (trail.take(_LAGS - 1, axis=-1) / _LAGS).reshape(*goal.shape[:-1], -1),
+        (trail.take(LAGS - 1, axis=-1) / LAGS).reshape(*goal.shape[:-1], -1),
         _nearness(ranges),
         ranges / REACH,
         _squashed(

@@ -1,6 +1,7 @@
-"""A trained policy, and flying it over a lattice with NumPy alone."""
+"""A trained policy, and flying it over a lattice with no need of JAX."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
+from skeinway.learning.glance import glance
 from skeinway.learning.namespace import Array
 from skeinway.learning.network import Design, Layers, greedy_action
 from skeinway.learning.observation import OBSERVERS, Observer
 from skeinway.learning.process import Walker, advance, begin, has_arrived
 from skeinway.learning.rays import Ranges, ranges_at
+from skeinway.learning.reflex import Reflex, reflex_action, reflex_of
 from skeinway.world.lattice import MOVES, Lattice
 
 
@@ -37,9 +40,17 @@ class Policy:
 
     def decide(self, walker: Walker, ranges: Ranges, shape: Array) -> Ints | None:
         """The next move, (3,), from the ranges that a walker senses; None if it would crash."""
-        view = self.observer.view(walker, ranges, shape)
-        action = greedy_action(self.design, self.layers, view)
+        if self.design.observer == "local":
+            view = glance(walker, ranges, shape)
+            action = reflex_action(*self._reflex, view.features, view.legal)
+        else:  # Such an agent flies one query, which would not repay compiling.
+            view = self.observer.view(walker, ranges, shape)
+            action = greedy_action(self.design, self.layers, view)
         return MOVES[view.moves[action]] if view.legal[action] else None
+
+    @cached_property
+    def _reflex(self) -> Reflex:
+        return reflex_of(self.design, self.layers)
 
 
 class Rollout(NamedTuple):

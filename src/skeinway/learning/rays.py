@@ -51,7 +51,7 @@ def _staircases(rays: Ints) -> Ints:
     return indices_in(np.diff(cells, axis=1), MOVES)
 
 
-_STAIRCASES = _staircases(RAYS[len(MOVES) :])
+_STAIRCASES = _staircases(RAYS)
 
 
 @kernel
@@ -65,19 +65,16 @@ def _climb_staircases(grid: Grid, first: int, staircases: Ints, ranges: Ranges) 
             ranges[point, ray] = count
 
 
-def _with_staircases(lattice: Lattice, first: int, straight: Ranges, rays: int) -> Ranges:
-    extra = np.empty((len(straight), rays - len(MOVES)), np.uint8)
-    _climb_staircases(lattice.grid, first, _STAIRCASES[: extra.shape[1]], extra)
-    return np.concatenate([straight, extra], axis=1)
-
-
 def ranges_at(lattice: Lattice, cell: Ints, rays: int) -> Ranges:
     """The ranges along the first so many `RAYS` from one cell: (ray,)."""
-    straight = lattice.ranges(cell, REACH)[None]
-    ranges: Ranges = _with_staircases(lattice, lattice.index(cell), straight, rays)[0]
-    return ranges
+    ranges = np.empty((1, rays), np.uint8)
+    _climb_staircases(lattice.grid, lattice.index(cell), _STAIRCASES[:rays], ranges)
+    return ranges.ravel()
 
 
 def range_table(lattice: Lattice, rays: int) -> Ranges:
     """`ranges_at` for every cell, by its index: (cell, ray)."""
-    return _with_staircases(lattice, 0, lattice.range_table(REACH).reshape(-1, len(MOVES)), rays)
+    straight = lattice.range_table(REACH).reshape(-1, len(MOVES))
+    others = np.empty((len(straight), rays - len(MOVES)), np.uint8)
+    _climb_staircases(lattice.grid, 0, _STAIRCASES[len(MOVES) : rays], others)
+    return np.concatenate([straight, others], axis=1)
