@@ -1,5 +1,7 @@
 """Random moving obstacles, and distances to them by plain interpolation."""
 
+from functools import lru_cache
+
 import numpy as np
 from shapely import Polygon
 
@@ -17,6 +19,11 @@ def random_moving(rng, shape, **options):
     return Moving(shape, times, points, repeat=repeat, **options)
 
 
+@lru_cache(32)
+def _alone(obstacle):
+    return World([obstacle.shape])
+
+
 def naive_distances(obstacle, points, times):
     """From points, (time, n, 3), to one moving obstacle."""
     if isinstance(obstacle, OtherShow):
@@ -29,4 +36,4 @@ def naive_distances(obstacle, points, times):
     local, shape = points - shifts[:, None], obstacle.shape
     if isinstance(shape, Sphere):
         return np.maximum(np.linalg.norm(local - shape.centre, axis=-1) - shape.radius, 0.0)
-    return World([shape]).distances(local)
+    return _alone(obstacle).distances(local)

@@ -16,6 +16,11 @@ class Lighting:
         self._keys: list[tuple[Ints, Floats, Colours]] = []
         self._add(np.arange(len(colours)), 0.0, colours)
 
+    def __copy__(self) -> "Lighting":
+        other = Lighting(self.colours)
+        other._keys = list(self._keys)
+        return other
+
     def change(self, begin: float, end: float, fade: float, targets: Colours, lanes: Ints) -> None:
         """Light a move in which each lane fades from its first drone's colour to its target.
 

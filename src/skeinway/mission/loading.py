@@ -14,6 +14,7 @@ from skeinway.formats.yaml import parse_yaml
 from skeinway.mission import schema, step_schema
 from skeinway.mission.figures import Figure, ShapeSection, figure_for
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
+from skeinway.mission.moving import with_moving_entries
 from skeinway.mission.places import position
 from skeinway.mission.sections import Section, validated
 from skeinway.mission.step_schema import FleetSection
@@ -39,6 +40,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
     stated = written.limits or {}
     limits = Limits(**stated)
     world = world_for(written.world, atlas_for(written.world, file.parent))
+    world = with_moving_entries(world, written.world.moving, file.parent)
     fleet = _fleet(written.fleet, file.parent, limits)
     mission = Mission(
         world=world,

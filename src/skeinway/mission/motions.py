@@ -12,7 +12,7 @@ from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.motion import Pace, duration_in_ticks, stretched
 from skeinway.core.progress import Progress
-from skeinway.core.vectors import Vec
+from skeinway.core.vectors import Vec, as_vec
 from skeinway.fleet.fitting import Envelope, fit
 from skeinway.fleet.synchronised import circling, least_ticks, spun, straight
 from skeinway.fleet.vertical import ascent
@@ -47,6 +47,8 @@ class Motion:
     slots: Ints | None = None
     """(lane,): the slot that each lane ends in, where that is not its own number."""
     leg: Leg | None = None
+    waited: int = 0
+    """The ticks that it loses to moving obstacles, by standing or slowing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +76,15 @@ class Setting:
         self.progress("Fitting curves", 1.0)
         return curves
 
+    def refitted(self, track: Floats) -> Curve:
+        """Cubics for points, (tick, 3), of a fitted curve. The first fit has used up the play."""
+        pace = Pace.of(self.mission.limits).share(*_FITTING_SHARE)
+        box = as_vec(track.min(axis=0)), as_vec(track.max(axis=0))
+        return fit(track, Envelope(self.itinerary.least.play, pace, *box))
+
     def first_violation(self, curves: list[Curve]) -> Violation | None:
-        """What one move alone would break, if anything."""
-        world, limits = self.mission.world, self.mission.limits
+        """What one move would break at any time, if anything. Moving obstacles do not count."""
+        world, limits = self.mission.world.still, self.mission.limits
         rounding = self.itinerary.least.rounding
         verdict = check(Flight.from_curves(curves), world, limits, rounding=rounding)
         return next((each for each in verdict.violations if each.kind != Kind.ENDURANCE), None)
@@ -128,7 +136,11 @@ def with_shifts(setting: Setting, motion: Motion, before: Floats, after: Floats)
         parts += [straight(ends, ends + after, setting.pace, last)] if last else []
         return list(map(joined, zip(*parts, strict=True)))
 
-    return replace(motion, least=first + motion.least + last, curves=curves)
+    extra = float(np.linalg.norm(before) + np.linalg.norm(after))
+    measures = motion.measures._replace(length=motion.measures.length + extra)
+    leg = motion.leg and replace(motion.leg, length=motion.leg.length + extra, measures=measures)
+    least = first + motion.least + last
+    return replace(motion, least=least, curves=curves, measures=measures, leg=leg)
 
 
 def rotation(setting: Setting, move: Rotation) -> Motion:

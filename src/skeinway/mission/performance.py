@@ -1,10 +1,14 @@
 """Carrying out a mission's acts in order, and keeping track of which drone is in which slot."""
 
+import math
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
@@ -17,11 +21,17 @@ from skeinway.mission.lighting import Lighting
 from skeinway.mission.model import Fly
 from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_motion, vertical
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
+from skeinway.mission.timetable import ObstructedError, Timetable, Window
 from skeinway.mission.travel import Trip
 from skeinway.routing.planners import PolicySource
+from skeinway.world.solids import Pieces
 
 _STILL_FADE = 1.0
 """Seconds in which colours change by default in a step that does not move."""
+_MOST_RETRIES = 8
+"""How often earlier steps are delayed for the sake of one step."""
+_STATE = "_slots", "_pads", "_curves", "_lighting", "_time", "_cues", "_moved", "legs", "steps"
+"""The attributes that acts change."""
 
 
 class Performance:
@@ -29,38 +39,116 @@ class Performance:
         self._setting, self._planner, self._policies = setting, planner, policies
         drones = len(setting.mission.offsets)
         self._slots = self._pads = np.arange(drones)
-        self._curves: list[list[Curve]] = [[] for _ in range(drones)]
+        self._curves: list[list[Curve]] = []
+        """For each move, each drone's."""
         self._lighting = Lighting(setting.itinerary.colours)
         self._time = 0.0
         self._cues: list[Cue] = []
+        self._timetable = Timetable(setting)
+        self._routed: dict[Move, Motion] = {}
+        self._not_before: dict[Move, float] = {}
+        """The times before which some moves are not to end."""
+        self._moved: list[Move] = []
+        """The timetabled moves, since the last other one, that took the fleet anywhere."""
         self.legs: list[Leg] = []
         self.steps: list[dict[str, Any]] = []
 
     def trip(self, start: Pose, end: Pose, planner: str) -> Trip:
         return Trip(self._setting, start, end, planner, self._policies)
 
-    def perform(self, act: Act) -> None:
+    def perform_all(self) -> None:
+        """Carry out every act. Where the fleet would be hit as it waits, it arrives there later."""
+        acts, furthest = self._setting.itinerary.acts, 0
+        states: list[dict[str, Any]] = []
+        errors: list[ObstructedError] = []
+        while len(states) < len(acts):
+            states.append({name: copy(getattr(self, name)) for name in _STATE})
+            try:
+                self._perform(acts[len(states) - 1])
+            except ObstructedError as error:
+                errors.append(error)
+                if error.swept is None or not self._moved or len(errors) > _MOST_RETRIES:
+                    raise errors[0] from None
+                self._not_before[self._moved[-1]] = error.swept
+                index = next(n for n, act in enumerate(acts) if self._moved[-1] in act.moves)
+                furthest = max(furthest, len(states))
+                vars(self).update(states[index])
+                del states[index:]
+            except InputError:
+                if errors:  # It was only the later arrival that left a step too little time.
+                    raise errors[0] from None
+                raise
+            if len(states) >= furthest:
+                errors.clear()
+
+    def _perform(self, act: Act) -> None:
         begin, step = self._time, act.step
         try:
-            first, *others = (self._motion(move, isinstance(step, Fly)) for move in act.moves)
+            first, *others = self._flown(act)
         except NoFlightError as error:
             error.args = (f"In {act.label}: {error}",)
             raise
-        is_still = first.least == 0
-        fade = _STILL_FADE if step.fade is None and is_still else step.fade
-        least = sum(motion.least for motion in (first, *others))
-        unasked = round(fade / TICK) if is_still and fade and act.colours is not None else least
-        spare = self._ticks(act, least, unasked) - least
-        self._fly(first, first.least + spare, act.colours, fade)
-        for motion in others:
-            self._fly(motion, motion.least, None, None)
         name = step.name or type(step).__name__.lower()
         self._cues.append(Cue(name, begin))
-        self.steps.append(
-            {"name": name, "start_s": begin, "end_s": self._time} | first.measures.as_dict()
-        )
+        waited = sum(motion.waited for motion in (first, *others)) * TICK
+        times = {"start_s": begin, "end_s": self._time, "waited_s": waited}
+        self.steps.append({"name": name} | times | first.measures.as_dict())
         if isinstance(step, Fly) and first.leg:
             self.legs.append(first.leg)
+
+    def _flown(self, act: Act) -> list[Motion]:
+        step = act.step
+        motions = [self._planned(move, isinstance(step, Fly)) for move in act.moves]
+        is_still = motions[0].least == 0
+        fade = _STILL_FADE if step.fade is None and is_still else step.fade
+        least = sum(motion.least for motion in motions)
+        unasked = round(fade / TICK) if is_still and fade and act.colours is not None else least
+        left = self._ticks(act, least, unasked)
+        for index, move in enumerate(act.moves):
+            motion, later = motions[index], sum(each.least for each in motions[index + 1 :])
+            ticks = motion.least if index else left - later
+            if self._is_timetabled(move):
+                latest = None if step.until is None else left - later
+                motion = motions[index] = self._in_traffic(move, motion, ticks, latest)
+                ticks = motion.least
+            else:
+                self._moved.clear()
+            self._fly(motion, ticks, None if index else act.colours, None if index else fade)
+            left -= ticks
+        return motions
+
+    def _is_timetabled(self, move: Move) -> bool:
+        """Whether a move heeds known tracks. A leader that flies by its scans knows none."""
+        mission = self._setting.mission
+        return bool(mission.world.moving) and not (mission.sensing and isinstance(move, Travel))
+
+    def _planned(self, move: Move, is_leg: bool) -> Motion:
+        """Among moving obstacles a move may be tried at several times, and is routed once."""
+        if not (self._is_timetabled(move) and isinstance(move, Travel)):
+            return self._motion(move, is_leg)
+        if move not in self._routed:
+            self._routed[move] = self._motion(move, is_leg)
+        return self._routed[move]
+
+    def _in_traffic(self, move: Move, motion: Motion, ticks: int, latest: int | None) -> Motion:
+        earliest = math.ceil((self._not_before.get(move, 0.0) - self._time) / TICK)
+        window = Window(self._time, ticks, min(earliest, latest or earliest), latest)
+        detour = None
+        if motion.least and isinstance(move, Travel | Reshape):
+            detour = partial(self._detour, move, motion.slots)
+        fitted = self._timetable.fit(motion, window, np.argsort(self._slots), detour)
+        if motion.least:
+            self._moved.append(move)
+        return fitted
+
+    def _detour(
+        self, move: Travel | Reshape, slots: Ints | None, closed: Pieces, aside: Floats
+    ) -> Motion:
+        trip = self.trip(move.start, move.end, "search").avoiding(closed, aside)
+        if isinstance(move, Travel):
+            return trip.travel(move)
+        assert slots is not None
+        return trip.reshape(slots, may_swap=not move.own_pads)
 
     def flight(self) -> Flight:
         if not self._time:  # A flight has at least one piece.
@@ -71,7 +159,8 @@ class Performance:
                 None,
             )
         flight = Flight.from_curves(
-            list(map(joined, self._curves)), origin=self._setting.mission.world.origin
+            list(map(joined, zip(*self._curves, strict=True))),
+            origin=self._setting.mission.world.origin,
         )
         return replace(flight, lights=self._lighting.programs(), cues=tuple(self._cues))
 
@@ -135,8 +224,7 @@ class Performance:
         slots = np.arange(len(self._slots)) if motion.slots is None else motion.slots
         if ticks:
             curves = motion.curves(ticks)
-            for own, slot in zip(self._curves, self._slots.tolist(), strict=True):
-                own.append(curves[slot])
+            self._curves.append([curves[slot] for slot in self._slots.tolist()])
         seconds = ticks * TICK
         kept = self._lighting.colours[np.argsort(self._slots)]
         targets = kept if colours is None else colours[slots]

@@ -37,8 +37,7 @@ def plan(
     )
     itinerary = Itinerary(mission)
     performance = Performance(Setting(mission, itinerary, progress), planner, policies)
-    for act in itinerary.acts:
-        performance.perform(act)
+    performance.perform_all()
     progress("Encoding", 0.0)
     archives = encode_skyc(
         performance.flight(), mission.limits, mission.name, mission.world.terrain
@@ -53,7 +52,12 @@ def plan(
     if not verdict.verified:
         raise UnsafeFlightError(verdict)
     launchable = itinerary.starts_on_ground and itinerary.is_on_ground
-    details = {"steps": performance.steps, "max_jerk_m_s3": round(peak_jerk(flight), 2)}
+    waited = sum(step["waited_s"] for step in performance.steps)
+    details = {
+        "steps": performance.steps,
+        "waited_s": waited,
+        "max_jerk_m_s3": round(peak_jerk(flight), 2),
+    }
     legs = tuple(performance.legs)
     return Result(mission, flight, verdict, legs, launchable, tuple(archives), details)
 

@@ -55,8 +55,11 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A sentence on each leg."""
-        return tuple(f"Leg {n}: {_describe_leg(leg)}." for n, leg in enumerate(self.legs, 1))
+        """A sentence on each leg, and one on the waiting."""
+        notes = [f"Leg {n}: {_describe_leg(leg)}." for n, leg in enumerate(self.legs, 1)]
+        if self.mission.world.moving:
+            notes.append(f"The fleet waited {self.details['waited_s']:.1f} s for moving obstacles.")
+        return tuple(notes)
 
     def with_exports(self, formats: Iterable[str], progress: Progress = silent) -> "Result":
         """This result with the flight in further formats, each read back and checked.

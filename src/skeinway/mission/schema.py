@@ -8,6 +8,7 @@ from pydantic import (
 )
 
 from skeinway.core.limits import Limits
+from skeinway.mission.moving_schema import MovingEntry
 from skeinway.mission.places import Origin, Place
 from skeinway.mission.sections import (
     Choice,
@@ -43,6 +44,7 @@ class WorldSection(Section):
     bounds: Annotated[tuple[Place, Place], written_as("[[x, y, z], [x, y, z]]", 2)] | None = None
     maps: list[MapEntry] = Field(default_factory=list)
     obstacles: list[ObstacleEntry] = Field(default_factory=list)
+    moving: list[MovingEntry] = Field(default_factory=list)
     keep_in: ZoneSection | None = None
 
 
@@ -79,8 +81,12 @@ def json_schema() -> dict[str, Any]:
     }
     schema["properties"]["planner"]["enum"] = list(PLANNERS)
     sections = schema["$defs"]
-    for name in ("MapEntry", "StepEntry"):  # A path alone, or the name of a step alone.
+    for name in (
+        "MapEntry",
+        "ShowSection",
+        "StepEntry",
+    ):  # A path alone, or the name of a step alone.
         sections[name]["type"] = ["object", "string"]
-    for name in ("ObstacleEntry", "StepEntry"):
+    for name in ("ObstacleEntry", "MovingEntry", "StepEntry"):
         sections[name] |= {"minProperties": 1, "maxProperties": 1}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema

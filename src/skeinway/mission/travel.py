@@ -1,6 +1,7 @@
 """Moves along a route: a rigid formation where there is room, and followers where there is not."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +29,7 @@ from skeinway.routing.timing import timed
 from skeinway.world.airspace import Airspace
 from skeinway.world.distance import point_distances
 from skeinway.world.footprint import space_for_footprint
+from skeinway.world.solids import Pieces, gathered, indexed, pieces_of
 from skeinway.world.space import Space
 
 _LEADER_SHARE = 0.85, 0.65
@@ -78,6 +80,19 @@ class Trip:
             ]
         self._start = start._replace(at=start.at + self._shifts[0])
         self._end = end._replace(at=end.at + self._shifts[1])
+
+    def avoiding(self, closed: Pieces, aside: Floats) -> "Trip":
+        """This trip after a straight step aside, (3,), round pieces that leave its ends free."""
+        trip, space, slots = copy(self), self._airspace.space, self._start.slots
+        if aside.any():
+            is_inside = ((space.lower <= slots + aside) & (slots + aside <= space.upper)).all()
+            if not (is_inside and all(self._airspace.sees(slot, slot + aside) for slot in slots)):
+                raise NoRouteError("The fleet has no room to step aside.")
+            trip._start = self._start._replace(at=self._start.at + aside)
+            trip._shifts = [self._shifts[0] + aside, self._shifts[1]]
+        solids = indexed(gathered([pieces_of(space.solids), closed]))
+        trip._airspace = Airspace(space._replace(solids=solids))
+        return trip
 
     def travel(self, move: Travel, begins: float = 0.0) -> Motion:
         """`begins` is the time at which it does."""

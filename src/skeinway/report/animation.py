@@ -24,6 +24,7 @@ from skeinway.report.painting import (
     write,
 )
 from skeinway.report.subject import Subject
+from skeinway.report.traffic import bodies_of
 
 _GIF_SIZE, _GIF_RATE, _GIF_SECONDS = (800, 450), 12.5, 16
 _MP4_SIZE, _MP4_RATE, _MP4_SECONDS = (1280, 720), 25, 30
@@ -63,7 +64,7 @@ def mp4(subject: Subject) -> bytes:
 def _pictures(
     subject: Subject, size: tuple[int, int], rate: float, longest: float
 ) -> Iterator[Image.Image]:
-    """The scenery is painted once, and the drones over a copy of it for each picture."""
+    """The scenery is painted once, and what moves over a copy of it for each picture."""
     verdict, duration = subject.verdict, subject.flight.duration
     speed = max(math.ceil(duration / longest), 1)
     frames = sample(subject.flight, max(round(duration / speed * rate), 1) + 1)
@@ -81,9 +82,10 @@ def _pictures(
     scenery = canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
     gap = frames.gap(verdict.limits.separation)
     pace = f" · {speed}\N{MULTIPLICATION SIGN}" if speed > 1 else ""
-    for instant, positions, colours in zip(*frames, strict=True):
+    bodies = bodies_of(subject.world, frames.times, frames.positions)
+    for frame, (instant, positions, colours) in enumerate(zip(*frames, strict=True)):
         canvas.restore_region(scenery)  # type: ignore[no-untyped-call]
-        for layer in painting.drones(positions, colours, gap):
+        for layer in (*painting.traffic(bodies, frame), *painting.drones(positions, colours, gap)):
             axes.draw_artist(layer)
             layer.remove()
         time.set_text(clock(instant) + pace)

@@ -123,6 +123,9 @@ def _clearance(plot: _Plotter, frames: Frames, heights: Floats, subject: Subject
     if subject.world is None or plot.verdict.min_clearance_m is None:
         return Chart(title, "m", (), absent="No obstacles were given")
     values = extremes.least_clearance(frames.positions, heights, subject.world.solids)
+    if subject.world.moving:  # These can hit a parked drone too.
+        gaps = subject.world.moving_distances(frames.positions, frames.times)
+        values = np.fmin(values, gaps.min(axis=1))
     return plot.least(title, values, plot.verdict.limits.clearance, Kind.CLEARANCE)
 
 

@@ -36,6 +36,7 @@ from skeinway.report.painting import (
     write,
 )
 from skeinway.report.subject import Subject
+from skeinway.report.traffic import bodies_of
 
 _LEFT, _RIGHT, _GAP = 0.02, 0.98, 0.008
 _SCENE_BOTTOM, _SCENE_HEIGHT, _SIDE = 0.29, 0.6, 0.68
@@ -83,6 +84,7 @@ def _whole_flight(axes: Axes, view: View, subject: Subject, frames: Frames, bloc
     painting = paint_scene(axes, view, subject, frames, blocks)
     painting.paths(frames.positions, subject.world)
     frame = highlights(frames, subject.world)[0]
+    painting.traffic(bodies_of(subject.world, frames.times[[frame]], frames.positions), 0)
     verdict = subject.verdict
     painting.drones(
         frames.positions[frame], frames.colours[frame], frames.gap(verdict.limits.separation)

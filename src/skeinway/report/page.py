@@ -23,6 +23,7 @@ from skeinway.report.frames import Frames, highlights, sample
 from skeinway.report.packing import packed, packed_colours, packed_positions
 from skeinway.report.subject import Subject
 from skeinway.report.surfaces import shades
+from skeinway.report.traffic import bodies_of, count_bodies
 
 _WEB = files("skeinway.report") / "web"
 _THREE = files("skeinway.report") / "three"
@@ -33,6 +34,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _FINE_SAMPLES = 200_000
 """Up to this many frames times drones, positions keep millimetres; beyond it, centimetres."""
+_MOST_TRAFFIC_SAMPLES = 2_000_000
 
 
 def page(subject: Subject) -> bytes:
@@ -109,11 +111,24 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
         },
         "ground": _triangle_data(ground - centre),
         "meshes": _triangle_data(meshes - centre),
+        "traffic": _traffic_data(subject, frames, centre),
         "charts": [_chart_data(chart) for chart in plots if chart.lines],
         "violations": [
             {"drones": each.drones, "time": each.time_s, "start": each.start_s, "end": each.end_s}
             for each in verdict.violations
         ],
+    }
+
+
+def _traffic_data(subject: Subject, frames: Frames, centre: Floats) -> dict[str, Any]:
+    count = count_bodies(subject.world)
+    instants = max(min(len(frames.times), _MOST_TRAFFIC_SAMPLES // max(count, 1)), 2)
+    bodies = bodies_of(subject.world, np.linspace(0, frames.times[-1], instants), frames.positions)
+    return {
+        "shapes": list(map(_triangle_data, bodies.shapes)),
+        "count": count,
+        "frames": instants,
+        "positions": packed_positions(bodies.places - centre, 0.01),
     }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from skeinway.report.blocks import Blocks, next_corners, tilt
 from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
 from skeinway.report.surfaces import shades
+from skeinway.report.traffic import Bodies, bodies_of
 from skeinway.world.distance import segment_is_clear
 from skeinway.world.world import World
 
@@ -27,6 +28,7 @@ ACCENT, SECOND, GOOD, CAUTION, BAD = "#5cc8ff", "#b49cff", "#46d89b", "#ffc266",
 
 _SOLID, _ENDLESS = np.array([0.17, 0.215, 0.3]), np.array([0.27, 0.21, 0.33])
 _GROUND = np.array([0.1, 0.16, 0.165])
+_MOVING = np.array([0.86, 0.47, 0.3])
 _UNLIT = 0.14
 _MOST_PATHS = 60
 
@@ -106,12 +108,12 @@ class Painting:
         grid.set_alpha(light[light > 0.05])
         self.axes.add_collection(grid)
 
-    def triangles(self, triangles: Floats, tint: Floats, zorder: int) -> None:
+    def triangles(self, triangles: Floats, tint: Floats, zorder: int) -> Collection:
         """Draw the far ones first."""
         ordered = triangles[np.argsort(triangles.mean(axis=1) @ self.view.outward)]
         tints = tint * (0.35 + shades(ordered)[:, None] ** 2)
         faces = list(self.view.project(ordered))
-        self.axes.add_collection(
+        return self.axes.add_collection(
             PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=zorder)
         )
 
@@ -137,6 +139,26 @@ class Painting:
         self.axes.add_collection(
             PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=2)
         )
+
+    def traffic(self, bodies: Bodies, frame: int) -> list[Collection]:
+        """Draw the moving obstacles at one instant."""
+        if not bodies.places.size:
+            return []
+        x, y = self.view.project(bodies.points(frame)).T
+        pixels = max(5.0 - math.log10(len(x) + 1), 1.5)
+        return [
+            self.triangles(bodies.triangles(frame), _MOVING / 1.35, 2),
+            self.axes.scatter(x, y, pixels**2, color=_MOVING, lw=0, zorder=4),
+        ]
+
+    def tracks(self, bodies: Bodies) -> None:
+        """Draw where the moving shapes go during the flight, if they are few."""
+        if 0 < len(bodies.shapes) <= _MOST_PATHS:
+            places = bodies.places[:, : len(bodies.shapes)].swapaxes(0, 1)
+            lines = list(self.view.project(places))
+            self.axes.add_collection(
+                LineCollection(lines, colors=[_MOVING], linewidths=0.7, alpha=0.45, zorder=3)
+            )
 
     def paths(self, positions: Floats, world: World | None) -> None:
         """Draw some drones' whole paths, from (frame, drone, 3), faint where they are hidden."""
@@ -194,6 +216,7 @@ def paint_scene(
     painting.triangles(blocks.surfaces.ground, _GROUND, 1)
     painting.triangles(blocks.surfaces.meshes, _SOLID, 2)
     painting.obstacles(blocks)
+    painting.tracks(bodies_of(subject.world, _thinned(frames.times), flight))
     for route in subject.routes:
         painting.route(route)
     return painting

@@ -55,5 +55,10 @@ def _ground(terrain: Terrain, points: Floats) -> Floats:
     half = 0.8 * (upper - lower).max() + _LEAST_SURROUND
     steps = np.linspace(-half, half, _TERRAIN_SIDE + 1)
     nodes = terrain.pads((lower + upper) / 2 + np.stack(np.meshgrid(steps, steps), axis=-1))
+    return grid_triangles(nodes)
+
+
+def grid_triangles(nodes: Floats) -> Floats:
+    """Two triangles for each cell of a grid of points, (row, column, 3)."""
     a, b, c, d = nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)

@@ -1,6 +1,7 @@
 """Obstacles that move along known tracks. Times are seconds from the start of the flight."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from skeinway.core.arrays import Position
 from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError, place
-from skeinway.core.flight import Flight
+from skeinway.core.flight import Flight, Location
 from skeinway.core.tracks import MAX_COORDINATE, MAX_TIME
 from skeinway.world.obstacles import Box, Cylinder, Prism
 
@@ -123,3 +124,19 @@ class OtherShow:
 
 
 MovingObstacle: TypeAlias = Moving | OtherShow
+
+
+def valid_moving(
+    moving: Iterable[MovingObstacle], origin: Location | None
+) -> tuple[MovingObstacle, ...]:
+    """The moving obstacles of a world round `origin`."""
+    obstacles = tuple(moving)
+    for each in obstacles:
+        if not isinstance(each, MovingObstacle):
+            raise InputError(f"A moving obstacle is a Moving or an OtherShow, not {each!r:.40}.")
+        if isinstance(each, OtherShow) and (there := each.flight.origin) and origin is None:
+            raise InputError(
+                f"The flight of {each.name} has a place on Earth, and the world has none. Give "
+                f"the world its 'origin'. That flight's is {{lat: {there.lat}, lon: {there.lon}}}."
+            )
+    return obstacles

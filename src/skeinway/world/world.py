@@ -18,7 +18,7 @@ from skeinway.world.airspace import Airspace
 from skeinway.world.band import band_pieces
 from skeinway.world.distance import FAR, point_distance, point_distances
 from skeinway.world.movers import moving_distances, pieces_at
-from skeinway.world.moving import MovingObstacle, OtherShow
+from skeinway.world.moving import MovingObstacle, OtherShow, valid_moving
 from skeinway.world.obstacles import Obstacle
 from skeinway.world.packing import pack
 from skeinway.world.solids import BOTTOM, SWELL, TOP, Pieces, Solids, gathered, indexed, pieces_of
@@ -53,11 +53,9 @@ class World:
         moving: Iterable[MovingObstacle] = (),
     ) -> None:
         self.obstacles = tuple(obstacles)
-        self.moving = tuple(moving)
-        if any(isinstance(each, MovingObstacle) for each in self.obstacles) or not all(
-            isinstance(each, MovingObstacle) for each in self.moving
-        ):
-            raise InputError("Give each Moving and OtherShow, and nothing else, as `moving`.")
+        if any(isinstance(each, MovingObstacle) for each in self.obstacles):
+            raise InputError("Give each Moving and OtherShow as `moving`, and not as `obstacles`.")
+        self.moving = valid_moving(moving, origin)
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})
@@ -104,13 +102,19 @@ class World:
             ]
         )
 
+    def with_moving(self, moving: Iterable[MovingObstacle]) -> "World":
+        """This world with other moving obstacles in the place of its own."""
+        world = copy(self)
+        world.moving = valid_moving(moving, self.origin)
+        for name in ("traffic", "still"):
+            vars(world).pop(name, None)
+        return world
+
     @cached_property
     def still(self) -> "World":
         """This world without its moving obstacles. The two share their indexes."""
         _ = self.groups
-        still = copy(self)
-        still.moving, still.traffic = (), ()
-        return still
+        return self.with_moving(())
 
     def moving_at(self, time: float) -> Solids:
         """The moving obstacles as they stand at a time. Each body is an owner of its own."""

@@ -8,6 +8,7 @@ import { all, element, one } from "report/elements.js";
 import { ground } from "report/ground.js";
 import { Obstacles } from "report/obstacles.js";
 import { pathLine, routeLines } from "report/paths.js";
+import { Traffic } from "report/traffic.js";
 
 /** Up to this many drones, every whole path is drawn with the trails. */
 const FEW_DRONES = 12;
@@ -40,11 +41,14 @@ export class Stage {
     const pathCount = tracks.drones <= FEW_DRONES ? tracks.drones : 0;
     const faint = { linewidth: 1.2, opacity: 0.5 / pathCount ** 0.4 };
     this.paths = Array.from({ length: pathCount }, (_, drone) => pathLine(tracks, drone, faint));
+    this.traffic = new Traffic(data.traffic, data.duration);
+    this.paths.push(...this.traffic.paths);
     this.routes = data.routes.flatMap((route) => routeLines(route, size));
     this.scene = new Scene().add(
       backdrop(middle, data.ground.shades.length ? 1e-3 : size, data.gridCell),
       ...ground(data.ground, data.centre[2]),
       ...this.obstacles.objects,
+      ...this.traffic.objects,
       ...this.drones.objects,
       ...this.paths,
       ...this.routes,
@@ -123,6 +127,7 @@ export class Stage {
     for (const route of this.routes) route.visible = isDiagram;
     for (const path of this.paths) path.visible = isDiagram && this.drones.trails.visible;
     this.drones.show(time);
+    this.traffic.show(time);
     this.cameras.track(time, drones, playing ? Math.min(0.12 * Math.max(rate, 1), 1) : 1);
     this.obstacles.clearSightTo(
       ["audience", "follow"].includes(this.cameras.mode) && this.cameras.controls.target,
