@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from skeinway import InputError, Mesh, Scanner, World
+from skeinway import InputError, Mesh, Scanner, Terrain, World
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.sight import empty_sight, level_rays, look, pixel_of
 from skeinway.world.distance import segment_is_clear
@@ -45,6 +45,14 @@ def test_moving_obstacles_are_met_where_they_are_at_the_time():
     world = World(moving=[Moving(*each) for each in zip(shapes, [(0, 9)] * 2, tracks, strict=True)])
     readings = Simulator(scanner, world.solids, rng, world.traffic).scan(origin, 4.0)
     assert_exact(world.moving_at(4.0), origin, scanner, readings, rng)
+
+
+def test_a_hill_hides_what_is_behind_it():
+    rng, mast = np.random.default_rng(0), World([Box((30, -2, 0), (32, 2, 40))])
+    ridge, scanner = Terrain([[0, 10, 0]], [(15, 0, 0), (0, 1, 0)]), Scanner()
+    readings = Simulator(scanner, mast.solids, rng, terrain=ridge).scan((0, 0, 4))
+    heights = 4 + (readings * scanner.directions[:, 2])[np.isfinite(readings)]
+    assert heights.min() == pytest.approx(16, abs=1)
 
 
 def test_noise_is_bounded_and_dropout_is_as_stated():

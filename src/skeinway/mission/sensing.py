@@ -78,7 +78,7 @@ class Scout:
             setup = replace(setup, obstacle_speed=min(share, _MOST_OBSTACLE_SPEED))
         planner, pilot = self._pilot(planner, policies)
         things, rng = _owned_by(mission.world.solids, ~self._is_zone), _rng(mission.seed, begins)
-        simulator = Simulator(scanner, things, rng, mission.world.traffic)
+        simulator = Simulator(scanner, things, rng, mission.world.traffic, mission.world.terrain)
         waypoints, track, unaided = self._flown(Guide(setup, pilot), glide, simulator, begins)
         route = Route(without_repeats(np.vstack([waypoints, goal])), planner, unaided, cell)
         track = np.vstack([start, start, np.clip(track, *setup.bounds)[:-1], goal, goal])

@@ -21,8 +21,10 @@ from skeinway.world.distance import next_near
 from skeinway.world.movers import Movers, position_of
 from skeinway.world.nearest import nearest_point
 from skeinway.world.solids import BOTTOM, FACE, FORM, NORMAL, RADIUS, SWELL, TOP, UPRIGHT, Solids
+from skeinway.world.terrain import FLAT, Ground, Terrain, altitude
 from skeinway.world.traffic import Traffic
 
+_SKYLINE_SAMPLES = 48
 _TINY = 1e-9
 _SKIN = 1e-5
 """Metres by which outlines are grown, so that rounding lets no ray through a flat one."""
@@ -197,6 +199,28 @@ def _meet_movers(
 
 
 @kernel
+def _hide_behind_ground(
+    ground: Ground, origin: Vec, reach: float, fans: Fans, slopes: Floats, found: Singles
+) -> None:
+    """A ray that runs into the ground meets nothing: the ground is known, and kept from by height.
+
+    `slopes` receives a fan's skyline: the steepest slope to the ground within each distance.
+    """
+    spacing = reach / (len(slopes) - 1)
+    for column in range(len(found)):
+        heading = fans.headings[column, 0], fans.headings[column, 1], 0.0
+        slopes[0] = -math.inf
+        for index in range(1, len(slopes)):
+            over = altitude(ground, along(origin, heading, index * spacing))
+            slopes[index] = max(slopes[index - 1], -over / (index * spacing))
+        for ray in range(found.shape[1]):
+            secant = fans.secants[column, ray]
+            index = int(min(found[column, ray] / secant, reach) / spacing)
+            if secant / fans.cosecants[column, ray] < slopes[index]:
+                found[column, ray] = math.inf
+
+
+@kernel
 def _spoil(readings: Singles, draws: NDArray[np.uint16], noise: float, dropout: float) -> None:
     """One even draw for each ray: the lowest drop it, and the rest give its error."""
     dropped = np.float32(dropout * 2**16)
@@ -210,18 +234,30 @@ class Simulator:
     """Gives a scanner's readings. Errors are drawn evenly, and apart for each ray and scan."""
 
     def __init__(
-        self, scanner: Scanner, solids: Solids, rng: Generator, traffic: Sequence[Traffic] = ()
+        self,
+        scanner: Scanner,
+        solids: Solids,
+        rng: Generator,
+        traffic: Sequence[Traffic] = (),
+        terrain: Terrain = FLAT,
     ) -> None:
         self._scanner, self._solids, self._rng, self._traffic = scanner, solids, rng, traffic
-        self._fans = _fans_of(scanner)
+        self._terrain, self._fans = terrain, _fans_of(scanner)
 
-    def scan(self, position: Position, time: float = 0.0) -> Singles:
-        """The readings, (ray,), of a scanner whose axes are the world's."""
-        scanner, found = self._scanner, np.full(self._fans.secants.shape, np.inf, np.float32)
-        origin = as_vec(position)
-        _meet_solids(self._solids, origin, scanner.range, self._fans, found)
+    def scan(
+        self, position: Position, time: float = 0.0, attitude: Floats | None = None
+    ) -> Singles:
+        """The readings, (ray,). A scanner that is turned, by (3, 3), has no fans and is slower."""
+        scanner, origin, fans = self._scanner, as_vec(position), self._fans
+        if attitude is not None:
+            fans = _fans_along((scanner.directions @ attitude.T)[:, None])
+        found = np.full(fans.secants.shape, np.inf, np.float32)
+        _meet_solids(self._solids, origin, scanner.range, fans, found)
         for group in self._traffic:
-            _meet_movers(group.movers, float(time), origin, scanner.range, self._fans, found)
+            _meet_movers(group.movers, float(time), origin, scanner.range, fans, found)
+        if not self._terrain.is_flat:
+            ground, slopes = self._terrain.ground, np.empty(_SKYLINE_SAMPLES)
+            _hide_behind_ground(ground, origin, scanner.range, fans, slopes, found)
         readings = found.reshape(-1)
         if scanner.noise or scanner.dropout:
             draws = np.asarray(self._rng.bit_generator.random_raw(len(readings) // 4 + 1))
@@ -231,7 +267,11 @@ class Simulator:
 
 @lru_cache(maxsize=4)
 def _fans_of(scanner: Scanner) -> Fans:
-    x, y, z = np.moveaxis(scanner.fans, -1, 0)
+    return _fans_along(scanner.fans)
+
+
+def _fans_along(directions: Floats) -> Fans:
+    x, y, z = np.moveaxis(directions, -1, 0)
     azimuths = np.arctan2(y[:, 0], x[:, 0])
     return Fans(
         np.column_stack([np.cos(azimuths), np.sin(azimuths)]),

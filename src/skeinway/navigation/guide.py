@@ -168,6 +168,7 @@ class Guide:
         self._doors = list(map(as_cell, cells[usable][np.argsort(gaps[usable], kind="stable")]))
         self._goal, self._pilot, self._failure, self._waits = goal, self._first_pilot, "", 0
         self._door: Cell | None = None
+        around.may_clear = True
 
     def _next(self, around: Surroundings, goal: Vec) -> Decision:
         is_static = not self.setup.obstacle_speed
@@ -228,7 +229,7 @@ class Guide:
     def _wait(self, around: Surroundings) -> Decision:
         if not self._is_settled:
             return self._decision(Status.FLYING)
-        self._waits += 1
+        self._waits, around.may_clear = self._waits + 1, True
         if self._waits > _MOST_WAITS:
             return self._give_up(f"{self._no_route()} None opened in {_MOST_WAITS} scans.")
         if self._waits % _WAITS_TO_FORGET == 0:

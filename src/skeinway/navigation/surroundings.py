@@ -125,6 +125,8 @@ class Surroundings:
         self.sight = empty_sight(len(setup.scanner.directions))
         self.is_whole = False
         """Whether the latest scan left no direction unseen."""
+        self.may_clear = True
+        """Whether the next scan opens what it sees, where obstacles move."""
         self._position = as_vec(start)
         self._known = setup.known and Known(setup.known, as_vec(self.origin), float(setup.cell))
         self._radius = setup.radius / setup.cell
@@ -148,7 +150,7 @@ class Surroundings:
         self._position, self._view, self.rays = position, view, rays
         self.is_whole = look(scanner, rays, readings, setup.reach, sight)
         chart = self._chart = with_room(self._chart, self._bricks_in_sight)
-        if setup.obstacle_speed and self.is_whole:
+        if setup.obstacle_speed and self.is_whole and self.may_clear:
             mapping.forget_in_view(chart, view, sight)
         mapping.chart_returns(chart, view, rays, sight, self._radius)
         self.moves = mapping.open_moves(chart, self._known, self.cell)
