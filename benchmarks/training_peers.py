@@ -43,7 +43,7 @@ class Settings:
 BEST = {
     "stable-baselines3": Settings(),
     "sbx": Settings(stretch=20),
-    "tianshou": Settings(environments=16, stretch=10),
+    "tianshou": Settings(environments=16, stretch=10, reversal=0),
 }
 """The quickest to the mark of those tried, on seeds that the race does not use."""
 
@@ -53,7 +53,8 @@ _FIRST_EPSILON, _EXPLORING_UPDATES, _MOST_UPDATES = 0.3, 500, 100_000
 def _environment(settings, seed):
     terms = [term for term in reward_of(settings.reward) if term is not crash_penalty]
     reward = [*terms, lambda step: -settings.crash * step.crashed]
-    reward.append(lambda step: settings.reversal * reversal_penalty(step))
+    if settings.reversal:
+        reward.append(lambda step: settings.reversal * reversal_penalty(step))
     recipe = load_recipe("tuned", reward=reward, masked=False)
     return _warmed(recipe, settings.environments, seed)
 
