@@ -67,7 +67,7 @@ class Frame:
             ) from error
         code = crs.to_authority(min_confidence=100)
         self.system = f"{crs.name} ({':'.join(code)})" if code else crs.name
-        self.system += f", in {crs.axis_info[0].unit_name}"
+        self.system += f"; unit: {crs.axis_info[0].unit_name}"
         return unit or self._height_unit(crs)
 
     def _height_unit(self, crs: "CRS") -> float | None:
