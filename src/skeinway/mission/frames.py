@@ -45,7 +45,7 @@ class Frame:
             self.system = "WGS 84 (EPSG:4326)"
         elif self._crs is not None:
             unit = self._adopt(self._crs, unit)
-        self.z_scale = file.z_scale or self.scale * (unit or 1.0)
+        self.z_scale = file.z_scale or layer.height_unit or self.scale * (unit or 1.0)
 
     def _adopt(self, name: str, unit: float | None) -> float | None:
         """Take on a coordinate system, and return the unit of heights."""
