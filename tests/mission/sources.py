@@ -135,16 +135,14 @@ def _cells_under(path, world, points):
 
 
 def raster(path, world, points, reach):
-    """Tried on a ring round each point. Bilbao's buildings stand on its terrain, if that is there."""
+    """Tried on a ring round each point. Bilbao's buildings stand on its terrain."""
     turns = np.arange(8) * np.pi / 4
     ring = 0.99 * reach * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
     around = np.vstack([points - (0, 0, 0.99 * reach), *(points[:, None] + ring)])
     tops = _cells_under(path, world, around)
-    if "BDSM" not in path.name:
-        tops -= world.elevation
-    elif world.elevation is not None:
-        tops += _cells_under(path.with_name("bilbao_DEM.tif"), world, around) - world.elevation
-    return (around[:, 2] < tops).any()
+    if "BDSM" in path.name:
+        tops += _cells_under(path.with_name("bilbao_DEM.tif"), world, around)
+    return (around[:, 2] < tops - world.elevation).any()
 
 
 def ground(path, world, points, reach):

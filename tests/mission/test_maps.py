@@ -101,7 +101,7 @@ def test_voxels_and_boxes():
         assert world.bounds.tolist() == [[0, 0, 0], [3, 4, 5]]
         assert world.distances([(1, 2, 3), (1, 2, 5), (3, 2, 3)]).tolist() == [0, 1.5, 1.5]
     assert load_world("a.npy", scale=2, offset=(10, 0, 0)).distances((12, 4, 10)) == 3
-    titles = "lat0 37.5, lon0 -122.5\nposX,posY,posZ,halfSizeX,halfSizeY,halfSizeZ\n"
+    titles = "Downtown\n\nlat0 37.5, lon0 -122.5\nposX,posY,posZ,halfSizeX,halfSizeY,halfSizeZ\n"
     world = load_world(text("a.csv", titles + "100,10,5,1,2,5"))
     assert world.origin == Location(37.5, -122.5)
     assert (world.obstacles[0].lower, world.obstacles[0].upper) == ((8, 99, 0), (12, 101, 10))

@@ -25,10 +25,13 @@ def read_colliders(file: MapFile) -> Layer:
     """Centres and half sizes along north, east and up, after a line with the origin."""
     path, subject = file.path, file.subject
     table = read_rows(read_bytes(path, "map", MAX_BYTES), subject)
-    rows, origin = table.rows, None
-    if rows and rows[0].cells[0].lower().startswith("lat0"):
-        rows, origin = rows[1:], _origin(rows[0], subject)
-    titles = [cell.lower() for cell in rows[0].cells] if rows else []
+    rows, origin, titles = table.rows, None, []
+    for index, row in enumerate(table.rows):
+        if "posx" in (titles := [cell.lower() for cell in row.cells]):
+            rows = rows[index:]
+            break
+        if any(cell.startswith("lat0") for cell in titles):
+            origin = _origin(row, subject)
     if not all(name.lower() in titles for name in _COLUMNS) or len(rows) < 2:
         raise InputError(
             f"{subject} is not a list of boxes. It needs a line with the titles "
@@ -48,7 +51,7 @@ def read_colliders(file: MapFile) -> Layer:
 
 
 def _origin(row: Row, subject: str) -> Location:
-    if match := _ORIGIN.fullmatch(re.sub(r",\s+", " ", " ".join(row.cells))):
+    if match := _ORIGIN.fullmatch(re.sub(r",\s+", " ", " ".join(row.cells).strip())):
         lat, lon = (float(degrees.replace(",", ".")) for degrees in match.groups())
         if abs(lat) <= 90.0 and abs(lon) <= 180.0:
             return Location(lat, lon)

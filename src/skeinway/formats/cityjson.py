@@ -31,7 +31,8 @@ class _Surfaces:
 
     def __init__(self, document: dict[str, Any]) -> None:
         transform = document.get("transform", {"scale": 1.0, "translate": 0.0})
-        self._shared = _points(document["vertices"]) * transform["scale"] + transform["translate"]
+        scale, shift = (np.array(transform[key], np.float64) for key in ("scale", "translate"))
+        self._shared = _points(document["vertices"]) * scale + shift
         templates = document.get("geometry-templates", {})
         self._templates = templates.get("templates", [])
         self._template_vertices = _points(templates.get("vertices-templates", []))
@@ -131,8 +132,9 @@ def _crs(document: dict[str, Any]) -> str | None:
 def _triangulated(vertices: Floats, polygons: list[list[list[int]]]) -> tuple[Floats, Ints]:
     """Triangles, (face, 3, 3), and the polygon of each. A broken polygon stands for its hull."""
     rings = [ring for polygon in polygons for ring in polygon]
-    indices = np.array([index for ring in rings for index in ring])
-    if indices.min() < 0 or not np.isfinite(corners := vertices[indices]).all():
+    indices = np.array([index for ring in rings for index in ring], np.int64)
+    is_listed = 0 <= indices.min() <= indices.max() < len(vertices)
+    if not is_listed or not np.isfinite(corners := vertices[indices]).all():
         raise ValueError("a surface has a vertex that is not there, or is not finite")
     ring_of = np.repeat(np.arange(len(rings)), list(map(len, rings)))
     polygon_of = np.repeat(np.arange(len(polygons)), list(map(len, polygons)))

@@ -125,7 +125,7 @@ def _features(document: Any, subject: str) -> list[Any]:
             return [{"geometry": document}]
     raise InputError(
         f"{subject} is not GeoJSON: it should hold a FeatureCollection with a list of 'features', "
-        "a Feature or a geometry."
+        "a Feature or a geometry. Nor has it the 'type' CityJSON."
     )
 
 
