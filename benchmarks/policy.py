@@ -1,9 +1,12 @@
 """How often a policy arrives unaided in worlds that it has never seen, and by how long a route.
 
     python -m benchmarks.policy [--sets clutter,walls] [--queries 2000] [--weights FILE] [--jobs N]
+                                [--validation] [--yardstick met-moves|met-obstacles]
 
 Starts and goals are drawn evenly from a lattice's largest connected region. A route's length is
-that of its raw moves, relative to the lattice optimum that A* finds with the whole map known.
+that of its raw moves, relative to the lattice optimum that A* finds with the whole map known. Its
+95% interval counts worlds as the samples, because the queries in a hard world are hard together.
+Choose between candidates with --validation, which draws other worlds and queries.
 """
 
 import argparse
@@ -14,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.replanning import YARDSTICKS, replan
 from skeinway.formats.weights import read_weights
 from skeinway.learning.course import Purpose, random_queries
 from skeinway.learning.policy import roll_out
@@ -60,31 +64,36 @@ def route_length(cells):
     return np.linalg.norm(np.diff(cells, axis=0), axis=1).sum()
 
 
-def fly_world(name, weights, data, number):
-    """A row for each query in one world: arrived, relative length, moves and seconds."""
-    rng = np.random.default_rng([Purpose.BENCHMARK, SETS.index(name), number])
+def fly_world(name, options, number):
+    """A row for each query in one world: the world, arrived, relative length, moves, seconds."""
+    seed = [Purpose.BENCHMARK, SETS.index(name), number]
+    rng = np.random.default_rng([*seed, 1] if options.validation else seed)
     if name in CITY_SETS:
         city, step = CITY_SETS[name]
-        lattice = city_space(city, data).lattice(step)
+        lattice = city_space(city, options.data).lattice(step)
     else:
         kind, size = RANDOM_SETS[name]
-        lattice = random_scene(kind, rng, size).lattice()
-    policy, rows = read_weights(weights).policy, []
+        scene = random_scene(kind, rng, size)
+        lattice = scene.lattice()
+    policy, rows = read_weights(options.weights).policy, []
     for start, goal in zip(*random_queries(lattice, QUERIES_A_WORLD, rng), strict=True):
         # A new lattice, so that the time includes all the geometry that a route needs.
         unexplored = Lattice(lattice.space, lattice.step)
-        began = time.perf_counter()
-        cells, arrived = roll_out(policy, unexplored, start, goal)
-        seconds = time.perf_counter() - began
+        began = time.thread_time()
+        if options.yardstick:
+            cells, arrived = replan(YARDSTICKS[options.yardstick](scene), unexplored, start, goal)
+        else:
+            cells, arrived = roll_out(policy, unexplored, start, goal)
+        seconds = time.thread_time() - began
         ratio = route_length(cells) / route_length(astar(lattice, start, goal))
-        rows.append((arrived, ratio, len(cells) - 1, seconds))
+        rows.append((number, arrived, ratio, len(cells) - 1, seconds))
     return rows
 
 
 def table_row(name, rows):
-    arrived, ratios, moves, seconds = np.array(rows).T
-    ratios = ratios[arrived > 0]
-    error = 1.96 * ratios.std() / np.sqrt(len(ratios))
+    worlds, arrived, ratios, moves, seconds = np.array(rows).T
+    worlds, ratios = worlds[arrived > 0].astype(int), ratios[arrived > 0]
+    error = 1.96 * np.linalg.norm(np.bincount(worlds, ratios - ratios.mean())) / len(ratios)
     return (
         f"| {name} | {len(rows):,} | {arrived.mean():.2%} | {ratios.mean():.3f} ± {error:.3f} | "
         f"{np.median(ratios):.3f} | {np.quantile(ratios, 0.95):.2f} | {moves.mean():.0f} | "
@@ -99,10 +108,14 @@ def main():
     parser.add_argument("--weights", type=Path, default=SHIPPED)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--jobs", type=int, default=1, help="processes")
+    parser.add_argument("--validation", action="store_true", help="other worlds and queries")
+    parser.add_argument("--yardstick", choices=YARDSTICKS, help="fly this instead of the policy")
     options = parser.parse_args()
     names = options.sets.split(",")
     if unknown := set(names) - set(SETS):
         parser.error(f"unknown sets: {', '.join(sorted(unknown))}")
+    if options.yardstick and set(names) & set(CITY_SETS):
+        parser.error("a yardstick flies only random worlds: name them with --sets")
     print(
         "| Set | Queries | Arrival | Mean length | Median | 95th percentile | Moves | ms a move |"
     )
@@ -113,7 +126,7 @@ def main():
             if name in CITY_SETS and not options.data.is_dir():
                 print(f"| {name} | skipped: no maps in {options.data} |")
                 continue
-            results = pool.map(partial(fly_world, name, options.weights, options.data), worlds)
+            results = pool.map(partial(fly_world, name, options), worlds)
             print(table_row(name, [row for rows in results for row in rows]), flush=True)
 
 

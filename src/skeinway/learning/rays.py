@@ -51,7 +51,7 @@ def _staircases(rays: Ints) -> Ints:
     return indices_in(np.diff(cells, axis=1), MOVES)
 
 
-_STAIRCASES = _staircases(RAYS)
+STAIRCASES = _staircases(RAYS)
 
 
 @kernel
@@ -68,7 +68,7 @@ def _climb_staircases(grid: Grid, first: int, staircases: Ints, ranges: Ranges) 
 def ranges_at(lattice: Lattice, cell: Ints, rays: int) -> Ranges:
     """The ranges along the first so many `RAYS` from one cell: (ray,)."""
     ranges = np.empty((1, rays), np.uint8)
-    _climb_staircases(lattice.grid, lattice.index(cell), _STAIRCASES[:rays], ranges)
+    _climb_staircases(lattice.grid, lattice.index(cell), STAIRCASES[:rays], ranges)
     return ranges.ravel()
 
 
@@ -76,5 +76,5 @@ def range_table(lattice: Lattice, rays: int) -> Ranges:
     """`ranges_at` for every cell, by its index: (cell, ray)."""
     straight = lattice.range_table(REACH).reshape(-1, len(MOVES))
     others = np.empty((len(straight), rays - len(MOVES)), np.uint8)
-    _climb_staircases(lattice.grid, 0, _STAIRCASES[len(MOVES) : rays], others)
+    _climb_staircases(lattice.grid, 0, STAIRCASES[len(MOVES) : rays], others)
     return np.concatenate([straight, others], axis=1)
