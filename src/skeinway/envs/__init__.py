@@ -1,1 +1,1 @@
-"""The decision process as Gymnasium environments."""
+"""The decision process as Gymnasium and PettingZoo environments."""

@@ -27,19 +27,28 @@ class Picture:
 
     def of(self, cells: Ints, goal: Ints) -> NDArray[np.uint8]:
         """(height, width, 3), for the cells flown so far, (n, 3), with the drone in the last."""
-        above, side = self._panel(cells, goal, along=2), self._panel(cells, goal, along=1)
+        return self.of_several(cells[None], goal[None])
+
+    def of_several(self, trails: Ints, goals: Ints) -> NDArray[np.uint8]:
+        """Likewise for (drone, n, 3) and (drone, 3). The first drone's layer is the dark one."""
+        above, side = self._panel(trails, goals, along=2), self._panel(trails, goals, along=1)
         return np.vstack([above, np.zeros((2, *above.shape[1:]), np.uint8), side])
 
-    def _panel(self, cells: Ints, goal: Ints, along: int) -> NDArray[np.uint8]:
+    def _panel(self, trails: Ints, goals: Ints, along: int) -> NDArray[np.uint8]:
         """The view along an axis, with x to the right."""
-        layer = self._blocked.take(cells[-1, along], axis=along)
+        layer = self._blocked.take(trails[0, -1, along], axis=along)
         shades = _SHADES[(self._blocked.any(along).astype(int) + layer).T[::-1]]
         image = Image.fromarray(shades.repeat(self._scale, 0).repeat(self._scale, 1))
-        flat = np.delete(np.vstack([cells, goal]), along, axis=1)
-        pixels = [(x, image.height - y) for x, y in ((flat + 0.5) * self._scale).tolist()]
+
+        def pixels(cells: Ints) -> list[tuple[float, float]]:
+            flat = np.delete(cells, along, axis=1)
+            return [(x, image.height - y) for x, y in ((flat + 0.5) * self._scale).tolist()]
+
         draw = ImageDraw.Draw(image)
-        draw.line(pixels[:-1], TRAIL, width=2)
-        for (x, y), colour, share in ((pixels[-1], GOAL, 0.6), (pixels[-2], DRONE, 0.4)):
+        for cells in trails:
+            draw.line(pixels(cells), TRAIL, width=2)
+        for cells, colour, share in ((goals, GOAL, 0.6), (trails[:, -1], DRONE, 0.4)):
             radius = max(share * self._scale, 2)
-            draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
+            for x, y in pixels(cells):
+                draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
         return np.asarray(image)

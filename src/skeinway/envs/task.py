@@ -1,4 +1,4 @@
-"""What the single and the vector environment share: the problem, its spaces and its moves."""
+"""What the environments share: the problem, its spaces and its moves."""
 
 import os
 from dataclasses import replace
@@ -15,7 +15,7 @@ from skeinway.learning.environment import Episodes, act, has_timed_out, observe,
 from skeinway.learning.namespace import Array
 from skeinway.learning.observation import OBSERVERS, View, feature_count
 from skeinway.learning.recipes import Recipe
-from skeinway.learning.rewards import crash_penalty, total_reward
+from skeinway.learning.rewards import Step, crash_penalty, total_reward
 from skeinway.mission.loading import load_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.planning import training_query
@@ -76,10 +76,14 @@ class Task:
         self, course: Course, episodes: Episodes, view: View, actions: Array
     ) -> tuple[Episodes, Outcome]:
         episodes, step = act(course, episodes, view, actions)
+        return episodes, self.judge(episodes, step)
+
+    def judge(self, episodes: Episodes, step: Step) -> Outcome:
+        """The outcome of the step that led to the episodes."""
         terminated = step.arrived | step.crashed
         truncated = has_timed_out(self.recipe, episodes) & ~terminated
         reward = total_reward(self.recipe.reward, step)
-        return episodes, Outcome(reward, terminated, truncated, step.arrived)
+        return Outcome(reward, terminated, truncated, step.arrived)
 
 
 def _with_crashes_punished(recipe: Recipe) -> Recipe:
