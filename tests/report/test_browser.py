@@ -149,3 +149,22 @@ def test_a_foreign_show_opens_on_its_closest_approach(visit, shared, tmp_path):
     tab = visit((tmp_path / "show.html").read_bytes())
     tab.locator("[data-violation]").first.click()
     assert f"{worst.names[1]}, {worst.worst:.2f} m" in tab.inner_text("#inspector")
+
+
+def test_moving_obstacles_go_along_their_tracks(visit):
+    subject = crossing()
+    ends = subject.flight.positions(0)[0].mean(axis=0) + np.array([[-12, -7, 0], [12, -7, 0]])
+    other = skeinway.Flight.from_curves([skeinway.Moving(skeinway.Sphere(0), [0, 9], ends).curve])
+    for moving in (skeinway.Moving(skeinway.Sphere(2), [0, 9], ends), skeinway.OtherShow(other)):
+        tab = visit(page(replace(subject, world=subject.world.with_moving([moving]))))
+        tab.click("[data-camera=top]")
+        tab.click("#trails")
+        seen = []
+        for seconds in (0, 4.5, 9):
+            scrub(tab, seconds)
+            red, green, blue = np.moveaxis(picture(tab) / 255, 2, 0)
+            is_orange = (red > 0.6) & (abs(green - 0.55 * red) < 0.02) & (abs(blue - 0.35 * red) < 0.02)
+            is_orange[-50:] = False  # The legend.
+            seen.append(np.argwhere(is_orange)[:, 1].mean())
+        assert seen[2] - seen[0] > 60
+        assert seen[1] == pytest.approx((seen[0] + seen[2]) / 2, abs=3)

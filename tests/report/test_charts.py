@@ -89,3 +89,10 @@ def test_a_show_opens_on_the_figures_that_it_holds_aloft():
 
 def test_the_clock_carries_into_minutes():
     assert [clock(t) for t in (0, 59.97, 3725.24)] == ["0:00.0", "1:00.0", "62:05.2"]
+
+
+def test_moving_obstacles_count_in_the_clearance_even_for_a_parked_drone():
+    van = skeinway.Moving(skeinway.Sphere(1), [0, 10], [(-20, 4, 0), (20, 4, 0)])
+    subject = subject_of([moves((0, 0, 0, 0), (10, 0, 0, 0))], skeinway.World(moving=[van]))
+    (line,) = charts_of(subject, 11)["Least clearance"].lines
+    np.testing.assert_allclose(line.values, np.hypot(np.linspace(-20, 20, 11), 4) - 1)

@@ -64,7 +64,8 @@ def _triangles(shape: Shape, top: Floats) -> Floats:
         )
     )
     walls = np.stack([a, c, d, a, d, b], axis=1)[blocks.walled]
-    return np.concatenate([walls, np.stack([e, c, a, f, b, d], axis=1)]).reshape(-1, 3, 3)
+    caps = np.stack([e, c, a, f, b, d], axis=1)[(a != e).any(axis=1) & (c != e).any(axis=1)]
+    return np.concatenate([walls, caps]).reshape(-1, 3, 3)
 
 
 def _ball() -> Floats:
