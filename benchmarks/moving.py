@@ -157,24 +157,8 @@ def measure(seed, folder):
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--missions", type=int, default=2000)
-    parser.add_argument("--first-seed", type=int, default=100_000)
-    parser.add_argument("--kind", choices=sorted(set(KINDS)))
-    arguments = parser.parse_args()
-    columns = defaultdict(lambda: defaultdict(list))
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(arguments.first_seed, arguments.first_seed + arguments.missions):
-            if arguments.kind in (None, kind := KINDS[seed % len(KINDS)]):
-                for name, value in measure(seed, folder).items():
-                    columns[kind][name].append(value)
-                    columns["all"][name].append(value)
-            if (seed + 1 - arguments.first_seed) % 250 == 0:
-                print(
-                    f"{sum(columns['all']['arrived'])} of {len(columns['all']['arrived'])} so far",
-                    flush=True,
-                )
+def report(columns):
+    """The figures so far, so that a long run can be cut short."""
     for kind, column in sorted(columns.items()):
         print(
             f"{kind}: {len(column['arrived'])} missions, {sum(column['in the way'])} obstructed, "
@@ -183,6 +167,25 @@ def main():
             f"{np.median(column['waited']):.1f} s waited, {np.median(column['seconds']):.3f} s "
             f"of CPU (99th percentile {np.percentile(column['seconds'], 99):.2f} s)"
         )
+    print(flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--missions", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--kind", choices=sorted(set(KINDS)))
+    arguments = parser.parse_args()
+    columns = defaultdict(lambda: defaultdict(list))
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.missions)
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in seeds:
+            if arguments.kind in (None, kind := KINDS[seed % len(KINDS)]):
+                for name, value in measure(seed, folder).items():
+                    columns[kind][name].append(value)
+                    columns["all"][name].append(value)
+            if (seed + 1 - arguments.first_seed) % 100 == 0 or seed == seeds[-1]:
+                report(columns)
 
 
 if __name__ == "__main__":

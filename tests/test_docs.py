@@ -15,7 +15,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/missions.md", "docs/shows.md", "docs/moving.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/missions.md", "docs/shows.md", "docs/moving.md"]
+)
 def test_the_first_mission_of_a_page_plans(page, tmp_path):
     (tmp_path / "mission.yaml").write_text(blocks(page, "yaml")[0])
     assert skeinway.plan(skeinway.load_mission(tmp_path / "mission.yaml")).launchable

@@ -21,9 +21,11 @@ from skeinway import (
     Moving,
     NoFlightError,
     OtherShow,
+    Paint,
     Sphere,
     Spin,
     Takeoff,
+    Terrain,
     World,
 )
 from skeinway.fleet.shapes import shape_offsets
@@ -114,6 +116,22 @@ def test_seconds_give_way_and_until_does_not():
         NoFlightError, match=r"step 1 \(fly\): drone_1 hits the gate.*later 'until'"
     ):
         skeinway.plan(mission([gate(30, 0, 40)], Fly(GOAL, until=20)))
+
+
+def test_a_cue_that_waiting_has_made_too_soon_says_so():
+    with pytest.raises(InputError, match="s of waiting for moving obstacles"):
+        skeinway.plan(mission([gate(30, 0, 40)], Fly(GOAL), Hold(until=20)))
+
+
+def test_waiting_keeps_the_limits_over_a_terrain_and_the_colours_of_followers():
+    hill = Terrain(np.outer([1, 1], [0, 0, 9, 3, 3]), [[30, 0, -30], [0, 60, -30]])
+    gates = [gate(0, 12, 90), gate(40, 0, 30)]
+    paint = Paint(((255, 0, 0), (0, 0, 255)))
+    flat = mission([], Takeoff(2.5), Fly(GOAL, False, paint=paint), drones=9, at=np.zeros(3))
+    over = replace(flat, world=World(bounds=OPEN, terrain=hill, moving=gates))
+    flights = planned(over).flight, skeinway.plan(replace(over, world=over.world.still)).flight
+    looks = [np.hstack([each.positions(99)[0].round(2), each.colours(99)[0]]) for each in flights]
+    assert sorted(looks[0].tolist()) == sorted(looks[1].tolist())
 
 
 def test_the_fleet_arrives_later_where_its_hold_would_be_swept():

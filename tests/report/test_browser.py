@@ -163,7 +163,9 @@ def test_moving_obstacles_go_along_their_tracks(visit):
         for seconds in (0, 4.5, 9):
             scrub(tab, seconds)
             red, green, blue = np.moveaxis(picture(tab) / 255, 2, 0)
-            is_orange = (red > 0.6) & (abs(green - 0.55 * red) < 0.02) & (abs(blue - 0.35 * red) < 0.02)
+            is_orange = (
+                (red > 0.6) & (abs(green - 0.55 * red) < 0.02) & (abs(blue - 0.35 * red) < 0.02)
+            )
             is_orange[-50:] = False  # The legend.
             seen.append(np.argwhere(is_orange)[:, 1].mean())
         assert seen[2] - seen[0] > 60

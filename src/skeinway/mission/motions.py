@@ -83,7 +83,7 @@ class Setting:
         return fit(track, Envelope(self.itinerary.least.play, pace, *box))
 
     def first_violation(self, curves: list[Curve]) -> Violation | None:
-        """What one move would break at any time, if anything. Moving obstacles do not count."""
+        """What one move alone would break among the still obstacles, if anything."""
         world, limits = self.mission.world.still, self.mission.limits
         rounding = self.itinerary.least.rounding
         verdict = check(Flight.from_curves(curves), world, limits, rounding=rounding)

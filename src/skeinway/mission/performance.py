@@ -174,9 +174,11 @@ class Performance:
             return unasked
         ticks = round((asked - before) / TICK)
         if ticks < least:
+            waited = sum(step["waited_s"] for step in self.steps) if key == "until" else 0
+            after = f", after {waited:g} s of waiting for moving obstacles," if waited else ""
             raise InputError(
-                f"'{key}: {asked:g}' is too soon for {act.label}, which begins at {self._time:g} s "
-                f"and needs {least * TICK:.10g} s. "
+                f"'{key}: {asked:g}' is too soon for {act.label}, which begins at "
+                f"{self._time:g} s{after} and needs {least * TICK:.10g} s. "
                 f"The least that works is '{key}: {before + least * TICK:.10g}'."
             )
         if self._time + ticks * TICK > LONGEST:

@@ -145,6 +145,7 @@ class Timetable:
     ) -> Generator[Motion | Conflict, None, int | None]:
         """Attempts along a way and its detours. Returns the `swept` of the way's conflict."""
         ways, closed, swept = [way], pack(()), None
+        starts, ends = _ends(way.flight)
         while True:
             motions, conflict = self._paced(ways[-1], window, _PATIENCE[0])
             yield from motions
@@ -152,9 +153,7 @@ class Timetable:
                 break
             time, berth = window.begin + conflict.tick * TICK, len(ways) * BERTH
             more = closure(self._hazards, conflict.body, time, berth, self._clearance)
-            more = clear_of(
-                more, _ends(way.flight) + np.array([[aside], [0 * aside]]), self._clearance
-            )
+            more = clear_of(more, np.vstack([starts + aside, ends]), self._clearance)
             if not len(more.owner):
                 break
             closed = gathered([closed, more])
@@ -178,9 +177,8 @@ class Timetable:
         """Steps aside to where the fleet can stay past the tick `swept`, each with a way on."""
         starts = _ends(way.flight)[0]
         stay = Window(window.begin, 0, swept + round(_PATIENCE[0] / TICK))
-        for aside in steps_aside(
-            self._setting.pace, self._hazards.reach + np.ptp(starts, axis=0).max() / 2
-        ):
+        unit = self._hazards.reach + np.ptp(starts, axis=0).max() / 2
+        for aside in steps_aside(self._setting.pace, unit):
             step = straight_motion(self._setting, starts, starts + aside)
             if self._paced(_way(step, step.least), stay, 0.0)[1] is None:
                 with suppress(NoFlightError):
@@ -215,12 +213,11 @@ class Timetable:
 
     def _with_waits(self, curves: list[Curve], before: int, after: int) -> list[Curve]:
         """Curves between two rests of so many ticks, where those are above 0."""
-        starts = np.array([curve.controls[0, 0] for curve in curves])
-        ends = np.array([curve.controls[-1, 3] for curve in curves])
-        parts = [straight(starts, starts, self._setting.pace, before)] if before > 0 else []
-        parts += (
-            [curves, straight(ends, ends, self._setting.pace, after)] if after > 0 else [curves]
-        )
+        (starts, ends), parts = _ends(Flight.from_curves(curves)), [curves]
+        if before > 0:
+            parts.insert(0, straight(starts, starts, self._setting.pace, before))
+        if after > 0:
+            parts.append(straight(ends, ends, self._setting.pace, after))
         return list(map(joined, zip(*parts, strict=True)))
 
     def _encounter(self, curves: list[Curve], begin: float, drones: Ints) -> Violation | None:
