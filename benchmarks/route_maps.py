@@ -81,6 +81,10 @@ def queries(name, place, count, seed):
         top = 30 if name in RACED else np.inf
         lower, upper = airspace.space.lower, np.minimum(airspace.space.upper, (np.inf, np.inf, top))
         points = np.random.default_rng(seed).uniform(lower, upper, (100 * count, 3))
+        if name == "dungeon":  # Most of its box is outside it, so points are taken over its floors.
+            faces = place.world.obstacles[0].triangles
+            floors = faces[np.ptp(faces[..., 2], axis=1) < 0.01].mean(axis=1) + np.array([0, 0, 1])
+            points = np.random.default_rng(seed).permutation(floors[floors[:, 2] < upper[2]])
         points = np.array([point for point in points if airspace.sees(point, point)])
         pairs = points[: len(points) // 2 * 2].reshape(-1, 2, 3)
     return np.array([pair for pair in pairs if not airspace.sees(*pair)][:count])

@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import route_maps
 from skeinway import Box, NoRouteError, World, find_route, load_mission
 from skeinway.core.paths import path_length
+from skeinway.search import frontier
 from skeinway.search.astar import astar
 from skeinway.search.cutoff import is_cut_off
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES
@@ -16,13 +18,13 @@ BOUNDS = [(0, 0, 0), (20, 20, 20)]
 
 
 def dijkstra(legal, start):
-    costs, frontier = {}, [(0.0, start)]
-    while frontier:
-        cost, cell = heapq.heappop(frontier)
+    costs, pending = {}, [(0.0, start)]
+    while pending:
+        cost, cell = heapq.heappop(pending)
         if cell not in costs:
             costs[cell] = cost
             for move in np.flatnonzero(legal[cell]):
-                heapq.heappush(frontier, (cost + MOVE_LENGTHS[move], tuple(cell + MOVES[move])))
+                heapq.heappush(pending, (cost + MOVE_LENGTHS[move], tuple(cell + MOVES[move])))
     return costs
 
 
@@ -68,3 +70,28 @@ def test_no_route_and_none_at_this_resolution_are_different_answers():
         find_route(slit(0.9), (2, 3, 5), (18, 3, 5), clearance=0.35, planner="astar", cell=1)
     assert walled.value.proven
     assert not coarse.value.proven
+
+
+@pytest.mark.realdata
+@pytest.mark.parametrize("name", ["Simple", "Complex", "DA1"])
+def test_the_published_optima_among_voxels(name):
+    world = route_maps.ground(name).world
+    for ends, cost in zip(*route_maps.scenarios(name, 20, seed=0), strict=True):
+        route = find_route(world, *ends, clearance=0, planner="astar", refine=False)
+        assert route.length == pytest.approx(cost, abs=1e-5)
+
+
+def test_a_large_map_has_a_fine_lattice_that_costs_what_is_visited():
+    world = World([Box((2500, 2400, 0), (2504, 2530, 900))], [(0, 0, 0), (5000, 5000, 900)])
+    airspace = world.airspace(1.0)
+    lattice = airspace.lattice(airspace.default_step())
+    cells = astar(lattice, lattice.attach((2400, 2500, 40)), lattice.attach((2600, 2500, 40)))
+    assert lattice.step == 4
+    assert lattice.grid.moves.nbytes <= 2**26
+    assert path_length(cells) == pytest.approx(50 + 16 * (np.sqrt(2) - 1))
+
+
+def test_a_search_that_outgrows_its_memory_says_so(monkeypatch):
+    monkeypatch.setattr(frontier, "MOST_REACHED", 2048)
+    with pytest.raises(NoRouteError, match="gave up"):
+        find_route(slit(0.2), (2, 3, 5), (18, 3, 5), clearance=1, planner="astar", cell=0.25)

@@ -40,3 +40,10 @@ def test_a_point_joins_the_lattice_on_its_own_side_of_a_thin_wall():
 def test_an_enormous_lattice_is_refused():
     with pytest.raises(InputError, match="larger cell"):
         World(bounds=BOUNDS).airspace(0).lattice(0.001)
+
+
+def test_points_that_share_a_slot_keep_their_own_moves():
+    lattice = World([Box((4.1, 0, 0), (4.11, 20, 20))], BOUNDS).airspace(0).lattice(2)
+    expected = lattice.range_table(3)
+    lattice.grid = lattice.grid._replace(moves=np.zeros(8, np.int64))
+    assert (lattice.range_table(3) == expected).all()

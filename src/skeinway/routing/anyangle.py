@@ -30,7 +30,7 @@ _CELLS_ALONG = 12
 _FIRST_GREED = 1.5
 _FEWEST_CELLS, _BRIEF_CELLS, _MOST_CELLS = 1 << 12, 1 << 17, 1 << 20
 _FINEST_CELL = 1e-3
-_PLAIN_RATIO = 16
+_PLAIN_RATIO = 64
 """While it looks for a passage, a cell on a plain wall is at most so many of the finest wide."""
 
 _GREED = 1.05
@@ -45,6 +45,11 @@ _ROUGH_CUSHION = 0.005
 """In cells. Routes are compared on a cushion this thick."""
 _STRAIGHT = 1.0005
 """A route within this ratio of its chord is left alone."""
+_DETOUR = 1.3
+"""Past this ratio to the chord, a narrow passage is looked for."""
+_SHORTCUT = 0.9
+_WIDENING = 3
+_PASSAGE_CELLS = 1 << 14
 _FEW_BENDS = 3
 _BEND_SPACING = 1 / 40
 """Corners nearer together than this share of a part count as one bend."""
@@ -57,14 +62,15 @@ def any_angle_route(
 
     Raises NoRouteError if there is none, or if none is found.
     """
-    ends = as_vec(start), as_vec(goal)
+    ends, finest = (as_vec(start), as_vec(goal)), float(finest or _FINEST_CELL)
     if sees(space, *ends):
         return np.array(ends)
-    points, size, is_proven = _first_route(space, *ends, finest or _FINEST_CELL, _MOST_CELLS)
+    points, size, is_proven = _first_route(space, *ends, finest, _MOST_CELLS)
     if points is None:
         doubt = f"A passage too narrow for cells of {size:.2g} m may exist."
         raise no_route(space, start, goal, None if is_proven else doubt)
     points = _bettered(space, shorten(space, points, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
+    points = _through_passages(space, points, finest)
     parts = 1
     while parts == 1 or _bends(points, parts) > _FEW_BENDS * parts:
         parts *= 2
@@ -103,7 +109,7 @@ def _first_route(
         outcome = sightline_route(space, source, target, grain, cells, greed, longest)
         if outcome.points is not None:
             return outcome.points[::order], size, False
-        if is_cut_off(space, source, target, size, cells):
+        if longest == math.inf and is_cut_off(space, source, target, size, cells):
             return None, size, True
         if size <= finest if outcome.is_complete else cells >= most:
             return None, size, False
@@ -131,6 +137,22 @@ def _bettered(space: Space, points: Floats, cells: int) -> Floats:
         cells -= outcome.cells
         if cells < _FINER * outcome.cells:  # The next would need more.
             break
+    return points
+
+
+def _through_passages(space: Space, points: Floats, finest: float) -> Floats:
+    """In the place of a long detour, a way through passages too narrow for the cells so far.
+
+    Short ways are looked for first, since few cells lie along those.
+    """
+    start, goal = as_vec(points[0]), as_vec(points[-1])
+    chord = reach = math.dist(start, goal)
+    while (length := path_length(points)) > _DETOUR * chord and reach < _SHORTCUT * length:
+        reach *= _WIDENING
+        longest = min(reach, _SHORTCUT * length)
+        way, size, _ = _first_route(space, start, goal, finest, _PASSAGE_CELLS, longest)
+        if way is not None:
+            return _bettered(space, shorten(space, way, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
     return points
 
 

@@ -36,6 +36,9 @@ _LAST_CUSHION = 1e-5
 _FIRST_CUSHION = 0.05
 """As a share of the spacing."""
 _THINNING = 0.25
+_THICKENING = 0.1
+_UNSETTLED = 4
+_RETRIES = 4
 _STEPS_A_CUSHION = 3
 _SPRING = 8.0
 """The push of a cushion that is pressed flat, in tensions."""
@@ -89,11 +92,15 @@ def shorten(space: Space, points: Floats, spacing: float, thinnest: float | None
     string, count, length = _string(points), len(points), path_length(points)
     last = thinnest or _LAST_CUSHION * length
     cushion = max(_FIRST_CUSHION * spacing, last)
-    while True:
-        count = _settle(space, string, count, cushion, _STEPS_A_CUSHION)
-        if cushion <= last or count < 3:
+    retries = _RETRIES
+    while count > 2:
+        count, wish = _settle(space, string, count, cushion, _STEPS_A_CUSHION)
+        if wish > _UNSETTLED * cushion and retries:  # Corners slide far only on a thick cushion.
+            cushion, retries = max(cushion, min(_THICKENING * wish, spacing)), retries - 1
+        elif cushion > last:
+            cushion = max(_THINNING * cushion, last)
+        else:
             break
-        cushion = max(_THINNING * cushion, last)
     taut = _with_shortcuts(space, string.points[:count])
     return taut if path_length(taut) < length else points
 
@@ -102,7 +109,7 @@ def with_room(space: Space, points: Floats, room: float) -> Floats:
     """A taut route, given up to `room` metres beyond the clearance if that adds little length."""
     for _ in range(_ROOM_ATTEMPTS):
         string = _string(points)
-        roomy = string.points[: _settle(space, string, len(points), room, _ROOM_STEPS)]
+        roomy = string.points[: _settle(space, string, len(points), room, _ROOM_STEPS)[0]]
         if path_length(roomy) <= _MOST_LENGTHENING * path_length(points):
             break
         room *= 0.7
@@ -256,8 +263,11 @@ def _drop_corners(space: Space, points: Floats, count: int, cushion: float) -> i
 
 
 @kernel
-def _settle(space: Space, string: _String, count: int, cushion: float, steps: int) -> int:
-    """Take steps until the points barely wish to move, and return their number."""
+def _settle(
+    space: Space, string: _String, count: int, cushion: float, steps: int
+) -> tuple[int, float]:
+    """Take steps until the points barely wish to move. Returns their number and longest wish."""
+    wish = 0.0
     for _ in range(steps):
         count = _bend_at_contacts(space, string, count, cushion)
         contacts = string.contacts[: _find_contacts(space, string, count, cushion)]
@@ -266,4 +276,4 @@ def _settle(space: Space, string: _String, count: int, cushion: float, steps: in
         count = _drop_corners(space, string.points, count, cushion)
         if wish < _REACH * cushion:
             break
-    return count
+    return count, wish

@@ -1,7 +1,7 @@
 """Cells that fill the box: a tree that is cut only where a search looks, and only as it must.
 
 A cell that one convex piece touches hides no passage. So only cells that several pieces touch, or
-a piece and a side of the box, are cut down to the finest size.
+that lie between a piece and a side of the box, are cut down to the finest size.
 """
 
 import math
@@ -100,16 +100,27 @@ def _next_beside(space: Space, after: int, lower: Vec, upper: Vec) -> int:
 
 
 @kernel
+def _leaves_gap(space: Space, leaf: int, lower: Vec, upper: Vec) -> bool:
+    """Whether a cell lies on a side of the box that a piece's own box stops short of."""
+    tree, leaves_gap = space.solids.tree, False
+    for axis in range(3):
+        floor, roof = space.lower[axis], space.upper[axis]
+        leaves_gap |= lower[axis] == floor and tree.lower[leaf, axis] - space.clearance > floor
+        leaves_gap |= upper[axis] == roof and tree.upper[leaf, axis] + space.clearance < roof
+    return leaves_gap
+
+
+@kernel
 def _is_touched(space: Space, lower: Vec, upper: Vec, times: int) -> bool:
-    """Whether at least so many pieces may touch a box. Each lies behind its tangent plane."""
+    """Whether at least so many things may touch a cell. A piece lies behind its tangent plane."""
     centre = lerp(lower, upper, 0.5)
     leaf = _next_beside(space, START, lower, upper)
     while leaf != END:
         x, y, z = away = away_from(space, item_at(space.solids.tree, leaf), centre)
         bulge = dot((abs(x), abs(y), abs(z)), sub(upper, centre))
         if norm(away) * (norm(away) - least_distance(space.clearance)) <= bulge:
-            times -= 1
-            if times == 0:
+            times -= 1 + _leaves_gap(space, leaf, lower, upper)
+            if times <= 0:
                 return True
         leaf = _next_beside(space, leaf, lower, upper)
     return False
@@ -124,11 +135,8 @@ def _is_too_large(space: Space, cells: Cells, lower: Vec, upper: Vec) -> bool:
         return False
     if size > max(grain.empty, graded):
         return True
-    is_on_side = False
-    for axis in range(3):
-        is_on_side |= lower[axis] == space.lower[axis] or upper[axis] == space.upper[axis]
-    is_enough = is_on_side or size > max(grain.plain, graded * grain.plain / grain.empty)
-    return _is_touched(space, lower, upper, 1 if is_enough else 2)
+    is_wide = size > max(grain.plain, graded * grain.plain / grain.empty)
+    return _is_touched(space, lower, upper, 1 if is_wide else 2)
 
 
 @kernel

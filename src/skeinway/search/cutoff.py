@@ -15,6 +15,9 @@ from skeinway.search.cells import FULL, Cells, Grain, is_solid, leaves_touching,
 from skeinway.search.heap import Heap, empty_heap, pop, push
 from skeinway.world.space import Space
 
+_PLAIN_RATIOS = 64, 1
+"""The cells on a plain wall, in the finest. A wall that is askew needs them as thin as itself."""
+
 
 def no_route(space: Space, start: Position, goal: Position, doubt: str | None) -> NoRouteError:
     """The error for a failed search. `doubt` says why a route may exist; None, that none does."""
@@ -34,9 +37,12 @@ def is_cut_off(space: Space, start: Position, goal: Position, size: float, most:
     False proves nothing.
     """
     whole = distance(space.lower, space.upper)
-    grain = Grain(whole, size, size, snaps=True)
-    cells = uncut_cells(space, grain, as_vec(start), as_vec(goal), most)
-    return _flood_dries_up(space, cells, empty_heap(most), np.zeros(most, np.bool_))
+    for ratio in _PLAIN_RATIOS:
+        grain = Grain(whole, float(ratio * size), float(size), snaps=True)
+        cells = uncut_cells(space, grain, as_vec(start), as_vec(goal), most)
+        if _flood_dries_up(space, cells, empty_heap(most), np.zeros(most, np.bool_)):
+            return True
+    return False
 
 
 @kernel
