@@ -39,9 +39,10 @@ def find_route(
     """A route within the world's bounds that keeps the clearance; 0 means touching nothing.
 
     The planner defaults to `auto` or, with `weights` from `train`, to the one that flies those.
-    `cell` fixes the lattice step in metres. With `refine` the route is pulled taut; without, it
-    is as the planner found it. `seed` is for `rrt` and the agents that train here. The world
-    keeps its lattices for the next query. Raises NoRouteError if no route is found.
+    `cell` fixes the lattice step in metres, or the finest cell of `search`. With `refine` the
+    route is pulled taut; without, it is as the planner found it. `seed` is for `rrt` and the
+    agents that train here. The world keeps its lattices for the next query. Raises
+    NoRouteError if no route is found.
     """
     for name, value in {"ceiling": ceiling, "min_altitude": min_altitude}.items():
         if value is not None and not math.isfinite(value):

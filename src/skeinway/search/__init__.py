@@ -1,1 +1,1 @@
-"""Searches over the lattice."""
+"""Searches over the lattice and over adaptive cells."""
