@@ -18,6 +18,7 @@ import skeinway
 from skeinway import InputError, Location, load_world
 from skeinway.cli.main import app
 from skeinway.world.cells import STEP, columns_under
+from skeinway.world.standing import ground_under_outlines
 from skeinway.world.voxels import runs_in, voxel_boxes
 
 EAST, NORTH = 500_000.0, 5_000_000.0
@@ -26,6 +27,10 @@ DEGREES = Transformer.from_crs(32632, 4326, always_xy=True)
 ORIGIN = Location(*DEGREES.transform(EAST, NORTH)[::-1])
 SLOPE = 300 + 0.1 * np.tile(np.arange(-49.0, 50, 2), (50, 1))
 """100 m square round the origin, rising eastwards."""
+PLY = (
+    "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\n"
+    "property float z\nelement face 2\nproperty list uchar int vertex_indices\nend_header\n"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -89,6 +94,24 @@ def test_columns_only_ever_round_up(most):
     assert len(columns) <= most
     assert (covered >= tops).all()
     assert (covered <= tops + STEP).all() == (pool == 1) == (most > 20)
+
+
+def test_the_ground_under_an_outline_is_bounded_closely():
+    random = np.random.default_rng(0)
+    terrain = skeinway.Terrain(random.uniform(0, 1, (12, 12)), [[4, -3, 0], [3, 4, 0]])
+    for corners in random.uniform((-40, -10), (50, 90), (20, 3, 2)):
+        ((lowest, highest),) = ground_under_outlines(terrain, corners[[0, 1, 2, 0]], np.array([4]))
+        heights = terrain.under(random.dirichlet([0.7] * 3, 5000) @ corners)
+        assert lowest <= heights.min() < lowest + 0.3
+        assert highest >= heights.max() > highest - 0.3
+
+
+def test_a_flight_is_checked_against_a_map_with_no_place_on_earth():
+    skeinway.plan(mission({}, [1, 5, 5], {"fly": {"to": [19, 5, 5]}})).save("out", report=False)
+    for block, status in (("9 0 0 10 9 9", 1), ("9 0 0 10 2 9", 0)):
+        text("a.txt", f"boundary 0 0 0 20 9 9\nblock {block}")
+        result = CliRunner().invoke(app, ["check", "out/flight.skyc", "--map", "a.txt"])
+        assert result.exit_code == status
 
 
 def test_voxels_and_boxes():
@@ -326,6 +349,8 @@ def test_the_command_describes_and_draws_maps_and_missions(folder):
         ("a.npy", "0 1 0", {}, "is not NumPy's"),
         ("a.las", "LASF", {}, "damaged"),
         ("a.ply", "ply\nformat ascii 1.0\nelement vertex 9000000000\n", {}, "the limit is"),
+        ("a.ply", PLY + "0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n", {}, "cut short"),
+        ("a.stl", "\0" * 90, {}, "cut short"),
         ("a.obj", "v 0 0 0", {"kind": "heights"}, "cannot be 'heights'"),
         ("a.obj", "v 0 0 0", {"upp": "y"}, "Did you mean 'up'"),
         ("a.obj", "v 5e5 5e6 0\nv 5e5 5e6 1\nv 500001 5e6 0\nf 1 2 3", {"origin": ORIGIN}, "'crs'"),

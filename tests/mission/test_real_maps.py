@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import skeinway
 from skeinway.cli.main import app
+from skeinway.mission import loading
 from tests.mission import sources
 
 pytestmark = pytest.mark.realdata
@@ -51,11 +52,13 @@ QUERIES = {
 
 
 @pytest.mark.parametrize("names", QUERIES)
-def test_search_the_network_and_a_formation_keep_clear_of_the_source(shared, tmp_path, names):
+def test_search_the_network_and_a_formation_keep_clear_of_the_source(
+    shared, tmp_path, monkeypatch, names
+):
     is_too_near, start, goal = QUERIES[names]
     paths = [shared / "data/maps" / name for name in names.split()]
     limits = VOXELS if "dungeon" in names else LIMITS.get(is_too_near, OUTDOORS)
-    flights = []
+    world, flights = skeinway.load_world(*paths), []
     for planner, count in (("search", 1), ("learned", 1), ("search", 3)):
         mission = {
             "world": {"maps": list(map(str, paths))},
@@ -68,9 +71,11 @@ def test_search_the_network_and_a_formation_keep_clear_of_the_source(shared, tmp
         command = ["plan", str(tmp_path / "mission.json"), "-o", str(tmp_path), "--no-report"]
         result = CliRunner().invoke(app, command, catch_exceptions=False)
         assert result.exit_code == 0, (planner, count, result.output)
+        monkeypatch.setattr(loading, "atlas_for", lambda *_: None)  # Later runs share one world.
+        monkeypatch.setattr(loading, "world_for", lambda *_: world)
         flight = skeinway.load_flight(tmp_path / "flight.skyc")
         flights.append(flight.positions(np.linspace(0, flight.duration, 150)).reshape(-1, 3))
-    world, reach = skeinway.load_world(*paths), limits["clearance"] - 1e-3
+    reach = limits["clearance"] - 1e-3
     assert is_too_near(paths[-1], world, np.linspace(start, goal, 200), reach)
     assert not is_too_near(paths[-1], world, np.vstack(flights), reach)
 

@@ -19,6 +19,7 @@ from skeinway.formats.meshes import MAX_FACES, geometry_in
 MAX_BYTES = 256 * MEGABYTE
 
 _PLY_COUNT = re.compile(rb"^element\s+(vertex|face)\s+(\d{1,18})", re.MULTILINE)
+_LONGEST_HEADER = 1 << 16
 _LEVEL = 0.999
 """The least upward part of a level face's normal."""
 _CLEAR_SHARE = 0.05
@@ -27,14 +28,12 @@ _CLEAR_SHARE = 0.05
 
 def read_mesh_map(file: MapFile) -> Layer:
     data, suffix = read_bytes(file.path, "map", MAX_BYTES), file.path.suffix[1:].lower()
-    for element, count in _PLY_COUNT.findall(data[:4096] if suffix == "ply" else b""):
-        require_few_points(int(count), file)
-        if element == b"face" and int(count) > MAX_FACES:
-            raise InputError(
-                f"{file.subject} has {int(count):,} faces, and the limit is {MAX_FACES:,}."
-            )
+    promised = _promised(data, suffix, file)
     buffers = _buffers(data, file) if suffix in ("gltf", "glb") else {}
     meshes, clouds = geometry_in(data, suffix, file.subject, buffers, MAX_POINTS, is_bare=True)
+    found = sum(len(mesh.faces) for mesh in meshes), sum(len(cloud.vertices) for cloud in clouds)
+    if found[0] < promised[0] or (not meshes and found[1] < promised[1]):
+        raise InputError(f"{file.subject} is cut short: it has less than its header says.")
     up = file.up or ("y" if suffix in ("gltf", "glb") else None)
     if not meshes:
         points = np.vstack([cloud.vertices for cloud in clouds])
@@ -55,6 +54,24 @@ def read_mesh_map(file: MapFile) -> Layer:
     roles = np.full(len(triangles), Role.GROUND if kind == "terrain" else Role.BUILT)
     faces = Faces(triangles, floors, roles, np.zeros_like(roles), [f"the mesh {file.path.name}"])
     return Layer(kind, {"faces": len(triangles)}, faces=faces, assumptions=+assumptions)
+
+
+def _promised(data: bytes, suffix: str, file: MapFile) -> tuple[int, int]:
+    """The faces and the vertices that the header of a PLY or of a binary STL says there are."""
+    faces = vertices = 0
+    if suffix == "ply":
+        counts = dict(_PLY_COUNT.findall(data[:_LONGEST_HEADER].partition(b"end_header")[0]))
+        faces, vertices = int(counts.get(b"face", 0)), int(counts.get(b"vertex", 0))
+    elif suffix == "stl" and b"\0" in data[:_LONGEST_HEADER]:
+        faces = int.from_bytes(data[80:84], "little")
+        if len(data) != 84 + 50 * faces:
+            raise InputError(f"{file.subject} is cut short, or is not STL: its length is wrong.")
+    require_few_points(vertices, file)
+    if faces > MAX_FACES:
+        raise InputError(
+            f"{file.subject} has {faces:,} faces, and the limit is {MAX_FACES:,}. Simplify it."
+        )
+    return faces, vertices
 
 
 def _buffers(data: bytes, file: MapFile) -> dict[str, bytes]:

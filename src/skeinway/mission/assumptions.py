@@ -18,7 +18,7 @@ MEANINGS = {
     "rasters_read_as_heights": "Rasters read as heights above the ground: {}. See 'kind'.",
     "blocked_cells": "Cells with no data, blocked at every height: {}.",
     "filled_cells": "Cells with no point, as high as the highest beside them: {}.",
-    "filled_ground_cells": "Cells of terrain with no face, as high as the nearest: {}.",
+    "filled_ground_cells": "Cells with no ground surface, taken as level with the nearest: {}.",
     "noise_points": "Points left out as noise, withheld or not finite: {}.",
     "coarsened_maps": "Grids too fine to keep, whose cells were pooled by their highest: {}.",
     "resampled_maps": "Grids that bend in metres, and were resampled: {}.",
