@@ -4,7 +4,20 @@ import numpy as np
 import pytest
 
 import skeinway
-from skeinway import Box, Cylinder, Fly, InputError, Limits, Mission, NoRouteError, Scanner, World
+from skeinway import (
+    Box,
+    Cylinder,
+    Fly,
+    InputError,
+    Limits,
+    Mission,
+    Moving,
+    NoFlightError,
+    NoRouteError,
+    Scanner,
+    Sphere,
+    World,
+)
 from tests import naive
 
 BOUNDS = [(0, 0, 0), (70, 40, 6)]
@@ -97,6 +110,25 @@ def test_a_formation_goes_with_a_leader_that_senses(keep_shape, method):
     result = skeinway.plan(mission([pillar], Scanner(30, 0.05, 0.1), PAIR, keep_shape))
     assert result.summary["legs"][0]["method"] == method
     assert result.mission.world.distances(sampled(result)).min() >= 2
+
+
+def among(obstacle):
+    still = mission([], Scanner(30))
+    return replace(still, world=still.world.with_moving([obstacle]))
+
+
+def test_the_leader_gives_way_to_what_it_sees_coming():
+    ball = Moving(Sphere(2), (0, 100), [(60, 20, 4), (-20, 20, 4)])
+    result = skeinway.plan(among(ball))
+    times = np.arange(0, result.flight.duration, 0.02)
+    assert result.mission.world.moving_distances(result.flight.positions(times), times).min() >= 1
+    assert result.summary["waited_s"] == 0
+
+
+def test_a_flight_that_is_caught_by_a_moving_obstacle_is_refused():
+    wall = Moving(Box((0, -30, -9), (1, 30, 9)), (0, 10), [(60, 20, 4), (-20, 20, 4)])
+    with pytest.raises(NoFlightError, match="caught by a moving one"):
+        skeinway.plan(among(wall))
 
 
 def test_a_wall_right_across_is_an_answer():

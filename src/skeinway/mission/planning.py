@@ -50,7 +50,7 @@ def plan(
     verdict = check(flight, mission.world, mission.limits)
     progress("Checking", 1.0)
     if not verdict.verified:
-        raise UnsafeFlightError(verdict)
+        raise UnsafeFlightError(verdict, is_sensed=mission.sensing is not None)
     launchable = itinerary.starts_on_ground and itinerary.is_on_ground
     waited = sum(step["waited_s"] for step in performance.steps)
     details = {

@@ -130,9 +130,14 @@ def _describe_leg(leg: Leg) -> str:
 class UnsafeFlightError(NoFlightError):
     """A flight was planned, but it failed the check."""
 
-    def __init__(self, verdict: Verdict) -> None:
+    def __init__(self, verdict: Verdict, *, is_sensed: bool = False) -> None:
         violation = verdict.violations[0]
         remedy = "Leave more room between the limits and the slots, or try another planner."
+        if is_sensed and violation.kind is Kind.CLEARANCE:
+            remedy = (
+                "With 'sensing', the leader can miss a thin obstacle and be caught by a moving "
+                "one. Leave out 'sensing', so that the map and the tracks are known."
+            )
         if violation.kind is Kind.ENDURANCE:
             remedy = "Shorten the steps, raise the speeds, or land on the way."
         super().__init__(f"The planned flight failed the check: {violation.describe()} {remedy}")

@@ -1,6 +1,5 @@
 """The loop of sensing and deciding: a position, a goal and a scan in, a safe waypoint out."""
 
-import itertools
 import math
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,11 +10,12 @@ from numpy.typing import ArrayLike
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
 from skeinway.core.vectors import Vec, as_vec, nearest_on_segment
+from skeinway.navigation.doors import Doors
 from skeinway.navigation.pilots import Pilot, SearchPilot
 from skeinway.navigation.replanning import MOST_SETTLED, TOO_LONG
 from skeinway.navigation.scanner import Singles
 from skeinway.navigation.sight import Rays, level_rays, rays_along
-from skeinway.navigation.surroundings import Setup, Surroundings, as_cell
+from skeinway.navigation.surroundings import Setup, Surroundings
 from skeinway.world.lattice import MOVES, Cell
 
 FARTHEST_GOAL = 20_000
@@ -28,7 +28,6 @@ _MOST_WAITS = 200
 _WAITS_TO_FORGET = 50
 _IN_THE_WAY = "Something is in the way, and may move."
 _STEPS = MOVES.tolist()
-_ROUND_A_POINT = np.array(list(itertools.product(range(-1, 3), repeat=3)))
 
 
 class Status(StrEnum):
@@ -136,8 +135,8 @@ class Guide:
         return rays_along(self.setup.scanner.directions @ turn.T)
 
     def _require_inside(self, point: Vec, name: str) -> None:
-        lower, upper = self.setup.bounds
-        if not ((lower - 1e-9 <= point) & (point <= upper + 1e-9)).all():
+        lower, upper = self.setup.bounds.tolist()
+        if not all(lower[axis] - 1e-9 <= point[axis] <= upper[axis] + 1e-9 for axis in range(3)):
             raise InputError(
                 f"The {name} {place(point)} is outside the bounds, "
                 f"{place(lower)} to {place(upper)}."
@@ -155,17 +154,12 @@ class Guide:
             )
 
     def _set_goal(self, around: Surroundings, goal: Vec) -> None:
-        """The goal is reached from one of the cells round it, the nearest that will do."""
         self._require_inside(goal, "goal")
         if math.dist(goal, self._position) > FARTHEST_GOAL * self.setup.cell:
             raise InputError(
                 f"The goal is over {FARTHEST_GOAL:,} cells away. Use a larger cell, or stages."
             )
-        at = (goal - around.origin) / self.setup.cell
-        cells = np.floor(at).astype(np.int64) + _ROUND_A_POINT
-        gaps = np.linalg.norm(cells - at, axis=1)
-        usable = (gaps <= math.sqrt(3) + 1e-9) & ((cells >= 0) & (cells < around.shape)).all(1)
-        self._doors = list(map(as_cell, cells[usable][np.argsort(gaps[usable], kind="stable")]))
+        self._doors = Doors(around, goal)
         self._goal, self._pilot, self._failure, self._waits = goal, self._first_pilot, "", 0
         self._door: Cell | None = None
         around.may_clear = True
@@ -178,7 +172,7 @@ class Guide:
                     return self._fly_to(goal)
                 if not self._is_settled or not is_static:
                     return self._wait(around)
-                self._doors.remove(door)
+                self._doors.refuse(door)
             elif not around.moves and not (is_static and self._is_settled):
                 return self._wait(around)
             elif (move := self._pilot.choose(around)) is not None:
@@ -188,7 +182,7 @@ class Guide:
                     return self._give_up(f"Search gave up after {MOST_SETTLED:,} cells.")
                 if not is_static:
                     return self._wait(around)
-                self._doors.remove(door)
+                self._doors.refuse(door)
             elif self._has_fallback:
                 self._pilot, self._door = SearchPilot(), None
             else:
@@ -196,13 +190,7 @@ class Guide:
         return self._give_up(self._no_route())
 
     def _open_door(self, around: Surroundings) -> Cell | None:
-        """The cell to make for. Among moving obstacles, a shut one may yet open."""
-        if not self.setup.obstacle_speed:
-            while self._doors and self._doors[0] != around.cell and around.is_shut(self._doors[0]):
-                del self._doors[0]
-        door = self._doors[0] if self._doors else None
-        if self.setup.obstacle_speed and door and around.is_shut(door):
-            door = next((cell for cell in self._doors if not around.is_shut(cell)), door)
+        door = self._doors.best()
         if door and door != self._door:
             self._door = door
             self._pilot.aim(around, door)
@@ -266,6 +254,6 @@ def _numbers(values: ArrayLike, name: str, kind: type[np.floating]) -> Floats:
 
 def _point(values: ArrayLike, name: str) -> Vec:
     array = _numbers(values, name, np.float64)
-    if array.shape != (3,) or not math.isfinite(sum(point := as_vec(array))):
+    if array.shape != (3,) or not math.isfinite(sum(point := as_vec(array.tolist()))):
         raise InputError(f"The {name} must be three finite numbers, not {values!r:.60}.")
     return point

@@ -127,8 +127,8 @@ class Surroundings:
         """Whether the latest scan left no direction unseen."""
         self.may_clear = True
         """Whether the next scan opens what it sees, where obstacles move."""
-        self._position = as_vec(start)
-        self._known = setup.known and Known(setup.known, as_vec(self.origin), float(setup.cell))
+        self._position, self._corner = as_vec(start), as_vec(self.origin)
+        self._known = setup.known and Known(setup.known, self._corner, float(setup.cell))
         self._radius = setup.radius / setup.cell
         across = 2 * (mapping.HORIZON + self._radius + 2) // SIDE + 2
         self._bricks_in_sight = int(np.minimum(self.shape // SIDE + 1, across).prod())
@@ -139,7 +139,7 @@ class Surroundings:
         self._chart = empty_chart(as_cell(self.shape))
 
     def point(self, cell: Cell) -> Vec:
-        (x, y, z), step = self.origin.tolist(), self.setup.cell
+        (x, y, z), step = self._corner, self.setup.cell
         return x + step * cell[0], y + step * cell[1], z + step * cell[2]
 
     def take(self, position: Vec, rays: Rays, readings: Singles, *, is_at_cell: bool) -> None:
