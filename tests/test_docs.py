@@ -16,7 +16,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/missions.md", "docs/shows.md", "docs/moving.md"]
+    "page",
+    ["README.md", "docs/missions.md", "docs/shows.md", "docs/moving.md", "docs/navigation.md"],
 )
 def test_the_first_mission_of_a_page_plans(page, tmp_path):
     (tmp_path / "mission.yaml").write_text(blocks(page, "yaml")[0])
@@ -28,6 +29,11 @@ def test_the_python_tour_runs(tmp_path, monkeypatch, capsys):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec(blocks("docs/python.md", "python")[0])
     assert capsys.readouterr().out.startswith("True")
+
+
+def test_the_navigators_loop_runs(capsys):
+    exec(blocks("docs/navigation.md", "python")[0])
+    assert capsys.readouterr().out.startswith("arrived True")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

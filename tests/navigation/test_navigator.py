@@ -81,6 +81,12 @@ def test_a_goal_that_cannot_be_reached_ends_with_an_answer(fallback):
     assert fly(navigator, PILLAR, points[-1], GOAL)[0].status == "arrived"
 
 
+def test_it_keeps_out_of_zones_that_no_ray_meets():
+    decision, points, _ = fly(Navigator(BOUNDS, CLEAN, zones=PILLAR.obstacles), World())
+    assert decision.status == "arrived"
+    assert path_distance(PILLAR.solids, points, 9.0) >= 2
+
+
 def test_it_leaves_a_start_that_barely_has_the_clearance():
     assert fly(Navigator(BOUNDS, NOISY), PILLAR, (7.95, 14, 2))[0].status == "arrived"
 

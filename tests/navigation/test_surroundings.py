@@ -3,8 +3,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from skeinway import Box, Mesh, Scanner, World
+from skeinway.learning.process import advance, begin
 from skeinway.learning.rays import RAYS, ranges_at
+from skeinway.mission.agents import shipped_policy
 from skeinway.navigation.casting import Simulator
+from skeinway.navigation.pilots import PolicyPilot
 from skeinway.navigation.replanning import FOUND
 from skeinway.navigation.sight import level_rays
 from skeinway.navigation.surroundings import Setup, Surroundings
@@ -99,6 +102,20 @@ def test_the_policy_is_shown_nearly_the_ranges_that_it_was_trained_on():
         for cell in rng.permutation(np.argwhere(lattice.free_table()))[:20]
     ]
     assert np.mean(np.equal(errors, 0)) > 0.9
+
+
+def test_the_pilot_remembers_its_way_as_the_walker_of_training_does():
+    policy, goal = shipped_policy(), np.array([9, 7, 4], np.int32)
+    around = scanned(World(), Setup(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1), [(5, 5, 5)])
+    pilot, walker = (
+        PolicyPilot(policy),
+        begin(np.full(3, 5, np.int32), goal, policy.observer.memory),
+    )
+    pilot.aim(around, tuple(goal))
+    for move in np.random.default_rng(3).integers(26, size=300).tolist():
+        pilot.note(move)
+        walker = advance(walker, MOVES[move])
+        assert all(map(np.array_equal, pilot._walker, walker))
 
 
 def test_nothing_is_seen_through_a_wall():

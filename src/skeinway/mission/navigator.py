@@ -1,5 +1,8 @@
 """The sensing loop with the shipped policy, for a user's own simulator or companion computer."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +14,8 @@ from skeinway.navigation.guide import Guide
 from skeinway.navigation.pilots import PolicyPilot
 from skeinway.navigation.scanner import Scanner
 from skeinway.navigation.surroundings import Setup
+from skeinway.world.obstacles import Obstacle
+from skeinway.world.world import World
 
 _TOLERANCE = 0.1
 """Of a cell."""
@@ -28,6 +33,7 @@ class Navigator(Guide):
             it. By default, a tenth of a cell.
         lead: How far from a waypoint the next may be given, so that the drone need not stop.
         obstacle_speed: The most that obstacles move, as a share of the drone's speed.
+        zones: What no scanner meets and the drone must keep its clearance from: no-fly zones.
         weights: A policy of your own, as `train` wrote it.
         fallback: Whether search takes over when the policy stalls.
     """
@@ -42,6 +48,7 @@ class Navigator(Guide):
         tolerance: float | None = None,
         lead: float = 0.0,
         obstacle_speed: float = 0.0,
+        zones: Iterable[Obstacle] = (),
         weights: Weights | None = None,
         fallback: bool = True,
     ) -> None:
@@ -58,6 +65,9 @@ class Navigator(Guide):
             lead=lead,
             obstacle_speed=obstacle_speed,
         )
+        if known := tuple(zones):
+            space = World(known).airspace(clearance, box=box, margin=setup.tolerance).space
+            setup = replace(setup, known=space)
         super().__init__(setup, PolicyPilot(_policy(weights)), fallback=fallback)
 
     @property

@@ -13,7 +13,7 @@ import numpy as np
 from skeinway.core.arrays import Ints
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec, add, along, dot, norm, row, scale, sub
-from skeinway.learning.rays import RAYS, REACH, Ranges, indices_in
+from skeinway.learning.rays import REACH, STAIRCASES, Ranges
 from skeinway.navigation.chart import (
     BRICK,
     PROVEN,
@@ -204,15 +204,6 @@ def best_dodge(
     return best
 
 
-def _staircases() -> Ints:
-    """The moves along each of the policy's rays: (ray, REACH)."""
-    line = np.arange(REACH + 1)[:, None] * (RAYS / abs(RAYS).max(-1, keepdims=True))[:, None]
-    return indices_in(np.diff(np.sign(line) * np.floor(abs(line) + 0.5), axis=1), MOVES)
-
-
-_STAIRCASES = _staircases()
-
-
 @kernel
 def _is_hidden(view: Viewpoint, sight: Sight, cell: Cell, radius: float) -> bool:
     """Whether every ray towards a cell ends before it, or within `radius` behind it."""
@@ -236,7 +227,7 @@ def fill_ranges(
     for ray in range(len(ranges)):
         cell, count, word = start, 0, 0
         while count < REACH:
-            move = _STAIRCASES[ray, count]
+            move = STAIRCASES[ray, count]
             there = moved(cell, move)
             if not is_inside(chart, there):
                 break

@@ -5,8 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from skeinway.core.arrays import Ints
+from skeinway.core.jit import kernel
 from skeinway.learning.policy import Policy
-from skeinway.learning.process import advance, begin
+from skeinway.learning.process import Walker, begin
 from skeinway.navigation.replanning import FOUND
 from skeinway.navigation.surroundings import Surroundings
 from skeinway.world.lattice import MOVES, Cell
@@ -25,6 +27,21 @@ class Pilot(Protocol):
         """A move is being made, whoever chose it."""
 
 
+@kernel
+def _advance_in_place(cell: Ints, goal: Ints, trail: Ints, closest: Ints, move: int) -> bool:
+    """`process.advance` for one walker's arrays, compiled. True if it came nearest."""
+    gain = 0
+    for axis in range(3):
+        for age in range(trail.shape[1] - 1, 0, -1):
+            trail[axis, age] = trail[axis, age - 1]
+        trail[axis, 0] = cell[axis]
+        cell[axis] += MOVES[move, axis]
+        gain += (goal[axis] - closest[axis]) ** 2 - (goal[axis] - cell[axis]) ** 2
+    for axis in range(3 * (gain > 0)):
+        closest[axis] = cell[axis]
+    return gain > 0
+
+
 class PolicyPilot:
     """A network, until it runs out of patience."""
 
@@ -33,7 +50,8 @@ class PolicyPilot:
 
     def aim(self, around: Surroundings, goal: Cell) -> None:
         ends = np.array([around.cell, goal], np.int32)
-        self._walker = begin(ends[0], ends[1], self._policy.observer.memory)
+        walker = begin(ends[0], ends[1], self._policy.observer.memory)
+        self._walker = walker._replace(closest=ends[0].copy(), moves=0, stalled=0)
 
     def choose(self, around: Surroundings) -> int | None:
         policy = self._policy
@@ -43,7 +61,11 @@ class PolicyPilot:
         return None if move is None else _MOVE_NUMBERS[tuple(move.tolist())]
 
     def note(self, move: int) -> None:
-        self._walker = advance(self._walker, MOVES[move])
+        cell, goal, trail, closest, moves, stalled = self._walker
+        is_nearer = _advance_in_place(cell, goal, trail, closest, move)
+        self._walker = Walker(
+            cell, goal, trail, closest, moves + 1, 0 if is_nearer else stalled + 1
+        )
 
 
 class SearchPilot:

@@ -43,7 +43,9 @@ def fans(columns: int = _COLUMNS) -> Floats:
     azimuth = math.tau * (column + 0.5) / columns
     elevation = math.pi * ((row + 0.25 + column % 2 / 2) / rows - 0.5)
     level = np.cos(elevation)
-    return np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], axis=-1)
+    rays = np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], axis=-1)
+    rays.setflags(write=False)
+    return rays
 
 
 class Scanner:
@@ -82,7 +84,10 @@ class Scanner:
 
 
 def _unit_vectors(directions: ArrayLike) -> Floats:
-    vectors = np.array(directions, np.float64)
+    try:
+        vectors = np.array(directions, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("The scanner's directions must be an array of numbers.") from None
     if vectors.shape[1:] != (3,) or not 0 < len(vectors) <= MOST_RAYS:
         raise InputError(
             f"The scanner's directions must be of shape (ray, 3), with up to {MOST_RAYS:,} rays, "
