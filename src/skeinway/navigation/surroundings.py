@@ -33,6 +33,9 @@ MOST_GROWTH = 0.9
 MOST_CLEARANCE = 16
 """In cells."""
 
+_LEAST_RADIUS = 0.6
+"""In cells. With less, moves slip between the returns from a wall, and search tries every one."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Setup:
@@ -96,7 +99,8 @@ class Setup:
     def radius(self) -> float:
         """The distance from obstacles within which the chart bars moves."""
         length = self._diagonal + self.tolerance
-        return self.scanner.stretch * (berth(self.shield, length) + self.obstacle_speed * length)
+        kept = berth(self.shield, length) + self.obstacle_speed * length
+        return self.scanner.stretch * max(kept, _LEAST_RADIUS * self.cell)
 
     @property
     def room(self) -> float:
