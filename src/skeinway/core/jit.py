@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from skeinway.core.cache import cache_folder
+from skeinway.core import kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,16 +33,11 @@ def source_hash(file: Path) -> str:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    folder = cache_folder("kernels") / source_hash(Path(function.__code__.co_filename))
-    # Numba reads the folder once, as it decorates; the user's own kernels keep theirs.
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        decorate = numba.njit(
-            cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-        )
-        return cast(Function, decorate(function))
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = decorate(function)
+    version = source_hash(Path(function.__code__.co_filename))
+    compiled._cache = kernel_cache.KernelCache(function, version)
+    return cast(Function, compiled)
 
 
 def plain_int(value: int) -> int:
