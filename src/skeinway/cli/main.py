@@ -1,8 +1,10 @@
 """The commands, and what becomes of their errors. Each command imports what it needs itself."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Annotated, Any
 
@@ -43,7 +45,8 @@ def main(
 ) -> None:
     """Plan safe, flyable 3D trajectories for one drone or a formation.
 
-    Exit status: 0 done and safe; 1 no safe flight, or a limit is broken; 2 bad input.
+    Exit status: 0 done and safe; 1 no safe flight, or a limit is broken; 2 bad input, or a
+    fault such as a full disk; 130 interrupted.
     """
 
 
@@ -54,14 +57,39 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
 
         try:
             with announcing_compilation():
-                command(**arguments)
-        except SkeinwayError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            if arguments.get("as_json"):
-                print(json.dumps({"verified": False, "error": str(error)}))
-            raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+                try:
+                    command(**arguments)
+                finally:
+                    sys.stdout.flush()
+        except (SkeinwayError, OSError, MemoryError) as error:
+            _report(error, as_json=bool(arguments.get("as_json")))
+            is_verdict = isinstance(error, SkeinwayError) and not isinstance(error, InputError)
+            raise typer.Exit(1 if is_verdict else 2) from None
 
     return run
+
+
+def _report(error: Exception, *, as_json: bool) -> None:
+    message = _cause(error)
+    print(f"Error: {message}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    try:
+        if as_json:
+            print(json.dumps({"verified": False, "error": message}))
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and print a traceback.
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case MemoryError():
+            return "There is not enough memory. Use a smaller map or fleet, or a larger machine."
+        case BrokenPipeError():
+            return "Standard output was closed before all was printed."
+        case OSError(strerror=str(cause), filename=file):
+            return f"{cause}: '{file}'." if file else f"{cause}."
+    return str(error)
 
 
 for _command in (init, plan, check, export, view, train, study):

@@ -2,11 +2,13 @@
 
 import multiprocessing
 import os
+import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from multiprocessing.connection import Connection, wait
+from typing import Any
 
 from skeinway.core.errors import InputError
 
@@ -22,13 +24,27 @@ def open_executor(
     return _cluster(scheduler)
 
 
+class _Pool(ProcessPoolExecutor):
+    """Its workers never hear the Ctrl-C that a terminal sends to all. The study ends them."""
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        if not hasattr(signal, "pthread_sigmask"):
+            return super().submit(function, *args, **kwargs)
+        # This is where a worker starts, and it inherits the mask.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return super().submit(function, *args, **kwargs)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 @contextmanager
 def _local_processes(workers: int | None) -> Iterator[Executor]:
     """They are spawned, because a fork of a process in which JAX has started may deadlock."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(workers or cores, context, _end_with, (lifeline,))
+    pool = _Pool(workers or cores, context, _end_with, (lifeline,))
     try:
         yield pool
         pool.shutdown()
