@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from skeinway.cli.main import app
+from tests.faults import contents
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 YARD = """
@@ -34,14 +35,6 @@ def plan(tmp_path):
         return run("plan", tmp_path / "mission.yaml", "-o", tmp_path / "out", *options)
 
     return plan
-
-
-def contents(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
@@ -120,7 +113,7 @@ def test_the_report_and_exports_belong_to_their_run(plan, tmp_path):
     assert contents(out) == first
     plan(YARD, "--no-report")
     assert contents(out / "previous") == first
-    assert {path.name for path in out.iterdir()} == {"flight.skyc", "summary.json", "previous"}
+    assert {path.name for path in out.glob("[!.]*")} == {"flight.skyc", "summary.json", "previous"}
 
 
 @pytest.mark.parametrize(

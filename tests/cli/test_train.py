@@ -37,7 +37,7 @@ def train(arguments):
 
 
 def output(folder):
-    return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    return {path.name: path.read_bytes() for path in (folder / "out").glob("[!.]*")}
 
 
 def test_training_writes_a_curve_and_weights_that_the_seed_decides(folder):

@@ -37,11 +37,11 @@ def test_a_broken_limit_of_the_mission_is_reported_with_status_1(planned, tmp_pa
     ],
 )
 def test_bad_input_exits_with_2_and_touches_nothing(planned, flight, output, cause):
-    before = {path: path.read_bytes() for path in planned.iterdir()}
+    before = {path: path.read_bytes() for path in planned.glob("[!.]*")}
     result = run("view", planned / flight, "-o", planned / output)
     assert result.exit_code == 2
     assert cause in result.stderr
-    assert {path: path.read_bytes() for path in planned.iterdir()} == before
+    assert {path: path.read_bytes() for path in planned.glob("[!.]*")} == before
 
 
 def test_the_report_needs_neither_matplotlib_nor_jax(planned, tmp_path):

@@ -40,4 +40,4 @@ def test_a_doubtful_cell_is_named(text, cause):
 
 def test_another_encoding_is_named():
     with pytest.raises(InputError, match="not UTF-8"):
-        read_rows("a,b".encode("utf-16"), "The file")
+        read_rows("a,é".encode("cp1252"), "The file")

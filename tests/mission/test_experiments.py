@@ -20,6 +20,7 @@ from skeinway.learning.course import query_courses
 from skeinway.learning.training import Trainer
 from skeinway.mission import experiments
 from skeinway.mission.experiments import CHECKPOINT
+from tests.faults import contents
 from tests.learning.lattices import GOAL, START, always, walled
 
 
@@ -90,7 +91,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_tidies_up(unbroken, folder):
     assert encode_weights(resumed.final, {}) == encode_weights(unbroken[1].final, {})
     for ours, theirs in zip(resumed.curve, unbroken[1].curve, strict=True):
         assert ours._replace(seconds=0) == theirs._replace(seconds=0)
-    assert {file.name for file in folder.iterdir()} == {weights, "curve.csv"}
+    assert set(contents(folder)) == {weights, "curve.csv"}
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_a_run_that_diverges_leaves_no_checkpoint_in_the_way(folder, monkeypatch
     monkeypatch.setattr(Trainer, "run_round", diverge)
     with pytest.raises(NoFlightError):
         skeinway.train(MISSION, RECIPE, folder, resume=True)
-    assert not list(folder.iterdir())
+    assert not contents(folder)
 
 
 @pytest.mark.parametrize(

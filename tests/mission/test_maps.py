@@ -11,12 +11,12 @@ import pytest
 import rasterio
 import trimesh
 from pyproj import CRS, Geod, Transformer
-from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 import skeinway
 from skeinway import InputError, Location, load_world
 from skeinway.cli.main import app
+from skeinway.formats.yaml import parse_yaml
 from skeinway.world.cells import STEP, columns_under
 from skeinway.world.standing import ground_under_outlines
 from skeinway.world.voxels import runs_in, voxel_boxes
@@ -313,7 +313,7 @@ def test_the_suggested_position_is_near_and_accepted(end, form):
     with pytest.raises(InputError, match="nearest place for the whole formation") as error:
         plan([7, 1, 0 if end == "pads" else 10])
     forms = [
-        YAML().load(each)
+        parse_yaml(each.encode(), "It")
         for each in re.search(r"is (\[.*\]), or (.*)\.", str(error.value)).groups()
     ]
     assert math.dist(forms[0][:2], (14.25, 1)) < 1

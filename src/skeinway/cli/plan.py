@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,25 +44,26 @@ def plan(
     """Plan a mission, check it, and write the flight, a report and a summary."""
     from skeinway.cli.console import progress_bars
     from skeinway.mission import planning
-    from skeinway.mission.folder import replace_output, require_folder
+    from skeinway.mission.folder import replace_output, require_output_folder
     from skeinway.mission.loading import load_mission
     from skeinway.mission.result import NOT_LAUNCHABLE, failure_summary, format_names
 
-    require_folder(output)
-    names = format_names(formats or ())
-    loaded = load_mission(mission)
-    try:
-        with progress_bars() as progress:
-            result = planning.plan(loaded, planner=planner, weights=weights, progress=progress)
-            result = result.with_exports(names, progress)
-    except NoFlightError as error:
-        print(f"No safe flight. {error}", file=sys.stderr)
-        summary = failure_summary(loaded, error)
-        replace_output(output, {}, summary)
-        if as_json:
-            print(json.dumps(summary))
-        raise typer.Exit(1) from None
-    written = result.save(output, report=not no_report)
+    require_output_folder(output)
+    with _disowning_any_flight_in(output):
+        names = format_names(formats or ())
+        loaded = load_mission(mission)
+        try:
+            with progress_bars() as progress:
+                result = planning.plan(loaded, planner=planner, weights=weights, progress=progress)
+                result = result.with_exports(names, progress)
+        except NoFlightError as error:
+            summary = failure_summary(loaded, error)
+            print(f"No safe flight. {error}", file=sys.stderr)
+            replace_output(output, {}, summary)
+            if as_json:
+                print(json.dumps(summary))
+            raise typer.Exit(1) from None
+        written = result.save(output, report=not no_report)
     print(json.dumps(result.summary) if as_json else _describe(result, written))
     if not result.launchable:
         print(
@@ -68,6 +71,18 @@ def plan(
             "start at z = 0 with a takeoff step and end with a land step.",
             file=sys.stderr,
         )
+
+
+@contextmanager
+def _disowning_any_flight_in(folder: Path) -> Iterator[None]:
+    from skeinway.mission.folder import holds_flight
+
+    try:
+        yield
+    except Exception as error:
+        if holds_flight(folder):
+            error.add_note(f"The flight in '{folder}' is not this mission's answer.")
+        raise
 
 
 def _describe(result: "Result", written: list[Path]) -> str:

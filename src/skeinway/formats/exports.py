@@ -43,10 +43,16 @@ class Export(dict[str, bytes]):
         Several files are numbered. A path ending in .csv takes one drone's file, not zipped.
         """
         from skeinway.formats.files import write_atomically
+        from skeinway.formats.folders import held
 
         files = self._placed(Path(path))
-        for file, data in files.items():
-            write_atomically(file, data)
+        first, *others = files
+        if not others:
+            write_atomically(first, files[first])
+            return [first]
+        order = [*others, first]  # The first file alone could be taken for the whole fleet.
+        with held(first.parent, "export") as folder:
+            folder.replace(order, folder.stage({file.name: files[file] for file in order}))
         return list(files)
 
     def _placed(self, path: Path) -> dict[Path, bytes]:

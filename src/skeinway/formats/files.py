@@ -1,21 +1,36 @@
 """Reading and writing whole files, with errors that name the file and the cause."""
 
+import codecs
 import gc
+import glob
 import os
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
+from jiter import from_json
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
 
 from skeinway.core.errors import InputError
 
 MEGABYTE = 1 << 20
 
+_UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_ABANDONED_AFTER = 600.0
+"""Seconds after which a partial file is that of a process which was killed."""
+
 Value = TypeVar("Value")
+
+
+def located(folder: Path, name: str) -> Path:
+    """The file that a mission in `folder` names, as it is typed on any system."""
+    if not os.path.lexists(folder / name):
+        name = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111, since Path's may raise.
+    return folder / name
 
 
 def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
@@ -23,7 +38,7 @@ def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
     file = Path(path)
     try:
         if not file.exists():
-            raise InputError(f"The {what} '{file}' does not exist. Check the path.")
+            raise InputError(f"The {what} '{file}' does not exist. {_hint(file)}")
         if not file.is_file():
             kind = "a folder" if file.is_dir() else "a device or a pipe"
             raise InputError(f"The {what} '{file}' is {kind}. Name a file.")
@@ -38,22 +53,40 @@ def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
         raise InputError(f"Cannot read the {what} '{file}': {error.strerror}.") from error
 
 
+def _hint(missing: Path) -> str:
+    """Another system may have found the file in spite of its letter case or its accents."""
+    names = {path.name.casefold(): path.name for path in missing.parent.glob("*")}
+    nearest = get_close_matches(missing.name.casefold(), names, n=1, cutoff=0.85)
+    return f"Did you mean '{names[nearest[0]]}'?" if nearest else "Check the path."
+
+
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
     """Write a file in an existing folder so that it is either whole or as it was before."""
-    file = Path(path)
-    partial = file.parent / f".{file.name}.{secrets.token_hex(4)}.partial"
+    file = Path(os.path.realpath(path))
+    prefix = f".{file.name:.50}."
+    partial = file.parent / f"{prefix}{secrets.token_hex(4)}.partial"
     try:
-        stream = partial.open("xb")
+        if file.exists() and not file.is_file():
+            raise InputError(f"Cannot write '{path}': it is a folder, a device or a pipe.")
         try:
-            with stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
+            write_durably(partial, data)
             partial.replace(file)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write '{file}': {error.strerror}.") from error
+        raise InputError(f"Cannot write '{path}': {error.strerror}.") from error
+    with suppress(OSError):
+        for other in file.parent.glob(f"{glob.escape(prefix)}????????.partial"):
+            if time.time() - other.stat().st_mtime > _ABANDONED_AFTER:
+                other.unlink()
+
+
+def write_durably(file: Path, data: bytes) -> None:
+    """Create a file, and return once it is on the disk."""
+    with file.open("xb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 @contextmanager
@@ -72,19 +105,26 @@ def collector_paused() -> Iterator[None]:
 
 
 def decode_text(data: bytes, subject: str) -> str:
-    """UTF-8 text. `subject` opens the message of an error, such as "The map 'a.json'"."""
+    """UTF-8 text, or UTF-16 behind its mark. `subject` opens the message of an error."""
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{subject} is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def as_utf8(data: bytes, subject: str) -> bytes:
+    """A text file without its byte-order mark. One that has none is left as it is."""
+    if data.startswith(_UTF_16):
+        return decode_text(data, subject).encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
 def parse_json(data: bytes, subject: str) -> Any:
-    """JSON in UTF-8. `subject` opens the message of an error."""
-    text = decode_text(data, subject)
+    """A repeated key is an error. `subject` opens the message, such as "The map 'a.json'"."""
     try:
-        return from_json(text)
+        return from_json(as_utf8(data, subject), catch_duplicate_keys=True)
     except ValueError as error:
+        decode_text(data, subject)  # It names a wrong encoding, if that is the cause.
         raise InputError(f"{subject} is not valid JSON: {error}.") from error
 
 

@@ -101,10 +101,13 @@ def decode_npz(archive: Zip) -> Flight:
     flight = _curves(arrays) if "controls" in arrays else _samples(arrays)
     origin = Location(*arrays.get("origin", _NUMBERS, 2).tolist()) if "origin" in arrays else None
     require_on_earth(origin)
+    limits = arrays.labelled("limit_names", "limit_values")
+    if len(dict(limits)) < len(limits):
+        raise InputError("its 'limit_names' name a limit twice.")
     return replace(
         flight,
         origin=origin,
-        declared=dict(arrays.labelled("limit_names", "limit_values")),
+        declared=dict(limits),
         lights=_lights(arrays, flight.drones) if "light_first" in arrays else None,
         cues=tuple(Cue(*cue) for cue in arrays.labelled("cue_names", "cue_times")),
         highest_pad=float(arrays.get("highest_pad", _NUMBERS)) if "highest_pad" in arrays else None,

@@ -10,7 +10,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Lights, unless_white
 from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
-from skeinway.formats.files import collector_paused, read_bytes
+from skeinway.formats.files import as_utf8, collector_paused, read_bytes
 from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.npz import decode_npz
 from skeinway.formats.sampled_csv import decode_csv
@@ -24,7 +24,7 @@ from skeinway.formats.zips import MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES, Zip, gun
 _ZIP, _GZIP = b"PK", b"\x1f\x8b"
 _ZIP_SUFFIXES = (".skyc", ".zip", ".npz")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{|<|QGC WPL|)", re.IGNORECASE)
+_OPENING = re.compile(rb"\s*(\{|<|QGC WPL|)", re.IGNORECASE)
 _KNOWN = ".skyc, show.json, CSV (a file, a folder or a ZIP), .npz, .plan, WPL, KML and GeoJSON"
 
 
@@ -36,7 +36,7 @@ def decode_flight(data: bytes, name: str, origin: Location | None = None) -> Fli
     """
     try:
         if data.startswith(_GZIP):
-            return _decode(gunzip(data), Path(name.removesuffix(".gz")), origin)
+            return _decode(gunzip(data), Path(re.sub(r"(?i)\.gz$", "", name)), origin)
         return _decode(data, Path(name), origin)
     except InputError as error:
         raise InputError(f"Cannot read the flight '{name}': {error}") from error
@@ -61,6 +61,7 @@ def _decode(data: bytes, path: Path, origin: Location | None) -> Flight:
         return _zipped(Zip(data))
     if len(data) > MAX_MEMBER_BYTES:
         raise InputError(f"it is {len(data):,} bytes of text; the limit is {MAX_MEMBER_BYTES:,}.")
+    data = as_utf8(data, "it")
     opening = match[1].upper() if (match := _OPENING.match(data)) else b""
     if opening == b"<":
         return flight_of_traces(kml.decode_kml(data), origin)

@@ -262,7 +262,10 @@ def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:
     declared = {name: own[name] for name in _OWN_LIMITS if name in own}
     # Early exports spell the keys `min_distance`, and so on.
     validation = _setting(archive, show, "settings.validation", dict[str, Any]) or {}
-    values = {key.replace("_", "").lower(): value for key, value in validation.items()}
+    values: dict[str, Any] = {}
+    for key, value in validation.items():
+        if values.setdefault(key.replace("_", "").lower(), value) != value:
+            raise InputError(f"it gives the limit '{key}' twice, in two spellings.")
     for name, key in _VALIDATION_KEYS.items():
         value = values.get(key.lower())
         if value is None:

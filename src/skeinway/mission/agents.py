@@ -18,6 +18,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.jit import source_hash
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.files import write_atomically
+from skeinway.formats.folders import HeldFolder
 from skeinway.formats.weights import encode_weights, read_weights
 from skeinway.learning.course import Courses, query_courses
 from skeinway.learning.policy import Policy
@@ -129,34 +130,9 @@ def _encode(training: "Training", recipe: Recipe, seed: int) -> bytes:
     return encode_weights(training.policy, record)
 
 
-def require_writable(folder: Path) -> None:
-    """Refuse a folder that `save_training` could not write to, before any time goes on training."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not existing.is_dir():
-        raise InputError(f"The output needs '{existing}' as a folder, but it is a file.")
-    if not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"Cannot write to '{existing}'. Choose another folder.")
-    for file in (folder / WEIGHTS, folder / CURVE):
-        if file.is_dir():
-            raise InputError(f"The output needs '{file}' as a file, but it is a folder.")
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to '{folder}': {error.strerror}.") from error
-
-
-def save_training(training: "Training", recipe: Recipe, seed: int, folder: Path) -> list[Path]:
-    """Write the weights and the learning curve, each atomically, and return their paths."""
+def save_training(training: "Training", recipe: Recipe, seed: int, folder: HeldFolder) -> None:
+    """Write the weights and their learning curve, in place of any earlier pair."""
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([training.kept._fields, *training.curve])
-    files = {
-        folder / WEIGHTS: _encode(training, recipe, seed),
-        folder / CURVE: table.getvalue().encode(),
-    }
-    make_folder(folder)
-    for path, data in files.items():
-        write_atomically(path, data)
-    return list(files)
+    files = {WEIGHTS: _encode(training, recipe, seed), CURVE: table.getvalue().encode()}
+    folder.replace([folder.path / name for name in files], folder.stage(files))

@@ -12,16 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.progress import Progress, silent
+from skeinway.formats.folders import held, require_folder
 from skeinway.formats.recipes import load_recipe
 from skeinway.formats.tensorboard import require_tensorboard, tensorboard_log
 from skeinway.learning.course import Courses, query_courses, random_courses
 from skeinway.learning.recipes import Recipe
-from skeinway.mission.agents import (
-    keep_compiled_loops,
-    make_folder,
-    require_writable,
-    save_training,
-)
+from skeinway.mission.agents import CURVE, WEIGHTS, keep_compiled_loops, save_training
 from skeinway.mission.model import Mission
 from skeinway.mission.planning import training_query
 
@@ -60,21 +56,22 @@ def train(
     if folder is None and (resume or tensorboard):
         raise InputError("'resume' and 'tensorboard' need a folder. Give one.")
     if folder is not None:
-        require_writable(Path(folder))
+        require_folder(Path(folder), [WEIGHTS, CURVE])
     if tensorboard:
         require_tensorboard()
     find_device(device)
     run = {"recipe": recipe.description(), "seed": seed, "device": str(device)}
     run["reward_hash"] = checked_terms_hash(recipe.reward)
     run["mission_hash"], courses = _problem(recipe, mission, seed, progress)
-    snapshot = None if folder is None else _snapshot(Path(folder) / CHECKPOINT, run, resume)
     keep_compiled_loops()
-    trainer = Trainer(recipe, courses(), seed, device, snapshot)
     if folder is None:
-        return trainer.finish(progress)
-    training = _finish_in(Path(folder), trainer, run, tensorboard, progress)
-    save_training(training, recipe, seed, Path(folder))
-    _discard_checkpoint(Path(folder))
+        return Trainer(recipe, courses(), seed, device, None).finish(progress)
+    with held(Path(folder), "train", wait=False) as output:
+        snapshot = _snapshot(output.path / CHECKPOINT, run, resume)
+        trainer = Trainer(recipe, courses(), seed, device, snapshot)
+        training = _finish_in(output.path, trainer, run, tensorboard, progress)
+        save_training(training, recipe, seed, output)
+        _discard_checkpoint(output.path)
     return training
 
 
@@ -124,7 +121,6 @@ def _finish_in(
 ) -> "Training":
     from skeinway.formats.checkpoint import write_checkpoint
 
-    make_folder(folder)
     due = 0.0
 
     def after_round() -> None:

@@ -18,6 +18,7 @@ from skeinway.fleet.shapes import SHAPES, shape_offsets
 from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.staging import SOUTH, Figure, stage
 from skeinway.fleet.surfaces import Cloud
+from skeinway.formats.files import located
 from skeinway.formats.formation_csv import read_formation
 from skeinway.mission.sections import Length, Number, Section, one_of
 
@@ -173,7 +174,7 @@ def figure_for(
     if name in SHAPES and not section.size:
         figure = Figure(shape_offsets(name, count, room.spacing), None, np.ones(count, bool))
     elif name == "csv":
-        cloud, upright = _formation(folder / str(section.file))
+        cloud, upright = _formation(located(folder, str(section.file)))
         if not section.size and not section.spacing:
             cloud, room = _as_drawn(cloud, count, room)
         figure = stage(cloud, count, room, dark=dark)
@@ -193,7 +194,7 @@ def _box(size: tuple[float, ...]) -> Floats:
 
 
 def _shape(section: ShapeSection, folder: Path) -> Shape:
-    file = folder / (section.file or "")
+    file = located(folder, section.file or "")
     match section.shape_name:
         case "grid":
             return Rectangle()
@@ -206,7 +207,8 @@ def _shape(section: ShapeSection, folder: Path) -> Shape:
         case "text":
             from skeinway.formats.lettering import read_text
 
-            return read_text(str(section.text), folder / section.font if section.font else None)
+            font = located(folder, section.font) if section.font else None
+            return read_text(str(section.text), font)
         case "svg":
             from skeinway.formats.svg import read_svg
 

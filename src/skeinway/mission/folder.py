@@ -8,7 +8,7 @@ from typing import Any
 
 from skeinway.core.errors import InputError
 from skeinway.formats.exports import SUFFIXES
-from skeinway.formats.files import write_atomically
+from skeinway.formats.folders import held, require_folder, swap
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -17,11 +17,10 @@ PREVIOUS = "previous"
 _FLIGHT = re.compile(rf"flight(-\d+)?({'|'.join(map(re.escape, SUFFIXES.values()))})")
 
 
-def require_folder(folder: Path) -> None:
+def require_output_folder(folder: Path) -> None:
     """Refuse a path that cannot become an output folder, before time is spent on planning."""
-    for path in (folder / PREVIOUS, folder, *folder.parents):
-        if path.exists() and not path.is_dir():
-            raise InputError(f"The output needs '{path}' as a folder, but it is a file.")
+    require_folder(folder, [SUMMARY])
+    require_folder(folder / PREVIOUS)
 
 
 def archive_files(archives: Sequence[bytes]) -> dict[str, bytes]:
@@ -30,44 +29,61 @@ def archive_files(archives: Sequence[bytes]) -> dict[str, bytes]:
     return {f"flight{n}.skyc": data for n, data in zip(numbers, archives, strict=True)}
 
 
+def holds_flight(folder: Path) -> bool:
+    return any(path.suffix == SUFFIXES["skyc"] for path in _output_in(folder))
+
+
 def replace_output(
     folder: Path, contents: Mapping[str, bytes], summary: Mapping[str, Any]
 ) -> list[Path]:
-    """Write a run's files, the summary last, and return their paths. A failure has no contents."""
-    require_folder(folder)
-    files = {folder / name: data for name, data in contents.items()}
-    files[folder / SUMMARY] = (json.dumps(summary, indent=2) + "\n").encode()
-    earlier = _output_in(folder)
-    if set(earlier) == set(files) and all(path.read_bytes() == files[path] for path in earlier):
-        return list(files)
-    has_flight = any(path.suffix == SUFFIXES["skyc"] for path in earlier)
-    for name in contents:
-        if (folder / name).exists() and not (has_flight and folder / name in earlier):
-            raise InputError(
-                f"'{folder / name}' is not from an earlier plan, and would be lost. "
-                "Move it, or choose another folder."
-            )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if has_flight:  # So a failure's summary never displaces the flight in previous/.
-            _retire(folder)
-    except OSError as error:
-        raise InputError(f"Cannot write to '{folder}': {error.strerror}.") from error
-    for path, data in files.items():
-        write_atomically(path, data)
-    return list(files)
+    """Write a run's files, and return their paths. A failure has no contents.
+
+    At every instant the earlier run is whole, here or in previous/.
+    """
+    require_output_folder(folder)
+    files = {**contents, SUMMARY: (json.dumps(summary, indent=2) + "\n").encode()}
+    with held(folder, "plan") as output:
+        earlier = _output_in(folder)
+        is_remnant = output.was_cut_short and folder / SUMMARY not in earlier
+        is_kept = holds_flight(folder) and not is_remnant
+        if not (is_kept or is_remnant):  # A failure's summary never displaces previous/.
+            earlier = [path for path in earlier if _is_summary(path)]
+        _refuse_to_overwrite([folder / name for name in files], earlier)
+        if not _are_equal(earlier, files):
+            staged = output.stage({name: files[name] for name in sorted(files, key=_turn)})
+            if is_kept:
+                kept = output.stage({path.name: path for path in earlier})
+                (folder / PREVIOUS).mkdir(exist_ok=True)
+                swap(folder / PREVIOUS, _output_in(folder / PREVIOUS), kept)
+            output.replace(earlier, staged)
+    return [folder / name for name in files]
+
+
+def _turn(name: str) -> tuple[bool, bool, bool, str]:
+    """The order of arrival. A fleet's first file follows its second, which nobody takes for all."""
+    return name == SUMMARY, name == REPORT, name.startswith("flight-1."), name
 
 
 def _output_in(folder: Path) -> list[Path]:
-    """The files of a run, the summary first. Anything else in the folder is the user's."""
-    flights = sorted(path for path in folder.glob("flight*") if _FLIGHT.fullmatch(path.name))
-    return [path for path in (folder / SUMMARY, *flights, folder / REPORT) if path.is_file()]
+    """The files of a run, as they arrived. Anything else in the folder is the user's."""
+    names = [path.name for path in folder.glob("flight*") if _FLIGHT.fullmatch(path.name)]
+    paths = (folder / name for name in sorted([*names, REPORT, SUMMARY], key=_turn))
+    return [path for path in paths if path.is_file()]
 
 
-def _retire(folder: Path) -> None:
-    """Move an earlier run to previous/, in place of the one there."""
-    (folder / PREVIOUS).mkdir(exist_ok=True)
-    for path in _output_in(folder / PREVIOUS):
-        path.unlink()
-    for path in _output_in(folder):
-        path.replace(folder / PREVIOUS / path.name)
+def _is_summary(path: Path) -> bool:
+    return path.name == SUMMARY and b'"launchable"' in path.read_bytes()
+
+
+def _refuse_to_overwrite(paths: Sequence[Path], earlier: Sequence[Path]) -> None:
+    for path in paths:
+        if path.exists() and path not in earlier:
+            raise InputError(
+                f"'{path}' is not from an earlier plan, and would be lost. "
+                "Move it, or choose another folder."
+            )
+
+
+def _are_equal(paths: Sequence[Path], files: Mapping[str, bytes]) -> bool:
+    names = {path.name for path in paths}
+    return names == files.keys() and all(path.read_bytes() == files[path.name] for path in paths)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skeinway.core.errors import InputError
+from skeinway.formats.files import located
 from skeinway.formats.flights import load_flight
 from skeinway.mission.moving_schema import (
     MovingBox,
@@ -33,8 +34,9 @@ def with_moving_entries(world: World, entries: Sequence[MovingEntry], folder: Pa
 def _obstacle(section: Section, label: str, world: World, folder: Path) -> MovingObstacle:
     if isinstance(section, ShowSection):
         name = f"{label} ({section.name or Path(section.file[0]).name})"
+        files = [located(folder, file) for file in section.file]
         try:
-            flight = load_flight(*(folder / file for file in section.file), origin=world.origin)
+            flight = load_flight(*files, origin=world.origin)
         except InputError as error:
             raise InputError(f"In {label}: {error}") from error
         return OtherShow(flight, section.start, name, clearance=section.clearance)

@@ -38,7 +38,7 @@ def _is_mission(path: Path) -> bool:
     if path.suffix.lower() != ".json" or not path.is_file():
         return path.suffix.lower() in (".yaml", ".yml")
     with path.open("rb") as stream:
-        start = stream.read(_SNIFF)
+        start = stream.read(_SNIFF).replace(b"\0", b"")  # Which leaves the letters of UTF-16.
     return b'"type"' not in start and (b'"fleet"' in start or b'"world"' in start)
 
 

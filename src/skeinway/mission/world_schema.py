@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from skeinway.formats.files import located
 from skeinway.formats.layers import MapFile
 from skeinway.mission.places import Place, Site
 from skeinway.mission.sections import Length, Number, Section, Triple, one_of
@@ -31,7 +32,7 @@ class MapEntry(Section):
     clearance: Distance | None = None
 
     def within(self, folder: Path) -> MapFile:
-        return MapFile(folder / self.file, **self.model_dump(exclude={"file"}))
+        return MapFile(located(folder, self.file), **self.model_dump(exclude={"file"}))
 
 
 class SolidSection(Section):

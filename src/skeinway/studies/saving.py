@@ -3,16 +3,20 @@
 import base64
 import csv
 import io
+import json
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import jinja2
 
-from skeinway.formats.files import write_atomically
+from skeinway.formats.folders import held
 from skeinway.studies.estimates import Estimate
 from skeinway.studies.findings import Findings, Plot, Row, headings_of
 
 PAGE = "study.html"
+LIST = "study-files.json"
+"""The names of a study's files, by which the next study in the folder knows what to remove."""
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("skeinway.studies", "."),
@@ -22,7 +26,7 @@ _TEMPLATES = jinja2.Environment(
 
 
 def save_findings(findings: Findings, folder: Path) -> None:
-    """Write each file atomically, in a folder that exists."""
+    """Write the files in place of those of an earlier study, the page last."""
     tables = [findings.claims, *findings.tables]
     sheets = {table.name: table.rows for table in tables} | findings.data
     pictures = {plot.name: _png(plot) for plot in findings.plots}
@@ -30,8 +34,17 @@ def save_findings(findings: Findings, folder: Path) -> None:
     page = _TEMPLATES.get_template(PAGE).render(findings=findings, tables=tables, pictures=inline)
     files = {f"{name}.csv": _csv(rows) for name, rows in sheets.items()}
     files |= {f"{name}.png": picture for name, picture in pictures.items()}
-    for name, data in (files | {PAGE: page.encode()}).items():
-        write_atomically(folder / name, data)
+    files[PAGE] = page.encode()
+    with held(folder, "study") as output:
+        staged = output.stage({LIST: json.dumps(list(files), indent=1).encode()} | files)
+        output.replace(_listed(folder), staged)
+
+
+def _listed(folder: Path) -> list[Path]:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        names = json.loads((folder / LIST).read_bytes())
+        return [folder / Path(name).name for name in names]
+    return [folder / PAGE]
 
 
 def _png(plot: Plot) -> bytes:
