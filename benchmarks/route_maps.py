@@ -108,13 +108,14 @@ def _pairs(points):
 def write_city(buildings, folder):
     """A mission from corner to corner of a GeoJSON city, below the roofs of a third of it.
 
-    Houses and towers stand askew on plots of 30 m, in blocks of four by four.
+    Houses and towers stand askew on plots of 11.5 m, in blocks of four by four. At that, 100,000
+    fit within the reach of a show file.
     """
     random, side = np.random.default_rng(0), math.ceil(math.sqrt(buildings))
     plots = np.array(np.divmod(np.arange(buildings), side)).T
-    centres = 30.0 * plots + 12.0 * (plots // 4) + random.uniform(-3, 3, (buildings, 2))
+    centres = 11.5 * plots + 4.5 * (plots // 4) + random.uniform(-1, 1, (buildings, 2))
     ring = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
-    corners = random.uniform(7, 14, (buildings, 1, 2)) * ring @ (1, 1j)
+    corners = random.uniform(2.5, 5, (buildings, 1, 2)) * ring @ (1, 1j)
     outlines = centres[:, None] + _pairs(
         corners * np.exp(1j * random.normal(0, 0.15, (buildings, 1)))
     )
@@ -136,7 +137,7 @@ def write_city(buildings, folder):
             "maps": ["city.geojson"],
             "bounds": [[-far, -far, 0], [far, far, 40]],
         },
-        "limits": {"clearance": 3, "ceiling": 40},
+        "limits": {"clearance": 1.5, "ceiling": 40},
         "fleet": {"at": [10 - far, 10 - far, 10]},
         "steps": [{"fly": {"to": [far - 10, far - 10, 10]}}],
     }

@@ -114,5 +114,5 @@ def dijkstra3d_routes(file, queries):
     for start, goal in queries:
         ends = tuple(map(int, start)), tuple(map(int, goal))
         began = time.process_time()
-        path = dijkstra3d.dijkstra(field, *ends, compass=True, anisotropy=(1, 1, 1))
+        path = dijkstra3d.dijkstra(field, *ends, compass=True, compass_norm=1, anisotropy=(1, 1, 1))
         yield path.astype(np.float64), time.process_time() - began

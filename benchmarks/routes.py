@@ -185,9 +185,11 @@ def city(options):
                 arguments = ["plan", mission, "-o", Path(scratch, planner), "--planner", planner]
                 seconds, megabytes, output = command([*arguments, "--json"], cache_folder(""))
                 summary = json.loads(output)
+                (leg,) = summary["legs"]
                 print(
                     f"{buildings:,} buildings, {planner}: {seconds:.1f} s and {megabytes:.0f} MB; "
-                    f"verified: {summary['verified']}; {summary['legs']}"
+                    f"verified: {summary['verified']}; "
+                    f"{leg['length_m']:.1f} m by {leg['planner']}"
                 )
 
 

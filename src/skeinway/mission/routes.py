@@ -71,11 +71,10 @@ def find_route(
 
 
 def _point(position: Position, name: str) -> Floats:
-    fault = InputError(f"The {name} must be three finite numbers, not {position!r}.")
     try:
         point = np.array(position, np.float64)
     except (TypeError, ValueError):
-        raise fault from None
+        point = np.empty(0)
     if point.shape != (3,) or not np.isfinite(point).all():
-        raise fault
+        raise InputError(f"The {name} must be three finite numbers, not {position!r}.")
     return point

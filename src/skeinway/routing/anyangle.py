@@ -18,7 +18,7 @@ from skeinway.core.paths import (
     segment_lengths,
     without_repeats,
 )
-from skeinway.core.vectors import Vec, as_vec
+from skeinway.core.vectors import Vec, as_vec, sub
 from skeinway.routing.shortening import shorten
 from skeinway.search.cells import Grain
 from skeinway.search.cutoff import is_cut_off, no_route
@@ -50,6 +50,10 @@ _DETOUR = 1.3
 _SHORTCUT = 0.9
 _WIDENING = 3
 _PASSAGE_CELLS = 1 << 14
+_LONG_ROUTE = 100
+"""In plots: the side of the square that each piece has to itself, on average."""
+_FAIR = 1.03
+"""A long route within this ratio of its chord is not looked for anew."""
 _FEW_BENDS = 3
 _BEND_SPACING = 1 / 40
 """Corners nearer together than this share of a part count as one bend."""
@@ -65,44 +69,45 @@ def any_angle_route(
     ends, finest = (as_vec(start), as_vec(goal)), float(finest or _FINEST_CELL)
     if sees(space, *ends):
         return np.array(ends)
-    points, size, is_proven = _first_route(space, *ends, finest, _MOST_CELLS)
+    points, size, is_proven = _first_route(space, *ends, (math.inf, finest), _MOST_CELLS)
     if points is None:
         doubt = f"A passage too narrow for cells of {size:.2g} m may exist."
         raise no_route(space, start, goal, None if is_proven else doubt)
     points = _bettered(space, shorten(space, points, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
-    points = _through_passages(space, points, finest)
-    parts = 1
-    while parts == 1 or _bends(points, parts) > _FEW_BENDS * parts:
-        parts *= 2
-        for half in range(2 * parts - 1):
-            points = _with_part_bettered(
-                space, points, half / (2 * parts), (half + 2) / (2 * parts)
-            )
-    return shorten(space, points, path_length(points) / (_CELLS_ALONG**2 * parts))
+    points = _finished(space, _through_passages(space, points, finest))
+    return _through_streets(space, points, finest)
 
 
 def has_route_within(
     space: Space, start: Floats, goal: Floats, longest: float, finest: float
 ) -> bool:
     """Whether a brief search finds a route of at most `longest` metres. An end may be blocked."""
-    a, b = as_vec(start), as_vec(goal)
+    a, b, sizes = as_vec(start), as_vec(goal), (math.inf, float(finest))
     if not sees(space, a, a) or not sees(space, b, b):
         return False
     return (
-        sees(space, a, b) or _first_route(space, a, b, finest, _BRIEF_CELLS, longest)[0] is not None
+        sees(space, a, b)
+        or _first_route(space, a, b, sizes, _BRIEF_CELLS, longest, _GREED)[0] is not None
     )
 
 
 def _first_route(
-    space: Space, start: Vec, goal: Vec, finest: float, most: int, longest: float = math.inf
+    space: Space,
+    start: Vec,
+    goal: Vec,
+    sizes: tuple[float, float],
+    most: int,
+    longest: float = math.inf,
+    greed: float = _FIRST_GREED,
 ) -> tuple[Floats | None, float, bool]:
     """Any route, the size of its finest cells, and whether there is proved to be none.
 
-    A search ends soonest from an end that is shut in, so the ends take turns as the effort doubles.
+    `sizes` are the coarsest and the finest cell. A search ends soonest from an end that is shut in,
+    so the ends take turns as the effort doubles.
     """
-    coarse = size = max(math.dist(start, goal) / _CELLS_ALONG, finest)
+    coarsest, finest = sizes
+    coarse = size = max(min(math.dist(start, goal) / _CELLS_ALONG, coarsest), finest)
     cells, order = _FEWEST_CELLS, 1
-    greed = _FIRST_GREED if longest == math.inf else _GREED
     while True:
         source, target = (start, goal)[::order]
         grain = Grain(_EMPTY_RATIO * coarse, min(coarse, _PLAIN_RATIO * size), size)
@@ -150,10 +155,39 @@ def _through_passages(space: Space, points: Floats, finest: float) -> Floats:
     while (length := path_length(points)) > _DETOUR * chord and reach < _SHORTCUT * length:
         reach *= _WIDENING
         longest = min(reach, _SHORTCUT * length)
-        way, size, _ = _first_route(space, start, goal, finest, _PASSAGE_CELLS, longest)
+        way, size, _ = _first_route(
+            space, start, goal, (math.inf, finest), _PASSAGE_CELLS, longest, _GREED
+        )
         if way is not None:
             return _bettered(space, shorten(space, way, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
     return points
+
+
+def _through_streets(space: Space, points: Floats, finest: float) -> Floats:
+    """The shorter of a long route and one found on cells as small as the obstacles.
+
+    Across a large city, cells that are a share of the distance see only avenues.
+    """
+    start, goal, length = as_vec(points[0]), as_vec(points[-1]), path_length(points)
+    width, depth, _ = sub(space.upper, space.lower)
+    plot, chord = math.sqrt(width * depth / len(space.solids.owner)), math.dist(start, goal)
+    if chord < _LONG_ROUTE * plot or length < _FAIR * chord:
+        return points
+    way, size, _ = _first_route(space, start, goal, (plot, finest), _BRIEF_CELLS, 2 * length)
+    if way is None:
+        return points
+    other = _finished(space, shorten(space, way, size, _ROUGH_CUSHION * size))
+    return min(points, other, key=path_length)
+
+
+def _finished(space: Space, points: Floats) -> Floats:
+    """A route with ever smaller parts of it bettered, and then pulled fully taut."""
+    parts = 1
+    while parts == 1 or _bends(points, parts) > _FEW_BENDS * parts:
+        parts *= 2
+        for first in np.arange(2 * parts - 1) / (2 * parts):
+            points = _with_part_bettered(space, points, first, first + 1 / parts)
+    return shorten(space, points, path_length(points) / (_CELLS_ALONG**2 * parts))
 
 
 def _with_part_bettered(space: Space, points: Floats, first: float, last: float) -> Floats:

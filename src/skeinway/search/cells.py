@@ -23,7 +23,7 @@ _UNSEEN, _LEAF, _SOLID = 0, -1, -2
 _DEEPEST = 1024
 _PLANES_TRIED = 32
 _GRADE = 0.5
-"""Away from the ends, a cell may be this share of its distance beyond them."""
+"""Far from the ends, an empty cell may be this share of its distance, and the others grow alike."""
 
 
 class Grain(NamedTuple):
@@ -130,13 +130,10 @@ def _is_touched(space: Space, lower: Vec, upper: Vec, times: int) -> bool:
 def _is_too_large(space: Space, cells: Cells, lower: Vec, upper: Vec) -> bool:
     size, centre, grain = max(sub(upper, lower)), lerp(lower, upper, 0.5), cells.grain
     beyond = distance(centre, cells.start) + distance(centre, cells.goal)
-    graded = _GRADE * (beyond / 2 - distance(cells.start, cells.goal))
+    size /= max(_GRADE * (beyond / 2 - distance(cells.start, cells.goal)) / grain.empty, 1.0)
     if size <= grain.intricate:
         return False
-    if size > max(grain.empty, graded):
-        return True
-    is_wide = size > max(grain.plain, graded * grain.plain / grain.empty)
-    return _is_touched(space, lower, upper, 1 if is_wide else 2)
+    return size > grain.empty or _is_touched(space, lower, upper, 1 if size > grain.plain else 2)
 
 
 @kernel
