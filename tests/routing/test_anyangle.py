@@ -4,7 +4,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from benchmarks import route_maps
-from skeinway import Box, Cylinder, NoRouteError, World, find_route, load_mission, load_world
+from skeinway import Box, Boxes, Cylinder, NoRouteError, World, find_route, load_mission, load_world
 from skeinway.routing.anyangle import has_route_within
 from tests import naive
 
@@ -115,3 +115,19 @@ def test_the_course_worlds_are_solved(shared, name, clearance):
 def test_the_known_any_angle_optimum_among_the_ten_boxes(shared, clearance, optimum):
     world = load_mission(shared / "missions" / "boxes.yaml").world
     assert search(world, (2, 2, 6), (20, 20, 7), clearance).length == pytest.approx(optimum, 5e-4)
+
+
+def test_hairpins_round_thin_walls_are_pulled_taut():
+    walls = [Box((x, y, 0), (x + 0.1, y + 19, 5)) for x, y in ((1, 0), (2.1, 1), (3.2, 0))]
+    route = search(World(walls, [(0, 0, 0), (4.3, 20, 5)]), (0.5, 1, 4.9), (3.8, 1, 0.1), 0)
+    unfolded = np.hypot(2 * np.hypot(18, 0.5) + 2 * np.hypot(18, 1) + 0.3, 4.8)
+    assert unfolded <= route.length <= 1.0002 * unfolded
+
+
+def test_a_large_city_is_crossed_by_its_streets_and_not_round_its_edge():
+    plots = 10.0 * np.argwhere(np.ones((100, 100, 1)))
+    plots[:, :2] += np.random.default_rng(0).uniform(-1, 1, (len(plots), 2))
+    city = Boxes(plots, plots + np.array([6, 6, 50]))
+    world = World([city], [(-30, -30, 0), (1030, 1030, 40)])
+    round_the_edge = 2 * 1020
+    assert search(world, (-20, -20, 10), (1020, 1020, 10), 1).length < 0.95 * round_the_edge

@@ -18,11 +18,13 @@ from skeinway.core.vectors import (
     along,
     clamp,
     distance,
+    dot,
     lerp,
     nearest_on_segment,
     norm,
     row,
     set_row,
+    sub,
     unit,
 )
 from skeinway.routing.tension import BAND, COLUMNS, PRESSES, SEGMENT, SHARE, SLACK, balance
@@ -37,12 +39,11 @@ _FIRST_CUSHION = 0.05
 """As a share of the spacing."""
 _THINNING = 0.25
 _THICKENING = 0.1
-_UNSETTLED = 4
 _RETRIES = 4
 _STEPS_A_CUSHION = 3
 _SPRING = 8.0
 """The push of a cushion that is pressed flat, in tensions."""
-_REACH = 4.0
+_REACH = 6.0
 """How far off obstacles are heeded, in cushions."""
 _SKIPPED = 24
 """The most corners that one shortcut is tried across."""
@@ -95,7 +96,7 @@ def shorten(space: Space, points: Floats, spacing: float, thinnest: float | None
     retries = _RETRIES
     while count > 2:
         count, wish = _settle(space, string, count, cushion, _STEPS_A_CUSHION)
-        if wish > _UNSETTLED * cushion and retries:  # Corners slide far only on a thick cushion.
+        if wish > _REACH * cushion and retries:  # Corners slide far only on a thick cushion.
             cushion, retries = max(cushion, min(_THICKENING * wish, spacing)), retries - 1
         elif cushion > last:
             cushion = max(_THINNING * cushion, last)
@@ -153,25 +154,36 @@ def _note(contacts: Floats, index: int, normal: Vec, at: tuple[int, float], slac
     return index + 1
 
 
+@kernel
+def _abreast(space: Space, piece: int, a: Vec, b: Vec) -> float:
+    """The share of the segment a-b that is abreast of the point of a piece nearest to a."""
+    span = sub(b, a)
+    return min(max(-dot(away_from(space, piece, a), span) / max(dot(span, span), 1e-18), 0.0), 1.0)
+
+
 @rare_kernel
 def _note_pieces(
     space: Space, string: _String, segment: int, cushion: float, reach: float, found: int
 ) -> int:
-    """Add where a segment and its ends come within `reach` beyond the clearance of each piece."""
+    """Add a segment's contacts with the pieces within `reach` beyond the clearance.
+
+    One that lies flat on a piece has a contact at each edge, or it would rock between them.
+    """
     a, b = row(string.points, segment), row(string.points, segment + 1)
     solids, far = space.solids, space.clearance + reach
     leaf = next_leaf(solids.tree, START, a, b, far)
     while leaf != END:
         piece = item_at(solids.tree, leaf)
         closest, gap = closest_approach(solids, piece, a, b, 0.0, far)
-        for share in (closest, 1.0):
-            if gap < far:
+        if gap < far:
+            first, last = _abreast(space, piece, a, b), 1 - _abreast(space, piece, b, a)
+            for turn, share in enumerate((closest, first, last)):
+                if turn and abs(share - closest) * distance(a, b) < 0.1 * cushion:
+                    continue
                 away = away_from(space, piece, lerp(a, b, share))
                 if norm(away) < far:
                     slack = norm(away) - space.clearance - cushion
                     found = _note(string.contacts, found, unit(away), (segment, share), slack)
-            if closest == 1.0:
-                break
         leaf = next_leaf(solids.tree, leaf, a, b, far)
     return found
 
