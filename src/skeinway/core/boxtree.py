@@ -16,7 +16,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, plain_int
-from skeinway.core.vectors import Vec, highest, lowest, row, set_row, sub
+from skeinway.core.vectors import ZERO, Vec, dot, highest, lowest, row, set_row, sub
 
 START = END = plain_int(0)
 
@@ -165,3 +165,36 @@ def next_overlap(tree: BoxTree, after: int, lower: Vec, upper: Vec) -> int:
         else:
             break
     return node
+
+
+@kernel
+def _squared_gap(tree: BoxTree, node: int, point: Vec) -> float:
+    """From a point to a node's box. It is infinite for an empty node."""
+    beyond = highest(sub(row(tree.lower, node), point), sub(point, row(tree.upper, node)))
+    gaps = highest(beyond, ZERO)
+    return dot(gaps, gaps)
+
+
+@kernel
+def next_nearest(
+    tree: BoxTree, after: int, pending: int, point: Vec, reach: float
+) -> tuple[int, int]:
+    """The next leaf whose box is within `reach` of a point, in a walk that takes the nearer child.
+
+    So a reach that shrinks to each item found soon ends the walk. `pending` has a bit for each
+    level whose other child is yet to come: it starts as START, and is returned with the leaf.
+    """
+    node, is_done = max(after, 1), after != START
+    while True:
+        if is_done:
+            if not pending:
+                return END, pending
+            while not pending & 1:
+                node, pending = node >> 1, pending >> 1
+            node, pending = node ^ 1, pending ^ 1
+        is_done = not _squared_gap(tree, node, point) <= reach * reach
+        if not is_done:
+            if node >= len(tree.items):
+                return node, pending
+            right = _squared_gap(tree, 2 * node + 1, point) < _squared_gap(tree, 2 * node, point)
+            node, pending = 2 * node + right, 2 * pending + 1

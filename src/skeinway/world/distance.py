@@ -3,7 +3,7 @@
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.boxtree import END, START, item_at, next_leaf, next_overlap
+from skeinway.core.boxtree import END, START, item_at, next_leaf, next_nearest, next_overlap
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.core.vectors import Vec, add, along, distance, dot, norm, row, sub
 from skeinway.world.nearest import nearest_point
@@ -124,14 +124,13 @@ def point_distance(solids: Solids, point: Vec, reach: float) -> tuple[float, int
 
     With none nearer than the finite `reach`, the answer is (reach, -1).
     """
-    nearest = -1
-    leaf = next_near(solids, START, point, reach)
+    nearest, (leaf, pending) = -1, next_nearest(solids.tree, START, START, point, reach)
     while leaf != END:
         piece = item_at(solids.tree, leaf)
         gap = distance(point, nearest_point(solids, piece, point))
         if gap < reach:
             reach, nearest = gap, piece
-        leaf = next_near(solids, leaf, point, reach)
+        leaf, pending = next_nearest(solids.tree, leaf, pending, point, reach)
     return reach, nearest
 
 
