@@ -155,7 +155,7 @@ def _by_method(rows: list[Row]) -> list[Row]:
 def _bars(rows: list[Row]) -> Plot:
     groups, methods = _groups(rows), _METHODS[:-1]
     figure, axes = panels(2, 1)
-    figure.set_figwidth(max(7.0, 1.1 * len(groups)))
+    figure.set_figwidth(max(7.0, 1.5 * len(groups)))
     for index, method in enumerate(methods):
         flown = [select(group, method=method) for group in groups.values()]
         shares = [100 * len(_succeeded(own)) / len(own) for own in flown]
