@@ -1,5 +1,6 @@
 """The `skeinway` command, and `python -m skeinway`."""
 
+import io
 import sys
 
 from skeinway.cli.interruption import STATUS, Interruption
@@ -9,6 +10,8 @@ def run() -> None:
     interruption = Interruption()
     try:
         interruption.listen()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
+            sys.stdout.reconfigure(errors="backslashreplace")
         from skeinway.cli.main import app
 
         app(prog_name="skeinway")

@@ -280,5 +280,5 @@ def test_files_past_a_limit_are_refused(monkeypatch):
     monkeypatch.setattr(meshes, "MAX_FACES", 5)
     with pytest.raises(InputError, match="over 1,000 pixels"):
         figure("rainbow.png")
-    with pytest.raises(InputError, match="has 14 faces"):
+    with pytest.raises(InputError, match="too many faces"):
         figure("gem.obj")

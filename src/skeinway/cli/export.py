@@ -42,12 +42,13 @@ def export(
     Limits come from where they do for check. Nothing is written unless the export is verified.
     """
     from skeinway.formats.exports import export as export_flight
+    from skeinway.formats.files import title_of
 
     format = require_format(format)
     if output.is_file() and any(path.exists() and output.samefile(path) for path in flights):
         raise InputError(f"The output '{output}' is the flight itself. Choose another name.")
     flight, world, limits = load_case(flights, mission, maps, flags, origin)
-    files = export_flight(flight, format, limits, world, title=flights[0].stem, drone=drone)
+    files = export_flight(flight, format, limits, world, title=title_of(flights[0]), drone=drone)
     written = [str(path) for path in files.save(output)]
     if as_json:
         typer.echo(json.dumps(files.verdict.as_dict() | {"files": written}, indent=2))

@@ -29,11 +29,12 @@ def view(
     Limits come from where they do for check. The file is written whatever the verdict, and the
     exit status is 1 if a limit is broken.
     """
+    from skeinway.formats.files import title_of
     from skeinway.report import viewing
 
     viewing.require_viewable(output)
     flight, world, limits = load_case(flights, mission, maps, flags, origin)
-    title = title or (mission or flights[0]).resolve().stem
+    title = title or title_of((mission or flights[0]).resolve())
     verdict = viewing.view(flight, output, world, limits, title=title)
     typer.echo(f"{describe_verdict(verdict)}\n\nWrote {output}")
     if not verdict.verified:

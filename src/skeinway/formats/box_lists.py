@@ -9,7 +9,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Location
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
-from skeinway.formats.layers import Layer, MapFile
+from skeinway.formats.layers import Layer, MapFile, require_sensible
 from skeinway.formats.tables import Row, is_number, read_rows
 from skeinway.world.obstacles import Box
 
@@ -40,6 +40,7 @@ def read_colliders(file: MapFile) -> Layer:
     for row in (row for row in rows[1:] if len(row.cells) > len(titles)):
         raise InputError(f"{subject}, line {row.line}, has more cells than there are titles.")
     values = table.numbers(rows[1:], [titles.index(name.lower()) for name in _COLUMNS])
+    require_sensible(values, subject)
     centres, halves = values[:, _EAST_NORTH_UP], values[:, 3:][:, _EAST_NORTH_UP]
     lower, upper = centres - halves, centres + halves
     boxes = [

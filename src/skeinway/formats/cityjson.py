@@ -1,6 +1,7 @@
 """CityJSON 1.0 to 2.0: each object at its highest level of detail, as triangles."""
 
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,15 @@ import shapely
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.heights import building_height
-from skeinway.formats.layers import Faces, Layer, MapFile, Role, Zone, damage_reported
+from skeinway.formats.layers import (
+    Faces,
+    Layer,
+    MapFile,
+    Role,
+    Zone,
+    damage_reported,
+    require_sensible,
+)
 
 MAX_SURFACES = 2_000_000
 
@@ -35,6 +44,9 @@ class _Surfaces:
         self._shared = _points(document["vertices"]) * scale + shift
         templates = document.get("geometry-templates", {})
         self._templates = templates.get("templates", [])
+        self._template_sizes = [
+            len(_polygons(each)) if each["type"] in _DEPTHS else 0 for each in self._templates
+        ]
         self._template_vertices = _points(templates.get("vertices-templates", []))
         self.vertices, self._count = [self._shared], len(self._shared)
         self.polygons: list[list[list[int]]] = []
@@ -44,6 +56,11 @@ class _Surfaces:
         if geometry["type"] == "GeometryInstance":
             geometry = self._templates[geometry["template"]]
         return float(geometry.get("lod", 1)) if geometry["type"] in _DEPTHS else -1.0
+
+    def instanced(self, geometry: dict[str, Any]) -> int:
+        """How many surfaces it takes from a template."""
+        is_instance = geometry["type"] == "GeometryInstance"
+        return self._template_sizes[geometry["template"]] if is_instance else 0
 
     def add(self, geometry: dict[str, Any]) -> None:
         if geometry["type"] != "GeometryInstance":
@@ -71,12 +88,14 @@ def _polygons(geometry: dict[str, Any]) -> list[list[list[int]]]:
 
 
 def read_city(document: dict[str, Any], file: MapFile) -> Layer:
-    with damage_reported(file, "CityJSON"):
+    with damage_reported(file, "CityJSON"), np.errstate(all="ignore"):
         return _layer(document, file)
 
 
 def _layer(document: dict[str, Any], file: MapFile) -> Layer:
     surfaces, assumptions = _Surfaces(document), Counter[str]()
+    everything = (each.get("geometry") or [] for each in document["CityObjects"].values())
+    _require_few(sum(map(surfaces.instanced, chain.from_iterable(everything))), file)
     names: list[str] = []
     kinds, ends, plans = [], [], {}
     for key, city_object in document["CityObjects"].items():
@@ -92,14 +111,17 @@ def _layer(document: dict[str, Any], file: MapFile) -> Layer:
         for geometry in geometries:
             if surfaces.detail(geometry) == detail:
                 surfaces.add(geometry)
-        if len(surfaces.polygons) > MAX_SURFACES:
-            raise InputError(f"{file.subject} has over {MAX_SURFACES:,} surfaces. Crop it.")
+        _require_few(len(surfaces.polygons), file)
         kinds.append(kind)
         names.append(f"{kind} '{key}'")
         ends.append(len(surfaces.polygons))
     if not surfaces.polygons:
         raise InputError(f"{file.subject} has no object with a surface.")
-    triangles, polygons = _triangulated(np.vstack(surfaces.vertices), surfaces.polygons)
+    vertices = np.vstack(surfaces.vertices)
+    require_sensible(vertices, file.subject)
+    triangles, polygons = _triangulated(vertices, surfaces.polygons)
+    if not len(triangles):
+        raise InputError(f"{file.subject} has no surface with any area.")
     owners = np.searchsorted(ends, polygons, side="right")
     buildings = []
     for owner, attributes in plans.items():
@@ -123,6 +145,11 @@ def _layer(document: dict[str, Any], file: MapFile) -> Layer:
     )
 
 
+def _require_few(surfaces: int, file: MapFile) -> None:
+    if surfaces > MAX_SURFACES:
+        raise InputError(f"{file.subject} has over {MAX_SURFACES:,} surfaces. Crop it.")
+
+
 def _crs(document: dict[str, Any]) -> str | None:
     """A name such as https://www.opengis.net/def/crs/EPSG/0/7415 or urn:ogc:def:crs:EPSG::7415."""
     name = (document.get("metadata") or {}).get("referenceSystem")
@@ -134,8 +161,9 @@ def _triangulated(vertices: Floats, polygons: list[list[list[int]]]) -> tuple[Fl
     rings = [ring for polygon in polygons for ring in polygon]
     indices = np.array([index for ring in rings for index in ring], np.int64)
     is_listed = 0 <= indices.min() <= indices.max() < len(vertices)
-    if not is_listed or not np.isfinite(corners := vertices[indices]).all():
-        raise ValueError("a surface has a vertex that is not there, or is not finite")
+    if not is_listed:
+        raise ValueError("a surface has a vertex that is not there")
+    corners = vertices[indices]
     ring_of = np.repeat(np.arange(len(rings)), list(map(len, rings)))
     polygon_of = np.repeat(np.arange(len(polygons)), list(map(len, polygons)))
     # Each corner's number rides through Shapely as its z.

@@ -10,7 +10,7 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.files import MEGABYTE, as_utf8, read_bytes
 from skeinway.formats.layers import Layer, MapFile, Points, damage_reported, maps_extra, upright
 
 MAX_BYTES = 1024 * MEGABYTE
@@ -48,11 +48,11 @@ def cloud_layer(file: MapFile, positions: Floats, is_ground: Flags | None = None
 def read_pcd(file: MapFile) -> Layer:
     with maps_extra(file):
         from pypcd4 import MetaData, PointCloud
-    data = read_bytes(file.path, "map", MAX_BYTES)
+    data = as_utf8(read_bytes(file.path, "map", MAX_BYTES), file.subject)
     if not (last := _DATA_LINE.search(data, endpos=_LONGEST_HEADER)):
         raise InputError(f"{file.subject} is not PCD: its header has no DATA line.")
     with damage_reported(file, "PCD"), warnings.catch_warnings(action="ignore"):
-        lines = data[: last.end()].decode("utf-8-sig").splitlines()
+        lines = data[: last.end()].decode().splitlines()
         header = MetaData.parse_header([line.strip() for line in lines])
         require_few_points(header.points, file)
         if not {"x", "y", "z"} <= set(header.fields) or sum(header.count) > _MOST_VALUES:

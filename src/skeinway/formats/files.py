@@ -6,7 +6,7 @@ import glob
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,6 +18,9 @@ from pydantic import TypeAdapter, ValidationError
 from skeinway.core.errors import InputError
 
 MEGABYTE = 1 << 20
+MAX_JSON_LISTS = 16_000_000
+"""Lists and objects. Each takes twenty times as much memory as text, or more."""
+MAX_JSON_VALUES = 48_000_000
 
 _UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _ABANDONED_AFTER = 600.0
@@ -31,6 +34,11 @@ def located(folder: Path, name: str) -> Path:
     if not os.path.lexists(folder / name):
         name = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111, since Path's may raise.
     return folder / name
+
+
+def title_of(file: Path) -> str:
+    """A file's stem as text that can be written, though its name is in an old encoding."""
+    return file.stem.encode(errors="replace").decode()
 
 
 def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
@@ -55,7 +63,8 @@ def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
 
 def _hint(missing: Path) -> str:
     """Another system may have found the file in spite of its letter case or its accents."""
-    names = {path.name.casefold(): path.name for path in missing.parent.glob("*")}
+    siblings = missing.parent.iterdir() if missing.parent.is_dir() else ()
+    names = {path.name.casefold(): path.name for path in siblings}
     nearest = get_close_matches(missing.name.casefold(), names, n=1, cutoff=0.85)
     return f"Did you mean '{names[nearest[0]]}'?" if nearest else "Check the path."
 
@@ -119,10 +128,23 @@ def as_utf8(data: bytes, subject: str) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8)
 
 
+def refuse_many(data: bytes, marks: Sequence[bytes], limit: int, fault: str) -> None:
+    """Count what a file holds by its marks, such as line ends, before it is parsed."""
+    if len(data) > limit and sum(map(data.count, marks)) > limit:
+        raise InputError(f"{fault}; the limit is {limit:,}.")
+
+
+def refuse_vast_json(data: bytes, subject: str) -> None:
+    refuse_many(data, [b"[", b"{"], MAX_JSON_LISTS, f"{subject} has too many lists and objects")
+    refuse_many(data, [b","], MAX_JSON_VALUES, f"{subject} has too many values")
+
+
 def parse_json(data: bytes, subject: str) -> Any:
     """A repeated key is an error. `subject` opens the message, such as "The map 'a.json'"."""
+    data = as_utf8(data, subject)
+    refuse_vast_json(data, subject)
     try:
-        return from_json(as_utf8(data, subject), catch_duplicate_keys=True)
+        return from_json(data, catch_duplicate_keys=True)
     except ValueError as error:
         decode_text(data, subject)  # It names a wrong encoding, if that is the cause.
         raise InputError(f"{subject} is not valid JSON: {error}.") from error

@@ -13,7 +13,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.cityjson import read_city
 from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
-from skeinway.formats.heights import building_base, building_height, greatest, least, values
+from skeinway.formats.heights import building_base, building_height, values
 from skeinway.formats.layers import DEGREES, Layer, MapFile, Zone
 
 MAX_BYTES = 256 * MEGABYTE
@@ -29,6 +29,7 @@ _KINDS = {
     "geofence": KEEP_IN,
 }
 _KIND_KEYS = ("kind", "type", "zone")
+_WORD_KEYS = (*_KIND_KEYS, "name", "id", "@id", "osm_id", "tags")
 _FLOOR_KEYS = ("floor", "bottom", "min_height")
 _TOP_KEYS = ("top", "ceiling", "height")
 _LONGEST_EDGE = 0.005
@@ -174,7 +175,9 @@ def _parts_of(
         for assumption in of_top + of_floor:
             assumed[assumption] += 1
     else:
-        floor, top = least(tags, _FLOOR_KEYS), greatest(tags, _TOP_KEYS) or math.inf
+        lower, upper = (max, min) if kind == KEEP_IN else (min, max)
+        floor = lower(values(tags, _FLOOR_KEYS), default=0.0)
+        top = upper(filter(None, values(tags, _TOP_KEYS)), default=math.inf)
         for key in _FLOOR_KEYS + _TOP_KEYS:  # A limit that cannot be read is refused.
             _length(tags, key)
         if floor >= top:
@@ -206,11 +209,20 @@ def _length(tags: dict[str, Any], key: str) -> float | None:
 
 
 def _tags(properties: Any) -> dict[str, Any]:
-    """A feature's properties and those nested under `tags`, with keys in lower case."""
-    if not isinstance(properties, dict):
-        return {}
-    tags = {key.strip().lower(): value for key, value in properties.items() if value is not None}
-    return tags | _tags(tags.get("tags"))
+    """A feature's properties and those nested under `tags`, with keys in lower case.
+
+    A length that is given twice becomes a list, so that neither value is dropped unseen.
+    """
+    tags: dict[str, Any] = {}
+    while isinstance(properties, dict):
+        for written, value in properties.items():
+            key = written.strip().lower()
+            if key in tags and key not in _WORD_KEYS and tags[key] != "":
+                value = tags[key] if value in (None, "", tags[key]) else f"{tags[key]};{value}"
+            if value is not None:
+                tags[key] = value
+        properties = tags.pop("tags", None)
+    return tags
 
 
 def _name(feature: dict[str, Any], tags: dict[str, Any], number: int, kind: str) -> str:

@@ -3,6 +3,8 @@
 import io
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -58,23 +60,34 @@ def picture_of(data: bytes, subject: str) -> Picture:
     return _resampled(ink, np.dstack(tuple(planes)))
 
 
-def _decode(data: bytes, subject: str) -> Colours:
-    """(row, column, 4), with the opacity last. Of an animation, the first frame."""
-    too_large = InputError(f"{subject} has over {MAX_PIXELS:,} pixels. Save it smaller.")
+def pixels_in(data: bytes, subject: str) -> int:
+    """How large an image is, by its header."""
+    with _opened(data, subject) as image:
+        return image.width * image.height
+
+
+@contextmanager
+def _opened(data: bytes, subject: str) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
+        yield image
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{subject} has over {MAX_PIXELS:,} pixels. Save it smaller.") from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"{subject} is damaged, or is none of {', '.join(_FORMATS)}.") from error
+
+
+def _decode(data: bytes, subject: str) -> Colours:
+    """(row, column, 4), with the opacity last. Of an animation, the first frame."""
+    with _opened(data, subject) as image:
         image.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
         image = ImageOps.exif_transpose(image)
         if image.mode.startswith("I;16"):  # Pillow would clip these, not scale them.
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         image = image.convert("RGBA")
-    except Image.DecompressionBombError as error:
-        raise too_large from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"{subject} is damaged, or is none of {', '.join(_FORMATS)}.") from error
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BOX)
     return np.asarray(image)
 

@@ -9,9 +9,12 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.files import decode_text
+from skeinway.formats.files import decode_text, refuse_many
 from skeinway.formats.numerals import fill
 from skeinway.formats.traces import DECIMALS, Trace
+
+MAX_TAGS = 10_000_000
+"""An export has up to four for each of 2,000,000 points."""
 
 _OPENING = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2" '
@@ -52,6 +55,7 @@ def decode_kml(data: bytes) -> list[Trace]:
 
     Messages continue a sentence whose subject is the file.
     """
+    refuse_many(data, [b"<"], MAX_TAGS, "it has too many tags")
     text = decode_text(data, "it")
     if "<!DOCTYPE" in text:
         raise InputError("it declares a document type, which KML does not use.")

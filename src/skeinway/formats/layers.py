@@ -24,6 +24,9 @@ DEGREES = "EPSG:4326"
 LOCAL = "local"
 """As a `crs`: metres east and north of the world's origin."""
 
+_FARTHEST = 1e12
+"""In a file's own units. The Earth is smaller than this in millimetres."""
+
 
 @dataclass(frozen=True)
 class MapFile:
@@ -114,6 +117,11 @@ class Layer:
     assumptions: Counter[str] = field(default_factory=Counter)
 
 
+def require_sensible(vertices: Floats, subject: str) -> None:
+    if not (np.abs(vertices) < _FARTHEST).all():
+        raise InputError(f"{subject} has a vertex that is not a finite number of a sensible size.")
+
+
 def upright(points: Floats, up: str | None) -> Floats:
     """Points, (..., 3), turned so that z is up. With y up, the file's -z becomes north."""
     return points[..., [0, 2, 1]] * np.array([1.0, -1.0, 1.0]) if up == "y" else points
@@ -136,7 +144,7 @@ def damage_reported(file: MapFile, format_name: str) -> Iterator[None]:
     """Round the calls of a library that passes on whatever its parsers raise."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:
         raise InputError(

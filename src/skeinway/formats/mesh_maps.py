@@ -13,7 +13,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.clouds import MAX_POINTS, cloud_layer, require_few_points
 from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
-from skeinway.formats.layers import Faces, Layer, MapFile, Role, upright
+from skeinway.formats.layers import Faces, Layer, MapFile, Role, require_sensible, upright
 from skeinway.formats.meshes import MAX_FACES, geometry_in
 
 MAX_BYTES = 256 * MEGABYTE
@@ -39,8 +39,7 @@ def read_mesh_map(file: MapFile) -> Layer:
         points = np.vstack([cloud.vertices for cloud in clouds])
         return cloud_layer(file, points if file.up else upright(points, up))
     triangles = np.vstack([mesh.triangles for mesh in meshes])
-    if not np.isfinite(triangles).all():
-        raise InputError(f"{file.subject} has a vertex that is not a finite number.")
+    require_sensible(triangles, file.subject)
     assumptions = Counter(skipped_non_polygons=len(clouds))
     if up is None:
         up = _likely_up(triangles)

@@ -12,7 +12,8 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.fleet.dots import Colours, Dots, from_z_up
 from skeinway.fleet.surfaces import Cloud, Surface
-from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
+from skeinway.formats.files import MEGABYTE, decode_text, read_bytes, refuse_many
+from skeinway.formats.layers import require_sensible
 
 MAX_BYTES = 64 * MEGABYTE
 MAX_FACES = 1_000_000
@@ -26,8 +27,7 @@ def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
     data = read_bytes(file, "mesh", MAX_BYTES)
     meshes, clouds = geometry_in(data, file.suffix[1:].lower(), subject, {}, MAX_FACES)
     points = np.vstack([m.triangles.reshape(-1, 3) for m in meshes] or [c.vertices for c in clouds])
-    if not np.isfinite(points).all():
-        raise InputError(f"{subject} has a vertex that is not a finite number.")
+    require_sensible(points, subject)
     points = Dots.around(points if y_up else from_z_up(points)).points
     if not meshes:
         colours = np.vstack([np.reshape(cloud.colors, (-1, 4))[:, :3] for cloud in clouds])
@@ -50,6 +50,8 @@ def geometry_in(
 
     trimesh can open `files`, by their names, and nothing else.
     """
+    if kind == "obj":
+        refuse_many(data, [b"\nf "], MAX_FACES, f"{subject} has too many faces")
     if kind in _TEXT_FORMATS:  # trimesh would miss a line behind a byte-order mark or a tab.
         lines = decode_text(data, subject).replace("\t", " ").splitlines()
         data = "\n".join(map(str.strip, lines)).encode()
@@ -74,6 +76,10 @@ def geometry_in(
     clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.vertices)]
     if not meshes and not clouds:
         raise InputError(f"{subject} has no faces and no points.")
+    rows = [each for mesh in meshes for each in (mesh.vertices, mesh.faces)]
+    rows += [cloud.vertices for cloud in clouds]
+    if any(each.shape[1:] != (3,) for each in rows):
+        raise InputError(f"{subject} has a vertex that is not x, y and z, or a broken face.")
     if any(mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices) for mesh in meshes):
         raise InputError(f"{subject} has a face with a vertex that is not there.")
     return meshes, clouds

@@ -1,6 +1,7 @@
 """NumPy's `.npz`: a flight's own arrays, or another program's samples."""
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from tokenize import TokenError
@@ -14,10 +15,13 @@ from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Cue, Lights
 from skeinway.core.limits import Limits
 from skeinway.core.tracks import tracks_of
-from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
+from skeinway.formats.files import MEGABYTE
+from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.show_frame import require_on_earth
-from skeinway.formats.zips import MAX_UNPACKED_BYTES, Zip, pack_archive
+from skeinway.formats.zips import Zip, pack_archive
 
+_DAMAGE = ValueError, TypeError, MemoryError, OverflowError, SyntaxError, TokenError
+"""What NumPy raises for a header that is wrong."""
 _NUMBERS, _WHOLE, _TEXT = "fiu", "iu", "U"
 _CONTENTS = {_NUMBERS: "numbers", _WHOLE: "whole numbers", _TEXT: "text"}
 
@@ -59,10 +63,11 @@ class _Arrays:
 
     def get(self, name: str, kinds: str, *shape: int | None) -> NDArray[Any]:
         """An array of some kinds of element, and of a shape in which None is any length."""
-        data = self._archive.read(f"{name}.npy", MAX_UNPACKED_BYTES)
+        most = 3 * MAX_PIECES if None in shape or kinds == _TEXT else math.prod(filter(None, shape))
+        data = self._archive.read(f"{name}.npy", 8 * most + 16 * MEGABYTE)
         try:
             array: NDArray[Any] = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
-        except (ValueError, MemoryError, OverflowError, SyntaxError, TokenError) as error:
+        except _DAMAGE as error:
             raise InputError(f"'{name}' is damaged, or holds pickled objects.") from error
         fits = array.ndim == len(shape) and all(
             wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
@@ -74,6 +79,10 @@ class _Arrays:
                 f"of shape {array.shape}."
             )
         if kinds == _TEXT:
+            try:
+                array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+            except UnicodeDecodeError as error:
+                raise InputError(f"'{name}' has text that is not Unicode.") from error
             return array
         if not np.isfinite(array).all():
             raise InputError(f"'{name}' has a number that is not finite.")

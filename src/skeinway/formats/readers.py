@@ -10,8 +10,8 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Lights, unless_white
 from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
-from skeinway.formats.files import as_utf8, collector_paused, read_bytes
-from skeinway.formats.legs import Samples, flight_of_legs, refuse_past_limits
+from skeinway.formats.files import as_utf8, collector_paused, read_bytes, refuse_many
+from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.npz import decode_npz
 from skeinway.formats.sampled_csv import decode_csv
 from skeinway.formats.sheets import Sheet
@@ -124,7 +124,9 @@ def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
     pieces = 0
     for file in files:
         refuse_past_limits(len(files), pieces)
-        sheet = Sheet(read(file), f"'{file}'")
+        data = read(file)
+        refuse_many(data, [b"\n"], MAX_PIECES, f"'{file}' has too many lines")
+        sheet = Sheet(data, f"'{file}'")
         if len(sheet.first.cells) > len(crazyswarm.TITLES) // 2:
             curves.append(crazyswarm.decode_crazyswarm(sheet))
             pieces += len(curves[-1][0].controls)

@@ -17,7 +17,7 @@ from skeinway.core.flight import Flight
 from skeinway.core.lights import WHITE, Cue, Lights, unless_white
 from skeinway.core.limits import Limits
 from skeinway.formats.archive import Archive, Node
-from skeinway.formats.files import collector_paused, parse_json, validated
+from skeinway.formats.files import collector_paused, parse_json, refuse_vast_json, validated
 from skeinway.formats.legs import refuse_past_limits
 from skeinway.formats.light_programs import decode_lights, encode_lights
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
@@ -158,6 +158,7 @@ def decode_skyc(data: bytes, name: str) -> Flight:
 
 def parse_document(text: bytes, subject: str) -> Any:
     """JSON that may be part of a show, with its trajectories left for `decode_trajectory`."""
+    refuse_vast_json(text, subject)
     # A JSON pointer may lead into a list of points, which must then stay a list.
     return parse_json(
         text if b"#" in text and b"#/" in text else with_points_as_text(text), subject

@@ -4,12 +4,10 @@ import io
 import math
 import re
 import warnings
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +15,8 @@ from numpy.typing import NDArray
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes
-from skeinway.formats.layers import Layer, MapFile
+from skeinway.formats.layers import Layer, MapFile, damage_reported
+from skeinway.formats.zips import Zip
 from skeinway.world.obstacles import Boxes
 from skeinway.world.voxels import runs_in, voxel_boxes
 
@@ -71,18 +70,11 @@ def _faulty_line(lines: str, shape: Sequence[int], subject: str) -> InputError:
 def read_occupancy(file: MapFile) -> Layer:
     """A `.npy`, or a `.npz` of one array, indexed by x, y and z. Only a 0 is free."""
     path, subject = file.path, file.subject
-    stream: IO[bytes] = io.BytesIO(read_bytes(path, "map", MAX_ARRAY_BYTES))
-    try:
-        if path.suffix.lower() == ".npz":
-            archive = zipfile.ZipFile(stream)
-            if len(names := archive.namelist()) != 1:
-                raise InputError(f"{subject} holds {len(names)} arrays. Save the grid alone.")
-            stream = archive.open(names[0])
-        grid = _array(stream, subject)
-    except InputError:
-        raise
-    except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{subject} is damaged, or is not NumPy's ({error!s:.80}).") from error
+    data = read_bytes(path, "map", MAX_ARRAY_BYTES)
+    if path.suffix.lower() == ".npz":
+        data = _only_member(data, subject)
+    with damage_reported(file, "NumPy's"), warnings.catch_warnings(action="ignore"):
+        grid = _array(data, subject)
     if file.up == "y":
         grid = grid.swapaxes(1, 2)[:, ::-1]
     runs, count, step = [], 0, max(_SLAB // grid[0].size, 1)
@@ -96,8 +88,18 @@ def read_occupancy(file: MapFile) -> Layer:
     return _layer(np.concatenate(runs), grid.shape, path)
 
 
-def _array(stream: IO[bytes], subject: str) -> NDArray[Any]:
-    npy = np.lib.format
+def _only_member(data: bytes, subject: str) -> bytes:
+    try:
+        archive = Zip(data)
+        if len(archive.names) != 1:
+            raise InputError(f"it holds {len(archive.names)} arrays. Save the grid alone.")
+        return archive.read(archive.names[0], MAX_ARRAY_BYTES + MEGABYTE)
+    except InputError as error:
+        raise InputError(f"{subject} cannot be read: {error}") from error
+
+
+def _array(data: bytes, subject: str) -> NDArray[Any]:
+    npy, stream = np.lib.format, io.BytesIO(data)
     is_first_version = npy.read_magic(stream) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, is_fortran, kind = read_header(stream)
@@ -112,7 +114,8 @@ def _array(stream: IO[bytes], subject: str) -> NDArray[Any]:
             f"{subject} holds {size / MEGABYTE:,.0f} MB, and the limit is "
             f"{MAX_ARRAY_BYTES // MEGABYTE:,} MB. Save it as booleans, or use larger voxels."
         )
-    return np.frombuffer(stream.read(size), kind).reshape(shape, order="F" if is_fortran else "C")
+    grid = np.frombuffer(data, kind, math.prod(shape), stream.tell())
+    return grid.reshape(shape, order="F" if is_fortran else "C")
 
 
 def _require_shape(shape: Sequence[int], subject: str) -> None:

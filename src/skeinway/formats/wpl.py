@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skeinway.core.errors import InputError
-from skeinway.formats.files import decode_text
+from skeinway.formats.files import decode_text, refuse_many
 from skeinway.formats.waypoints import (
     ABOVE_SEA,
     MAX_ITEMS,
@@ -35,7 +35,8 @@ def _line(item: Item) -> str:
 
 def decode_wpl(data: bytes) -> Itinerary:
     """Messages continue a sentence whose subject is the file."""
-    first, *lines = decode_text(data, "it").splitlines()
+    refuse_many(data, [b"\n"], 4 * MAX_ITEMS, "it has too many lines")
+    first, *lines = decode_text(data, "it").splitlines() or [""]
     if first.upper().split() != _FIRST_LINE.split():
         raise InputError(f"its first line is '{first[:40]}', and must be '{_FIRST_LINE}'.")
     rows = [

@@ -8,22 +8,25 @@ import zlib
 from collections.abc import Iterable
 
 from skeinway.core.errors import InputError
-from skeinway.formats.files import MEGABYTE
+from skeinway.formats.files import MEGABYTE, refuse_many
 
 MAX_MEMBER_BYTES = 256 * MEGABYTE
 MAX_UNPACKED_BYTES = 2048 * MEGABYTE
+MAX_MEMBERS = 100_000
 
 # Python unpacks only these two a bounded amount at a time.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 _UNSAFE = re.compile(r"[^\w ().-]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", re.I)
 _LONGEST_STEM = 60
+_DIRECTORY_ENTRY = b"PK\x01\x02"
 
 
 class Zip:
     """The members of an archive. Messages continue a sentence whose subject is the archive."""
 
     def __init__(self, data: bytes) -> None:
+        refuse_many(data, [_DIRECTORY_ENTRY], MAX_MEMBERS, "it has too many members")
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _DAMAGE as error:

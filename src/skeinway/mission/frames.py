@@ -1,5 +1,6 @@
 """From a map's own coordinates and units to the world's metres."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _FAR = 10_000.0
 """Metres from 0 beyond which a map's coordinates belong to some system that it does not name."""
+_REMOTE_GRID = re.compile(r"""(?:grids|file)[^\]+]{0,200}?://""", re.IGNORECASE)
 
 
 class Frame:
@@ -52,6 +54,11 @@ class Frame:
         from pyproj import CRS, Transformer
         from pyproj.exceptions import ProjError
 
+        if _REMOTE_GRID.search(name):  # PROJ fetches it wherever its user allows the network.
+            raise InputError(
+                f"{self.file.subject} is in a system that names a grid on the network. "
+                "Give its 'crs', such as EPSG:32632."
+            )
         try:
             crs = CRS(name)
             if crs.is_engineering:

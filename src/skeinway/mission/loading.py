@@ -9,7 +9,7 @@ import numpy as np
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.fleet.staging import SOUTH
-from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.files import MEGABYTE, read_bytes, title_of
 from skeinway.formats.yaml import parse_yaml
 from skeinway.mission import schema, step_schema
 from skeinway.mission.figures import Figure, ShapeSection, figure_for
@@ -50,7 +50,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         steps=(),
         planner=written.planner,
         seed=written.seed,
-        name=file.stem,
+        name=title_of(file),
         stated_limits=stated,
         paint=written.fleet.paint,
         colours=fleet.colours,

@@ -8,7 +8,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, joined
-from skeinway.core.errors import NoFlightError
+from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.motion import Pace, duration_in_ticks, stretched
 from skeinway.core.progress import Progress
@@ -31,6 +31,9 @@ _PLANNING_SHARE = 0.99, 0.97
 """The shares of the speeds and of the acceleration that tracks use. The rest is for the fit."""
 _FITTING_SHARE = 0.998, 0.995
 _EVERYWHERE = (-np.inf, -np.inf, -np.inf), (np.inf, np.inf, np.inf)
+
+_MOST_LEVEL_CUBICS = 4369
+"""What Skybrush's 65,535 bytes hold, at 15 for a cubic that moves on two axes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +156,10 @@ def rotation(setting: Setting, move: Rotation) -> Motion:
     )
 
     def curves(ticks: int) -> list[Curve]:
-        return spun(*move.start, setting.fitted(track[:, None], ticks, margins)[0])
+        turn = setting.fitted(track[:, None], ticks, margins)[0]
+        if len(turn.controls) > _MOST_LEVEL_CUBICS:
+            raise InputError("The spin is too long for a drone's memory. Spin it less far.")
+        return spun(*move.start, turn)
 
     if violation := setting.first_violation(curves(0)):
         raise NoFlightError(

@@ -5,7 +5,15 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from skeinway.mission.places import Place
-from skeinway.mission.sections import Choice, Corner, Length, Number, Section, written_as
+from skeinway.mission.sections import (
+    FIRST_FAULT,
+    Choice,
+    Corner,
+    Length,
+    Number,
+    Section,
+    written_as,
+)
 from skeinway.mission.world_schema import Distance, SolidSection
 
 Files = Annotated[
@@ -24,7 +32,7 @@ class TrackPoint(Section):
 
 
 class TrackedSection(SolidSection):
-    track: Annotated[list[TrackPoint], Field(min_length=2)]
+    track: Annotated[list[TrackPoint], Field(min_length=2), FIRST_FAULT]
     repeat: Annotated[bool, Field(strict=True)] = False
 
 
@@ -42,7 +50,7 @@ class MovingCylinder(TrackedSection):
 
 
 class MovingPrism(TrackedSection):
-    outline: Annotated[list[Corner], Field(min_length=3)]
+    outline: Annotated[list[Corner], Field(min_length=3), FIRST_FAULT]
     height: Length
 
 

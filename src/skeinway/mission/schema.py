@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Annotated, Any
 
 from pydantic import (
+    BeforeValidator,
     Field,
 )
 
@@ -11,11 +12,13 @@ from skeinway.core.limits import Limits
 from skeinway.mission.moving_schema import MovingEntry
 from skeinway.mission.places import Origin, Place
 from skeinway.mission.sections import (
+    FIRST_FAULT,
     Choice,
     Length,
     Number,
     Section,
     one_of,
+    with_keys,
     written_as,
 )
 from skeinway.mission.step_schema import FleetSection, StepEntry
@@ -30,6 +33,8 @@ from skeinway.navigation.scanner import DEFAULT_RANGE, MOST_DROPOUT, MOST_NOISE
 from skeinway.routing.names import PLANNERS
 
 MAX_STEPS = 1000
+MAX_MAPS = 1000
+MAX_OBSTACLES = 20_000
 
 
 class ObstacleEntry(Choice):
@@ -39,16 +44,25 @@ class ObstacleEntry(Choice):
     no_fly: ZoneSection | None = None
 
 
+def _require_few(entries: Any) -> Any:
+    if isinstance(entries, list) and len(entries) > MAX_OBSTACLES:
+        raise ValueError(f"the limit is {MAX_OBSTACLES:,}. Put more than that in a map.")
+    return entries
+
+
+_FEW = BeforeValidator(_require_few)
+
+
 class WorldSection(Section):
     origin: Origin | None = None
     bounds: Annotated[tuple[Place, Place], written_as("[[x, y, z], [x, y, z]]", 2)] | None = None
-    maps: list[MapEntry] = Field(default_factory=list)
-    obstacles: list[ObstacleEntry] = Field(default_factory=list)
-    moving: list[MovingEntry] = Field(default_factory=list)
+    maps: list[MapEntry] = Field(default_factory=list, max_length=MAX_MAPS)
+    obstacles: Annotated[list[ObstacleEntry], FIRST_FAULT, _FEW] = Field(default_factory=list)
+    moving: Annotated[list[MovingEntry], FIRST_FAULT, _FEW] = Field(default_factory=list)
     keep_in: ZoneSection | None = None
 
 
-LimitName = Annotated[str, one_of([field.name for field in fields(Limits)], "key")]
+LimitsSection = Annotated[dict[str, Number], with_keys([field.name for field in fields(Limits)])]
 
 
 class SensingSection(Section):
@@ -59,7 +73,7 @@ class SensingSection(Section):
 
 class MissionFile(Section):
     world: WorldSection = Field(default_factory=WorldSection)
-    limits: dict[LimitName, Number] | None = None
+    limits: LimitsSection | None = None
     fleet: FleetSection
     steps: Annotated[list[StepEntry], Field(min_length=1, max_length=MAX_STEPS)]
     planner: Annotated[str, one_of(list(PLANNERS), "planner")] = "auto"

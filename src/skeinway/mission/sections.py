@@ -19,12 +19,15 @@ FARTHEST = 1e7
 UNION_TAGS = ("[x, y, z]", "{lat, lon, alt}")
 """Of the two ways to write a position. Messages leave them out."""
 
+FIRST_FAULT = Field(fail_fast=True)
+"""For a list that may be long. A suggestion for each of its entries could take minutes."""
+
 _MOST_ERRORS = 5
 
 
 def _known(word: object, choices: list[str], kind: str) -> None:
     if word not in choices:
-        raise ValueError(f"unknown {kind} '{word}'. {suggestion(str(word), choices)}")
+        raise ValueError(f"unknown {kind} '{word!s:.60}'. {suggestion(f'{word!s:.60}', choices)}")
 
 
 def one_of(choices: list[str], kind: str) -> AfterValidator:
@@ -33,6 +36,15 @@ def one_of(choices: list[str], kind: str) -> AfterValidator:
         return word
 
     return AfterValidator(validate)
+
+
+def with_keys(choices: list[str]) -> BeforeValidator:
+    def validate(value: Any) -> Any:
+        for key in value if isinstance(value, dict) else ():
+            _known(key, choices, "key")
+        return value
+
+    return BeforeValidator(validate)
 
 
 def written_as(form: str, length: int) -> BeforeValidator:

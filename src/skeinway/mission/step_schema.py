@@ -9,7 +9,7 @@ from skeinway.core.limits import MAX_DRONES
 from skeinway.fleet.paint import Paint
 from skeinway.mission.figures import ShapeSection
 from skeinway.mission.places import Place
-from skeinway.mission.sections import Choice, Length, Number, Section, Triple
+from skeinway.mission.sections import FIRST_FAULT, Choice, Length, Number, Section, Triple
 
 _COLOUR_FORMS = "a name such as gold, '#ffd700' in quotes, or [red, green, blue] from 0 to 255"
 
@@ -24,9 +24,9 @@ def _colour(value: Any) -> Any:
     try:
         return ImageColor.getrgb(value.replace(" ", ""))[:3]
     except ValueError:
-        hint = suggestion(value, ImageColor.colormap)
+        hint = suggestion(value[:60], ImageColor.colormap)
         hint = hint if hint.startswith("Did") else f"Write {_COLOUR_FORMS}."
-        raise ValueError(f"unknown colour '{value}'. {hint}") from None
+        raise ValueError(f"unknown colour '{value:.60}'. {hint}") from None
 
 
 Level = Annotated[int, Field(strict=True, ge=0, le=255)]
@@ -40,14 +40,14 @@ Switch = Annotated[bool, Field(strict=True)]
 
 class Gradient(Section):
     colors: Annotated[
-        list[Colour], Field(min_length=2, description="From the low end to the high.")
+        list[Colour], FIRST_FAULT, Field(min_length=2, description="From the low end to the high.")
     ]
     along: Literal["x", "y", "z", "radius"] = "z"
 
 
 class Painted(Section):
     color: Colour | None = Field(None, description=f"For every drone: {_COLOUR_FORMS}.")
-    colors: Annotated[list[Colour], Field(min_length=1)] | None = Field(
+    colors: Annotated[list[Colour], FIRST_FAULT, Field(min_length=1)] | None = Field(
         None, description="One for each slot in turn, repeated as needed."
     )
     gradient: Gradient | None = Field(None, description="A blend across the formation.")

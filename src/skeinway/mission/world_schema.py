@@ -8,12 +8,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from skeinway.formats.files import located
 from skeinway.formats.layers import MapFile
 from skeinway.mission.places import Place, Site
-from skeinway.mission.sections import Length, Number, Section, Triple, one_of
+from skeinway.mission.sections import FIRST_FAULT, Length, Number, Section, Triple, one_of
 
 KINDS = ["buildings", "no-fly", "keep-in", "terrain", "surface", "heights", "solid", "shell"]
 
 Distance = Annotated[Number, Field(ge=0)]
-Outline = Annotated[list[Site], Field(min_length=3)]
+Outline = Annotated[list[Site], Field(min_length=3), FIRST_FAULT]
 System = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if str(crs).isdigit() else crs)]
 
 
