@@ -1,6 +1,7 @@
 """The `skeinway` command, and `python -m skeinway`."""
 
 import io
+import os
 import sys
 
 from skeinway.cli.interruption import STATUS, Interruption
@@ -17,7 +18,7 @@ def run() -> None:
         app(prog_name="skeinway")
     finally:
         if interruption.has_happened:  # Whatever a library has made of the KeyboardInterrupt.
-            sys.exit(STATUS)
+            os._exit(STATUS)  # Unloading the libraries would take another second.
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ REFUSED = {
     "!!python/object/apply:os.getcwd []": "the tag",
     r'file: "C:\Users\me"': "single quotes",
     "é: é\na:\n\tb: 1": "indent with spaces",
+    "a: 1\nb:\u00a02\nc: 3": "line 2, column 1: a key needs",
     "a: \0": "control character",
     "[" * 33: "nests too deeply",
     "[" * 100_000: "nest",

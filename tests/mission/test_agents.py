@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import zlib
 from dataclasses import asdict, fields, replace
 
 import numpy as np
@@ -126,9 +127,19 @@ def test_a_damaged_cache_entry_is_trained_again_and_mended(trainings, tmp_path):
     policy_for("dqn", walled(), START, GOAL)
     (entry,) = (tmp_path / "agents").iterdir()
     whole = entry.read_bytes()
-    entry.write_bytes(whole[:-100])
-    policy_for("dqn", walled(), START, GOAL)
-    assert (trainings, entry.read_bytes()) == (["dqn", "dqn"], whole)
+    for damaged in (whole[:-100], whole[:-100] + bytes([whole[-100] ^ 1]) + whole[-99:]):
+        entry.write_bytes(damaged)
+        policy_for("dqn", walled(), START, GOAL)
+        assert entry.read_bytes() == whole
+    assert len(trainings) == 3
+
+
+def test_a_compiled_loop_that_a_kill_cut_short_is_deleted(tmp_path):
+    whole = zlib.compress(b"code")
+    for name, entry in {"whole": whole, "short": whole[:-1], "empty": b""}.items():
+        (tmp_path / f"{name}-cache").write_bytes(entry)
+    agents.delete_unusable_loops(tmp_path)
+    assert [entry.name for entry in tmp_path.iterdir()] == ["whole-cache"]
 
 
 def test_a_cache_that_cannot_be_written_does_not_stop_planning(trainings, tmp_path):

@@ -129,6 +129,7 @@ REFUSED = {
     "too many lines": ("a.zip", lambda: pack_archive([("a.csv", b"\n" * 16_000_001)])),
     "too many tags": ("a.kml", lambda: b"<" * 10_000_001),
     "too many faces": ("map.obj", lambda: MAPS["map.obj"] + "f 1 2 3\n" * 1_000_000),
+    "lists more than": ("map.las", lambda: b"LASF" + bytes(96) + b"\xff" * 200),
     "2,000,000 surfaces": ("map.cityjson", instanced_city),
     "nests over 64": ("a.svg", lambda: SVG.format("<g>" * 900 + SQUARE + "</g>" * 900)),
     "contains itself": ("a.svg", lambda: SVG.format('<mask id="a"><g mask="url(#a)"/></mask>')),

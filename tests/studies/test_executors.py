@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -84,6 +85,12 @@ def test_a_killed_study_leaves_its_finished_runs_and_no_worker(tmp_path):
     refusing.shutdown()
     kept = Runner(tmp_path, refusing).results({0: partial(draw, 0)}, "")
     assert kept[0]["value"] == draw(0)["value"]
+
+
+def test_ctrl_c_is_left_to_the_study():
+    with open_executor(workers=1) as executor:
+        assert executor.submit(signal.raise_signal, signal.SIGINT).exception() is None
+    assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, ())
 
 
 def test_a_dead_worker_is_a_plain_error(tmp_path):

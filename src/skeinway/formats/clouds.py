@@ -11,7 +11,15 @@ import numpy as np
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE, as_utf8, read_bytes
-from skeinway.formats.layers import Layer, MapFile, Points, damage_reported, maps_extra, upright
+from skeinway.formats.layers import (
+    Layer,
+    MapFile,
+    Points,
+    damage_reported,
+    maps_extra,
+    require_sensible,
+    upright,
+)
 
 MAX_BYTES = 1024 * MEGABYTE
 MAX_POINTS = 30_000_000
@@ -37,6 +45,7 @@ def cloud_layer(file: MapFile, positions: Floats, is_ground: Flags | None = None
     if is_ground is None or file.kind == "terrain":
         is_ground = np.full(len(positions), file.kind == "terrain")
     points = Points(upright(positions[is_kept], file.up), is_ground[is_kept])
+    require_sensible(points.positions, file.subject)
     return Layer(
         kind="surface" if file.kind in (None, "solid") else file.kind,
         counts={"points": len(points.positions), "ground points": int(points.is_ground.sum())},

@@ -15,6 +15,7 @@ _GROUND_CLASSES = (2, 9)
 """Ground and water."""
 _NOISE_CLASSES = (7, 18)
 _CHUNK = 1_000_000
+_RECORD_HEADER = 54
 _UNITS = {9001: 1.0, 9002: 0.3048, 9003: 1200 / 3937}
 _LINEAR_UNITS, _VERTICAL_SYSTEM, _VERTICAL_UNITS = 3076, 4096, 4099
 """GeoTIFF keys."""
@@ -25,6 +26,7 @@ def read_las(file: MapFile) -> Layer:
         import laspy
         import lazrs  # noqa: F401
     data = read_bytes(file.path, "map", MAX_BYTES)
+    _require_room_for_records(data, file)
     with damage_reported(file, "LAS"), laspy.open(io.BytesIO(data)) as reader:
         header = reader.header
         require_few_points(header.point_count, file)
@@ -49,6 +51,14 @@ def read_las(file: MapFile) -> Layer:
     layer.crs, layer.height_unit = crs.to_wkt() if crs else None, height_unit
     layer.assumptions += Counter(noise_points=count - sum(map(len, positions)))
     return layer
+
+
+def _require_room_for_records(data: bytes, file: MapFile) -> None:
+    """laspy reads as many variable-length records as the header says, though the file has ended."""
+    records = int.from_bytes(data[100:104], "little")
+    extended = int.from_bytes(data[243:247], "little") if data[24:26] >= b"\1\4" else 0
+    if data.startswith(b"LASF") and _RECORD_HEADER * (records + extended) > len(data):
+        raise InputError(f"{file.subject} is damaged: its header lists more than the file holds.")
 
 
 def _geotiff_keys(header: Any) -> dict[int, int]:

@@ -118,7 +118,7 @@ class Layer:
 
 
 def require_sensible(vertices: Floats, subject: str) -> None:
-    if not (np.abs(vertices) < _FARTHEST).all():
+    if not -_FARTHEST < vertices.min(initial=0.0) <= vertices.max(initial=0.0) < _FARTHEST:
         raise InputError(f"{subject} has a vertex that is not a finite number of a sensible size.")
 
 

@@ -47,6 +47,8 @@ def parse_yaml(data: bytes, subject: str) -> Any:
         problem = error.problem
         if text[mark.index : mark.index + 1] == "\t":
             problem = "found a tab; indent with spaces"
+        elif "expected ':'" in str(problem):
+            mark, problem = error.context_mark, "a key needs ':' and a plain space after it"
         elif re.search("escape|hexdecimal", str(problem)):
             problem = f"{problem}; write a path with / or in single quotes"
         fault = "cannot be read" if type(error) is yaml.MarkedYAMLError else "is not valid YAML"

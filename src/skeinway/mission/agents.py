@@ -5,6 +5,9 @@ import hashlib
 import io
 import json
 import os
+import time
+import warnings
+import zlib
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -16,6 +19,7 @@ from numpy.typing import ArrayLike
 from skeinway.core.cache import cache_folder
 from skeinway.core.errors import InputError
 from skeinway.core.jit import source_hash
+from skeinway.core.kernel_cache import UNUSED_DAYS
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.files import write_atomically
 from skeinway.formats.folders import HeldFolder
@@ -39,6 +43,8 @@ CURVE = "curve.csv"
 
 _LEARNING = Path(__file__).parents[1] / "learning"
 _TRAINING_SOURCES = "training.py", "on_jax.py", "on_numpy.py"
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+"""How an entry begins where JAX has that library to pack it with."""
 
 
 @cache
@@ -65,7 +71,9 @@ def policy_for(
         raise InputError(f"The recipe '{planner}' trains on random worlds, and is not a planner.")
     entry = _cache_entry(recipe, lattice, [start_cell, goal_cell], seed)
     with suppress(InputError):  # A missing or damaged entry is trained anew.
-        return read_weights(entry).policy
+        policy, record = read_weights(entry)
+        if record.get("checksum") == _checksum(policy):
+            return policy
     courses = query_courses(recipe, lattice, start_cell, goal_cell, seed)
     training = train_agent(recipe, courses, seed, progress=progress)
     with suppress(OSError, InputError):  # A cache that cannot be written costs only time.
@@ -123,11 +131,35 @@ def keep_compiled_loops() -> None:
     if not config.jax_compilation_cache_dir:
         config.update("jax_compilation_cache_dir", str(cache_folder("jax")))
         config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+        delete_unusable_loops(cache_folder("jax"))
+
+
+def delete_unusable_loops(folder: Path) -> None:
+    """JAX writes an entry in place, so a kill may cut one short, and it never replaces one."""
+    for entry in folder.glob("*-cache"):
+        with suppress(OSError):
+            is_old = time.time() - entry.stat().st_mtime > UNUSED_DAYS * 86_400
+            if is_old or _is_damaged(entry.read_bytes()):
+                entry.unlink()
+
+
+def _is_damaged(entry: bytes) -> bool:
+    try:
+        zlib.decompress(entry)
+    except zlib.error:
+        return not entry.startswith(_ZSTANDARD)
+    return False
 
 
 def _encode(training: "Training", recipe: Recipe, seed: int) -> bytes:
     record = {"recipe": recipe.description(), "seed": int(seed), "updates": training.kept.updates}
-    return encode_weights(training.policy, record)
+    return encode_weights(training.policy, record | {"checksum": _checksum(training.policy)})
+
+
+def _checksum(policy: Policy) -> int:
+    tensors = (np.asarray(tensor, np.float32) for layer in policy.layers for tensor in layer)
+    return zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors))
 
 
 def save_training(training: "Training", recipe: Recipe, seed: int, folder: HeldFolder) -> None:
