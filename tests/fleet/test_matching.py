@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from skeinway.core.errors import InputError
 from skeinway.fleet.dots import Room
-from skeinway.fleet.matching import MOST_SOLVED_EXACTLY, TOLERANCE, match
+from skeinway.fleet.matching import TOLERANCE, match
 from skeinway.fleet.patches import bound_costs, build_patches, fit_planes
 from skeinway.fleet.patterns import Sphere
 from skeinway.fleet.shapes import shape_offsets
@@ -34,7 +34,7 @@ def clouds(count):
     }
 
 
-@pytest.mark.parametrize("count", [2, 30, MOST_SOLVED_EXACTLY + 1, 600])
+@pytest.mark.parametrize("count", [2, 3, 7, 30, 201, 600])
 @pytest.mark.parametrize("pair", list(clouds(2)))
 def test_a_matching_is_near_the_optimum_and_no_swap_improves_it(pair, count):
     points, slots = clouds(count)[pair]

@@ -14,12 +14,14 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from skeinway.core.cache import cache_folder
@@ -38,7 +40,6 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._folder = cache_folder("kernels") / version
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         try:
             entry = self._file(signature, context.codegen()).read_bytes()
         except OSError:
@@ -50,6 +51,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
         if saved_signature != signature:  # Two named tuples may print alike.
             return None
         _mark_as_used(self._folder)
+        # Compiled code needs only Numba's runtime and its hash keys. Numba's own cache loads all
+        # that compiling needs, SciPy included, which takes a quarter of a small plan's time.
+        import_module("numba.cpython.hashing")
+        rtsys.initialize(context)
         return CompileResult._rebuild(context, *compiled)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -9,7 +9,6 @@ from skeinway.fleet.patches import build_patches, fit_planes
 
 TOLERANCE = 0.005
 """The most by which the sum of squared distances exceeds the least, with both clouds centred."""
-MOST_SOLVED_EXACTLY = 200
 _FIRST_INCREMENT = 0.05
 _LAST_INCREMENT = 1e-12
 _SHRINK = 4.0
@@ -32,10 +31,6 @@ def match(points: Floats, slots: Floats) -> Ints:
     (points, radius), (slots, slots_radius) = _normalised(points), _normalised(slots)
     if (by_rank := _match_by_rank(points, slots)) is not None:
         return by_rank
-    if len(points) <= MOST_SOLVED_EXACTLY:
-        from scipy.optimize import linear_sum_assignment  # It is slow to import.
-
-        return np.asarray(linear_sum_assignment(points @ slots.T, maximize=True)[1], np.int64)
     patches, order = build_patches(slots)
     prices = (patches.slots**2).sum(axis=0) / 2
     market = Market(points, patches, prices, np.empty_like(order), np.empty_like(patches.floors))

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.files import decode_text, refuse_many
+from skeinway.formats.files import collector_paused, decode_text, refuse_many
 from skeinway.formats.numerals import fill
 from skeinway.formats.traces import DECIMALS, Trace
 
@@ -50,6 +50,7 @@ def _placemark(trace: Trace) -> str:
     return f"<Placemark>{_name(trace.name)}{style}\n{path}</Placemark>\n"
 
 
+@collector_paused()
 def decode_kml(data: bytes) -> list[Trace]:
     """The tracks and lines, with times from the earliest.
 
@@ -82,11 +83,15 @@ def _trace(path: ElementTree.Element, name: str) -> Trace:
             f"the path '{name}' has the altitude mode '{mode}', which does not say how far above "
             f"the ground it is. Save it as '{_HEIGHTS}'."
         )
-    rows = [place.split(",") for place in (path.findtext("{*}coordinates") or "").split()]
-    rows += [(coord.text or "").split() for coord in path.iterfind("{*}coord")]
+    texts: dict[str, list[str]] = {"when": [], "coord": []}
+    for child in path:
+        texts.get(child.tag.rpartition("}")[2], []).append(child.text or "")
+    rows = [row.replace(",", " ") for row in (path.findtext("{*}coordinates") or "").split()]
+    rows += texts["coord"]
     try:
-        places = np.array(rows, np.float64).reshape(max(len(rows), 1), 3)
-        return Trace(name, places, _seconds([when.text or "" for when in path.iterfind("{*}when")]))
+        places = np.loadtxt(rows or ["none"], comments=None, ndmin=2).reshape(len(rows), 3)
+        times = np.array(list(map(_seconds, texts["when"])))
+        return Trace(name, places, times if len(times) else None)
     except ValueError as error:
         raise InputError(
             f"the path '{name}' needs a longitude, a latitude and a height for each point, and "
@@ -94,9 +99,7 @@ def _trace(path: ElementTree.Element, name: str) -> Trace:
         ) from error
 
 
-def _seconds(dates: list[str]) -> Floats | None:
-    moments = (datetime.fromisoformat(date.strip()) for date in dates)
-    seconds = [
-        (each.replace(tzinfo=each.tzinfo or UTC) - _START).total_seconds() for each in moments
-    ]
-    return np.array(seconds) if seconds else None
+@lru_cache(maxsize=1 << 16)  # A fleet's drones share their dates.
+def _seconds(date: str) -> float:
+    moment = datetime.fromisoformat(date.strip())
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _START).total_seconds()
