@@ -165,3 +165,13 @@ def test_real_cities(shared, name, prisms, with_holes, without_height):
     assert np.count_nonzero(shapely.get_num_interior_rings(footprints)) == with_holes
     counts = buildings.assumptions
     assert counts["heights_from_floors"] + counts["infinite_heights"] == without_height
+
+
+@pytest.mark.parametrize("kind", ["no-fly", "keep-in"])
+def test_a_zone_may_cross_the_date_line(tmp_path, kind):
+    ring = [[179.99, -17.005], [-179.99, -17.005], [-179.99, -16.995], [179.99, -16.995]]
+    path = tmp_path / "zone.geojson"
+    path.write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    world = load_world(path, kind=kind, origin=Location(-17, 180))
+    inside, outside = world.distances([(0, 0, 10), (1067, 0, 10)]) == 0
+    assert (inside, outside) == (kind == "no-fly", kind == "keep-in")

@@ -73,7 +73,7 @@ def read_json_map(file: MapFile) -> Layer:
     for shape, part in zip(_shapes(parts, file.subject), parts, strict=True):
         if part.radius:
             shape = shapely.Point(shape.exterior.coords[0])
-        elif part.kind != BUILDINGS and crs == DEGREES and _is_long(shape):
+        elif part.kind != BUILDINGS and crs == DEGREES and _is_long(shape := _unwrapped(shape)):
             shape = shapely.segmentize(shape, _LONGEST_EDGE)
         zones[part.kind].append(Zone(shape, *part[2:]))
     names = {BUILDINGS: "footprints", NO_FLY: "no-fly zones", KEEP_IN: "keep-in zones"}
@@ -86,6 +86,17 @@ def read_json_map(file: MapFile) -> Layer:
         keep_in=[zones[KEEP_IN]] if zones[KEEP_IN] else [],
         assumptions=assumptions,
     )
+
+
+def _unwrapped(shape: shapely.Polygon) -> shapely.Polygon:
+    """An outline across the date line, with longitudes past 180 so that its edges stay short."""
+    west, _, east, _ = shape.bounds
+    if not 180.0 < east - west <= 360.0:
+        return shape
+    outline = shapely.get_coordinates(shape.exterior)
+    if np.abs(np.diff(outline[:, 0])).max() <= 180.0:
+        return shape
+    return shapely.transform(shape, lambda xy: np.column_stack([xy[:, 0] % 360.0, xy[:, 1]]))
 
 
 def _is_long(shape: shapely.Polygon) -> bool:
