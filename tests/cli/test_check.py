@@ -79,3 +79,13 @@ def test_a_real_show_breaks_the_separation_that_it_declares(shared):
     assert result.exit_code == 1
     assert (closest["kind"], closest["limit"]) == ("separation", 5)
     assert (closest["worst"], closest["time_s"]) == pytest.approx((3.78, 12.4), abs=0.01)
+
+
+def test_the_least_clearance_stands_beside_the_limit_that_applies_to_it(pair, tmp_path):
+    mast = {"cylinder": {"base": [-2, 0, 0], "radius": 1, "height": 20, "clearance": 0.5}}
+    wall = {"box": {"min": [9, -5, 0], "max": [10, 5, 20]}}
+    steps = [{"hold": {"seconds": 1}}]
+    mission = {"world": {"obstacles": [mast, wall]}, "fleet": {"at": [0, 0, 10]}}
+    (file := tmp_path / "mission.json").write_text(json.dumps(mission | {"steps": steps}))
+    result = run(pair, "--mission", file, "--separation", 3)
+    assert "1.00 m      limit 0.5, the nearest obstacle's own" in result.stdout

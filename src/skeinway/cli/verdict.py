@@ -44,9 +44,12 @@ def _extremes(verdict: "Verdict") -> list[str]:
     separation = _limits({"": limits.separation})
     if limits.downwash != 1.0:
         separation += f", with heights divided by {limits.downwash:g}"
+    clearance = _limits({"": verdict.min_clearance_limit_m})
+    if verdict.min_clearance_limit_m != limits.clearance:
+        clearance += ", the nearest obstacle's own"
     rows = (
         ("least separation", verdict.min_separation_m, "m", separation),
-        ("least clearance", verdict.min_clearance_m, "m", _limits({"": limits.clearance})),
+        ("least clearance", verdict.min_clearance_m, "m", clearance),
         ("top speed", verdict.max_speed_m_s, "m/s", _limits({"": limits.speed})),
         ("top climb", verdict.max_climb_m_s, "m/s", climb),
         ("top acceleration", verdict.max_acceleration_m_s2, "m/s^2", acceleration),

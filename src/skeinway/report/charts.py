@@ -126,7 +126,7 @@ def _clearance(plot: _Plotter, frames: Frames, heights: Floats, subject: Subject
     if subject.world.moving:  # These can hit a parked drone too.
         gaps = subject.world.moving_distances(frames.positions, frames.times)
         values = np.fmin(values, gaps.min(axis=1))
-    return plot.least(title, values, plot.verdict.limits.clearance, Kind.CLEARANCE)
+    return plot.least(title, values, plot.verdict.min_clearance_limit_m, Kind.CLEARANCE)
 
 
 def _speeds(plot: _Plotter, peaks: Floats) -> tuple[Chart, Chart]:

@@ -72,11 +72,14 @@ def key_figures(verdict: Verdict) -> list[KeyFigure]:
         stated = ", ".join(
             f"{bound:.4g} {unit}{qualifier(kind, limits)}" for kind, bound in bounds.items()
         )
+        if bounds.get(Kind.CLEARANCE, limits.clearance) != limits.clearance:
+            stated += ", the obstacle's own"
         used = 1.0 if is_broken else min(max(used, 0.0), 1.0)
         return KeyFigure(label, value, unit, f"limit {stated}", used, is_broken)
 
     alone = "one drone" if verdict.drones == 1 else "no pair to compare"
-    separation, clearance = {Kind.SEPARATION: limits.separation}, {Kind.CLEARANCE: limits.clearance}
+    separation = {Kind.SEPARATION: limits.separation}
+    clearance = {Kind.CLEARANCE: verdict.min_clearance_limit_m}
     acceleration = verdict.max_acceleration_m_s2
     return [
         figure("Least separation", verdict.min_separation_m, "m", separation, alone),

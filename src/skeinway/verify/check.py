@@ -88,12 +88,14 @@ def check(
 
     extremes: dict[Kind, float] = {}
     violations: list[Violation] = []
-    truncated = []
+    truncated, nearest_limit = [], limits.clearance
     for rule in rules:
         worst, found, has_more = _judge(flight, tracks, site, limits, rule, MAX_SUBJECTS)
         if math.isfinite(worst):
             before = rule.sign * extremes.get(rule.kind, rule.sign * -math.inf)
             extremes[rule.kind] = rule.sign * max(worst, before) + 0.0
+            if rule.kind is Kind.CLEARANCE and worst > before:
+                nearest_limit = rule.limit
         violations += found
         truncated += [rule.kind] * has_more
 
@@ -103,6 +105,7 @@ def check(
         duration_s=flight.duration,
         min_separation_m=extremes.get(Kind.SEPARATION),
         min_clearance_m=extremes.get(Kind.CLEARANCE),
+        min_clearance_limit_m=nearest_limit,
         max_speed_m_s=extremes.get(Kind.SPEED),
         max_climb_m_s=max(climbs, default=None),
         max_acceleration_m_s2=None if straight.any() else extremes.get(Kind.ACCELERATION),

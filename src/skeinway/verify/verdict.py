@@ -107,6 +107,8 @@ class Verdict:
     """
     min_clearance_m: float | None
     """None with no obstacles."""
+    min_clearance_limit_m: float
+    """What is to be kept from the obstacle that comes nearest, which may be its own clearance."""
     max_speed_m_s: float | None
     """None, like the climb, for a route of waypoints, which has no timing."""
     max_climb_m_s: float | None
