@@ -372,3 +372,11 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "laspy", None)
     with pytest.raises(InputError, match=re.escape("pip install 'skeinway[maps]'")):
         load_world(text("a.las", ""))
+
+
+def test_pads_on_a_surface_with_no_terrain_are_refused_with_the_remedy():
+    takeoff = {"takeoff": {"height": 9}}
+    with pytest.raises(InputError, match="add a terrain, or give the map its 'ground'"):
+        skeinway.plan(mission({"maps": [tiff("dsm.tif", SLOPE)]}, [0, 0, 0], takeoff))
+    world = {"maps": [{"file": "dsm.tif", "ground": 300}]}
+    assert skeinway.plan(mission(world, [0, 0, 0], takeoff)).verdict.verified

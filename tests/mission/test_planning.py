@@ -155,3 +155,30 @@ def test_a_thousand_drones_fly_a_show_past_a_tower(shared):
     result = skeinway.plan(skeinway.load_mission(shared / "missions" / "show.yaml"))
     assert result.launchable
     assert result.legs[0].measures.method == "rigid"
+
+
+def test_followers_reach_a_slot_that_is_barely_clear():
+    world = skeinway.World([skeinway.Box((33.04, -5, 0), (40, 5, 30))])
+    offsets = np.array([(1.0, 0, 0), (-4, 0, 0)])
+    fly = skeinway.Fly(np.array([30.0, 0, 10]), keep_shape=False)
+    mission = skeinway.Mission(world, skeinway.Limits(), np.array([0.0, 0, 10]), offsets, (fly,))
+    assert skeinway.plan(mission, planner="search").verdict.min_clearance_m < 2.041
+
+
+@pytest.mark.parametrize(
+    ("gap", "cause"), [(2 - 1e-8, "needs 2.00. m here"), (1.9996, "1.9996 m from .* of 2 m")]
+)
+def test_a_refusal_tells_a_gap_from_the_clearance(gap, cause):
+    world, at = skeinway.World([skeinway.Box((gap, -5, 0), (9, 5, 30))]), np.array([0.0, 0, 10])
+    steps = (skeinway.Hold(seconds=1),)
+    with pytest.raises(skeinway.InputError, match=cause):
+        skeinway.plan(skeinway.Mission(world, skeinway.Limits(), at, np.zeros((1, 3)), steps))
+
+
+@pytest.mark.parametrize("aside", [1e-9, 1e-5, 0.03, 0.5])
+@pytest.mark.parametrize("rise", [0, 0.1, 9])
+def test_a_formation_may_face_a_heading_that_hardly_is_one(aside, rise):
+    offsets, at = np.array([(3.0, 0, 0), (-3, 0, 0), (0, 5, 0)]), np.array([0.0, 0, 10])
+    steps = skeinway.Fly(np.array([aside, 0, 10 + rise]), face_heading=True), skeinway.Spin(90)
+    mission = skeinway.Mission(skeinway.World(), skeinway.Limits(), at, offsets, steps)
+    assert skeinway.plan(mission, planner="search").verdict.verified

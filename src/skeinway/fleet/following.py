@@ -15,6 +15,7 @@ from skeinway.fleet.guidance import Guidance
 from skeinway.fleet.stepping import Stepper
 from skeinway.fleet.swarm import Rules, Swarm, swarm_at_rest, trail_for
 from skeinway.world.airspace import Airspace
+from skeinway.world.distance import point_distances
 
 SAMPLE_TICKS = 4
 """How often the drones' slots and their distances from them are noted."""
@@ -58,6 +59,8 @@ def follow(
     guidance = Guidance(airspace, cell, formation)
     stepper = Stepper(swarm, formation, len(airspace.space.solids.owner))
     tracks, slots, strays = [swarm.at.copy(), swarm.at.copy()], [], []
+    space = airspace.space
+    room = float(point_distances(space.solids, goals, space.clearance + 1).min()) - space.clearance
     best, best_tick, may_swap = np.inf, 0, rules.may_swap
     for tick in itertools.count(1):
         if tick % SAMPLE_TICKS == 1:
@@ -76,6 +79,8 @@ def follow(
             break
         to_go = np.maximum(gaps, swarm.detour)
         rules = _slowed(swarm, rules, to_go.max())
+        if to_go.max() < rules.separation:  # A cushion would hold a drone off a slot within it.
+            rules = rules._replace(most_cushion=max(room, 0.0))
         if best - to_go.sum() > 0.01 * min(rules.separation, best):
             best, best_tick = to_go.sum(), tick
         # A knot that swaps do not undo usually yields to pushing, and the other way round.

@@ -83,6 +83,7 @@ def add_world_planes(
         if above < reach:
             count = add_plane(planes, count, scale(row(_AXES, axis), -1.0), above, 0.0)
     near = space.clearance + reach
+    cushion = min(_WALL_CUSHION * field_unit(rules), rules.most_cushion)
     leaf = next_leaf(solids.tree, START, before, stop, near)
     while leaf != END:
         piece = item_at(solids.tree, leaf)
@@ -92,7 +93,7 @@ def add_world_planes(
             surface = nearest_point(solids, piece, point)
             normal = unit(sub(point, surface))
             slack = dot(normal, sub(stop, surface)) - space.clearance
-            count = add_plane(planes, count, normal, slack, _WALL_CUSHION * field_unit(rules))
+            count = add_plane(planes, count, normal, slack, cushion)
         leaf = next_leaf(solids.tree, leaf, before, stop, near)
     return count
 

@@ -56,6 +56,8 @@ class Rules(NamedTuple):
     downwash: float = 1.0
     may_swap: bool = True
     gains: Gains = Gains()
+    most_cushion: float = np.inf
+    """The most, in metres beyond the clearance, by which the filter eases drones off obstacles."""
 
 
 def trail_for(pace: Pace) -> float:

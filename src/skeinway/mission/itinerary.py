@@ -22,6 +22,7 @@ from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Tra
 from skeinway.mission.positions import (
     BlockedError,
     blocked_column,
+    noting_assumed_ground,
     require_apart,
     require_clear,
     require_inside,
@@ -31,6 +32,8 @@ from skeinway.world.terrain import ON_GROUND, Terrain
 
 _FLAT = np.array([1.0, 1.0, 0.0])
 _LAYER_SLACK = 1.02
+_NO_HEADING = 0.02
+"""Metres sideways within which a move is vertical. Seven decimals of a degree are no more exact."""
 
 
 class Itinerary:
@@ -129,7 +132,8 @@ class Itinerary:
         pads = self._terrain.pads(self._pose.slots)
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
-        require_clear(world, pads, what, limits.clearance, self.least.total)
+        with noting_assumed_ground(world):
+            require_clear(world, pads, what, limits.clearance, self.least.total)
         limit = "pad_separation" if limits.min_altitude else "separation"
         require_apart(
             pads * _FLAT, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
@@ -200,7 +204,7 @@ class Itinerary:
         start, turn = self._require_airborne(label), None
         self._pose = start._replace(at=step.to)
         east, north, _ = step.to - start.at
-        if step.face_heading and (east or north):
+        if step.face_heading and math.hypot(east, north) > _NO_HEADING:
             if step.keep_shape:
                 raise InputError(
                     f"In {label}, give 'keep_shape: true' or 'face_heading', not both."

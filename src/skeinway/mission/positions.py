@@ -1,6 +1,8 @@
 """Refusing positions that break a limit before anything is planned, with the cause."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from skeinway.world.distance import TOUCH, least_distance, point_distances, segm
 from skeinway.world.world import World
 
 _ROUNDED = "because a show file rounds positions"
+_EXACTLY = 1e-5
+"""Metres within which a position is said to be at a limit. One in degrees is no more exact."""
 
 
 class BlockedError(InputError):
@@ -70,9 +74,10 @@ def require_clear(world: World, points: Floats, what: str, clearance: float, mar
     clearance = clearance if obstacle.clearance is None else obstacle.clearance
     if gap < TOUCH:
         cause = f"is inside {name}. Move it into the open."
-    elif gap < least_distance(clearance):
+    elif gap < clearance - _EXACTLY:
+        shown = f"{gap:.3g}" if float(f"{gap:.3g}") < clearance else f"{gap:.7g}"
         cause = (
-            f"is {gap:.3g} m from {name}, within the clearance of {clearance:g} m. "
+            f"is {shown} m from {name}, within the clearance of {clearance:g} m. "
             "Move it away, or lower 'clearance'."
         )
     else:
@@ -81,6 +86,20 @@ def require_clear(world: World, points: Floats, what: str, clearance: float, mar
             f"{_needed(clearance, margin):g} m here, {_ROUNDED}. Move it away."
         )
     raise BlockedError(f"{_subject(what, points, index)} {cause}")
+
+
+@contextmanager
+def noting_assumed_ground(world: World) -> Iterator[None]:
+    """Where the maps do not say what is ground, the land itself blocks pads. Say so."""
+    try:
+        yield
+    except BlockedError as error:
+        if not world.assumptions.get("ground_at_lowest_level"):
+            raise
+        raise BlockedError(
+            f"{error} No map has a terrain, so all above their lowest level is an obstacle. "
+            "To stand on it, add a terrain, or give the map its 'ground'."
+        ) from None
 
 
 def require_apart(points: Floats, what: str, limit: str, least: float, margin: float) -> None:
