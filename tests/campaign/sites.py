@@ -1,0 +1,407 @@
+"""A site somewhere on Earth or nowhere, and the same blocks written as a map of each kind.
+
+Blocks have whole-metre corners on the site's own axes: UTM's where the map is surveyed, and
+otherwise the world's. Each writer adds what it wrote to the true scene.
+"""
+
+import json
+from typing import NamedTuple
+
+import laspy
+import numpy as np
+import pyproj
+import rasterio
+import shapely
+import trimesh
+from scipy import ndimage
+
+from tests.campaign.reference import Scene, Solid
+
+HALF = np.array([44, 30])
+"""Half of a site's breadth to the east and to the north."""
+PLACES = {
+    "north-east": (47.3769, 8.5417),
+    "south-east": (-33.8568, 151.2153),
+    "north-west": (40.7781, -73.9545),
+    "south-west": (-54.8019, -68.3031),
+    "date line": (-16.8012, 179.99995),
+    "arctic": (78.2232, 15.6267),
+    "nowhere": None,
+}
+
+
+class Block(NamedTuple):
+    west: int
+    south: int
+    east: int
+    north: int
+    height: int
+
+    @property
+    def outline(self):
+        return shapely.box(*self[:4])
+
+    def covers(self, places):
+        return ((self[:2] <= places) & (places <= self[2:4])).all(axis=-1)
+
+
+class Site:
+    def __init__(self, rng, folder, limits, place, centre, is_surveyed):
+        """`place` is the latitude and longitude of the site, and `centre` is its x and y."""
+        self.rng, self.folder, self.centre = rng, folder, np.array(centre, float)
+        self.scene, self.world = Scene(limits), {"maps": [], "obstacles": [], "moving": []}
+        self.utm, self.elevation = None, float(rng.integers(-20, 2500))
+        self.level, self.zero = None, 0.0
+        if place is None:
+            return
+        lat, lon = place
+        if self.centre.any():
+            bearing, length = np.degrees(np.arctan2(*-self.centre)), np.hypot(*self.centre)
+            lon, lat, _ = pyproj.Geod(ellps="WGS84").fwd(lon, lat, bearing, length)
+        self.world["origin"] = {"lat": lat, "lon": lon}
+        self.scene.plane = pyproj.Proj(proj="aeqd", lat_0=lat, lon_0=lon, datum="WGS84")
+        self.centre = np.round(self.scene.plane(*place[::-1]))
+        if is_surveyed:
+            zone = int((place[1] + 180) // 6) + 1
+            self.epsg = zone + (32600 if place[0] > 0 else 32700)
+            self.utm = pyproj.Proj(proj="utm", zone=zone, south=place[0] < 0, datum="WGS84")
+            self.grid_centre = np.round(self.utm(*place[::-1]))
+
+    def placed(self, places):
+        """From the site's axes, (..., 2), to the world's."""
+        if self.utm is None:
+            return places + self.centre
+        degrees = self.utm(*np.moveaxis(places + self.grid_centre, -1, 0), inverse=True)
+        return np.stack(self.scene.plane(*degrees), axis=-1)
+
+    def unplaced(self, places):
+        return np.stack(self.utm(*self.degrees(places)), axis=-1) - self.grid_centre
+
+    def degrees(self, places):
+        """Longitudes and latitudes of places in the world."""
+        return self.scene.plane(*np.moveaxis(np.array(places), -1, 0), inverse=True)
+
+    def in_world(self, shape):
+        return shapely.transform(shape, self.placed)
+
+    def ground_under(self, shape):
+        """The lowest and the highest, at points of a shape in the world."""
+        points = shapely.get_coordinates([shapely.segmentize(shape, 1), shape.point_on_surface()])
+        heights = self.scene.ground(points)
+        return heights.min(), heights.max()
+
+    def stand(self, shape, top, floor=0, radius=0, clearance=None):
+        lowest, highest = self.ground_under(shape.buffer(radius) if radius else shape)
+        solid = Solid(shape, lowest + floor, highest + top, radius, clearance=clearance)
+        self.scene.solids.append(solid)
+
+    def fence(self, shape, top=None, clearance=None):
+        outside = shape.envelope.buffer(50, join_style="mitre").difference(shape)
+        self.scene.solids.append(Solid(outside, -np.inf, np.inf, clearance=clearance))
+        if top is not None:
+            self.scene.solids.append(Solid(shape, self.ground_under(shape)[0] + top, np.inf))
+
+    def add(self, name, content=None, **options):
+        """Name a map in the mission, and return its path."""
+        self.world["maps"].append({"file": name, **options} if options else name)
+        if content is not None:
+            text = content if isinstance(content, str) else json.dumps(content)
+            (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def lay_ground(self, level, doubt):
+        """`level` gives the height above the sea at places on the site's axes."""
+        zero = level(self.unplaced(np.zeros((1, 2))))[0]
+        self.level, self.zero, self.scene.doubt = level, zero, doubt
+        self.scene.ground = lambda places: level(self.unplaced(places)) - zero
+        self.scene.growth = max(self.scene.growth, 0.5)
+
+    def lay_plane(self, steepest):
+        """A slope whose cells may be out of level by what it rises over 4 m."""
+        slope = self.rng.uniform(-steepest, steepest, 2) * (not self.centre.any())
+        self.lay_ground(
+            lambda places: self.elevation + places.clip(-HALF, HALF) @ slope,
+            4 * np.abs(slope).sum() + 0.002,
+        )
+
+    def add_blocks(self, blocks, tops, growth=0.0, clearance=None):
+        self.scene.growth = max(self.scene.growth, growth)
+        for block, top in zip(blocks, tops, strict=True):
+            outline = self.in_world(block.outline)
+            bottom = self.ground_under(outline)[0]
+            self.scene.solids.append(Solid(outline, bottom, top, clearance=clearance))
+
+
+def _grid(side, inset):
+    """Places, (row, column, 2), from the north-west."""
+    x, y = (np.arange(-half + inset, half + 0.01, side) for half in HALF)
+    return np.stack(np.meshgrid(x, y[::-1]), axis=-1)
+
+
+def _write_raster(path, heights, crs, corner, sides=(1, -1)):
+    transform = rasterio.Affine(sides[0], 0, corner[0], 0, sides[1], corner[1])
+    shape = {"height": heights.shape[0], "width": heights.shape[1], "count": 1, "dtype": "float64"}
+    with rasterio.open(path, "w", "GTiff", crs=crs, transform=transform, **shape) as file:
+        file.write(heights, 1)
+
+
+TERRAINS = "terrain in UTM", "terrain in degrees", "terrain of a mesh"
+
+
+def terrain(site, kind):
+    if kind == "terrain of a mesh":
+        return _slope(site)
+    heights = ndimage.gaussian_filter(site.rng.normal(size=(19, 26)), 2.5)
+    steepest = max(np.abs(np.diff(heights, axis=axis)).max() for axis in (0, 1)) / 4
+    heights = site.elevation + heights * site.rng.uniform(0.03, 0.33) / steepest
+    corner, sides, crs = site.grid_centre + np.array([-52, 38]), np.array([4, -4]), site.epsg
+    if kind == "terrain in degrees":  # At the date line its longitudes go past 180.
+        lon, lat = site.degrees(site.centre)
+        sides, crs = sides / 111_000 / (np.cos(np.radians(lat)), 1), 4326
+        corner = np.subtract((lon, lat), sides * (13, 9.5))
+    _write_raster(site.add("dtm.tif"), heights, crs, corner, sides)
+
+    def level(places):
+        places = np.reshape(places, (-1, 2)) + site.grid_centre
+        if crs == 4326:
+            lon, lat = site.utm(*places.T, inverse=True)
+            places = np.column_stack([corner[0] + (lon - corner[0] + 180) % 360 - 180, lat])
+        columns, rows = ((places - corner) / sides - 0.5).T
+        return ndimage.map_coordinates(heights, [rows, columns], order=1, mode="nearest")
+
+    doubt = 5e-4 if crs == site.epsg else 3e-3
+    return site.lay_ground(lambda places: level(places).reshape(places.shape[:-1]), doubt)
+
+
+def _slope(site):
+    site.lay_plane(0.05)
+    points = np.column_stack([_CORNERS + site.grid_centre, site.level(_CORNERS)])
+    text = "".join(f"v {x} {y} {z}\n" for x, y, z in points) + "f 1 2 3\nf 1 3 4\n"
+    site.add("land.obj", text, kind="terrain", crs=site.epsg, up="z")
+
+
+def _raised(blocks, places, heights, tops):
+    for block, top in zip(blocks, tops, strict=True):
+        heights = np.where(block.covers(places), np.maximum(heights, top), heights)
+    return heights
+
+
+def _tops_over_the_sea(site, blocks):
+    return [site.level(np.array([block[:2]], float))[0] + block.height for block in blocks]
+
+
+def surface(site, blocks):
+    places = _grid(1, 0.5)
+    options, grass = {}, site.rng.uniform(0, 0.2, places.shape[:2])
+    if site.level is None:
+        site.lay_plane(0)
+        options["ground"] = site.elevation
+    tops = _tops_over_the_sea(site, blocks)
+    heights = _raised(blocks, places, site.level(places) + grass, tops)
+    _write_raster(
+        site.add("dsm.tif", **options), heights, site.epsg, site.grid_centre + _CORNERS[3]
+    )
+    site.add_blocks(blocks, np.subtract(tops, site.zero), 0.6)
+
+
+def heights(site, blocks):
+    places, tops = _grid(1, 0.5), [block.height for block in blocks]
+    raised = _raised(blocks, places, 0.0 * places[..., 0], tops)
+    _write_raster(site.add("ndsm.tif"), raised, site.epsg, site.grid_centre + _CORNERS[3])
+    lowest = [site.ground_under(site.in_world(block.outline))[0] for block in blocks]
+    site.add_blocks(blocks, np.add(lowest, tops), 0.6)
+
+
+def las(site, blocks, suffix):
+    site.lay_plane(0.02)
+    places, tops = _grid(1, 0).reshape(-1, 2), _tops_over_the_sea(site, blocks)
+    header = laspy.LasHeader(point_format=6, version="1.4")
+    header.add_crs(pyproj.CRS(site.epsg))
+    header.offsets, header.scales = (*site.grid_centre, 0), (0.001,) * 3
+    scan, levels = laspy.LasData(header), _raised(blocks, places, site.level(places), tops)
+    scan.x, scan.y, scan.z = *(places + site.grid_centre).T, levels
+    scan.classification = np.where(levels > site.level(places), 6, 2)
+    scan.write(site.add(f"scan.{suffix}"))
+    site.add_blocks(blocks, np.subtract(tops, site.zero), 3.5)
+
+
+def _offset(site):
+    """The options that put a map which is centred on 0 at the site."""
+    return {"offset": [*site.centre.tolist(), 0]} if site.centre.any() else {}
+
+
+def cloud(site, blocks, suffix):
+    places, tops = _grid(1, 0).reshape(-1, 2), [block.height for block in blocks]
+    points = np.column_stack([places, _raised(blocks, places, 0.0 * places[:, 0], tops)])
+    path = site.add(f"cloud.{suffix}", **_offset(site))
+    if suffix == "ply":
+        trimesh.PointCloud(points).export(path)
+    else:
+        header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n"
+        header += f"WIDTH {len(points)}\nHEIGHT 1\nPOINTS {len(points)}\nDATA ascii"
+        np.savetxt(path, points, "%g", header=header, comments="")
+    site.add_blocks(blocks, tops, 3.5)
+
+
+_QUAD = [(0, 1, 2), (0, 2, 3)]
+_CORNERS = HALF * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+def mesh(site, blocks, suffix):
+    boxes = [trimesh.creation.box(bounds=[(*b[:2], 0), b[2:]]) for b in blocks]
+    floor = trimesh.Trimesh(np.column_stack([_CORNERS, np.zeros(4)]), _QUAD)
+    whole, options = trimesh.util.concatenate([floor, *boxes]), _offset(site)
+    if suffix in ("glb", "gltf"):
+        whole.vertices = whole.vertices[:, [0, 2, 1]] * (1, 1, -1)
+    if site.rng.random() < 0.3:
+        options["clearance"] = 2.5
+    if site.rng.random() < 0.3:
+        options["kind"] = "shell"
+    whole.export(site.add(f"town.{suffix}", **options))
+    site.add_blocks(blocks, [b.height for b in blocks], clearance=options.get("clearance"))
+
+
+def voxels(site, blocks, suffix):
+    """Voxel (0, 0, 0) is at the south-west corner, and each block grows by half a voxel."""
+    grid = np.zeros((*(2 * HALF + 1), 61), bool)
+    for block in blocks:
+        (west, south), (east, north) = block[:2] + HALF, block[2:4] + HALF
+        grid[west : east + 1, south : north + 1, : block.height + 1] = True
+        outline = site.in_world(block.outline.buffer(0.5, join_style="mitre"))
+        site.scene.solids.append(Solid(outline, -0.5, block.height + 0.5))
+    path = site.add(f"voxels.{suffix}", offset=[*(site.centre - HALF).tolist(), 0])
+    if suffix == "3dmap":
+        lines = [f"{x} {y} {z}\n" for x, y, z in np.argwhere(grid).tolist()]
+        path.write_text("voxel {} {} {}\n".format(*grid.shape) + "".join(lines))
+    else:
+        (np.save if suffix == "npy" else np.savez_compressed)(path, grid)
+
+
+_POSTS = [Block(*-HALF, *(1 - HALF), 1), Block(*(HALF - 1), *HALF, 1)]
+"""In two corners, so that a map which is as large as its obstacles covers the site."""
+
+
+def course(site, blocks):
+    lines = ["boundary {} {} 0 {} {} 60".format(*-HALF, *HALF)]
+    lines += ["block {} {} 0 {} {} {}".format(*block) for block in blocks]
+    site.add("course.txt", "\n".join(lines), **_offset(site))
+    site.add_blocks(blocks, [block.height for block in blocks])
+
+
+def colliders(site, blocks):
+    lines = ["lat0 {lat}, lon0 {lon}".format(**site.world["origin"])]
+    lines.append("posX,posY,posZ,halfSizeX,halfSizeY,halfSizeZ")
+    for block in [*blocks, *_POSTS]:
+        box = site.in_world(block.outline).envelope
+        lower, upper = np.reshape(box.bounds, (2, 2))[:, ::-1]
+        row = *(lower + upper) / 2, block.height / 2, *(upper - lower) / 2, block.height / 2
+        lines.append(",".join(map(str, row)))
+        site.stand(box, block.height)
+    site.add("colliders.csv", "\n".join(lines))
+
+
+def feature(site, shape, **properties):
+    degrees = shapely.transform(shape, lambda places: np.column_stack(site.degrees(places)))
+    return {"type": "Feature", "geometry": degrees.__geo_interface__, "properties": properties}
+
+
+def buildings(site, blocks):
+    features = []
+    for block in [*blocks, *_POSTS]:
+        shape, floors = site.in_world(block.outline), block.height // 4 + 1
+        properties, top, floor = [
+            ({"height": block.height}, block.height, 0),
+            ({"height": f"{block.height * 4} ft"}, block.height * 4 * 0.3048, 0),
+            ({"building:levels": floors}, 4 * floors + 3, 0),
+            ({"building": "yes"}, np.inf, 0),
+            ({"height": block.height + 12, "min_height": 12}, block.height + 12, 12),
+            ({"height": block.height, "clearance": 2.5}, block.height, 0),
+        ][site.rng.integers(6)]
+        features.append(feature(site, shape, **properties))
+        site.stand(shape, top, floor, clearance=properties.get("clearance"))
+    site.add("town.geojson", {"type": "FeatureCollection", "features": features})
+
+
+def city(site, blocks):
+    site.lay_plane(0.03)
+    vertices = np.column_stack([_CORNERS, site.level(_CORNERS)]).tolist()
+    geometry = {"type": "CompositeSurface", "lod": "1", "boundaries": [[each] for each in _QUAD]}
+    objects = {"land": {"type": "TINRelief", "geometry": [geometry]}}
+    tops = np.round(_tops_over_the_sea(site, blocks), 3)
+    for block, top in zip(blocks, tops, strict=True):
+        box = trimesh.creation.box(
+            bounds=[(*block[:2], top - block.height - 1), (*block[2:4], top)]
+        )
+        shell = (box.faces[:, None] + len(vertices)).tolist()
+        solid = {"type": "Solid", "lod": "1", "boundaries": [shell]}
+        objects[f"house {len(objects)}"] = {"type": "Building", "geometry": [solid]}
+        vertices += box.vertices.tolist()
+    document = {
+        "type": "CityJSON",
+        "version": "2.0",
+        "metadata": {"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{site.epsg}"},
+        "transform": {"scale": [0.001] * 3, "translate": [*site.grid_centre.tolist(), 0]},
+        "CityObjects": objects,
+        "vertices": np.rint(np.multiply(vertices, 1000)).astype(int).tolist(),
+    }
+    site.add("town.city.json", document)
+    site.add_blocks(blocks, tops - site.zero)
+
+
+def geofence(site, blocks):
+    polygons = []
+    for shape in [shapely.box(*(1 - HALF), *(HALF - 1)), *(block.outline for block in blocks)]:
+        shape, is_kept_in = site.in_world(shape), not polygons
+        corners = np.column_stack(site.degrees(shape.exterior.coords[:-1])[::-1]).tolist()
+        polygons.append({"version": 1, "inclusion": is_kept_in, "polygon": corners})
+        site.fence(shape) if is_kept_in else site.stand(shape, np.inf)
+    fence = {"version": 2, "circles": [], "polygons": polygons}
+    site.add("fence.plan", {"fileType": "Plan", "mission": {"items": []}, "geoFence": fence})
+
+
+def shapes(site, blocks):
+    """Boxes, cylinders and prisms in the mission itself."""
+    for block in blocks:
+        outline = site.in_world(block.outline)
+        bottom, top = np.add(site.ground_under(outline), (-1, block.height)).tolist()
+        own = {"clearance": site.rng.choice([0.0, 0.4, 2.5])} if site.rng.random() < 0.3 else {}
+        (west, south, east, north), kind = outline.bounds, site.rng.integers(3)
+        if kind == 0:
+            entry = {"box": {"min": [west, south, bottom], "max": [east, north, top], **own}}
+            solid = Solid(outline.envelope, bottom, top, **own)
+        elif kind == 1:
+            centre, radius = outline.centroid, min(east - west, north - south) / 2
+            base = [centre.x, centre.y, bottom]
+            entry = {"cylinder": {"base": base, "radius": radius, "height": top - bottom, **own}}
+            solid = Solid(centre, bottom, top, radius, **own)
+        else:
+            corners = [*outline.exterior.coords[:4], outline.centroid.coords[0]]
+            entry = {"prism": {"outline": corners, "bottom": bottom, "top": top, **own}}
+            solid = Solid(shapely.Polygon(corners), bottom, top, **own)
+        site.world["obstacles"].append(entry)
+        site.scene.solids.append(solid)
+
+
+class Kind(NamedTuple):
+    write: object
+    suffix: tuple = ()
+    is_on_earth: bool = False
+    takes_terrain: bool = False
+    is_surveyed: bool = False
+
+
+KINDS = {
+    "no obstacles": Kind(lambda site, blocks: None, takes_terrain=True),
+    "shapes": Kind(shapes, takes_terrain=True),
+    "geojson": Kind(buildings, (), True, True),
+    "cityjson": Kind(city, (), True, False, True),
+    "tif surface": Kind(surface, (), True, True, True),
+    "tif heights": Kind(heights, (), True, True, True),
+    **{suffix: Kind(las, (suffix,), True, False, True) for suffix in ("las", "laz")},
+    **{f"{suffix} points": Kind(cloud, (suffix,)) for suffix in ("pcd", "ply")},
+    **{suffix: Kind(mesh, (suffix,)) for suffix in ("obj", "stl", "ply", "glb", "gltf")},
+    **{suffix: Kind(voxels, (suffix,)) for suffix in ("3dmap", "npy", "npz")},
+    "csv boxes": Kind(colliders, (), True, True),
+    "txt boxes": Kind(course),
+    "plan fence": Kind(geofence, (), True, True),
+}
