@@ -47,7 +47,12 @@ def test_an_example_plans_and_check_agrees(example, tmp_path):
     assert json.loads((tmp_path / "summary.json").read_text()) == planned
 
 
-@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+# The rotorpy loop needs the `bench` extra.
+@pytest.mark.parametrize(
+    "example",
+    sorted(set(EXAMPLES.glob("*.py")) - {EXAMPLES / "rotorpy_loop.py"}),
+    ids=lambda path: path.name,
+)
 def test_an_example_script_runs(example, capsys):
     runpy.run_path(str(example))
     assert capsys.readouterr().out

@@ -282,3 +282,10 @@ def test_files_past_a_limit_are_refused(monkeypatch):
         figure("rainbow.png")
     with pytest.raises(InputError, match="too many faces"):
         figure("gem.obj")
+
+
+@pytest.mark.parametrize("last", ["Total,0,0,0", "Summe,6,0,60"])
+def test_a_formation_with_a_row_of_totals_is_refused(last, tmp_path):
+    (tmp_path / "f.csv").write_text(f"a,0,0,20\nb,2,0,20\nc,4,0,20\n{last}\n")
+    with pytest.raises(InputError, match="line 4, looks like a row of totals"):
+        read_formation(tmp_path / "f.csv")

@@ -12,6 +12,7 @@ from skeinway.core.flight import Location
 from skeinway.core.limits import Limits
 from skeinway.formats import legs as reading
 from skeinway.formats import zips
+from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc, rounding_error
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
@@ -275,3 +276,11 @@ def test_the_rounding_error_bounds_what_an_upload_does(reach, unit_mm):
     times = np.linspace(0, 1000, 5001)
     moved = np.linalg.norm(fleet(curve).positions(times) - fleet(uploaded).positions(times), axis=2)
     assert 0.85 * rounding_error(points) < moved.max() <= rounding_error(points)
+
+
+def test_one_file_of_a_split_show_says_that_drones_are_missing(monkeypatch):
+    monkeypatch.setattr("skeinway.formats.skyc.DRONES_PER_FILE", 3)
+    flight = random_fleet(np.random.default_rng(0), 5)
+    parts = [decode_skyc(data, "show.skyc") for data in encode_skyc(flight, Limits(), "Title")]
+    assert "separation from 3 further drones" in " ".join(check(parts[1]).unchecked)
+    assert "further drones" not in " ".join(check(join_flights(parts, "ab")).unchecked)

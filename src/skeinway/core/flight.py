@@ -53,6 +53,8 @@ class Flight:
     """
     highest_pad: float | None = None
     """Set for a flight that was planned over a terrain: a z that no pad of it is above."""
+    whole_fleet: int = 0
+    """For one of several files of a show, how many drones they hold together."""
 
     @classmethod
     def from_curves(
@@ -94,6 +96,7 @@ class Flight:
             first=np.array([0, pieces.stop - pieces.start]),
             names=(self.names[drone],),
             lights=self.lights and (self.lights[drone],),
+            whole_fleet=0,
             datums=None if self.datums is None else self.datums[pieces],
         )
 

@@ -84,6 +84,7 @@ def join_flights(
         timed=flights[0].timed,
         unchecked=tuple(dict.fromkeys(note for flight in flights for note in flight.unchecked)),
         datums=_joined_datums(flights),
+        whole_fleet=max(flight.whole_fleet for flight in flights),
         highest_pad=max(
             (f.highest_pad for f in flights if f.highest_pad is not None), default=None
         ),

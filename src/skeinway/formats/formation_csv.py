@@ -35,9 +35,20 @@ def read_formation(file: Path) -> tuple[Floats, Colours | None]:
     points = table.numbers(rows, (1, 2, 3))
     if np.abs(points).max() > _FARTHEST:
         raise InputError(f"{table.subject} has a coordinate beyond {_FARTHEST:,.0f} m.")
+    if _ends_in_totals(rows[-1], points):
+        raise InputError(
+            f"{table.subject}, line {rows[-1].line}, looks like a row of totals. Delete it."
+        )
     if all(len(row.cells) == 4 for row in rows):
         return points, None
     return points, np.array([_colour(table, row) for row in rows], np.uint8)
+
+
+def _ends_in_totals(last: Row, points: Floats) -> bool:
+    """By its name, or by its numbers where those lie far outside the other points."""
+    is_outside = np.abs(points[-1]).max() > 2 * np.abs(points[:-1]).max(initial=0.0) > 0
+    is_sum = is_outside and np.allclose(points[-1], points[:-1].sum(axis=0), atol=0.01)
+    return bool(is_sum) or last.cells[0].casefold().rstrip("s: ") in ("total", "grand total", "sum")
 
 
 def _check_header(table: Table, header: Row) -> None:

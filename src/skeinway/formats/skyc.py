@@ -114,6 +114,8 @@ def _members(
     note: dict[str, Any] = {
         "limits": {name: stated[name] for name in _OWN_LIMITS if name in stated}
     }
+    if len(drones) < flight.drones:
+        note["wholeFleet"] = flight.drones
     if flight.highest_pad is not None:
         # Skybrush knows no terrain, so its ceiling is one over the show's origin.
         note["limits"]["ceiling"], note["highestPad"] = limits.ceiling, flight.highest_pad
@@ -207,6 +209,7 @@ def _decode(archive: Archive) -> Flight:
         rounding=max(errors),
         lights=_lights(programs, flight),
         cues=tuple(Cue(cue.name, cue.time) for cue in cues),
+        whole_fleet=_setting(archive, show, "meta.skeinway.wholeFleet", int) or 0,
         highest_pad=_setting(archive, show, "meta.skeinway.highestPad", FiniteFloat),
     )
 

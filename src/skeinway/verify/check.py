@@ -212,6 +212,9 @@ def _unchecked(
         yield "bounds: no map was given"
     elif not (world.obstacles or world.moving):
         yield "clearance: the world has no obstacles"
+    if flight.drones < flight.whole_fleet:
+        missing = flight.whole_fleet - flight.drones
+        yield f"separation from {missing:,} further drones: give all the files of the show"
     if flight.highest_pad is not None and (world is None or world.terrain.is_flat):
         reason = "the flight was planned over a terrain, which was not given"
         yield f"ceiling, min_altitude, ground{', endurance' * bool(limits.endurance)}: {reason}"
