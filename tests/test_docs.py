@@ -1,11 +1,15 @@
-"""The manual's missions plan, and its links lead somewhere."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
 
 import skeinway
+from skeinway.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,11 +28,41 @@ def test_the_first_mission_of_a_page_plans(page, tmp_path):
     assert skeinway.plan(skeinway.load_mission(tmp_path / "mission.yaml")).launchable
 
 
-def test_the_python_tour_runs(tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    return tmp_path
+
+
+def test_the_python_tour_runs(checkout, capsys):
     exec(blocks("docs/python.md", "python")[0])
     assert capsys.readouterr().out.startswith("True")
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [("gymnasium", "frame"), ("moving", "world"), ("training", "result")]
+)
+def test_the_python_of_a_page_runs(page, name, checkout):
+    names = {}
+    for block in blocks(f"docs/{page}.md", "python"):
+        if "stable_baselines3" not in block:  # It is in the `bench-training` extra.
+            exec(block, names)
+    assert names[name] is not None
+
+
+def test_the_readmes_mission_is_planned_and_checked_by_its_commands(checkout):
+    (checkout / "mission.yaml").write_text(blocks("README.md", "yaml")[0])
+    for line in blocks("README.md", "sh")[1].splitlines()[1:3]:
+        assert CliRunner().invoke(app, shlex.split(line, comments=True)[1:]).exit_code == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_have_the_options_that_a_page_gives_them(page):
+    commands = get_command(app).commands
+    for name, rest in re.findall(rf"skeinway ({'|'.join(commands)})\b([^`#\n]*)", page.read_text()):
+        known = {option for parameter in commands[name].params for option in parameter.opts}
+        assert set(re.findall(r"--[a-z-]+", rest)) <= known
 
 
 def test_the_navigators_loop_runs(capsys):
