@@ -24,6 +24,7 @@ _QUICK_SEEDS = 2
 _GPU_WORKERS = 2
 _WORKERS_HELP = "How many local processes. By default one for each core; with --device cuda, 2."
 _SEEDS_HELP = "How many seeds. By default 30 for rndqn and 5 for formation; with --quick, 2."
+_ABLATION_HELP = "For rndqn: how many of the seeds each ablation gets. By default 5."
 _QUICK_HELP = "Fewer seeds or queries; for rndqn also no random scenes and no ablations."
 _QUERIES_HELP = "For navigation: how many in each set. By default 2,000; with --quick, 20."
 _SET_HELP = "For navigation: clutter, walls, city, moving or a map's name. By default, all."
@@ -40,6 +41,9 @@ def study(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
     ],
     seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help=_SEEDS_HELP)] = None,
+    ablation_seeds: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=_ABLATION_HELP)
+    ] = None,
     quick: Annotated[bool, typer.Option("--quick", help=_QUICK_HELP)] = False,
     device: Annotated[Device, typer.Option(help="Where to train the agents.")] = Device.CPU,
     workers: Annotated[int | None, typer.Option(min=1, metavar="N", help=_WORKERS_HELP)] = None,
@@ -64,7 +68,7 @@ def study(
     from skeinway.studies.executors import open_executor
     from skeinway.studies.formation import formation_study
     from skeinway.studies.navigation import QUERIES, QUICK_QUERIES, navigation_study
-    from skeinway.studies.rndqn import rndqn_study
+    from skeinway.studies.rndqn import ABLATION_SEEDS, rndqn_study
     from skeinway.studies.runs import Runner
     from skeinway.studies.saving import PAGE, save_findings
 
@@ -80,7 +84,10 @@ def study(
     with open_executor(scheduler, workers) as executor, progress_bars() as progress:
         runner = Runner(output / "runs", executor, progress)
         if name is Study.RNDQN:
-            findings = rndqn_study(runner, seeds, quick=quick, device=device.value)
+            ablated = ablation_seeds or ABLATION_SEEDS
+            findings = rndqn_study(
+                runner, seeds, quick=quick, device=device.value, ablation_seeds=ablated
+            )
         elif name is Study.FORMATION:
             findings = formation_study(runner, seeds, device=device.value)
         else:

@@ -31,6 +31,9 @@ AGENTS = {"DQN": DQN, "RNDQN": RNDQN, "Tuned": TUNED}
 QUANTILES = 16
 """Ours: the paper does not define its distribution Z."""
 
+ABLATION_SEEDS = 5
+"""The nine ablations would otherwise take most of the study's time."""
+
 FIXED, RANDOM = "fixed query", "random scenes"
 
 _PAPERS_TABLE = {
@@ -65,8 +68,9 @@ def rndqn_study(
     quick: bool = False,
     agents: Mapping[str, Recipe] = AGENTS,
     device: str = "cpu",
+    ablation_seeds: int = ABLATION_SEEDS,
 ) -> Findings:
-    """The quick form has the fixed query alone, and no ablations.
+    """The quick form has the fixed query alone, and no ablations. Those take the first seeds.
 
     `agents` must have "DQN" and "RNDQN". Any others are measured beside them.
     """
@@ -75,7 +79,8 @@ def rndqn_study(
     if not quick:
         scenes[RANDOM] = [*map(random_boxes, range(seeds))]
     trained = {(s, name): (recipe, scenes[s]) for s in scenes for name, recipe in agents.items()}
-    trained |= {(FIXED, name): (recipe, scenes[FIXED]) for name, recipe in variants.items()}
+    ablated = scenes[FIXED][:ablation_seeds]
+    trained |= {(FIXED, name): (recipe, ablated) for name, recipe in variants.items()}
     flown = agent_records(runner, trained, device)
     records = {Key(*agent, seed): record for (agent, seed), record in flown.items()}
     records |= runner.results(_reference_runs(scenes), "Routing by RRT and search")
@@ -85,7 +90,8 @@ def rndqn_study(
     tables = [_comparison(rows, s, ["RRT", *agents, LATTICE, ANY_ANGLE]) for s in settings]
     tables.append(_learning(rows, settings, list(agents)))
     if variants:
-        tables.append(_ablation_table(select(rows, setting=FIXED), list(variants)))
+        paired = [row for row in select(rows, setting=FIXED) if row["seed"] < ablation_seeds]
+        tables.append(_ablation_table(paired, list(variants)))
     method = (
         f"Seeds: {seeds}. Trained on: {trained_on(records)}. "
         "Routes are raw, in cells, and count only if found unaided; means are "
