@@ -15,7 +15,7 @@ demo: install
 	@echo "Open out/demo/report.html in a browser to watch the flight."
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check src tests benchmarks examples
