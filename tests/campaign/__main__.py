@@ -1,9 +1,10 @@
 """Plan seeded missions, and judge what is written and what is refused.
 
-    python -m tests.campaign LOG [--missions 2000] [--first-seed 0] [--seed N]...
+    python -m tests.campaign LOG [--missions 2000] [--first-seed 1000] [--seed N]... [--train]
 
 LOG gains a line for each mission, and a run goes on from what it holds. `--seed` runs one again
 and keeps its files beside the log. The exit status is 1 if there is a fault.
+Seeds below 1,000 were used in development.
 """
 
 import argparse
@@ -18,10 +19,10 @@ from pathlib import Path
 from tests.campaign.trial import Trial, run
 
 
-def record(seed, folder):
+def record(seed, folder, trains):
     started = time.process_time()
     try:
-        trial = run(seed, folder)
+        trial = run(seed, folder, trains=trains)
     except Exception:
         trial = Trial(seed, outcome="crashed", faults=[traceback.format_exc(limit=-4)])
     return asdict(trial) | {"seconds": round(time.process_time() - started, 3)}
@@ -57,21 +58,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("log", type=Path)
     parser.add_argument("--missions", type=int, default=2000)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--seed", type=int, action="append")
+    parser.add_argument("--train", action="store_true", help="not the shipped weights")
     arguments = parser.parse_args()
     if arguments.seed:
         folders = {seed: arguments.log.with_name(f"seed-{seed}") for seed in arguments.seed}
         for folder in folders.values():
             folder.mkdir(exist_ok=True)
-        return report([record(*each) for each in folders.items()])
+        return report([record(*each, arguments.train) for each in folders.items()])
     with arguments.log.open("a+") as log:
         log.seek(0)
         records = {each["seed"]: each for each in map(json.loads, log)}
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.missions):
             if seed not in records:
                 with tempfile.TemporaryDirectory() as folder:
-                    records[seed] = record(seed, Path(folder))
+                    records[seed] = record(seed, Path(folder), arguments.train)
                 print(json.dumps(records[seed]), file=log, flush=True)
     return report(list(records.values()))
 

@@ -211,10 +211,9 @@ class Case:
             self.site.folder / name, times=times - times[0], positions=points[:, None] + offsets
         )
         self.site.world["moving"].append({"show": {"file": name, "start": times[0]}})
-        keep = max(self.limits["clearance"], self.limits["separation"])
         for x, y, z in offsets.tolist():
             track = _track(times, points, False)
-            self.scene.solids.append(Solid(shapely.Point(x, y), z, z, clearance=keep, track=track))
+            self.scene.solids.append(Solid(shapely.Point(x, y), z, z, track=track, is_drone=True))
 
     def _mover(self, kind, times, points):
         a, b, c = self.rng.uniform(1, 3, 3).tolist()
@@ -353,6 +352,10 @@ class Case:
             if self.takes_off and self._chance(0.2):
                 steps.append(steps[0])
         return steps
+
+    @property
+    def is_fenced(self):
+        return self.map == "plan fence" or "keep-in fence" in self.features
 
     def formats(self):
         """Two that can hold this mission."""

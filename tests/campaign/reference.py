@@ -26,6 +26,7 @@ class Solid:
     clearance: float | None = None
     track: Callable | None = None
     """From times to where its (0, 0, 0) is, if it moves."""
+    is_drone: bool = False
 
     def distances(self, points):
         """From points, (n, 3), to the solid as it stands with no track."""
@@ -64,7 +65,8 @@ class Scene:
     """Metres by which the map's cells may grow its obstacles."""
 
     def keep(self, solid):
-        return self.limits["clearance"] if solid.clearance is None else solid.clearance
+        usual = max(self.limits["clearance"], self.limits["separation"] * solid.is_drone)
+        return usual if solid.clearance is None else solid.clearance
 
     def intrusion(self, points, times):
         """How far points, (time, n, 3), come within the clearance of any solid."""

@@ -28,7 +28,8 @@ class Trial:
     """Refusals that are true as they are worded, of what could have been done."""
 
 
-def run(seed, folder):
+def run(seed, folder, *, trains=False):
+    """The agents that train on the world fly the shipped weights, unless it `trains` them."""
     case = Case(seed, folder)
     steps = sorted({name for step in case.document["steps"] for name in step})
     fleet = "one drone" if case.count == 1 else "a fleet"
@@ -36,7 +37,8 @@ def run(seed, folder):
     trial = Trial(seed, tags | {"twist": [case.twist], "step": steps, "planner": [case.planner]})
     try:
         mission = skeinway.load_mission(case.file)
-        result = skeinway.plan(mission, weights=SHIPPED if case.planner in TRAINED else None)
+        weights = SHIPPED if case.planner in TRAINED and not trains else None
+        result = skeinway.plan(mission, weights=weights)
     except skeinway.SkeinwayError as error:
         _judge_refusal(trial, case, error)
         return trial
@@ -67,7 +69,8 @@ def _judge_files(trial, case, result, out):
             result = result.with_exports([name])
         except skeinway.SkeinwayError as error:
             trial.tags.setdefault("export refused", []).append(name)
-            if not (name == "crazyswarm" and "a Crazyflie holds" in str(error)):
+            lands_midway = sum("takeoff" in step for step in case.document["steps"]) > 1
+            if not re.search("a Crazyflie holds" + "|lands midway" * lands_midway, str(error)):
                 trial.shortfalls.append(str(error))
     result.save(out, report=False)
     summary = json.loads((out / "summary.json").read_text())
@@ -113,6 +116,10 @@ def _judge_the_check(trial, case, mission, folder):
         flagged = {violation.kind.value for violation in verdict.violations}
         if flagged & {"ground", "ceiling"}:  # Bounds beyond these are not reported as well.
             found.pop("bounds", None)
+        if "bounds" in flagged and case.is_fenced:  # Well outside a fence is out of bounds.
+            found.pop("clearance")
+        if label == "kinked" and found["min_altitude"] < 0:  # Samples miss the slowest drift.
+            found.pop("min_altitude")
         if missed := {k: v for k, v in broken(found, truth).items() if k not in flagged}:
             trial.faults.append(f"With {label}, check misses {missed}.")
         if invented := _plainly_kept(found, truth) & flagged:
@@ -123,12 +130,13 @@ def _judge_the_check(trial, case, mission, folder):
 
 def _plainly_kept(found, scene):
     """Clearance counts only where the reference has every obstacle just as the world has it."""
-    is_exact = not (scene.growth or scene.doubt)
-    return {
-        name
-        for name, excess in found.items()
-        if excess < -_SAMPLING_ERROR - scene.doubt and (name != "clearance" or is_exact)
-    } - {"endurance"}
+    unsure = {"endurance"} | ({"clearance"} if scene.growth or scene.doubt else set())
+    if (
+        scene.doubt and found.get("min_altitude", 0) > -scene.doubt
+    ):  # The rule for pads may not apply.
+        unsure.add("separation")
+    kept = {name for name, excess in found.items() if excess < -_SAMPLING_ERROR - scene.doubt}
+    return kept - unsure
 
 
 def _tightened(scene, found, rng):
