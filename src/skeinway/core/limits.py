@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, dataclass
 
+from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 
 MAX_DRONES = 10_000
@@ -60,3 +61,7 @@ class Limits:
         if self.acceleration is None and None in (self.acceleration_xy, self.acceleration_z):
             raise InputError("Give 'acceleration', or both 'acceleration_xy' and 'acceleration_z'.")
         object.__setattr__(self, "pad_separation", min(self.pad_separation, self.separation))
+
+    def squashed(self, points: Floats) -> Floats:
+        """Points, (..., 3), whose plain distances are those that `separation` limits."""
+        return points / (1.0, 1.0, self.downwash)

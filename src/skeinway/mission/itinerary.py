@@ -10,15 +10,22 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
-from skeinway.core.limits import Limits
 from skeinway.fleet.paint import WHITE, Colours, Paint
 from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
 from skeinway.formats.skybrush import REACH
 from skeinway.mission.margins import Margins
-from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
+from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
+from skeinway.mission.poses import (
+    LEVEL,
+    off_the_limits,
+    on_pads,
+    outermost_positions,
+    starting_pose,
+    take_off_level,
+)
 from skeinway.mission.positions import (
     BlockedError,
     blocked_column,
@@ -28,9 +35,7 @@ from skeinway.mission.positions import (
     require_inside,
 )
 from skeinway.mission.suggestions import Room, suggesting
-from skeinway.world.terrain import ON_GROUND, Terrain
 
-_FLAT = np.array([1.0, 1.0, 0.0])
 _LAYER_SLACK = 1.02
 _NO_HEADING = 0.02
 """Metres sideways within which a move is vertical. Seven decimals of a degree are no more exact."""
@@ -42,8 +47,8 @@ class Itinerary:
     def __init__(self, mission: Mission) -> None:
         self._mission = mission
         self._terrain = mission.world.terrain
-        self._pose = _starting_pose(mission)
-        self.positions = _outermost_positions(mission, self._pose)
+        self._pose = starting_pose(mission)
+        self.positions = outermost_positions(mission, self._pose)
         if (reach := np.abs(self.positions - self.positions[0]).max()) > 2 * REACH:
             raise InputError(
                 f"The mission goes {reach:,.0f} m from its start, and a show file reaches "
@@ -98,10 +103,10 @@ class Itinerary:
         world, limits, margin = self._mission.world, self._mission.limits, self.least.total
         slots = self._pose.slots
         require_inside(world, slots, what, limits.min_altitude, limits.ceiling)
-        self._pose = _off_the_limits(self._pose, self._terrain, limits)
+        self._pose = off_the_limits(self._pose, self._terrain, limits)
         require_clear(world, slots, what, limits.clearance, margin)
         counted = " with downwash" if limits.downwash > 1 else ""
-        squashed = slots / (1, 1, limits.downwash)
+        squashed = limits.squashed(slots)
         require_apart(
             squashed, f"At {what}{counted}, slots", "separation", limits.separation, 2 * margin
         )
@@ -136,7 +141,7 @@ class Itinerary:
             require_clear(world, pads, what, limits.clearance, self.least.total)
         limit = "pad_separation" if limits.min_altitude else "separation"
         require_apart(
-            pads * _FLAT, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
+            pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
         )
 
     def _blocked_column(self) -> tuple[Floats, str] | None:
@@ -157,11 +162,11 @@ class Itinerary:
         least = limits.separation + 2 * self.least.total
         apart = _LAYER_SLACK * (limits.separation + 2 * self.ample.total)
         if any(isinstance(step, Form) for step in self._mission.steps):
-            heights = limits.downwash * layer_heights(pads * _FLAT, least, math.sqrt(2) * apart)
+            heights = limits.downwash * layer_heights(pads * LEVEL, least, math.sqrt(2) * apart)
             top = np.inf if bounds is None else bounds[1, 2]
             if (level + heights <= np.minimum(pads[:, 2] + limits.ceiling, top)).all():
                 return heights
-        return limits.downwash * layer_heights(pads * _FLAT, least, apart)
+        return limits.downwash * layer_heights(pads * LEVEL, least, apart)
 
     def _take_off(self, label: str, height: float) -> Vertical:
         if not self.is_on_ground:
@@ -174,7 +179,7 @@ class Itinerary:
         pads = self._pose
 
         def is_open(at: Floats) -> bool:
-            self._pose = _on_pads(self._terrain, Pose(at, pads.offsets))
+            self._pose = on_pads(self._terrain, Pose(at, pads.offsets))
             try:
                 self._rise(label, height)
             except InputError:
@@ -186,9 +191,9 @@ class Itinerary:
 
     def _rise(self, label: str, height: float) -> Vertical:
         self._require_pads(label)
-        level = _take_off_level(self._pose, height)
+        level = take_off_level(self._pose, height)
         offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(level)])
-        self._pose = self._above_pads = Pose(self._pose.at * _FLAT + (0, 0, level), offsets)
+        self._pose = self._above_pads = Pose(self._pose.at * LEVEL + (0, 0, level), offsets)
         if offsets[:, 2].any() and (
             height <= self._mission.limits.ceiling < height + offsets[:, 2].max()
         ):
@@ -248,7 +253,7 @@ class Itinerary:
         if home is None:
             if own_pads:
                 raise InputError(f"The fleet began in the air, so in {label} no drone has a pad.")
-            if closest_pair(start.slots * _FLAT)[0] < self._mission.limits.pad_separation:
+            if closest_pair(start.slots * LEVEL)[0] < self._mission.limits.pad_separation:
                 raise InputError(
                     f"The fleet began in the air, so in {label} it lands where it is, but some "
                     "drones are above others. Form a shape with 'plane: horizontal' first."
@@ -259,7 +264,7 @@ class Itinerary:
             moves, self._pose = [Travel(start, home)], home
         self._require_pads(label)
         moves.append(self._vertical(label, upward=False))
-        self._pose = _on_pads(self._terrain, self._pose)
+        self._pose = on_pads(self._terrain, self._pose)
         self._lit = np.ones_like(self._lit)
         return moves
 
@@ -267,55 +272,3 @@ class Itinerary:
 def _from_east(bearing: float) -> float:
     """A compass bearing in degrees, as radians anticlockwise from east."""
     return math.radians(90 - bearing)
-
-
-def _on_pads(terrain: Terrain, pose: Pose) -> Pose:
-    at, offsets = terrain.pads(pose.at), pose.offsets.copy()
-    offsets[:, 2] = terrain.pads(pose.slots)[:, 2] - at[2]
-    return Pose(at, offsets)
-
-
-def _starting_pose(mission: Mission) -> Pose:
-    """A flat shape on a terrain is laid on it. So is one at z = 0 that goes on to take off."""
-    pose, terrain = Pose(mission.at, mission.offsets), mission.world.terrain
-    if terrain.is_flat or np.abs(pose.offsets[:, 2]).max() > 1e-9:
-        return pose
-    first = next((step for step in mission.steps if not isinstance(step, Hold | Light)), None)
-    is_low = abs(terrain.altitudes(pose.at)) <= ON_GROUND
-    is_low |= pose.at[2] == 0 and isinstance(first, Takeoff)
-    return _on_pads(terrain, pose) if is_low else pose
-
-
-def _off_the_limits(pose: Pose, terrain: Terrain, limits: Limits) -> Pose:
-    """On a slope, six decimals could put a slot past a limit that it is at. A hair keeps it in."""
-    if terrain.is_flat:
-        return pose
-    altitudes, hair = terrain.altitudes(pose.slots), ON_GROUND / 4
-    least, most = limits.min_altitude - altitudes.min(), limits.ceiling - altitudes.max()
-    return pose._replace(at=pose.at + np.array([0, 0, np.clip(0, least + hair, most - hair)]))
-
-
-def _take_off_level(pose: Pose, height: float) -> float:
-    """The z of the lowest layer: `height` above the highest pad."""
-    return float(pose.slots[:, 2].max()) + height
-
-
-def _outermost_positions(mission: Mission, pose: Pose) -> Floats:
-    """The first drone's start, then the corners of a box round the slots of each step."""
-    positions = [pose.slots[0]]
-    for step in (None, *mission.steps):
-        match step:
-            case Takeoff():
-                level = _take_off_level(_on_pads(mission.world.terrain, pose), step.height)
-                pose = Pose(pose.at * _FLAT + (0, 0, level), pose.offsets * _FLAT)
-            case Land():
-                pose = _on_pads(mission.world.terrain, pose)
-            case Fly():
-                pose = pose._replace(at=step.to)
-            case Form():
-                pose = Pose(pose.at if step.at is None else step.at, step.offsets)
-        if isinstance(step, Spin) or (isinstance(step, Fly) and step.face_heading):
-            radius = np.hypot(*pose.offsets.T[:2]).max()
-            positions += [pose.at - radius * _FLAT, pose.at + radius * _FLAT]
-        positions += [pose.slots.min(axis=0), pose.slots.max(axis=0)]
-    return np.array(positions)

@@ -210,8 +210,8 @@ class Performance:
         if move.own_pads:
             slots = self._pads[np.argsort(self._slots)]
         else:
-            squash = 1, 1, setting.mission.limits.downwash
-            slots = match(starts / squash, ends / squash)
+            limits = setting.mission.limits
+            slots = match(limits.squashed(starts), limits.squashed(ends))
         setting.progress("Matching slots", 1.0)
         motion = straight_motion(setting, starts, ends[slots], slots)
         if not motion.least or not setting.first_violation(motion.curves(motion.least)):

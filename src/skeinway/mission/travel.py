@@ -57,8 +57,7 @@ class Trip:
         reach = limits.clearance + 2 * itinerary.ample.total
         obstacles = world.barriers(limits.clearance)
         gap = point_distances(obstacles, np.vstack([start.slots, end.slots]), reach).min()
-        squash = 1, 1, limits.downwash
-        self._spacing = min(closest_pair(pose.offsets / squash)[0] for pose in (start, end))
+        self._spacing = min(closest_pair(limits.squashed(pose.offsets))[0] for pose in (start, end))
         available = min(gap - limits.clearance, (self._spacing - limits.separation) / 2)
         # Half is left over, so that drones can still move past what their slots are close to.
         self._margins = itinerary.ample.within(available / 2, itinerary.least)

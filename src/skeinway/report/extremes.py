@@ -70,7 +70,7 @@ def least_separation(positions: Floats, altitudes: Floats, limits: Limits) -> Fl
     least = np.empty(frames)
     is_low = altitudes < limits.min_altitude - 1e-6
     for block in np.array_split(np.arange(frames), min(frames, 1 + drones // _DRONES_A_TREE)):
-        points = positions[block] / [1.0, 1.0, limits.downwash]
+        points = limits.squashed(positions[block])
         flying = abs(altitudes[block, :, None]) > PARKED
         lowers, uppers = np.where(flying, points, np.inf), np.where(flying, points, -np.inf)
         tree = build_tree(points[len(block) // 2], points[len(block) // 2])

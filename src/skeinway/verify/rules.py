@@ -112,7 +112,7 @@ def separation_rule(
 ) -> Rule:
     if limits.downwash != 1.0:
         # With every height divided by the downwash, the stretched distance is the plain one.
-        tracks = tracks._replace(controls=tracks.controls / (1.0, 1.0, limits.downwash))
+        tracks = tracks._replace(controls=limits.squashed(tracks.controls))
         terrain = Terrain(terrain.heights / limits.downwash, terrain.placement)
     pads = PadRule(
         (limits.min_altitude - SLACK) / limits.downwash,
