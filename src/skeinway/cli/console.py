@@ -19,7 +19,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if not self.has_spoken:
             self.has_spoken = True
             print(
-                "Compiling kernels. This takes up to a minute, once.", file=sys.stderr, flush=True
+                "Compiling kernels. This takes about a minute, once.", file=sys.stderr, flush=True
             )
 
     def on_end(self, _: object) -> None:
