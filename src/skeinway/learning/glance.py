@@ -12,7 +12,7 @@ import numpy as np
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
 from skeinway.core.jit import allocating_kernel, kernel, plain_int, rare_kernel
-from skeinway.core.vectors import Vec, norm, sub
+from skeinway.core.vectors import Vec, highest, lowest, norm, sub
 from skeinway.learning.observation import LAGS, OBSERVERS, RAY_ORDERS, View, feature_count
 from skeinway.learning.process import Walker
 from skeinway.learning.rays import RAYS, REACH, Ranges
@@ -52,16 +52,6 @@ def _turned(offset: Vec, frame: int) -> Vec:
 @kernel
 def _vec(cell: Ints) -> Vec:
     return float(cell[0]), float(cell[1]), float(cell[2])
-
-
-@kernel
-def _least(a: Vec, b: Vec) -> Vec:
-    return min(a[0], b[0]), min(a[1], b[1]), min(a[2], b[2])
-
-
-@kernel
-def _most(a: Vec, b: Vec) -> Vec:
-    return max(a[0], b[0]), max(a[1], b[1]), max(a[2], b[2])
 
 
 @kernel
@@ -122,11 +112,11 @@ def _put_progress(
 @kernel
 def _put_extents(features: Singles, at: int, corner: Vec, opposite: Vec, trail: Ints) -> int:
     """The room within the bounds, and the box round the trail."""
-    at = _put_squashed(features, at, _least(corner, opposite), 8.0, float(REACH))
-    at = _put_squashed(features, at, _most(corner, opposite), 8.0, float(REACH))
+    at = _put_squashed(features, at, lowest(corner, opposite), 8.0, float(REACH))
+    at = _put_squashed(features, at, highest(corner, opposite), 8.0, float(REACH))
     lower = upper = _vec(trail[0])
     for cell in trail:
-        lower, upper = _least(lower, _vec(cell)), _most(upper, _vec(cell))
+        lower, upper = lowest(lower, _vec(cell)), highest(upper, _vec(cell))
     at = _put_squashed(features, at, lower, 8.0, math.inf)
     return _put_squashed(features, at, upper, 8.0, math.inf)
 
