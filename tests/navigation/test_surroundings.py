@@ -3,13 +3,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from skeinway import Box, Mesh, Scanner, World
-from skeinway.learning.process import advance, begin
-from skeinway.learning.rays import RAYS, ranges_at
-from skeinway.mission.agents import shipped_policy
+from skeinway.learning.rays import RAYS, REACH, STAIRCASES, ranges_at
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.pilots import PolicyPilot
+from skeinway.navigation.chart import is_open
 from skeinway.navigation.replanning import FOUND
-from skeinway.navigation.sight import level_rays
+from skeinway.navigation.sight import level_rays, pixel_of
 from skeinway.navigation.surroundings import Setup, Surroundings
 from skeinway.search.astar import astar
 from skeinway.world.distance import path_distance
@@ -29,6 +27,12 @@ def scanned(world, setup, places, seed=0):
     for index, at in enumerate(np.array(places, float)):
         around.take(tuple(at), level_rays(setup.scanner), simulator.scan(at), is_at_cell=not index)
     return around
+
+
+def ranges_of(around):
+    ranges = np.empty(len(RAYS), np.uint8)
+    around.sense(ranges)
+    return ranges
 
 
 def grazes_passed(scanner, share, trials):
@@ -97,25 +101,39 @@ def test_the_policy_is_shown_nearly_the_ranges_that_it_was_trained_on():
     setup = Setup(bounds=BOUNDS, scanner=CLEAN, clearance=0.8, cell=1)
     lattice = world.airspace(setup.radius).lattice(1.0)
     errors = [
-        scanned(world, setup, [cell]).ranges(len(RAYS)).astype(int)
-        - ranges_at(lattice, cell, len(RAYS))
+        ranges_of(scanned(world, setup, [cell])).astype(int) - ranges_at(lattice, cell, len(RAYS))
         for cell in rng.permutation(np.argwhere(lattice.free_table()))[:20]
     ]
     assert np.mean(np.equal(errors, 0)) > 0.9
 
 
-def test_the_pilot_remembers_its_way_as_the_walker_of_training_does():
-    policy, goal = shipped_policy(), np.array([9, 7, 4], np.int32)
-    around = scanned(World(), Setup(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1), [(5, 5, 5)])
-    pilot, walker = (
-        PolicyPilot(policy),
-        begin(np.full(3, 5, np.int32), goal, policy.observer.memory),
-    )
-    pilot.aim(around, tuple(goal))
-    for move in np.random.default_rng(3).integers(26, size=300).tolist():
-        pilot.note(move)
-        walker = advance(walker, MOVES[move])
-        assert all(map(np.array_equal, pilot._walker, walker))
+def plain_ranges(around, at):
+    """Move by move, with no tables."""
+    setup, counts = around.setup, []
+    for staircase in STAIRCASES:
+        cell, count = np.array(around.cell), 0
+        for move in staircase[: REACH * (around.moves >> staircase[0] & 1)]:
+            towards = (cell + MOVES[move] - at).astype(np.float32).astype(float)
+            seen = around.sight.farthest[pixel_of(tuple(towards))]
+            is_hidden = 0 < seen < min(setup.scanner.range, np.linalg.norm(towards) + setup.radius)
+            is_free = is_open(around._chart, around._known, tuple(cell), move)
+            if not is_free or (count >= 5 and is_hidden):
+                break
+            cell, count = cell + MOVES[move], count + 1
+        counts.append(count)
+    return counts
+
+
+@pytest.mark.parametrize("aside", [(0, 0, 0), (0.7, -0.4, 0.2)])
+def test_the_ranges_are_the_moves_that_are_open_and_in_sight(aside):
+    rng, bounds = np.random.default_rng(3), np.array([(0.0, 0, 0), (90, 45, 19)])
+    world = random_scene("clutter", rng, (90, 45, 19)).world
+    zone = World([Box((40, 20, -5), (44, 30, 25))]).airspace(1, box=bounds).space
+    setup = Setup(bounds=bounds, scanner=NOISY, clearance=0.5, cell=1, known=zone)
+    cells = rng.integers(bounds[1], size=(40, 3))
+    for cell in cells[world.distances(cells) > 2][:5]:
+        around = scanned(world, setup, [cell, np.add(cell, (9, 0, 0)), cell + aside])
+        assert ranges_of(around).tolist() == plain_ranges(around, cell + aside)
 
 
 def test_nothing_is_seen_through_a_wall():
@@ -127,7 +145,7 @@ def test_nothing_is_seen_through_a_wall():
     bare, hiding = (scanned(world, setup, [(3, 15, 5)]) for world in worlds)
     assert bare.is_shut((9, 15, 5))
     assert not hiding.is_shut((15, 15, 5))
-    assert (bare.ranges(len(RAYS)) == hiding.ranges(len(RAYS))).all()
+    assert (ranges_of(bare) == ranges_of(hiding)).all()
 
 
 @pytest.mark.parametrize(("speed", "stays"), [(0.0, True), (0.5, False)])

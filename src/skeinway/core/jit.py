@@ -32,7 +32,7 @@ def source_hash(file: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: bool | set[str]) -> Function:
     decorate = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     compiled = decorate(function)
     version = source_hash(Path(function.__code__.co_filename))
@@ -52,6 +52,11 @@ def kernel(function: Function) -> Function:
     It is inlined in its callers, which saves passing tuples of many arrays.
     """
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def fused_kernel(function: Function) -> Function:
+    """As `kernel`, but free to reorder sums and to fuse them with products: last digits vary."""
+    return _compile(function, _nrt=False, forceinline=True, fastmath={"contract", "reassoc"})
 
 
 def rare_kernel(function: Function) -> Function:

@@ -32,7 +32,7 @@ def glance(walker: Walker, ranges: Ranges, shape: Ints) -> View:
             f"must have the shapes {_SHAPES}, not {shapes}."
         )
     features = np.empty(feature_count("local"), np.float32)
-    frame = _fill(*arrays, int(walker.moves), int(walker.stalled), features)
+    frame = fill_features(*arrays, int(walker.moves), int(walker.stalled), features)
     moves = RAY_ORDERS[frame, : len(MOVES)]
     return View(features, ranges.take(moves) > 0, moves)
 
@@ -141,7 +141,7 @@ def _put_visits(features: Singles, at: int, trail: Ints) -> None:
 
 
 @allocating_kernel
-def _fill(
+def fill_features(
     cell: Ints,
     goal: Ints,
     trail: Ints,

@@ -9,14 +9,12 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
-from skeinway.learning.glance import glance
-from skeinway.learning.namespace import Array
-from skeinway.learning.network import Design, Layers, greedy_action
+from skeinway.learning.network import Design, Layers
 from skeinway.learning.observation import OBSERVERS, Observer
-from skeinway.learning.process import Walker, advance, begin, has_arrived
-from skeinway.learning.rays import Ranges, ranges_at
-from skeinway.learning.reflex import Reflex, reflex_action, reflex_of
-from skeinway.world.lattice import MOVES, Lattice
+from skeinway.learning.rays import ranges_at
+from skeinway.learning.reflex import Reflex, reflex_of
+from skeinway.learning.walk import Walk
+from skeinway.world.lattice import MOVES, Lattice, as_cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +36,9 @@ class Policy:
     def observer(self) -> Observer:
         return OBSERVERS[self.design.observer]
 
-    def decide(self, walker: Walker, ranges: Ranges, shape: Array) -> Ints | None:
-        """The next move, (3,), from the ranges that a walker senses; None if it would crash."""
-        if self.design.observer == "local":
-            view = glance(walker, ranges, shape)
-            action = reflex_action(*self._reflex, view.features, view.legal)
-        else:  # Such an agent flies one query, which would not repay compiling.
-            view = self.observer.view(walker, ranges, shape)
-            action = greedy_action(self.design, self.layers, view)
-        return MOVES[view.moves[action]] if view.legal[action] else None
+    def walk(self) -> Walk:
+        """A new walker, steered by this policy."""
+        return Walk(self.design, self.layers, self._reflex)
 
     @cached_property
     def _reflex(self) -> Reflex:
@@ -63,13 +55,12 @@ def roll_out(
     policy: Policy, lattice: Lattice, start_cell: ArrayLike, goal_cell: ArrayLike
 ) -> Rollout:
     """Follow a policy, with no search, until it arrives, runs out of patience or would crash."""
-    start, goal = np.asarray(start_cell, np.int32), np.asarray(goal_cell, np.int32)
-    walker, shape = begin(start, goal, policy.observer.memory), np.array(lattice.shape, np.int32)
-    cells = [start]
-    while not has_arrived(walker) and walker.stalled < policy.design.patience:
-        move = policy.decide(walker, ranges_at(lattice, walker.cell, policy.observer.rays), shape)
+    cells, goal, walk = [np.asarray(start_cell, np.int64)], as_cell(goal_cell), policy.walk()
+    walk.begin(as_cell(start_cell), goal, lattice.shape)
+    while as_cell(cells[-1]) != goal:
+        move = walk.choose(ranges_at(lattice, cells[-1], policy.observer.rays))
         if move is None:
-            break
-        walker = advance(walker, move)
-        cells.append(walker.cell)
-    return Rollout(np.array(cells, np.int64), bool(has_arrived(walker)))
+            return Rollout(np.array(cells), False)
+        walk.advance(move)
+        cells.append(cells[-1] + MOVES[move])
+    return Rollout(np.array(cells), True)

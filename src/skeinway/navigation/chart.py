@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Ints
-from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
 from skeinway.core.vectors import Vec
 from skeinway.world.lattice import MOVES, Cell
 from skeinway.world.space import Space, sees
@@ -26,6 +26,7 @@ MOST_CELLS = 1 << 22
 """Along each axis."""
 
 _MIXER = 0x61C8864680B583EB
+_OUTSIDE = -1 << 40
 
 
 class Chart(NamedTuple):
@@ -52,6 +53,16 @@ class Known(NamedTuple):
     step: float
 
 
+class Window(NamedTuple):
+    """The cells round one, in a form that finds their words with no hashing."""
+
+    codes: Ints
+    """(axis, offset): a cell's three add up to BRICK times its entry in `firsts`, and its place in
+    its brick. Beyond the bounds they add up to less than 0."""
+    firsts: Ints
+    """The first place of each brick."""
+
+
 def empty_chart(shape: Cell, bricks: int = 64) -> Chart:
     """`bricks` is a power of two."""
     return Chart(
@@ -66,7 +77,7 @@ def empty_chart(shape: Cell, bricks: int = 64) -> Chart:
 
 def with_room(chart: Chart, bricks: int) -> Chart:
     """The same chart, or a larger copy, in which so many more bricks fit."""
-    used = int(chart.used[0])
+    used = chart.used.item()
     if used + bricks <= len(chart.corners):
         return chart
     larger = empty_chart(chart.shape, 1 << (used + bricks).bit_length())
@@ -126,6 +137,36 @@ def place_to_write(chart: Chart, cell: Cell) -> int:
         chart.used[0] += 1
     place: int = chart.table[at, 1] * BRICK + _within_brick(cell)
     return place
+
+
+@kernel
+def _bricks_near(middle: int, reach: int, count: int) -> tuple[int, int]:
+    """Along one axis: the first brick within reach of a cell, and how many there are."""
+    first = max(middle - reach, 0) >> 3
+    return first, (min(middle + reach, count - 1) >> 3) - first + 1
+
+
+@allocating_kernel
+def window_round(chart: Chart, cell: Cell, reach: int) -> Window:
+    x, wide = _bricks_near(cell[0], reach, chart.shape[0])
+    y, deep = _bricks_near(cell[1], reach, chart.shape[1])
+    z, high = _bricks_near(cell[2], reach, chart.shape[2])
+    codes, firsts = np.empty((3, 2 * reach + 1), np.int64), np.empty((wide, deep, high), np.int64)
+    for axis, (first, stride) in enumerate(((x, deep * high), (y, high), (z, 1))):
+        for offset in range(2 * reach + 1):
+            at = cell[axis] + offset - reach
+            code = ((at >> 3) - first) * stride * BRICK + ((at & 7) << 6 - 3 * axis)
+            codes[axis, offset] = code if 0 <= at < chart.shape[axis] else _OUTSIDE
+    for i, j, k in np.ndindex(firsts.shape):
+        firsts[i, j, k] = place_to_read(chart, (SIDE * (x + i), SIDE * (y + j), SIDE * (z + k)))
+    return Window(codes, firsts.ravel())
+
+
+@kernel
+def place_in(window: Window, at: Cell) -> int:
+    """`place_to_read` for a cell counted from the window's corner, or -1 beyond the bounds."""
+    code = window.codes[0, at[0]] + window.codes[1, at[1]] + window.codes[2, at[2]]
+    return int(window.firsts[code >> 9] + (code & BRICK - 1)) if code >= 0 else -1
 
 
 @kernel

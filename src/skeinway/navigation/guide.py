@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
-from skeinway.core.vectors import Vec, as_vec, nearest_on_segment
+from skeinway.core.vectors import Vec, nearest_on_segment
 from skeinway.navigation.doors import Doors
 from skeinway.navigation.pilots import Pilot, SearchPilot
 from skeinway.navigation.replanning import MOST_SETTLED, TOO_LONG
@@ -54,6 +54,7 @@ class Guide:
     def __init__(self, setup: Setup, pilot: Pilot, *, fallback: bool = True) -> None:
         self.setup, self._first_pilot, self._has_fallback = setup, pilot, fallback
         self._close = setup.tolerance + _ROUNDING * setup.cell
+        self._lower, self._upper = setup.bounds.tolist()
         self.reset()
 
     def reset(self) -> None:
@@ -135,8 +136,9 @@ class Guide:
         return rays_along(self.setup.scanner.directions @ turn.T)
 
     def _require_inside(self, point: Vec, name: str) -> None:
-        lower, upper = self.setup.bounds.tolist()
-        if not all(lower[axis] - 1e-9 <= point[axis] <= upper[axis] + 1e-9 for axis in range(3)):
+        (x, y, z), lower, upper = point, self._lower, self._upper
+        below = max(lower[0] - x, lower[1] - y, lower[2] - z)
+        if max(below, x - upper[0], y - upper[1], z - upper[2]) > 1e-9:
             raise InputError(
                 f"The {name} {place(point)} is outside the bounds, "
                 f"{place(lower)} to {place(upper)}."
@@ -199,12 +201,13 @@ class Guide:
     def _make(self, around: Surroundings, move: int) -> Decision:
         (x, y, z), (east, north, up) = around.cell, _STEPS[move]
         cell = x + east, y + north, z + up
-        if not (self._is_settled or around.proves(self._waypoint, around.point(cell))):
+        waypoint = around.point(cell)
+        if not (self._is_settled or around.proves(self._waypoint, waypoint)):
             return self._decision(Status.FLYING)
         around.note_flown(move)
         self._pilot.note(move)
         around.cell = cell
-        return self._fly_to(around.point(cell))
+        return self._fly_to(waypoint)
 
     def _back_to_lattice(self, around: Surroundings) -> Decision:
         """From an earlier goal, the way that it came."""
@@ -254,6 +257,6 @@ def _numbers(values: ArrayLike, name: str, kind: type[np.floating]) -> Floats:
 
 def _point(values: ArrayLike, name: str) -> Vec:
     array = _numbers(values, name, np.float64)
-    if array.shape != (3,) or not math.isfinite(sum(point := as_vec(array.tolist()))):
+    if array.shape != (3,) or not math.isfinite(sum(point := tuple(array.tolist()))):
         raise InputError(f"The {name} must be three finite numbers, not {values!r:.60}.")
     return point

@@ -1,4 +1,4 @@
-"""Writing a scan into the chart, and reading the policy's ranges out of it.
+"""Writing a scan into the chart, and judging moves by both.
 
 A return bars only the moves that surely pass within a radius of an obstacle: the farther it is, the
 more its reading may err and the less it bars. So noise never closes a way that is truly open.
@@ -12,8 +12,8 @@ import numpy as np
 
 from skeinway.core.arrays import Ints
 from skeinway.core.jit import kernel, rare_kernel
-from skeinway.core.vectors import Vec, add, along, dot, norm, row, scale, sub
-from skeinway.learning.rays import REACH, STAIRCASES, Ranges
+from skeinway.core.vectors import Vec, add, along, dot, row, scale, sub
+from skeinway.learning.rays import REACH
 from skeinway.navigation.chart import (
     BRICK,
     PROVEN,
@@ -25,7 +25,6 @@ from skeinway.navigation.chart import (
     is_allowed,
     is_inside,
     is_open,
-    joins,
     mark,
     moved,
     place_to_read,
@@ -43,8 +42,6 @@ _UNITS = np.ascontiguousarray((MOVES / MOVE_LENGTHS[:, None]).T)
 _HALF_DIAGONAL_SQUARED = 0.75
 _LEVELS = 7
 _LEVEL_BITS = 15
-_WELL_CHARTED = 5
-"""Moves within which the chart leaves no hole in a wall."""
 _ANY_DIRECTION = -2.0
 
 
@@ -202,44 +199,6 @@ def best_dodge(
             if gap > most:
                 best, most = move, gap
     return best
-
-
-@kernel
-def _is_hidden(view: Viewpoint, sight: Sight, cell: Cell, radius: float) -> bool:
-    """Whether every ray towards a cell ends before it, or within `radius` behind it."""
-    towards = sub(as_place(cell), view.at)
-    seen = sight.farthest[pixel_of(towards)]
-    return bool(0 < seen < view.limit and seen < (norm(towards) + radius) * view.step)
-
-
-@kernel
-def fill_ranges(
-    chart: Chart,
-    known: Known | None,
-    view: Viewpoint,
-    sight: Sight,
-    radius: float,
-    start: Cell,
-    first_moves: int,
-    ranges: Ranges,
-) -> None:
-    """How many moves are open and in sight along each of the policy's rays."""
-    for ray in range(len(ranges)):
-        cell, count, word = start, 0, 0
-        while count < REACH:
-            move = STAIRCASES[ray, count]
-            there = moved(cell, move)
-            if not is_inside(chart, there):
-                break
-            next_word = chart.words[place_to_read(chart, there)]
-            if count == 0:
-                is_free = first_moves >> move & 1 == 1
-            else:
-                is_free = joins(word, next_word, move) and is_allowed(known, cell, move)
-            if not is_free or (count >= _WELL_CHARTED and _is_hidden(view, sight, there, radius)):
-                break
-            cell, count, word = there, count + 1, next_word
-        ranges[ray] = count
 
 
 @kernel

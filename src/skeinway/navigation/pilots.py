@@ -5,15 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from skeinway.core.arrays import Ints
-from skeinway.core.jit import kernel
 from skeinway.learning.policy import Policy
-from skeinway.learning.process import Walker, begin
 from skeinway.navigation.replanning import FOUND
 from skeinway.navigation.surroundings import Surroundings
-from skeinway.world.lattice import MOVES, Cell
-
-_MOVE_NUMBERS = {tuple(move): number for number, move in enumerate(MOVES.tolist())}
+from skeinway.world.lattice import Cell
 
 
 class Pilot(Protocol):
@@ -27,45 +22,22 @@ class Pilot(Protocol):
         """A move is being made, whoever chose it."""
 
 
-@kernel
-def _advance_in_place(cell: Ints, goal: Ints, trail: Ints, closest: Ints, move: int) -> bool:
-    """`process.advance` for one walker's arrays, compiled. True if it came nearest."""
-    gain = 0
-    for axis in range(3):
-        for age in range(trail.shape[1] - 1, 0, -1):
-            trail[axis, age] = trail[axis, age - 1]
-        trail[axis, 0] = cell[axis]
-        cell[axis] += MOVES[move, axis]
-        gain += (goal[axis] - closest[axis]) ** 2 - (goal[axis] - cell[axis]) ** 2
-    for axis in range(3 * (gain > 0)):
-        closest[axis] = cell[axis]
-    return gain > 0
-
-
 class PolicyPilot:
     """A network, until it runs out of patience."""
 
     def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+        self._walk = policy.walk()
+        self._ranges = np.empty(policy.observer.rays, np.uint8)
 
     def aim(self, around: Surroundings, goal: Cell) -> None:
-        ends = np.array([around.cell, goal], np.int32)
-        walker = begin(ends[0], ends[1], self._policy.observer.memory)
-        self._walker = walker._replace(closest=ends[0].copy(), moves=0, stalled=0)
+        self._walk.begin(around.cell, goal, around.shape)
 
     def choose(self, around: Surroundings) -> int | None:
-        policy = self._policy
-        if self._walker.stalled >= policy.design.patience:
-            return None
-        move = policy.decide(self._walker, around.ranges(policy.observer.rays), around.shape)
-        return None if move is None else _MOVE_NUMBERS[tuple(move.tolist())]
+        around.sense(self._ranges)
+        return self._walk.choose(self._ranges)
 
     def note(self, move: int) -> None:
-        cell, goal, trail, closest, moves, stalled = self._walker
-        is_nearer = _advance_in_place(cell, goal, trail, closest, move)
-        self._walker = Walker(
-            cell, goal, trail, closest, moves + 1, 0 if is_nearer else stalled + 1
-        )
+        self._walk.advance(move)
 
 
 class SearchPilot:

@@ -21,12 +21,13 @@ from skeinway.navigation.chart import (
     mark,
     with_room,
 )
+from skeinway.navigation.ranging import fill_ranges, staircase_pixels
 from skeinway.navigation.replanning import Searcher
 from skeinway.navigation.scanner import Scanner, Singles
 from skeinway.navigation.shield import Shield, berth, bulge, proves, sure_radius
 from skeinway.navigation.sight import Rays, empty_sight, look
 from skeinway.world.distance import segment_is_clear
-from skeinway.world.lattice import Cell
+from skeinway.world.lattice import Cell, as_cell
 from skeinway.world.space import Space
 
 MOST_GROWTH = 0.9
@@ -120,8 +121,7 @@ class Surroundings:
     def __init__(self, setup: Setup, start: Floats) -> None:
         self.setup = setup
         before, after = np.floor(abs(setup.bounds - start) / setup.cell + 1e-9).astype(np.int64)
-        self.origin = start - before * setup.cell
-        self.shape = (before + after + 1).astype(np.int32)
+        self.shape = as_cell(before + after + 1)
         self.cell: Cell = as_cell(before)
         """The cell that the drone is at, or is making for."""
         self.moves = 0
@@ -131,26 +131,32 @@ class Surroundings:
         """Whether the latest scan left no direction unseen."""
         self.may_clear = True
         """Whether the next scan opens what it sees, where obstacles move."""
-        self._position, self._corner = as_vec(start), as_vec(self.origin)
-        self._known = setup.known and Known(setup.known, self._corner, float(setup.cell))
+        self._position, self.origin = as_vec(start), as_vec(start - before * setup.cell)
+        self._known = setup.known and Known(setup.known, self.origin, float(setup.cell))
         self._radius = setup.radius / setup.cell
         across = 2 * (mapping.HORIZON + self._radius + 2) // SIDE + 2
-        self._bricks_in_sight = int(np.minimum(self.shape // SIDE + 1, across).prod())
-        self._searcher = Searcher()
+        self._bricks_in_sight = int(math.prod(min(n // SIDE + 1, across) for n in self.shape))
+        self._searcher, self._pixels = Searcher(), staircase_pixels()
         self.forget()
 
     def forget(self) -> None:
-        self._chart = empty_chart(as_cell(self.shape))
+        self._chart = empty_chart(self.shape)
 
     def point(self, cell: Cell) -> Vec:
-        (x, y, z), step = self._corner, self.setup.cell
+        (x, y, z), step = self.origin, self.setup.cell
         return x + step * cell[0], y + step * cell[1], z + step * cell[2]
+
+    def place(self, point: Vec) -> Vec:
+        """The inverse of `point`, unrounded."""
+        (x, y, z), step = self.origin, self.setup.cell
+        return (point[0] - x) / step, (point[1] - y) / step, (point[2] - z) / step
 
     def take(self, position: Vec, rays: Rays, readings: Singles, *, is_at_cell: bool) -> None:
         """Chart a scan. At the cell, the shield also judges each of its moves."""
         setup, scanner, sight = self.setup, self.setup.scanner, self.sight
-        at = as_vec((position - self.origin) / setup.cell)
-        view = mapping.Viewpoint(at, float(setup.cell), scanner.noise, scanner.range)
+        view = mapping.Viewpoint(
+            self.place(position), float(setup.cell), scanner.noise, scanner.range
+        )
         self._position, self._view, self.rays = position, view, rays
         self.is_whole = look(scanner, rays, readings, setup.reach, sight)
         chart = self._chart = with_room(self._chart, self._bricks_in_sight)
@@ -161,20 +167,19 @@ class Surroundings:
         if is_at_cell and self.is_whole:
             self.moves = mapping.safe_moves(chart, view, sight, setup.shield, self.cell, self.moves)
 
-    def ranges(self, rays: int) -> Ranges:
-        """What the policy is shown, along the first so many of its rays."""
-        ranges = np.empty(rays, np.uint8)
-        mapping.fill_ranges(
+    def sense(self, ranges: Ranges) -> None:
+        """Fill what the policy is shown, along the first so many of its rays."""
+        fill_ranges(
             self._chart,
             self._known,
             self._view,
-            self.sight,
+            self.sight.farthest,
+            self._pixels,
             self._radius,
             self.cell,
             self.moves,
             ranges,
         )
-        return ranges
 
     def is_shut(self, cell: Cell) -> bool:
         return is_shut(self._chart, cell)
@@ -209,8 +214,3 @@ class Surroundings:
             self._chart, self._known, self.cell, goal
         )
         return outcome, moves
-
-
-def as_cell(indices: Ints) -> Cell:
-    x, y, z = map(int, indices)
-    return x, y, z

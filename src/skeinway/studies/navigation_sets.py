@@ -49,6 +49,8 @@ class Region:
     digest: str = ""
     """Of the map's bytes, so that kept runs change with it."""
     clearance: float = 0.0
+    cell: float = MAP_CELL
+    """Of a map. A random world has its own."""
 
     @classmethod
     def of_map(cls, path: Path, clearance: float) -> "Region":
@@ -110,7 +112,7 @@ _Laid = tuple[World, Setup, list[Lattice], np.ndarray]
 @lru_cache(maxsize=1)
 def _mapped(region: Region, is_noisy: bool) -> _Laid:
     world = load_world(region.path)
-    return _laid(region, is_noisy, world, region.clearance, MAP_CELL, MAP_ALTITUDES)
+    return _laid(region, is_noisy, world, region.clearance, region.cell, MAP_ALTITUDES)
 
 
 def _laid(

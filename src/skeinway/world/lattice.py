@@ -42,6 +42,12 @@ _SCATTER = 2654435761
 _ATTACH_CELLS = 2
 
 
+def as_cell(indices: ArrayLike) -> Cell:
+    """A cell from Python in the one type that kernels are compiled for."""
+    x, y, z = np.asarray(indices, np.int64).tolist()
+    return x, y, z
+
+
 class Grid(NamedTuple):
     """A lattice as kernels see it. They name a point by its index in C order."""
 
