@@ -1,18 +1,20 @@
 """How often a mission arrives among 20 obstacles that move at up to half the drones' speed.
 
     python -m benchmarks.moving [--missions 2000] [--first-seed 100000] [--kind NAME]
+        [--sensed clean|noisy]
 
 A mission is drawn until it can be flown among its still clutter. The moving obstacles come after,
 and eight of them are aimed at that flight. One is drawn again only if it leaves no chance: if it
 comes near the fleet's start in the first seconds, or stays for ever where the fleet has to go.
 Each written flight is read back and checked, and sampled every 20 ms by code of its own.
+With --sensed, the same missions are flown by scans, with no map and no tracks for the leader.
 Seeds below 100,000 were used in development.
 """
 
 import argparse
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -30,17 +32,20 @@ from skeinway import (
     Mission,
     Moving,
     Prism,
+    Scanner,
     Sphere,
     Spin,
     Takeoff,
     World,
 )
 from skeinway.fleet.shapes import shape_offsets
+from skeinway.mission.result import UnsafeFlightError
 from tests.traffic import naive_distances
 
 LIMITS = Limits(clearance=1, separation=1.5, speed=5, acceleration=3, ceiling=20)
 SIZE = np.array([100.0, 60.0, 20.0])
 KINDS = ["single"] * 11 + ["rigid"] * 4 + ["followers"] * 4 + ["show"]
+SCANNERS = {"clean": (50, 0, 0), "noisy": (50, 0.05, 0.1)}
 MOVING, CROSSING, HEAD_ON = 20, 6, 2
 GRACE = 4.0
 """Seconds, after any take-off, for which the fleet's start is left alone."""
@@ -139,20 +144,30 @@ def ends(flight):
     return np.sort(flight.positions(flight.duration)[0], axis=0)
 
 
-def measure(seed, folder):
+def cause(error):
+    if isinstance(error, UnsafeFlightError):
+        return "refused by the check"
+    return "no route" if isinstance(error, skeinway.NoRouteError) else "no way past"
+
+
+def measure(seed, scanner, folder):
     mission, still = drawn(seed)
+    if scanner:
+        mission = replace(mission, sensing=scanner, planner="learned")
     row = {"in the way": not skeinway.check(still.flight, mission.world, LIMITS).verified}
     started = time.process_time()
     try:
         result = skeinway.plan(mission)
     except skeinway.NoFlightError as error:
         print(f"seed {seed}: {error}", flush=True)
-        return row | {"arrived": False, "seconds": time.process_time() - started}
+        seconds = time.process_time() - started
+        return row | {"arrived": False, "seconds": seconds, "cause": cause(error)}
     return row | {
         "seconds": time.process_time() - started,
         "arrived": np.allclose(ends(result.flight), ends(still.flight), atol=0.01),
         "holds": holds_as_written(result, folder),
         "longer": result.flight.duration / still.flight.duration,
+        "unaided": all(leg["unaided"] is not False for leg in result.summary["legs"]),
         "waited": result.summary["waited_s"],
     }
 
@@ -163,7 +178,9 @@ def report(columns):
         print(
             f"{kind}: {len(column['arrived'])} missions, {sum(column['in the way'])} obstructed, "
             f"{sum(column['arrived'])} arrived, {sum(column['holds'])} of {len(column['holds'])} "
-            f"written flights hold; medians: {np.median(column['longer']):.2f} times as long, "
+            f"written flights hold, {sum(column['unaided'])} with no fallback; "
+            f"failures: {dict(Counter(column['cause']))}; medians: "
+            f"{np.median(column['longer']):.2f} times as long, "
             f"{np.median(column['waited']):.1f} s waited, {np.median(column['seconds']):.3f} s "
             f"of CPU (99th percentile {np.percentile(column['seconds'], 99):.2f} s)"
         )
@@ -175,13 +192,15 @@ def main():
     parser.add_argument("--missions", type=int, default=2000)
     parser.add_argument("--first-seed", type=int, default=100_000)
     parser.add_argument("--kind", choices=sorted(set(KINDS)))
+    parser.add_argument("--sensed", choices=SCANNERS)
     arguments = parser.parse_args()
+    scanner = arguments.sensed and Scanner(*SCANNERS[arguments.sensed])
     columns = defaultdict(lambda: defaultdict(list))
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.missions)
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:
             if arguments.kind in (None, kind := KINDS[seed % len(KINDS)]):
-                for name, value in measure(seed, folder).items():
+                for name, value in measure(seed, scanner, folder).items():
                     columns[kind][name].append(value)
                     columns["all"][name].append(value)
             if (seed + 1 - arguments.first_seed) % 100 == 0 or seed == seeds[-1]:

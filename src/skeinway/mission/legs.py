@@ -53,6 +53,8 @@ class Leg:
     measures: Measures
     thinnest: float | None = None
     """For a sensed leg, the width of the thinnest obstacle that was sure to be seen."""
+    track: Floats | None = None
+    """For a sensed leg, the leader's, (tick, 3)."""
 
     def as_dict(self) -> dict[str, Any]:
         lengths = self.route.alternatives or {self.route.planner: self.route.length}

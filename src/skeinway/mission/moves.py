@@ -31,6 +31,10 @@ class Travel:
     turn: tuple[float, float] | None = None
     """To face its heading: the direction that it faces, from east, and its whole turn. Radians."""
 
+    @property
+    def must_be_rigid(self) -> bool:
+        return bool(self.keep_shape) or len(self.start.offsets) == 1
+
 
 @dataclass(frozen=True, eq=False)
 class Reshape:

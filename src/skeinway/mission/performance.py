@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
@@ -18,7 +18,7 @@ from skeinway.fleet.matching import match
 from skeinway.fleet.paint import Colours
 from skeinway.mission.legs import Leg
 from skeinway.mission.lighting import Lighting
-from skeinway.mission.model import Fly
+from skeinway.mission.model import Fly, Step
 from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_motion, vertical
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.timetable import ObstructedError, Timetable, Window
@@ -107,20 +107,39 @@ class Performance:
         for index, move in enumerate(act.moves):
             motion, later = motions[index], sum(each.least for each in motions[index + 1 :])
             ticks = motion.least if index else left - later
+            latest = None if step.until is None else left - later
             if self._is_timetabled(move):
-                latest = None if step.until is None else left - later
                 motion = motions[index] = self._in_traffic(move, motion, ticks, latest)
                 ticks = motion.least
             else:
                 self._moved.clear()
+                if self._setting.mission.world.moving and ticks > motion.least:
+                    spare = ticks - motion.least
+                    motion = motions[index] = self._on_watch(move, step, spare, latest)
+                    ticks = motion.least
             self._fly(motion, ticks, None if index else act.colours, None if index else fade)
             left -= ticks
         return motions
 
     def _is_timetabled(self, move: Move) -> bool:
-        """Whether a move heeds known tracks. A leader that flies by its scans knows none."""
+        """Whether a move heeds known tracks. Drones that fly by their scans know none."""
         mission = self._setting.mission
-        return bool(mission.world.moving) and not (mission.sensing and isinstance(move, Travel))
+        is_sensed = mission.sensing and isinstance(move, Travel) and move.must_be_rigid
+        return bool(mission.world.moving) and not is_sensed
+
+    def _on_watch(self, move: Move, step: Step, spare: int, latest: int | None) -> Motion:
+        """A sensed move with time to spare. Slowed evenly, it would meet what it had dodged."""
+        assert isinstance(move, Travel)
+        motion = self._trip_of(move, isinstance(step, Fly)).sensed(move, self._time, spare)
+        if latest is not None and motion.least > latest:
+            raise NoFlightError(
+                "The leader has left the goal to dodge a moving obstacle when its time is up. "
+                f"Give 'until: {self._time + motion.least * TICK:g}', or another goal."
+            )
+        return motion
+
+    def _trip_of(self, move: Travel, is_leg: bool) -> Trip:
+        return self.trip(move.start, move.end, self._planner if is_leg else "search")
 
     def _planned(self, move: Move, is_leg: bool) -> Motion:
         """Among moving obstacles a move may be tried at several times, and is routed once."""
@@ -135,20 +154,21 @@ class Performance:
         window = Window(self._time, ticks, min(earliest, latest or earliest), latest)
         detour = None
         if motion.least and isinstance(move, Travel | Reshape):
-            detour = partial(self._detour, move, motion.slots)
+            detour = partial(self._detour, move, motion)
         fitted = self._timetable.fit(motion, window, np.argsort(self._slots), detour)
         if motion.least:
             self._moved.append(move)
         return fitted
 
     def _detour(
-        self, move: Travel | Reshape, slots: Ints | None, closed: Pieces, aside: Floats
+        self, move: Travel | Reshape, first: Motion, closed: Pieces, aside: Floats
     ) -> Motion:
         trip = self.trip(move.start, move.end, "search").avoiding(closed, aside)
         if isinstance(move, Travel):
-            return trip.travel(move)
-        assert slots is not None
-        return trip.reshape(slots, may_swap=not move.own_pads)
+            is_sensed = self._setting.mission.sensing is not None
+            return trip.behind(move, first.leg) if first.leg and is_sensed else trip.travel(move)
+        assert first.slots is not None
+        return trip.reshape(first.slots, may_swap=not move.own_pads)
 
     def flight(self) -> Flight:
         if not self._time:  # A flight has at least one piece.
@@ -189,9 +209,10 @@ class Performance:
 
     def _motion(self, move: Move, is_leg: bool) -> Motion:
         match move:
+            case Travel() if self._setting.mission.sensing:
+                return self._trip_of(move, is_leg).sensed(move, self._time)
             case Travel():
-                planner = self._planner if is_leg else "search"
-                return self.trip(move.start, move.end, planner).travel(move, self._time)
+                return self._trip_of(move, is_leg).travel(move)
             case Reshape():
                 return self._reshape(move)
             case Rotation():

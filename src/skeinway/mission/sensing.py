@@ -1,11 +1,10 @@
 """A leader that knows only what its scanner has met, flown tick by tick through the true world."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.core.arrays import Flags, Floats, Ints, Position
 from skeinway.core.curves import derivative_controls
 from skeinway.core.errors import InputError, NoFlightError, NoRouteError, place
 from skeinway.core.motion import LONGEST, TICK, Pace
@@ -13,6 +12,7 @@ from skeinway.core.paths import without_repeats
 from skeinway.learning.recipes import LEARNED
 from skeinway.mission.motions import Setting
 from skeinway.navigation.casting import Simulator
+from skeinway.navigation.evading import Evader
 from skeinway.navigation.gliding import Glide
 from skeinway.navigation.guide import Guide, Status
 from skeinway.navigation.pilots import Pilot, PolicyPilot, SearchPilot
@@ -23,11 +23,12 @@ from skeinway.world.footprint import space_for_footprint
 from skeinway.world.solids import Solids, indexed, pieces_of
 from skeinway.world.world import World
 
-_LEAD = 3.0
-"""Cells by which the drone may trail its stop point. More is quicker, and sees less surely."""
+_MOST_LEAD = 6.0
+"""Cells from the drone to where it could stop. More is quicker, and sees less surely."""
+_LEAD_SHARE = 0.3
+"""Of the scanner's range beyond the clearance."""
 _CELLS_IN_RANGE = 12, 32
 """The fewest beyond the clearance that show a move to be safe, and as many as the policy sees."""
-_MOST_OBSTACLE_SPEED = 0.5
 _MOST_HOLDS = 480
 """Ticks in a row without a new waypoint."""
 
@@ -57,38 +58,56 @@ class Scout:
         return max([limits.clearance, *own]) - limits.clearance
 
     def fly(
-        self, planner: str, policies: PolicySource, pace: Pace, begins: float
+        self, planner: str, policies: PolicySource, pace: Pace, begins: float, spare: int = 0
     ) -> tuple[Route, Floats, float]:
-        """The waypoints, the track, (tick, 3), and the thinnest obstacle sure to be seen."""
+        """The route, the track, (tick, 3), and the thinnest obstacle sure to be seen.
+
+        Among moving obstacles it stays on watch at the goal for `spare` more ticks, or longer.
+        """
         mission, (start, goal) = self._setting.mission, (self._query.start, self._query.goal)
-        scanner = mission.sensing or Scanner()
+        world, scanner = mission.world, mission.sensing or Scanner()
         cell = self._cell(scanner)
         pace = pace._replace(acceleration=min(pace.acceleration, 8 * self._drift / TICK**2))
-        glide = Glide(start, pace, _LEAD * cell)
         setup = Setup(
             bounds=np.array([self.space.lower, self.space.upper]),
             scanner=scanner,
             clearance=self._clearance,
             cell=cell,
-            lead=_LEAD * cell,
+            lead=self._lead(scanner, cell, pace),
             known=self.space if len(self.space.solids.owner) else None,
         )
-        if mission.world.traffic:
-            share = _top_speed(mission.world) / min(glide.speed, pace.speed)
-            setup = replace(setup, obstacle_speed=min(share, _MOST_OBSTACLE_SPEED))
         planner, pilot = self._pilot(planner, policies)
-        things, rng = _owned_by(mission.world.solids, ~self._is_zone), _rng(mission.seed, begins)
-        simulator = Simulator(scanner, things, rng, mission.world.traffic, mission.world.terrain)
-        waypoints, track, unaided = self._flown(Guide(setup, pilot), glide, simulator, begins)
-        route = Route(without_repeats(np.vstack([waypoints, goal])), planner, unaided, cell)
+        things, rng = _owned_by(world.solids, ~self._is_zone), _rng(mission.seed, begins)
+        simulator = Simulator(scanner, things, rng, world.traffic, world.terrain)
+        if world.traffic:
+            evader = Evader(setup, self.space, pilot, pace, _top_speed(world), (start, goal))
+            points = track = self._evaded(evader, simulator, begins, spare)
+            unaided = evader.unaided
+        else:
+            glide = Glide(start, pace, setup.lead)
+            points, track, unaided = self._glided(Guide(setup, pilot), glide, simulator)
+        self._setting.progress("Flying by scans", 1.0)
+        route = Route(without_repeats(np.vstack([start, points, goal])), planner, unaided, cell)
         track = np.vstack([start, start, np.clip(track, *setup.bounds)[:-1], goal, goal])
         return route, track, setup.thinnest
+
+    def _lead(self, scanner: Scanner, cell: float, pace: Pace) -> float:
+        """What the full speed needs, as far as the scanner's range leaves room for."""
+        needed = (pace.speed**2 + pace.climb**2) / pace.acceleration
+        if self._setting.mission.world.traffic:
+            needed = needed / 2 + TICK * math.hypot(pace.speed, pace.climb)
+        else:
+            needed = 3 * cell
+        return min(needed, _MOST_LEAD * cell, _LEAD_SHARE * self._sight(scanner))
+
+    def _sight(self, scanner: Scanner) -> float:
+        """How far beyond the clearance the scanner is sure to reach."""
+        return max(scanner.range / (1 + scanner.noise) - 1.2 * self._clearance, 1e-3)
 
     def _cell(self, scanner: Scanner) -> float:
         fewest, most = _CELLS_IN_RANGE
         cell = min(self._query.airspace.default_step(), max(self._clearance, scanner.range / most))
-        beyond = scanner.range / (1 + scanner.noise) - 1.2 * self._clearance
-        return max(min(cell, beyond / fewest), self._clearance / MOST_CLEARANCE, 1e-3)
+        return max(min(cell, self._sight(scanner) / fewest), self._clearance / MOST_CLEARANCE, 1e-3)
 
     def _pilot(self, planner: str, policies: PolicySource) -> tuple[str, Pilot]:
         if planner in ("search", "astar"):
@@ -103,33 +122,54 @@ class Scout:
         lattice = airspace.lattice(airspace.default_step())
         return LEARNED.name, PolicyPilot(policies(LEARNED.name, lattice, corner, corner))
 
-    def _flown(
-        self, guide: Guide, glide: Glide, simulator: Simulator, begins: float
+    def _glided(
+        self, guide: Guide, glide: Glide, simulator: Simulator
     ) -> tuple[Floats, Floats, bool]:
-        """A scan is made whenever the stop point is at a waypoint."""
-        start, goal, progress = self._query.start, self._query.goal, self._setting.progress
+        """Among still obstacles, a scan is made whenever the stop point is at a waypoint."""
+        start, goal = self._query.start, self._query.goal
         waypoints, track, holds = [start], [start], 0
         while holds <= _MOST_HOLDS and len(track) * TICK < LONGEST:
             if glide.is_ready:
-                at, now = glide.position, begins + TICK * len(track)
-                decision = guide.step(at, goal, simulator.scan(at, now))
+                at = glide.position
+                decision = guide.step(at, goal, simulator.scan(at))
                 if decision.status == Status.ARRIVED:
-                    progress("Flying by scans", 1.0)
                     return np.array(waypoints), np.array(track[1:] or track), decision.unaided
                 if decision.status == Status.NO_ROUTE:
-                    raise NoRouteError(
-                        f"The leader stopped at {place(at)}. {decision.reason} Move the start or "
-                        "the goal away from obstacles, or lower the clearance, noise or dropout."
-                    )
+                    raise _stopped(at, decision.reason)
                 holds = holds + 1 if (decision.waypoint == waypoints[-1]).all() else 0
                 waypoints.append(decision.waypoint)
                 glide.make_for(decision.waypoint)
-                left = math.dist(at, goal) / max(math.dist(start, goal), 1e-9)
-                progress("Flying by scans", min(max(1 - left, 0.0), 0.99))
+                self._report(at)
             track.append(glide.advance())
         raise NoFlightError(
             f"The leader makes no headway at {place(glide.position)}. {decision.reason}".strip()
         )
+
+    def _evaded(self, evader: Evader, simulator: Simulator, begins: float, spare: int) -> Floats:
+        """Among moving ones, there is a scan each tick, before the next point shapes the curve."""
+        track, ends = [evader.position], math.inf
+        while True:
+            if evader.has_arrived:
+                ends = min(ends, max(len(track) - 1, 1) + spare)
+                if len(track) > ends:
+                    return np.array(track[1:])
+            if reason := evader.failure:
+                raise _stopped(evader.position, reason)
+            self._report(evader.position)
+            now = begins + TICK * (len(track) - 1)
+            track.append(evader.advance(simulator.scan(evader.position, now)))
+
+    def _report(self, at: Position) -> None:
+        start, goal = self._query.start, self._query.goal
+        left = math.dist(at, goal) / max(math.dist(start, goal), 1e-9)
+        self._setting.progress("Flying by scans", min(max(1 - left, 0.0), 0.99))
+
+
+def _stopped(at: Position, reason: str) -> NoRouteError:
+    return NoRouteError(
+        f"The leader stopped at {place(at)}. {reason} Move the start or the goal away from "
+        "obstacles, or lower the clearance, noise or dropout."
+    )
 
 
 def _rng(seed: int, begins: float) -> np.random.Generator:

@@ -71,7 +71,7 @@ class Trip:
         self._airspace = world.airspace(
             limits.clearance, limits.min_altitude, limits.ceiling, _in_micrometres(box), margin
         )
-        self._shifts = [np.zeros(3), np.zeros(3)]
+        self._shifts, self._is_aside = [np.zeros(3), np.zeros(3)], False
         if not world.terrain.is_flat:
             space = self._airspace.space
             self._shifts = [
@@ -88,25 +88,48 @@ class Trip:
             if not (is_inside and all(self._airspace.sees(slot, slot + aside) for slot in slots)):
                 raise NoRouteError("The fleet has no room to step aside.")
             trip._start = self._start._replace(at=self._start.at + aside)
-            trip._shifts = [self._shifts[0] + aside, self._shifts[1]]
+            trip._shifts, trip._is_aside = [self._shifts[0] + aside, self._shifts[1]], True
         solids = indexed(gathered([pieces_of(space.solids), closed]))
         trip._airspace = Airspace(space._replace(solids=solids))
         return trip
 
-    def travel(self, move: Travel, begins: float = 0.0) -> Motion:
-        """`begins` is the time at which it does."""
-        return self._between_true_ends(self._travel(move, begins))
+    def travel(self, move: Travel) -> Motion:
+        return self._between_true_ends(self._travel(move))
+
+    def sensed(self, move: Travel, begins: float, spare: int = 0) -> Motion:
+        """The leader flies as it senses from the time `begins`, and stays for `spare` ticks.
+
+        Nothing is shortened or smoothed by the true map.
+        """
+        setting = self._setting
+        query, pace, offsets = self.leaders_query(), setting.pace.share(*_LEADER_SHARE), None
+        if move.must_be_rigid:
+            query = Query(self._airspace, self._start.at, self._end.at)
+            pace, offsets = setting.pace, self._start.offsets
+        begins += TICK * least_ticks(self._shifts[0][None], setting.pace)
+        scout = Scout(setting, query, offsets, self._drift)
+        route, track, thinnest = scout.fly(self._planner, self._policies, pace, begins, spare)
+        leg = Leg(route, path_length(track), Measures.of("rigid", [track]), thinnest, track)
+        if move.must_be_rigid:
+            motion = self._as_one(track, query.start, scout.space)
+            return self._between_true_ends(replace(motion, leg=leg))
+        return self.behind(move, leg)
+
+    def behind(self, move: Travel, leg: Leg) -> Motion:
+        """Followers of a leader that has flown by its scans. What they know does not move it."""
+        assert leg.track is not None
+        if self._is_aside:
+            raise NoRouteError("The leader's track does not begin there.")
+        motion = self._led(move, leg.track, leg.route.cell)
+        leg = replace(leg, length=path_length(leg.track), measures=motion.measures)
+        return self._between_true_ends(replace(motion, leg=leg))
 
     def _between_true_ends(self, motion: Motion) -> Motion:
         return with_shifts(self._setting, motion, self._shifts[0], -self._shifts[1])
 
-    def _travel(self, move: Travel, begins: float) -> Motion:
+    def _travel(self, move: Travel) -> Motion:
         """The papers' agents are trained for one query, so with them a formation always flows."""
-        if self._setting.mission.sensing:
-            return self._sensed(
-                move, begins + TICK * least_ticks(self._shifts[0][None], self._setting.pace)
-            )
-        if move.keep_shape or len(move.start.offsets) == 1:
+        if move.must_be_rigid:
             query = self._rigid_query()
             return self._rigid(query, self._demanded_route(query))
         query, route = self._leaders_route()
@@ -117,22 +140,6 @@ class Trip:
         leader = timed(path, self._setting.pace.share(*_LEADER_SHARE))
         motion = self._led(move, leader, route.cell)
         return replace(motion, leg=Leg(route, path_length(path), motion.measures))
-
-    def _sensed(self, move: Travel, begins: float) -> Motion:
-        """The leader flies as it senses. Nothing is shortened or smoothed by the true map."""
-        setting, is_rigid = self._setting, move.keep_shape or len(move.start.offsets) == 1
-        query, pace, offsets = self.leaders_query(), setting.pace.share(*_LEADER_SHARE), None
-        if is_rigid:
-            query = Query(self._airspace, self._start.at, self._end.at)
-            pace, offsets = setting.pace, self._start.offsets
-        scout = Scout(setting, query, offsets, self._drift)
-        route, track, thinnest = scout.fly(self._planner, self._policies, pace, begins)
-        motion = (
-            self._as_one(track, query.start, scout.space)
-            if is_rigid
-            else self._led(move, track, route.cell)
-        )
-        return replace(motion, leg=Leg(route, path_length(track), motion.measures, thinnest))
 
     def _led(self, move: Travel, leader: Floats, cell: float) -> Motion:
         offsets, pace = self._start.slots - leader[0], self._setting.pace.share(*_LEADER_SHARE)

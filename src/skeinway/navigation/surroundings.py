@@ -167,6 +167,10 @@ class Surroundings:
         if is_at_cell and self.is_whole:
             self.moves = mapping.safe_moves(chart, view, sight, setup.shield, self.cell, self.moves)
 
+    def move_to(self, cell: Cell) -> None:
+        """Have a pilot choose from another cell, by the chart alone."""
+        self.cell, self.moves = cell, mapping.open_moves(self._chart, self._known, cell)
+
     def sense(self, ranges: Ranges) -> None:
         """Fill what the policy is shown, along the first so many of its rays."""
         fill_ranges(

@@ -1,0 +1,222 @@
+"""Choosing a drone's next step among things that move, by trying manoeuvres some seconds ahead.
+
+A manoeuvre makes for an aim for a while, and then for the mark. Its cost is the way that it leaves
+to go, and how near it comes to each return if that keeps its velocity. Whatever the costs, a step
+is taken only if the latest scan proves the straight line on which the drone could then stop.
+
+A step is the way flown in one tick, in metres.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
+from skeinway.core.motion import TICK, Pace
+from skeinway.core.vectors import (
+    ZERO,
+    Vec,
+    add,
+    along,
+    capped,
+    clamp,
+    distance,
+    horizontal_norm,
+    norm,
+    row,
+    scale,
+    sub,
+    unit,
+)
+from skeinway.navigation.scanner import Singles
+from skeinway.navigation.shield import Shield, berth, proves
+from skeinway.navigation.sight import Sight
+from skeinway.world.space import Space, sees
+
+_BRAKING_SHARE = 0.8
+"""Of the acceleration, that an approach counts on. The rest is for turning."""
+_LOOKS = 16
+"""Instants at which a manoeuvre is judged."""
+_DOUBT = 0.15
+"""How far a velocity may be wrong, as a share of the obstacles' top speed."""
+_WIDE, _WARY = 1.0, 0.6
+"""Seconds of the obstacles' top speed: the room that is wished for round what moves, and round
+what stands, which may hide something."""
+_MOVING, _STANDING, _HIT = 2.0, 0.5, 8.0
+"""The costs of losing all that room, and of a hit. Standing still throughout costs about 1."""
+
+
+class Drone(NamedTuple):
+    space: Space
+    """Its bounds, and what it need not sense."""
+    pace: Pace
+    shield: Shield
+    stride: int
+    """Ticks between the instants at which a manoeuvre is judged."""
+    top_speed: float
+    """Of obstacles."""
+
+
+class Scene(NamedTuple):
+    """What is round a drone, relative to it."""
+
+    position: Vec
+    step: Vec
+    mark: Vec
+    """Where it would like to be. This and the position are in the world's frame."""
+    standing: Singles
+    """(6, n): the place and the velocity of each return."""
+    moving: Singles
+    caution: float
+    """From 0 to 1: how much of the wish for room is left."""
+
+
+def stride_for(pace: Pace) -> int:
+    """A drone looks ahead for over twice the time that it takes to stop, and 4 s or more."""
+    return max(round(2.4 * pace.speed / pace.acceleration / TICK / _LOOKS), 2)
+
+
+def horizon(drone: Drone) -> float:
+    """The seconds that it looks ahead."""
+    return _LOOKS * drone.stride * TICK
+
+
+def manoeuvres(pace: Pace) -> Floats:
+    """(n, 5): the way to the aim in a second, the share of the speed, and that of the horizon."""
+    ways = [(0.0, 0.0, -pace.climb), (0.0, 0.0, pace.climb)]
+    for rise, count in (0.0, 16), (-pace.climb, 8), (pace.climb, 8):
+        angles = np.arange(count) * math.tau / count
+        ways += [(pace.speed * math.cos(a), pace.speed * math.sin(a), rise) for a in angles]
+    timings = (1.0, 0.125), (1.0, 0.25), (1.0, 0.5), (1.0, 1.0), (0.4, 0.25), (0.4, 0.6)
+    waits = [(0.0, 0.0, 0.0, 1.0, share) for share in (0.0, 0.125, 0.25, 0.5, 1.0)]
+    return np.array([*waits, *((*way, *timing) for timing in timings for way in ways)])
+
+
+@kernel
+def _kick(pace: Pace) -> float:
+    """The most that one step differs from the last."""
+    return pace.acceleration * TICK**2
+
+
+@kernel
+def braked(pace: Pace, step: Vec) -> Vec:
+    """The next step of a drone that stops on a straight line."""
+    return sub(step, capped(step, _kick(pace)))
+
+
+@kernel
+def stopping_way(pace: Pace, step: Vec) -> Vec:
+    """The sum of a step and of all that follow it, if each is `braked`."""
+    count = math.ceil(norm(step) / _kick(pace))
+    return scale(unit(step), count * (norm(step) - _kick(pace) * (count - 1) / 2))
+
+
+@kernel
+def _towards(pace: Pace, step: Vec, way: Vec, share: float) -> Vec:
+    """The next step of a drone that is to stop at the end of a way, at a share of its speed."""
+    left, heading, braking = norm(way), unit(way), _BRAKING_SHARE * _kick(pace)
+    slowness = max(horizontal_norm(heading) / pace.speed, abs(heading[2]) / pace.climb)
+    length = min(braking * (math.sqrt(0.25 + 2 * left / braking) - 0.5), left)
+    wish = scale(heading, min(length, share * TICK / max(slowness, 1e-12)))
+    return add(step, capped(sub(wish, step), _kick(pace)))
+
+
+@kernel
+def _nearest(returns: Singles, at: Vec, time: float, reach: float) -> float:
+    """The distance to the nearest return at a time, up to `reach`. Integers compare quickly."""
+    x, y, z, then = np.float32(at[0]), np.float32(at[1]), np.float32(at[2]), np.float32(time)
+    most = np.float32(2**24)
+    grains, least = np.float32(most / reach**2), np.int32(most)
+    for index in range(returns.shape[1]):
+        east = returns[0, index] + then * returns[3, index] - x
+        north = returns[1, index] + then * returns[4, index] - y
+        up = returns[2, index] + then * returns[5, index] - z
+        least = min(least, np.int32(min((east * east + north * north + up * up) * grains, most)))
+    return math.sqrt(least / grains)
+
+
+@kernel
+def _crowding(
+    returns: Singles, at: Vec, time: float, least: float, room: float, cost: float
+) -> float:
+    """0 with so much room beyond the least distance, `cost` with none, and soon _HIT within it."""
+    spare = _nearest(returns, at, time, least + room) - least
+    within = min(max(-spare / least, 0.0), 1.0)
+    return cost * (1 - spare / room) ** 2 + _HIT * (0.25 * (spare < 0) + 2 * within)
+
+
+@rare_kernel
+def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough: float) -> float:
+    """Of making for an aim for so many ticks and then the mark, or anything from `enough` up."""
+    space, pace, top = drone.space, drone.pace, drone.top_speed
+    at, step, cost, worst = scene.position, scene.step, 0.0, 0.0
+    far, least = pace.speed * _LOOKS * drone.stride * TICK / 2, berth(drone.shield, 0.0) + 1e-3
+    for look in range(_LOOKS):
+        before = at
+        for tick in range(look * drone.stride, (look + 1) * drone.stride):
+            if tick < ticks:
+                step = _towards(pace, step, sub(aim, at), share)
+            else:
+                step = _towards(pace, step, sub(scene.mark, at), 1.0)
+            at = add(at, step)
+        time, here = (look + 1) * drone.stride * TICK, sub(at, scene.position)
+        risk = _crowding(scene.standing, here, time, least, _WARY * top, _STANDING * scene.caution)
+        room = (_WIDE + _DOUBT * time) * top
+        risk += _crowding(scene.moving, here, time, least, room, _MOVING * scene.caution**0.5)
+        risk += _HIT * min(distance(at, clamp(at, space.lower, space.upper)) / least, 1.0)
+        risk += _HIT * (not sees(space, before, at))
+        risk *= 1 - 0.8 * look / _LOOKS
+        worst = max(worst, risk)
+        cost += (distance(at, scene.mark) / far + risk) / _LOOKS
+        if cost + worst / 2 >= enough:
+            break
+    return cost + worst / 2
+
+
+@rare_kernel
+def _is_safe(drone: Drone, sight: Sight, position: Vec, step: Vec) -> bool:
+    """Whether a whole scan proves the line on which the drone could stop after a step."""
+    space, way = drone.space, stopping_way(drone.pace, step)
+    end = add(position, way)
+    return (
+        distance(end, clamp(end, space.lower, space.upper)) <= 1e-9
+        and sees(space, position, end)
+        and (norm(way) == 0 or proves(drone.shield, sight, ZERO, way))
+    )
+
+
+@allocating_kernel
+def best_step(drone: Drone, scene: Scene, sight: Sight, choices: Floats) -> Vec:
+    """The first step of the cheapest of some `manoeuvres` that begins safely, or else braking."""
+    space, position, ticks = drone.space, scene.position, _LOOKS * drone.stride
+    best, least = braked(drone.pace, scene.step), math.inf
+    for index in range(len(choices)):
+        share, lasting = choices[index, 3], round(choices[index, 4] * ticks)
+        stop = add(position, stopping_way(drone.pace, scene.step))
+        aim = clamp(along(stop, row(choices, index), ticks * TICK), space.lower, space.upper)
+        cost = _cost(drone, scene, aim, share, lasting, least)
+        if cost < least:
+            way = sub(aim if lasting else scene.mark, position)
+            step = _towards(drone.pace, scene.step, way, share)
+            if _is_safe(drone, sight, position, step):
+                best, least = step, cost
+    return best
+
+
+@kernel
+def is_in_view(drone: Drone, standing: Singles, position: Vec, point: Vec) -> bool:
+    """Whether the straight way to a point keeps its distance from all that stands."""
+    way = sub(point, position)
+    heading, length, least = unit(way), norm(way), berth(drone.shield, 0.0)
+    for index in range(standing.shape[1]):
+        other = (
+            np.float64(standing[0, index]),
+            np.float64(standing[1, index]),
+            np.float64(standing[2, index]),
+        )
+        ahead = min(other[0] * heading[0] + other[1] * heading[1] + other[2] * heading[2], length)
+        if ahead > 0 and distance(other, scale(heading, ahead)) < least:
+            return False
+    return sees(drone.space, position, point)
