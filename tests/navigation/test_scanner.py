@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 
 from skeinway import InputError, Mesh, Scanner, Terrain, World
 from skeinway.navigation.casting import Simulator
@@ -35,6 +36,21 @@ def test_readings_are_true_distances(kind):
     origins = rng.uniform(5, 20, (40, 3))
     for origin in origins[world.distances(origins) > 0.5][:3]:
         readings = Simulator(scanner, world.solids, rng).scan(origin)
+        assert_exact(world.solids, origin, scanner, readings, rng)
+
+
+@pytest.mark.parametrize("kind", ["city", "overhangs"])
+def test_no_ray_misses_a_piece_for_being_left_out_of_its_fans_and_rows(kind):
+    """Shuffled, each ray is a fan of its own, in which no row is left out."""
+    rng, scanner = np.random.default_rng(6), Scanner(60)
+    world, order = random_scene(kind, rng).world, rng.permutation(len(scanner.directions))
+    turn = Rotation.from_euler("xz", [0.4, 2.0]).as_matrix()
+    shuffled = Scanner(60, directions=scanner.directions[order] @ turn)
+    origins = rng.uniform(*world.bounds, (40, 3))
+    for origin in origins[world.distances(origins) > 0.5][:3]:
+        readings = Simulator(scanner, world.solids, rng).scan(origin)
+        apart = Simulator(shuffled, world.solids, rng).scan(origin, attitude=turn)
+        np.testing.assert_allclose(apart, readings[order], rtol=1e-4)
         assert_exact(world.solids, origin, scanner, readings, rng)
 
 

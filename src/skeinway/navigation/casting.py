@@ -1,18 +1,19 @@
 """A simulated scanner: the readings that its rays give among true obstacles.
 
-The rays of a fan share an azimuth, so a piece's outline is cut once for the whole fan.
+The rays of a fan share an azimuth, so a piece's outline is cut once for the whole fan. A piece is
+tried only on the fans and rows that pass through a cylinder round it.
 """
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats, Position
+from skeinway.core.arrays import Floats, Ints, Position
 from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec, along, as_vec, cross, distance, dot, row, sub
@@ -25,6 +26,9 @@ from skeinway.world.terrain import FLAT, Ground, Terrain, altitude
 from skeinway.world.traffic import Traffic
 
 _SKYLINE_SAMPLES = 48
+_SECTORS = 1024
+_BAND = 8
+"""Rows that are tried together."""
 _TINY = 1e-9
 _SKIN = 1e-5
 """Metres by which outlines are grown, so that rounding lets no ray through a flat one."""
@@ -37,6 +41,20 @@ class Fans(NamedTuple):
     """(column, row): metres along each ray for each metre on the level."""
     cosecants: Singles
     """(column, row): metres along each ray for each metre up."""
+    first_in_sector: Ints
+    """(sector + 1,): columns are in order of azimuth, and this is the first from each sector on."""
+    bands: Floats
+    """(band, 2): the least and greatest slope among each _BAND rows, which are in rising order."""
+
+
+Rows: TypeAlias = tuple[int, int]
+"""The first, and the one after the last."""
+
+
+@kernel
+def _unsigned(index: int) -> int:
+    """An index that needs no test for a negative one, so that loops over it vectorise."""
+    return np.uint64(index)  # type: ignore[return-value]
 
 
 @kernel
@@ -45,8 +63,8 @@ def _circle_round(solids: Solids, piece: int) -> Vec:
     first, after = solids.first[piece], solids.first[piece + 1]
     x = y = squared = 0.0
     for corner in range(first, after):
-        x += solids.corners[corner, 0] / (after - first)
-        y += solids.corners[corner, 1] / (after - first)
+        x, y = x + solids.corners[corner, 0], y + solids.corners[corner, 1]
+    x, y = x / (after - first), y / (after - first)
     for corner in range(first, after):
         dx, dy = solids.corners[corner, 0] - x, solids.corners[corner, 1] - y
         squared = max(squared, dx * dx + dy * dy)
@@ -55,6 +73,30 @@ def _circle_round(solids: Solids, piece: int) -> Vec:
         y,
         math.sqrt(squared) + solids.sizes[piece, RADIUS] + solids.sizes[piece, SWELL] + _SKIN,
     )
+
+
+@kernel
+def _columns_towards(fans: Fans, x: float, y: float, radius: float) -> tuple[int, int]:
+    """The first of the columns that may meet a circle, and how many there are. They wrap round."""
+    columns, away = len(fans.headings), math.sqrt(x * x + y * y)
+    if away <= 1.01 * radius:
+        return 0, columns
+    middle, half = math.atan2(y, x), math.asin(radius / away) + _TINY
+    first = math.floor((middle - half) * (_SECTORS / math.tau)) % _SECTORS
+    last = math.floor((middle + half) * (_SECTORS / math.tau)) % _SECTORS
+    start, end = fans.first_in_sector[first], fans.first_in_sector[last + 1]
+    return start, end - start + columns * (last < first)
+
+
+@kernel
+def _rows_towards(fans: Fans, near: float, far: float, below: float, above: float) -> Rows:
+    """The rows that may meet what lies between two level distances and two heights."""
+    least, greatest = min(below / near, below / far), max(above / near, above / far)
+    first = last = 0
+    for band in range(len(fans.bands)):
+        first += fans.bands[band, 1] < least
+        last += fans.bands[band, 0] <= greatest
+    return _unsigned(_BAND * first), _unsigned(min(_BAND * last, fans.secants.shape[1]))
 
 
 @kernel
@@ -73,7 +115,7 @@ def _within_outline(
 ) -> tuple[float, float]:
     """The part of an interval of level distances that lies within a piece's polygon."""
     start = row(solids.corners, solids.first[piece + 1] - 1)
-    for corner in range(solids.first[piece], solids.first[piece + 1]):
+    for corner in range(_unsigned(solids.first[piece]), _unsigned(solids.first[piece + 1])):
         end = row(solids.corners, corner)
         outward = end[1] - start[1], start[0] - end[0], 0.0
         skin = _SKIN * (abs(outward[0]) + abs(outward[1]))
@@ -84,31 +126,42 @@ def _within_outline(
 
 
 @kernel
+def _shorten(found: Singles, column: int, ray: int, reading: np.float32) -> None:
+    """With no `abs`, the compiler would store under a mask, which is slow on some processors."""
+    found[column, ray] = abs(min(found[column, ray], reading))
+
+
+@kernel
 def _meet_column(
-    fans: Fans, column: int, span: tuple[float, float], below: float, above: float, found: Singles
+    fans: Fans,
+    column: int,
+    rows: Rows,
+    span: tuple[float, float],
+    below: float,
+    above: float,
+    found: Singles,
 ) -> None:
     """Shorten a fan's rays to an upright column, from `below` to `above` their origin."""
     near, far = np.float32(span[0]), np.float32(span[1])
     low, high = np.float32(below), np.float32(min(above, 1e9))
-    for ray in range(found.shape[1]):
+    for ray in range(*rows):
         secant, cosecant = fans.secants[column, ray], fans.cosecants[column, ray]
         enter = max(near * secant, min(low * cosecant, high * cosecant))
         leave = min(far * secant, max(low * cosecant, high * cosecant))
-        found[column, ray] = min(
-            found[column, ray], enter if enter <= leave else np.float32(np.inf)
-        )
+        _shorten(found, column, ray, enter if enter <= leave else np.float32(np.inf))
 
 
 @kernel
 def _meet_ball(
-    fans: Fans, column: int, ahead: float, above: float, radius: float, found: Singles
+    fans: Fans, column: int, rows: Rows, ahead: float, above: float, radius: float, found: Singles
 ) -> None:
     """Shorten a fan's rays to the disc that a ball makes in the fan's plane."""
-    for ray in range(found.shape[1]):
+    for ray in range(*rows):
         middle = ahead / fans.secants[column, ray] + above / fans.cosecants[column, ray]
         squared = radius * radius - (ahead * ahead + above * above - middle * middle)
-        if squared >= 0.0 and middle + math.sqrt(squared) >= 0.0:
-            found[column, ray] = min(found[column, ray], max(middle - math.sqrt(squared), 0.0))
+        half = math.sqrt(abs(squared))
+        is_met = (squared >= 0.0) & (middle + half >= 0.0)
+        _shorten(found, column, ray, np.float32(max(middle - half, 0.0) if is_met else math.inf))
 
 
 @kernel
@@ -129,6 +182,7 @@ def _meet_tilted(
     origin: Vec,
     fans: Fans,
     column: int,
+    rows: Rows,
     span: tuple[float, float],
     found: Singles,
 ) -> None:
@@ -136,7 +190,7 @@ def _meet_tilted(
     sizes, form = solids.sizes, solids.sizes[piece, FORM]
     normal = sizes[piece, NORMAL], sizes[piece, NORMAL + 1], sizes[piece, NORMAL + 2]
     height = dot(normal, sub(origin, row(solids.corners, solids.first[piece])))
-    for ray in range(found.shape[1]):
+    for ray in range(*rows):
         level, up = 1.0 / fans.secants[column, ray], 1.0 / fans.cosecants[column, ray]
         direction = level * fans.headings[column, 0], level * fans.headings[column, 1], up
         rate = dot(normal, direction)
@@ -154,13 +208,19 @@ def _meet_tilted(
             found[column, ray] = enter
 
 
-@rare_kernel
+@kernel
 def _meet_piece(solids: Solids, piece: int, origin: Vec, fans: Fans, found: Singles) -> None:
     """Of true solids, only a ball has a swell."""
     x, y, radius = _circle_round(solids, piece)
     x, y, form = x - origin[0], y - origin[1], solids.sizes[piece, FORM]
     below, above = solids.sizes[piece, BOTTOM] - origin[2], solids.sizes[piece, TOP] - origin[2]
-    for column in range(len(found)):
+    away, swell = math.sqrt(x * x + y * y), solids.sizes[piece, SWELL]
+    rows = _rows_towards(
+        fans, max(away - radius, _TINY), away + radius, below - swell, above + swell
+    )
+    first, count = _columns_towards(fans, x, y, radius)
+    for number in range(first, first + count):
+        column = _unsigned(number - len(found) * (number >= len(found)))
         heading = fans.headings[column, 0], fans.headings[column, 1], 0.0
         ahead, aside = x * heading[0] + y * heading[1], x * heading[1] - y * heading[0]
         if abs(aside) > radius or ahead < -radius:
@@ -171,12 +231,12 @@ def _meet_piece(solids: Solids, piece: int, origin: Vec, fans: Fans, found: Sing
             span = _within_outline(solids, piece, origin, heading, span[0], span[1])
         if span[0] > span[1]:
             continue
-        if solids.sizes[piece, SWELL] > 0.0:
-            _meet_ball(fans, column, ahead, below, half, found)
+        if swell > 0.0:
+            _meet_ball(fans, column, rows, ahead, below, half, found)
         elif form == UPRIGHT:
-            _meet_column(fans, column, span, below, above, found)
+            _meet_column(fans, column, rows, span, below, above, found)
         else:
-            _meet_tilted(solids, piece, origin, fans, column, span, found)
+            _meet_tilted(solids, piece, origin, fans, column, rows, span, found)
 
 
 @kernel
@@ -242,15 +302,15 @@ class Simulator:
         terrain: Terrain = FLAT,
     ) -> None:
         self._scanner, self._solids, self._rng, self._traffic = scanner, solids, rng, traffic
-        self._terrain, self._fans = terrain, _fans_of(scanner)
+        self._terrain, self._level = terrain, _fans_of(scanner)
 
     def scan(
         self, position: Position, time: float = 0.0, attitude: Floats | None = None
     ) -> Singles:
         """The readings, (ray,). A scanner that is turned, by (3, 3), has no fans and is slower."""
-        scanner, origin, fans = self._scanner, as_vec(position), self._fans
+        scanner, origin, (fans, ranks) = self._scanner, as_vec(position), self._level
         if attitude is not None:
-            fans = _fans_along((scanner.directions @ attitude.T)[:, None])
+            fans, ranks = _fans_along((scanner.directions @ attitude.T)[:, None])
         found = np.full(fans.secants.shape, np.inf, np.float32)
         _meet_solids(self._solids, origin, scanner.range, fans, found)
         for group in self._traffic:
@@ -258,7 +318,7 @@ class Simulator:
         if not self._terrain.is_flat:
             ground, slopes = self._terrain.ground, np.empty(_SKYLINE_SAMPLES)
             _hide_behind_ground(ground, origin, scanner.range, fans, slopes, found)
-        readings = found.reshape(-1)
+        readings = (found if ranks is None else found[ranks]).reshape(-1)
         if scanner.noise or scanner.dropout:
             draws = np.asarray(self._rng.bit_generator.random_raw(len(readings) // 4 + 1))
             _spoil(readings, draws.view(np.uint16), scanner.noise, scanner.dropout)
@@ -266,15 +326,26 @@ class Simulator:
 
 
 @lru_cache(maxsize=4)
-def _fans_of(scanner: Scanner) -> Fans:
+def _fans_of(scanner: Scanner) -> tuple[Fans, Ints | None]:
     return _fans_along(scanner.fans)
 
 
-def _fans_along(directions: Floats) -> Fans:
+def _fans_along(directions: Floats) -> tuple[Fans, Ints | None]:
+    """The fans in order of azimuth, and where each column went, unless they were in order."""
+    azimuths, ranks = np.arctan2(directions[:, 0, 1], directions[:, 0, 0]) % math.tau, None
+    if (np.diff(azimuths) < 0).any():
+        order = azimuths.argsort()
+        azimuths, directions, ranks = azimuths[order], directions[order], np.empty_like(order)
+        ranks[order] = np.arange(len(order))
     x, y, z = np.moveaxis(directions, -1, 0)
-    azimuths = np.arctan2(y[:, 0], x[:, 0])
-    return Fans(
+    level, z = np.maximum(np.sqrt(x * x + y * y), _TINY), np.where(abs(z) < _TINY, _TINY, z)
+    sectors = np.append(np.arange(_SECTORS) * (math.tau / _SECTORS), math.inf)
+    bands = np.split(z / level, range(_BAND, z.shape[1], _BAND), axis=1)
+    fans = Fans(
         np.column_stack([np.cos(azimuths), np.sin(azimuths)]),
-        (1 / np.maximum(np.sqrt(x * x + y * y), _TINY)).astype(np.float32),
-        (1 / np.where(abs(z) < _TINY, _TINY, z)).astype(np.float32),
+        (1 / level).astype(np.float32),
+        (1 / z).astype(np.float32),
+        azimuths.searchsorted(sectors),
+        np.array([(band.min() - _SKIN, band.max() + _SKIN) for band in bands]),
     )
+    return fans, ranks

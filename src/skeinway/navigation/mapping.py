@@ -38,7 +38,10 @@ HORIZON = 1.5 * REACH
 """Returns from farther away are not charted."""
 
 _DIRECTIONS = MOVES.astype(np.float64)
-_UNITS = np.ascontiguousarray((MOVES / MOVE_LENGTHS[:, None]).T)
+_HALF_MOVES = np.zeros((4, 32), np.float32)
+"""Each move's direction and half its length. Idle columns make whole vectors of them."""
+_HALF_MOVES[:, : len(MOVES)] = *(MOVES.T / MOVE_LENGTHS), MOVE_LENGTHS / 2
+_BITS = (1 << np.arange(32)).astype(np.int32)
 _HALF_DIAGONAL_SQUARED = 0.75
 _LEVELS = 7
 _LEVEL_BITS = 15
@@ -64,11 +67,13 @@ def as_place(cell: Cell) -> Vec:
 @kernel
 def _moves_through(towards: Vec, radius: float) -> int:
     """The bits of the moves whose first half comes within `radius` of a point."""
-    bits, needed = 0, math.sqrt(dot(towards, towards) - radius * radius)
-    for move in range(len(MOVES)):
-        ahead = dot(towards, (_UNITS[0, move], _UNITS[1, move], _UNITS[2, move]))
-        bits |= ((ahead > needed) & (needed < MOVE_LENGTHS[move] / 2)) << move
-    return bits
+    x, y, z = np.float32(towards[0]), np.float32(towards[1]), np.float32(towards[2])
+    bits, needed = np.int32(0), np.sqrt(np.float32(dot(towards, towards) - radius * radius))
+    for move in range(_HALF_MOVES.shape[1]):
+        ahead = x * _HALF_MOVES[0, move] + y * _HALF_MOVES[1, move] + z * _HALF_MOVES[2, move]
+        is_near = (ahead > needed) & (needed < _HALF_MOVES[3, move])
+        bits = np.int32(bits | (_BITS[move] if is_near else np.int32(0)))
+    return int(bits)
 
 
 @kernel

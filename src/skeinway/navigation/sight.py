@@ -3,7 +3,6 @@
 The image has a pixel for each square of a cube round the drone. Distances are in metres.
 """
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +18,12 @@ _SIDE = 24
 PIXELS = 6 * _SIDE * _SIDE
 
 _RAY_BITS = 24
-_NO_ANSWER = 1 << 62
+_INFINITY = 0x7F800000
+"""Its bits."""
+_NO_ANSWER = _INFINITY << _RAY_BITS
+_TO_TOP = 2**31 - 1 - _INFINITY
+_STRIDE = 4
+"""Rays that follow one another often share a pixel, and each would wait for the last."""
 
 
 class Rays(NamedTuple):
@@ -102,33 +106,46 @@ def level_rays(scanner: Scanner) -> Rays:
 
 
 @kernel
-def _fill_image(rays: Rays, readings: Singles, limit: float, sight: Sight) -> None:
-    """Positive numbers are in the order of their bits, which compare without a branch."""
-    bits, farthest, keys = readings.view(np.uint32), sight.farthest.view(np.uint32), sight.keys
+def _pool(rays: Rays, readings: Singles, least: Ints, greatest: NDArray[np.int32]) -> None:
+    """Positive numbers are in the order of their bits, which compare without a branch.
+
+    The bits are shifted, and wrap round, so that a dropped ray is neither least nor greatest.
+    """
+    bits = readings.view(np.uint32)
     for index in range(PIXELS):
-        keys[index], farthest[index] = _NO_ANSWER, 0
-    for ray in range(len(readings)):
-        pixel, answers = rays.pixels[ray], np.int64(readings[ray] > 0)
-        keys[pixel] = min(keys[pixel], np.int64(bits[ray]) << _RAY_BITS | ray | 1 - answers << 62)
-        farthest[pixel] = max(np.int64(farthest[pixel]), np.int64(bits[ray]) * answers)
-    for index in range(PIXELS):
-        sight.nearest_ray[index] = chosen = keys[index] & (1 << _RAY_BITS) - 1
-        has_answer = keys[index] < _NO_ANSWER
-        sight.nearest[index] = min(readings[chosen], limit) if has_answer else math.inf
+        least[index], greatest[index] = _NO_ANSWER, _TO_TOP
+    for first in range(_STRIDE):
+        for ray in range(first, len(bits), _STRIDE):
+            pixel, reading = rays.pixels[np.uint64(ray)], bits[np.uint64(ray)]
+            least[pixel] = min(least[pixel], np.int64(np.uint32(reading - 1)) << _RAY_BITS | ray)
+            greatest[pixel] = max(greatest[pixel], np.int32(reading + _TO_TOP))
 
 
 @kernel
-def _fill_near(rays: Rays, readings: Singles, noise: float, reach: float, sight: Sight) -> None:
-    count, longest = 0, np.float32(reach * (1 + noise))
-    for ray in range(len(readings)):
-        sight.chosen[np.uint64(count)] = ray
-        count += (readings[ray] > 0) & (readings[ray] <= longest)
-    for index in range(count):
-        chosen = sight.chosen[index]
-        least = readings[chosen] * np.float32(1 / (1 + noise))
+def _fill_image(rays: Rays, readings: Singles, limit: float, sight: Sight) -> None:
+    keys, nearest, farthest = (
+        sight.keys,
+        sight.nearest.view(np.int32),
+        sight.farthest.view(np.int32),
+    )
+    _pool(rays, readings, keys, farthest)
+    most = np.float32(limit).view(np.int32)
+    for pixel in range(PIXELS):
+        farthest[pixel] -= _TO_TOP
+        sight.nearest_ray[pixel] = keys[pixel] & (1 << _RAY_BITS) - 1
+        least = min(np.int32((keys[pixel] >> _RAY_BITS) + 1), most)
+        nearest[pixel] = least if keys[pixel] < _NO_ANSWER else _INFINITY
+
+
+@kernel
+def _fill_near(rays: Rays, readings: Singles, noise: float, chosen: Ints, sight: Sight) -> None:
+    count = 0
+    for ray in chosen:
+        least = readings[ray] * np.float32(1 / (1 + noise))
         for axis in range(3):
-            sight.near[axis, index] = least * rays.directions[chosen, axis]
-        sight.near[3, index] = least
+            sight.near[axis, count] = least * rays.directions[ray, axis]
+        sight.near[3, count] = least
+        count += readings[ray] > 0
     sight.counts[0] = count
 
 
@@ -153,7 +170,6 @@ def _is_whole(readings: Singles, stand_ins: NDArray[np.int32], sight: Sight) -> 
 def look(scanner: Scanner, rays: Rays, readings: Singles, reach: float, sight: Sight) -> bool:
     """Fill `sight`, with the returns within `reach` as near. True if no direction went unseen."""
     _fill_image(rays, readings, scanner.range, sight)
-    sight.counts[0] = 0
-    if sight.nearest.min() <= reach * (1 + scanner.noise):
-        _fill_near(rays, readings, scanner.noise, reach, sight)
+    (near,) = (readings <= reach * (1 + scanner.noise)).nonzero()
+    _fill_near(rays, readings, scanner.noise, near, sight)
     return bool(readings.min() > 0) or _is_whole(readings, scanner.cover.stand_ins, sight)

@@ -85,6 +85,7 @@ class Arena(NamedTuple):
     trials: list[Trial]
 
 
+@lru_cache(maxsize=2)
 def arena(region: Region, is_noisy: bool, number: int) -> Arena:
     """One world of a set. Ends are drawn evenly from the largest region that has the room."""
     name = int.from_bytes(hashlib.sha256(region.name.encode()).digest()[:4])
