@@ -85,16 +85,18 @@ def _span(middle: float, half: float, count: int) -> tuple[int, int]:
 def _bar_round(chart: Chart, point: Vec, radius: float) -> None:
     """Shut the cells within `radius` of a point, and bar the moves that pass that near."""
     outer = radius * radius + _HALF_DIAGONAL_SQUARED
-    for x in range(*_span(point[0], math.sqrt(outer), chart.shape[0])):
-        left = max(outer - (x - point[0]) ** 2, 0.0)
-        for y in range(*_span(point[1], math.sqrt(left), chart.shape[1])):
-            half = math.sqrt(max(left - (y - point[1]) ** 2, 0.0))
-            for z in range(*_span(point[2], half, chart.shape[2])):
-                place, towards = place_to_write(chart, (x, y, z)), sub(point, as_place((x, y, z)))
+    reach = math.sqrt(outer)
+    ys, zs = _span(point[1], reach, chart.shape[1]), _span(point[2], reach, chart.shape[2])
+    for x in range(*_span(point[0], reach, chart.shape[0])):
+        for y in range(*ys):
+            for z in range(*zs):
+                towards = sub(point, as_place((x, y, z)))
                 if dot(towards, towards) <= radius * radius:
-                    chart.words[place] |= SHUT
-                elif not chart.words[place] & SHUT:
-                    chart.words[place] |= _moves_through(towards, radius)
+                    chart.words[place_to_write(chart, (x, y, z))] |= SHUT
+                elif dot(towards, towards) <= outer:
+                    place = place_to_write(chart, (x, y, z))
+                    if not chart.words[place] & SHUT:
+                        chart.words[place] |= _moves_through(towards, radius)
 
 
 @kernel
@@ -147,10 +149,18 @@ def forget_in_view(chart: Chart, view: Viewpoint, sight: Sight) -> None:
                 *_span(view.at[2] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[2] // SIDE))
             ):
                 first = place_to_read(chart, (SIDE * x, SIDE * y, SIDE * z))
-                for place in range(first, first + BRICK if first else 0):
-                    chart.stamps[place] = 0
-                    if chart.words[place] and _is_in_sight(chart, view, sight, place):
-                        chart.words[place] = 0
+                if first:
+                    _forget_in_brick(chart, view, sight, first)
+
+
+@kernel
+def _forget_in_brick(chart: Chart, view: Viewpoint, sight: Sight, first: int) -> None:
+    words, stamps = chart.words[first : first + BRICK], chart.stamps[first : first + BRICK]
+    for index in range(BRICK):
+        stamps[index] = 0
+    for index in range(BRICK):
+        if words[index] and _is_in_sight(chart, view, sight, first + index):
+            words[index] = 0
 
 
 @kernel
