@@ -3,6 +3,8 @@
 `process` has the same state as arrays, for training. A test holds the two equal.
 """
 
+from typing import Any
+
 import numpy as np
 
 from skeinway.core.arrays import Ints
@@ -25,7 +27,7 @@ class Walk:
     """`Policy.walk` makes one, and `begin` starts it."""
 
     def __init__(self, design: Design, layers: Layers, reflex: Reflex) -> None:
-        self._design, self._layers, self._reflex = design, layers, reflex
+        self._design, self._layers, self._reflex = design, layers, reflex[:]
         self._observer = OBSERVERS[design.observer]
         self._marks = np.zeros((4, 3), np.int64)
         self._trail = np.zeros((3, self._observer.memory), np.int64)
@@ -84,12 +86,13 @@ def _advance(marks: Ints, trail: Ints, move: int) -> bool:
 
 @allocating_kernel
 def _choose(
-    reflex: Reflex, marks: Ints, trail: Ints, moves: int, stalled: int, ranges: Ranges
+    reflex: tuple[Any, ...], marks: Ints, trail: Ints, moves: int, stalled: int, ranges: Ranges
 ) -> int:
+    """It takes a `Reflex` as a plain tuple, which Numba reads sooner."""
     cell, goal, closest, shape = marks[_CELL], marks[_GOAL], marks[_CLOSEST], marks[_SHAPE]
     features, legal = np.empty(_FEATURES, np.float32), np.empty(len(MOVES), np.bool_)
     frame = fill_features(cell, goal, trail, closest, shape, ranges, moves, stalled, features)
     for action in range(len(MOVES)):
         legal[action] = ranges[RAY_ORDERS[frame, action]] > 0
-    action = reflex_action(reflex, features, legal)
+    action = reflex_action(Reflex(*reflex), features, legal)
     return int(RAY_ORDERS[frame, action]) if legal[action] else _CRASH

@@ -4,7 +4,7 @@ Cells are kept in bricks of 8 x 8 x 8, which a hash table finds. A brick exists 
 is written to it, so the bounds cost nothing. What is not barred counts as open.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,10 @@ class Chart(NamedTuple):
     """(brick * BRICK,)."""
     stamps: NDArray[np.uint32]
     """Like `words`: four bits for each eighth of a cell, for the surest return taken from it."""
+
+
+Parts: TypeAlias = tuple[Any, ...]
+"""A named tuple as a plain one, `chart[:]`, which Numba takes from Python in half the time."""
 
 
 class Known(NamedTuple):
@@ -221,5 +225,11 @@ def mark(chart: Chart, cell: Cell, move: int, first_bit: int) -> None:
 
 
 @kernel
-def is_shut(chart: Chart, cell: Cell) -> bool:
+def mark_as_flown(parts: Parts, cell: Cell, move: int) -> None:
+    mark(Chart(*parts), cell, move, PROVEN)
+
+
+@kernel
+def is_shut(parts: Parts, cell: Cell) -> bool:
+    chart = Chart(*parts)
     return bool(chart.words[place_to_read(chart, cell)] & SHUT)

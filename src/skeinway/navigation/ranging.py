@@ -11,6 +11,7 @@ from skeinway.learning.rays import REACH, STAIRCASES, Ranges
 from skeinway.navigation.chart import (
     Chart,
     Known,
+    Parts,
     Window,
     is_allowed,
     joins,
@@ -97,9 +98,9 @@ def _in_sight_from_aside(
 
 @allocating_kernel
 def fill_ranges(
-    chart: Chart,
+    chart_parts: Parts,
     known: Known | None,
-    view: Viewpoint,
+    view_parts: Parts,
     farthest: Singles,
     pixels: NDArray[np.uint16],
     radius: float,
@@ -108,6 +109,7 @@ def fill_ranges(
     ranges: Ranges,
 ) -> None:
     """How many moves are open and in sight along each of the policy's rays."""
+    chart, view = Chart(*chart_parts), Viewpoint(*view_parts)
     window, to_start = window_round(chart, start, REACH), sub(as_place(start), view.at)
     is_centred = norm(to_start) <= _CENTRED
     for ray in range(len(ranges)):

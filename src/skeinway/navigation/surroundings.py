@@ -8,17 +8,16 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
-from skeinway.core.vectors import Vec, as_vec
+from skeinway.core.vectors import Vec, as_vec, sub
 from skeinway.learning.rays import Ranges
 from skeinway.navigation import mapping
 from skeinway.navigation.chart import (
     MOST_CELLS,
-    PROVEN,
     SIDE,
     Known,
     empty_chart,
     is_shut,
-    mark,
+    mark_as_flown,
     with_room,
 )
 from skeinway.navigation.ranging import fill_ranges, staircase_pixels
@@ -174,9 +173,9 @@ class Surroundings:
     def sense(self, ranges: Ranges) -> None:
         """Fill what the policy is shown, along the first so many of its rays."""
         fill_ranges(
-            self._chart,
+            self._chart[:],
             self._known,
-            self._view,
+            self._view[:],
             self.sight.farthest,
             self._pixels,
             self._radius,
@@ -186,12 +185,12 @@ class Surroundings:
         )
 
     def is_shut(self, cell: Cell) -> bool:
-        return is_shut(self._chart, cell)
+        return is_shut(self._chart[:], cell)
 
     def proves(self, corner: Vec, end: Vec) -> bool:
         """Whether the drone, while making for `corner`, may turn towards `end`."""
         start, known = self._position, self.setup.known
-        turn, way = as_vec(np.subtract(corner, start)), as_vec(np.subtract(end, start))
+        turn, way = sub(corner, start), sub(end, start)
         return proves(self.setup.shield, self.sight, turn, way) and (
             known is None
             or segment_is_clear(known.solids, start, end, known.clearance + bulge(turn, way))
@@ -207,7 +206,7 @@ class Surroundings:
     def note_flown(self, move: int) -> None:
         if not self.setup.obstacle_speed:
             self._chart = with_room(self._chart, 2)
-            mark(self._chart, self.cell, move, PROVEN)
+            mark_as_flown(self._chart[:], self.cell, move)
 
     def stays_open(self, moves: Ints) -> bool:
         return mapping.stays_open(self._chart, self._known, self.cell, moves)
