@@ -6,17 +6,24 @@ tried only on the fans and rows that pass through a cylinder round it.
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats, Ints, Position
+from skeinway.core.arrays import Floats, Position
 from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec, along, as_vec, cross, distance, dot, row, sub
+from skeinway.navigation.fans import (
+    Fans,
+    Rows,
+    columns_towards,
+    fans_along,
+    fans_of,
+    rows_towards,
+    unsigned,
+)
 from skeinway.navigation.scanner import Scanner, Singles
 from skeinway.world.distance import next_near
 from skeinway.world.movers import Movers, position_of
@@ -26,35 +33,9 @@ from skeinway.world.terrain import FLAT, Ground, Terrain, altitude
 from skeinway.world.traffic import Traffic
 
 _SKYLINE_SAMPLES = 48
-_SECTORS = 1024
-_BAND = 8
-"""Rows that are tried together."""
 _TINY = 1e-9
 _SKIN = 1e-5
 """Metres by which outlines are grown, so that rounding lets no ray through a flat one."""
-
-
-class Fans(NamedTuple):
-    headings: Floats
-    """(column, 2), of length 1."""
-    secants: Singles
-    """(column, row): metres along each ray for each metre on the level."""
-    cosecants: Singles
-    """(column, row): metres along each ray for each metre up."""
-    first_in_sector: Ints
-    """(sector + 1,): columns are in order of azimuth, and this is the first from each sector on."""
-    bands: Floats
-    """(band, 2): the least and greatest slope among each _BAND rows, which are in rising order."""
-
-
-Rows: TypeAlias = tuple[int, int]
-"""The first, and the one after the last."""
-
-
-@kernel
-def _unsigned(index: int) -> int:
-    """An index that needs no test for a negative one, so that loops over it vectorise."""
-    return np.uint64(index)  # type: ignore[return-value]
 
 
 @kernel
@@ -76,30 +57,6 @@ def _circle_round(solids: Solids, piece: int) -> Vec:
 
 
 @kernel
-def _columns_towards(fans: Fans, x: float, y: float, radius: float) -> tuple[int, int]:
-    """The first of the columns that may meet a circle, and how many there are. They wrap round."""
-    columns, away = len(fans.headings), math.sqrt(x * x + y * y)
-    if away <= 1.01 * radius:
-        return 0, columns
-    middle, half = math.atan2(y, x), math.asin(radius / away) + _TINY
-    first = math.floor((middle - half) * (_SECTORS / math.tau)) % _SECTORS
-    last = math.floor((middle + half) * (_SECTORS / math.tau)) % _SECTORS
-    start, end = fans.first_in_sector[first], fans.first_in_sector[last + 1]
-    return start, end - start + columns * (last < first)
-
-
-@kernel
-def _rows_towards(fans: Fans, near: float, far: float, below: float, above: float) -> Rows:
-    """The rows that may meet what lies between two level distances and two heights."""
-    least, greatest = min(below / near, below / far), max(above / near, above / far)
-    first = last = 0
-    for band in range(len(fans.bands)):
-        first += fans.bands[band, 1] < least
-        last += fans.bands[band, 0] <= greatest
-    return _unsigned(_BAND * first), _unsigned(min(_BAND * last, fans.secants.shape[1]))
-
-
-@kernel
 def _clipped(enter: float, leave: float, outside: float, rate: float) -> tuple[float, float]:
     """The part of an interval of t in which outside + rate t <= 0."""
     if rate > 0.0:
@@ -115,7 +72,7 @@ def _within_outline(
 ) -> tuple[float, float]:
     """The part of an interval of level distances that lies within a piece's polygon."""
     start = row(solids.corners, solids.first[piece + 1] - 1)
-    for corner in range(_unsigned(solids.first[piece]), _unsigned(solids.first[piece + 1])):
+    for corner in range(unsigned(solids.first[piece]), unsigned(solids.first[piece + 1])):
         end = row(solids.corners, corner)
         outward = end[1] - start[1], start[0] - end[0], 0.0
         skin = _SKIN * (abs(outward[0]) + abs(outward[1]))
@@ -215,12 +172,12 @@ def _meet_piece(solids: Solids, piece: int, origin: Vec, fans: Fans, found: Sing
     x, y, form = x - origin[0], y - origin[1], solids.sizes[piece, FORM]
     below, above = solids.sizes[piece, BOTTOM] - origin[2], solids.sizes[piece, TOP] - origin[2]
     away, swell = math.sqrt(x * x + y * y), solids.sizes[piece, SWELL]
-    rows = _rows_towards(
+    rows = rows_towards(
         fans, max(away - radius, _TINY), away + radius, below - swell, above + swell
     )
-    first, count = _columns_towards(fans, x, y, radius)
+    first, count = columns_towards(fans, x, y, radius)
     for number in range(first, first + count):
-        column = _unsigned(number - len(found) * (number >= len(found)))
+        column = unsigned(number - len(found) * (number >= len(found)))
         heading = fans.headings[column, 0], fans.headings[column, 1], 0.0
         ahead, aside = x * heading[0] + y * heading[1], x * heading[1] - y * heading[0]
         if abs(aside) > radius or ahead < -radius:
@@ -302,7 +259,7 @@ class Simulator:
         terrain: Terrain = FLAT,
     ) -> None:
         self._scanner, self._solids, self._rng, self._traffic = scanner, solids, rng, traffic
-        self._terrain, self._level = terrain, _fans_of(scanner)
+        self._terrain, self._level = terrain, fans_of(scanner)
 
     def scan(
         self, position: Position, time: float = 0.0, attitude: Floats | None = None
@@ -310,7 +267,7 @@ class Simulator:
         """The readings, (ray,). A scanner that is turned, by (3, 3), has no fans and is slower."""
         scanner, origin, (fans, ranks) = self._scanner, as_vec(position), self._level
         if attitude is not None:
-            fans, ranks = _fans_along((scanner.directions @ attitude.T)[:, None])
+            fans, ranks = fans_along((scanner.directions @ attitude.T)[:, None])
         found = np.full(fans.secants.shape, np.inf, np.float32)
         _meet_solids(self._solids, origin, scanner.range, fans, found)
         for group in self._traffic:
@@ -323,29 +280,3 @@ class Simulator:
             draws = np.asarray(self._rng.bit_generator.random_raw(len(readings) // 4 + 1))
             _spoil(readings, draws.view(np.uint16), scanner.noise, scanner.dropout)
         return readings
-
-
-@lru_cache(maxsize=4)
-def _fans_of(scanner: Scanner) -> tuple[Fans, Ints | None]:
-    return _fans_along(scanner.fans)
-
-
-def _fans_along(directions: Floats) -> tuple[Fans, Ints | None]:
-    """The fans in order of azimuth, and where each column went, unless they were in order."""
-    azimuths, ranks = np.arctan2(directions[:, 0, 1], directions[:, 0, 0]) % math.tau, None
-    if (np.diff(azimuths) < 0).any():
-        order = azimuths.argsort()
-        azimuths, directions, ranks = azimuths[order], directions[order], np.empty_like(order)
-        ranks[order] = np.arange(len(order))
-    x, y, z = np.moveaxis(directions, -1, 0)
-    level, z = np.maximum(np.sqrt(x * x + y * y), _TINY), np.where(abs(z) < _TINY, _TINY, z)
-    sectors = np.append(np.arange(_SECTORS) * (math.tau / _SECTORS), math.inf)
-    bands = np.split(z / level, range(_BAND, z.shape[1], _BAND), axis=1)
-    fans = Fans(
-        np.column_stack([np.cos(azimuths), np.sin(azimuths)]),
-        (1 / level).astype(np.float32),
-        (1 / z).astype(np.float32),
-        azimuths.searchsorted(sectors),
-        np.array([(band.min() - _SKIN, band.max() + _SKIN) for band in bands]),
-    )
-    return fans, ranks

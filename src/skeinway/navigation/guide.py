@@ -2,10 +2,10 @@
 
 import math
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError, place
@@ -28,6 +28,8 @@ _MOST_WAITS = 200
 _WAITS_TO_FORGET = 50
 _IN_THE_WAY = "Something is in the way, and may move."
 _STEPS = MOVES.tolist()
+
+_Number = TypeVar("_Number", bound=np.floating)
 
 
 class Status(StrEnum):
@@ -125,7 +127,7 @@ class Guide:
                 f"The ranges must be of shape ({rays},), one for each of the scanner's directions, "
                 f"not {readings.shape}."
             )
-        return np.require(readings, np.float32, ["C", "W"])
+        return readings if readings.flags.carray else readings.copy()
 
     def _rays(self, attitude: ArrayLike | None) -> Rays:
         if attitude is None:
@@ -248,7 +250,7 @@ class Guide:
         return Decision(np.array(self._waypoint), status, unaided, reason)
 
 
-def _numbers(values: ArrayLike, name: str, kind: type[np.floating]) -> Floats:
+def _numbers(values: ArrayLike, name: str, kind: type[_Number]) -> NDArray[_Number]:
     try:
         return np.asarray(values, kind)
     except (TypeError, ValueError):

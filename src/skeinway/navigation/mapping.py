@@ -1,4 +1,4 @@
-"""Writing a scan into the chart, and judging moves by both.
+"""Writing a scan into the chart.
 
 A return bars only the moves that surely pass within a radius of an obstacle: the farther it is, the
 more its reading may err and the less it bars. So noise never closes a way that is truly open.
@@ -10,34 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Ints
 from skeinway.core.jit import kernel, rare_kernel
-from skeinway.core.vectors import Vec, add, along, dot, row, scale, sub
+from skeinway.core.vectors import Vec, along, dot, sub
 from skeinway.learning.rays import REACH
 from skeinway.navigation.chart import (
     BRICK,
-    PROVEN,
     SHUT,
     SIDE,
     Chart,
-    Known,
     cell_of_place,
-    is_allowed,
-    is_inside,
-    is_open,
-    mark,
-    moved,
     place_to_read,
     place_to_write,
 )
-from skeinway.navigation.shield import Shield, least_gap, proves
 from skeinway.navigation.sight import PIXELS, Rays, Sight, direction_of, pixel_of
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES, Cell
 
 HORIZON = 1.5 * REACH
 """Returns from farther away are not charted."""
 
-_DIRECTIONS = MOVES.astype(np.float64)
 _HALF_MOVES = np.zeros((4, 32), np.float32)
 """Each move's direction and half its length. Idle columns make whole vectors of them."""
 _HALF_MOVES[:, : len(MOVES)] = *(MOVES.T / MOVE_LENGTHS), MOVE_LENGTHS / 2
@@ -45,7 +35,6 @@ _BITS = (1 << np.arange(32)).astype(np.int32)
 _HALF_DIAGONAL_SQUARED = 0.75
 _LEVELS = 7
 _LEVEL_BITS = 15
-_ANY_DIRECTION = -2.0
 
 
 class Viewpoint(NamedTuple):
@@ -143,14 +132,17 @@ def chart_returns(chart: Chart, view: Viewpoint, rays: Rays, sight: Sight, radiu
 @kernel
 def forget_in_view(chart: Chart, view: Viewpoint, sight: Sight) -> None:
     """Open every cell in sight, so that only what this scan meets bars it again."""
-    for x in range(*_span(view.at[0] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[0] // SIDE))):
-        for y in range(*_span(view.at[1] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[1] // SIDE))):
-            for z in range(
-                *_span(view.at[2] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[2] // SIDE))
-            ):
+    for x in range(*_bricks_in_view(chart, view, 0)):
+        for y in range(*_bricks_in_view(chart, view, 1)):
+            for z in range(*_bricks_in_view(chart, view, 2)):
                 first = place_to_read(chart, (SIDE * x, SIDE * y, SIDE * z))
                 if first:
                     _forget_in_brick(chart, view, sight, first)
+
+
+@kernel
+def _bricks_in_view(chart: Chart, view: Viewpoint, axis: int) -> tuple[int, int]:
+    return _span(view.at[axis] / SIDE, HORIZON / SIDE + 1, -(-chart.shape[axis] // SIDE))
 
 
 @kernel
@@ -168,59 +160,3 @@ def _is_in_sight(chart: Chart, view: Viewpoint, sight: Sight, place: int) -> boo
     towards = sub(as_place(cell_of_place(chart, place)), view.at)
     seen = min(sight.farthest[pixel_of(towards)], view.limit) / view.step
     return bool(dot(towards, towards) <= min(seen, HORIZON) ** 2)
-
-
-@kernel
-def _from_drone(view: Viewpoint, cell: Cell) -> Vec:
-    """In metres."""
-    return scale(sub(as_place(cell), view.at), view.step)
-
-
-@kernel
-def open_moves(chart: Chart, known: Known | None, cell: Cell) -> int:
-    """The bits of the moves from a cell that the chart leaves open."""
-    bits = 0
-    for move in range(len(MOVES)):
-        bits |= is_open(chart, known, cell, move) << move
-    return bits
-
-
-@kernel
-def safe_moves(
-    chart: Chart, view: Viewpoint, sight: Sight, shield: Shield, cell: Cell, moves: int
-) -> int:
-    """Those of some moves that were flown before or that a whole scan proves. It bars the rest."""
-    flown, corner = chart.words[place_to_read(chart, cell)] >> PROVEN, _from_drone(view, cell)
-    for move in range(len(MOVES)):
-        is_in_doubt = (moves & ~flown) >> move & 1
-        if is_in_doubt and not proves(shield, sight, corner, _from_drone(view, moved(cell, move))):
-            moves ^= 1 << move
-            mark(chart, cell, move, 0)
-    return moves
-
-
-@kernel
-def best_dodge(
-    chart: Chart, known: Known | None, view: Viewpoint, sight: Sight, growth: float, cell: Cell
-) -> int:
-    """The move that leaves most room if every return comes to meet it, or -1 if staying does."""
-    skipped, best = view.step / 2, -1
-    here = add(_from_drone(view, cell), (0.0, 0.0, 1e-6))
-    most = least_gap(sight, here, 0.0, 0.0, _ANY_DIRECTION) - growth * skipped
-    for move in range(len(MOVES)):
-        if is_inside(chart, moved(cell, move)) and is_allowed(known, cell, move):
-            end = along(here, row(_DIRECTIONS, move), view.step)
-            gap = least_gap(sight, end, skipped, growth, _ANY_DIRECTION)
-            if gap > most:
-                best, most = move, gap
-    return best
-
-
-@kernel
-def stays_open(chart: Chart, known: Known | None, start: Cell, moves: Ints) -> bool:
-    """Whether a route, given by its moves, is still open."""
-    for move in moves:
-        if not is_open(chart, known, start, move):
-            return False
-        start = moved(start, move)
-    return True

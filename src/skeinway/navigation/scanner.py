@@ -33,14 +33,14 @@ class Cover(NamedTuple):
 
 
 @cache
-def fans(columns: int = _COLUMNS) -> Floats:
+def _default_rays() -> Floats:
     """Unit vectors, (column, row, 3), in upright fans from pole to pole.
 
     Every other fan is raised by half a row, which makes equilateral triangles at the equator.
     """
-    rows = round(columns * math.sqrt(3) / 4)
-    column, row = np.ogrid[:columns, :rows]
-    azimuth = math.tau * (column + 0.5) / columns
+    rows = round(_COLUMNS * math.sqrt(3) / 4)
+    column, row = np.ogrid[:_COLUMNS, :rows]
+    azimuth = math.tau * (column + 0.5) / _COLUMNS
     elevation = math.pi * ((row + 0.25 + column % 2 / 2) / rows - 0.5)
     level = np.cos(elevation)
     rays = np.stack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)], axis=-1)
@@ -72,7 +72,7 @@ class Scanner:
                     "For 5%, write 0.05."
                 )
         self.range, self.noise, self.dropout = float(range), float(noise), float(dropout)
-        self.fans = fans() if directions is None else _unit_vectors(directions)[:, None]
+        self.fans = _default_rays() if directions is None else _unit_vectors(directions)[:, None]
         """(column, row, 3): the rays of a column share an azimuth."""
         self.directions = self.fans.reshape(-1, 3)
         self.cover = _cover(self.directions.tobytes(), self.dropout)

@@ -10,7 +10,6 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.core.vectors import Vec, as_vec, sub
 from skeinway.learning.rays import Ranges
-from skeinway.navigation import mapping
 from skeinway.navigation.chart import (
     MOST_CELLS,
     SIDE,
@@ -20,6 +19,8 @@ from skeinway.navigation.chart import (
     mark_as_flown,
     with_room,
 )
+from skeinway.navigation.judging import best_dodge, open_moves, safe_moves, stays_open
+from skeinway.navigation.mapping import HORIZON, Viewpoint, chart_returns, forget_in_view
 from skeinway.navigation.ranging import fill_ranges, staircase_pixels
 from skeinway.navigation.replanning import Searcher
 from skeinway.navigation.scanner import Scanner, Singles
@@ -133,7 +134,7 @@ class Surroundings:
         self._position, self.origin = as_vec(start), as_vec(start - before * setup.cell)
         self._known = setup.known and Known(setup.known, self.origin, float(setup.cell))
         self._radius = setup.radius / setup.cell
-        across = 2 * (mapping.HORIZON + self._radius + 2) // SIDE + 2
+        across = 2 * (HORIZON + self._radius + 2) // SIDE + 2
         self._bricks_in_sight = int(math.prod(min(n // SIDE + 1, across) for n in self.shape))
         self._searcher, self._pixels = Searcher(), staircase_pixels()
         self.forget()
@@ -153,22 +154,20 @@ class Surroundings:
     def take(self, position: Vec, rays: Rays, readings: Singles, *, is_at_cell: bool) -> None:
         """Chart a scan. At the cell, the shield also judges each of its moves."""
         setup, scanner, sight = self.setup, self.setup.scanner, self.sight
-        view = mapping.Viewpoint(
-            self.place(position), float(setup.cell), scanner.noise, scanner.range
-        )
+        view = Viewpoint(self.place(position), float(setup.cell), scanner.noise, scanner.range)
         self._position, self._view, self.rays = position, view, rays
         self.is_whole = look(scanner, rays, readings, setup.reach, sight)
         chart = self._chart = with_room(self._chart, self._bricks_in_sight)
         if setup.obstacle_speed and self.is_whole and self.may_clear:
-            mapping.forget_in_view(chart, view, sight)
-        mapping.chart_returns(chart, view, rays, sight, self._radius)
-        self.moves = mapping.open_moves(chart, self._known, self.cell)
+            forget_in_view(chart, view, sight)
+        chart_returns(chart, view, rays, sight, self._radius)
+        self.moves = open_moves(chart, self._known, self.cell)
         if is_at_cell and self.is_whole:
-            self.moves = mapping.safe_moves(chart, view, sight, setup.shield, self.cell, self.moves)
+            self.moves = safe_moves(chart, view, sight, setup.shield, self.cell, self.moves)
 
     def move_to(self, cell: Cell) -> None:
         """Have a pilot choose from another cell, by the chart alone."""
-        self.cell, self.moves = cell, mapping.open_moves(self._chart, self._known, cell)
+        self.cell, self.moves = cell, open_moves(self._chart, self._known, cell)
 
     def sense(self, ranges: Ranges) -> None:
         """Fill what the policy is shown, along the first so many of its rays."""
@@ -199,9 +198,7 @@ class Surroundings:
     def dodge(self) -> int:
         """The move that best keeps away from all that is near, or -1 for none."""
         growth = self.setup.shield.growth
-        return mapping.best_dodge(
-            self._chart, self._known, self._view, self.sight, growth, self.cell
-        )
+        return best_dodge(self._chart, self._known, self._view, self.sight, growth, self.cell)
 
     def note_flown(self, move: int) -> None:
         if not self.setup.obstacle_speed:
@@ -209,7 +206,7 @@ class Surroundings:
             mark_as_flown(self._chart[:], self.cell, move)
 
     def stays_open(self, moves: Ints) -> bool:
-        return mapping.stays_open(self._chart, self._known, self.cell, moves)
+        return stays_open(self._chart, self._known, self.cell, moves)
 
     def route(self, goal: Cell) -> tuple[int, Ints]:
         """The outcome of a search, and the moves of a shortest route on the chart."""

@@ -1,5 +1,6 @@
 """The navigation study's runs: one method flies the queries of one world, and is measured."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,14 +11,18 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.paths import path_length
+from skeinway.core.vectors import as_vec
 from skeinway.mission.agents import shipped_policy
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.guide import Guide, Status
 from skeinway.navigation.pilots import Pilot, PolicyPilot, SearchPilot
+from skeinway.navigation.sight import level_rays
+from skeinway.navigation.surroundings import Surroundings
 from skeinway.studies.navigation_rivals import GreedyDescent, PotentialField
 from skeinway.studies.navigation_sets import GENERATED, Arena, Region, Trial, arena
 from skeinway.studies.runs import Record
 from skeinway.world.distance import path_distance
+from skeinway.world.movers import moving_distances
 
 ALONE, AIDED, SEARCH = "policy alone", "policy with fallback", "A* replanning"
 GREEDY, FIELD, UNWARY = "greedy descent", "potential field", "policy, as if all stood still"
@@ -71,6 +76,12 @@ def _warm_up(has_movers: bool) -> None:
     place = arena(GENERATED[-1 if has_movers else 0], True, 0)
     for method in _PILOTS:
         _flown(place, place.trials[0], method, np.random.default_rng(0))
+    around, start = Surroundings(place.setup, place.trials[0].start), as_vec(place.trials[0].start)
+    scanner = place.setup.scanner
+    readings = np.ones(len(scanner.directions), np.float32)
+    around.take(start, level_rays(scanner), readings, is_at_cell=True)
+    around.dodge()
+    around.proves(start, start)
 
 
 def _flown(place: Arena, trial: Trial, method: str, rng: np.random.Generator) -> Log:
@@ -90,7 +101,7 @@ def _flown(place: Arena, trial: Trial, method: str, rng: np.random.Generator) ->
         if decision.status in (Status.ARRIVED, Status.NO_ROUTE) or len(points) == MOST_SCANS:
             arrived = decision.status == Status.ARRIVED
             return Log(np.array(points), np.array(times), mapping, deciding, arrived, unaided)
-        length = float(np.linalg.norm(decision.waypoint - points[-1]))
+        length = math.dist(decision.waypoint, points[-1])
         times.append(times[-1] + max(length, _HOLD * setup.cell))
         points.append(decision.waypoint)
 
@@ -126,4 +137,7 @@ def _least_distance(place: Arena, log: Log) -> float:
     times = np.arange(log.times[0], log.times[-1] + _SAMPLE, _SAMPLE)
     path = np.column_stack([np.interp(times, log.times, axis) for axis in log.points.T])
     missed = (1 + place.setup.obstacle_speed) * _SAMPLE / 2
-    return min(least, float(world.moving_distances(path, times).min()) - missed)
+    for group in world.traffic:
+        gaps, _ = moving_distances(group.movers, path[:, None], times, least + missed)
+        least = min(least, float(gaps.min()) - missed)
+    return least
