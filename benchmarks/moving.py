@@ -1,13 +1,14 @@
 """How often a mission arrives among 20 obstacles that move at up to half the drones' speed.
 
     python -m benchmarks.moving [--missions 2000] [--first-seed 100000] [--kind NAME]
-        [--sensed clean|noisy]
+        [--sensed clean|noisy] [--still]
 
 A mission is drawn until it can be flown among its still clutter. The moving obstacles come after,
 and eight of them are aimed at that flight. One is drawn again only if it leaves no chance: if it
 comes near the fleet's start in the first seconds, or stays for ever where the fleet has to go.
 Each written flight is read back and checked, and sampled every 20 ms by code of its own.
 With --sensed, the same missions are flown by scans, with no map and no tracks for the leader.
+--still leaves the moving obstacles out, which shows what sensing alone costs.
 Seeds below 100,000 were used in development.
 """
 
@@ -136,8 +137,10 @@ def holds_as_written(result, folder):
     flight = skeinway.load_flight(result.save(folder, report=False)[0])
     times = np.arange(0, flight.duration, 0.02)
     points = flight.positions(times)
-    gap = min(naive_distances(each, points, times).min() for each in world.moving)
-    return skeinway.check(flight, world, LIMITS).verified and gap >= LIMITS.clearance
+    gaps = [naive_distances(each, points, times).min() for each in world.moving]
+    return skeinway.check(flight, world, LIMITS).verified and all(
+        gap >= LIMITS.clearance for gap in gaps
+    )
 
 
 def ends(flight):
@@ -150,8 +153,9 @@ def cause(error):
     return "no route" if isinstance(error, skeinway.NoRouteError) else "no way past"
 
 
-def measure(seed, scanner, folder):
+def measure(seed, scanner, is_still, folder):
     mission, still = drawn(seed)
+    mission = still.mission if is_still else mission
     if scanner:
         mission = replace(mission, sensing=scanner, planner="learned")
     row = {"in the way": not skeinway.check(still.flight, mission.world, LIMITS).verified}
@@ -193,6 +197,7 @@ def main():
     parser.add_argument("--first-seed", type=int, default=100_000)
     parser.add_argument("--kind", choices=sorted(set(KINDS)))
     parser.add_argument("--sensed", choices=SCANNERS)
+    parser.add_argument("--still", action="store_true")
     arguments = parser.parse_args()
     scanner = arguments.sensed and Scanner(*SCANNERS[arguments.sensed])
     columns = defaultdict(lambda: defaultdict(list))
@@ -200,7 +205,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:
             if arguments.kind in (None, kind := KINDS[seed % len(KINDS)]):
-                for name, value in measure(seed, scanner, folder).items():
+                for name, value in measure(seed, scanner, arguments.still, folder).items():
                     columns[kind][name].append(value)
                     columns["all"][name].append(value)
             if (seed + 1 - arguments.first_seed) % 100 == 0 or seed == seeds[-1]:

@@ -17,14 +17,15 @@ from skeinway.navigation.gliding import Glide
 from skeinway.navigation.guide import Guide, Status
 from skeinway.navigation.pilots import Pilot, PolicyPilot, SearchPilot
 from skeinway.navigation.scanner import Scanner
+from skeinway.navigation.shield import CORNER
 from skeinway.navigation.surroundings import MOST_CLEARANCE, Setup
 from skeinway.routing.planners import PolicySource, Query, Route
 from skeinway.world.footprint import space_for_footprint
 from skeinway.world.solids import Solids, indexed, pieces_of
 from skeinway.world.world import World
 
-_MOST_LEAD = 6.0
-"""Cells from the drone to where it could stop. More is quicker, and sees less surely."""
+_LEAD, _MOST_LEAD = 3.0, 6.0
+"""Cells, beyond one move, to where the drone could stop. More is quicker, and sees less surely."""
 _LEAD_SHARE = 0.3
 """Of the scanner's range beyond the clearance."""
 _CELLS_IN_RANGE = 12, 32
@@ -63,6 +64,7 @@ class Scout:
         """The route, the track, (tick, 3), and the thinnest obstacle sure to be seen.
 
         Among moving obstacles it stays on watch at the goal for `spare` more ticks, or longer.
+        If it gets stuck among still ones, it flies back as it came and tries the slow, sure way.
         """
         mission, (start, goal) = self._setting.mission, (self._query.start, self._query.goal)
         world, scanner = mission.world, mission.sensing or Scanner()
@@ -79,26 +81,27 @@ class Scout:
         planner, pilot = self._pilot(planner, policies)
         things, rng = _owned_by(world.solids, ~self._is_zone), _rng(mission.seed, begins)
         simulator = Simulator(scanner, things, rng, world.traffic, world.terrain)
-        if world.traffic:
-            evader = Evader(setup, self.space, pilot, pace, _top_speed(world), (start, goal))
-            points = track = self._evaded(evader, simulator, begins, spare)
-            unaided = evader.unaided
-        else:
-            glide = Glide(start, pace, setup.lead)
-            points, track, unaided = self._glided(Guide(setup, pilot), glide, simulator)
+        top_speed = _top_speed(world) if world.traffic else None
+        evader = Evader(setup, self.space, pilot, pace, top_speed, (start, goal))
+        track = self._evaded(evader, simulator, begins, spare)
+        if evader.failure and world.traffic:
+            raise _stopped(evader.position, evader.failure)
+        if evader.failure:
+            while not evader.can_stand:
+                track.append(evader.brake())
+            track += [*track[::-1], *self._glided(setup, pace, simulator)]
         self._setting.progress("Flying by scans", 1.0)
-        route = Route(without_repeats(np.vstack([start, points, goal])), planner, unaided, cell)
-        track = np.vstack([start, start, np.clip(track, *setup.bounds)[:-1], goal, goal])
-        return route, track, setup.thinnest
+        points = np.vstack([start, start, np.clip(track, *setup.bounds)[1:-1], goal, goal])
+        unaided = evader.unaided and not evader.failure
+        return Route(without_repeats(points), planner, unaided, cell), points, setup.thinnest
 
     def _lead(self, scanner: Scanner, cell: float, pace: Pace) -> float:
-        """What the full speed needs, as far as the scanner's range leaves room for."""
-        needed = (pace.speed**2 + pace.climb**2) / pace.acceleration
-        if self._setting.mission.world.traffic:
-            needed = needed / 2 + TICK * math.hypot(pace.speed, pace.climb)
-        else:
-            needed = 3 * cell
-        return min(needed, _MOST_LEAD * cell, _LEAD_SHARE * self._sight(scanner))
+        """Among moving obstacles speed is safety, so it grows to what the full speed needs."""
+        if not self._setting.mission.world.traffic:
+            return _LEAD * cell
+        speed = math.hypot(pace.speed, pace.climb)
+        needed = speed**2 / (2 * pace.acceleration) + speed * TICK - CORNER * cell
+        return max(min(needed, _MOST_LEAD * cell, _LEAD_SHARE * self._sight(scanner)), 0.0)
 
     def _sight(self, scanner: Scanner) -> float:
         """How far beyond the clearance the scanner is sure to reach."""
@@ -122,42 +125,45 @@ class Scout:
         lattice = airspace.lattice(airspace.default_step())
         return LEARNED.name, PolicyPilot(policies(LEARNED.name, lattice, corner, corner))
 
-    def _glided(
-        self, guide: Guide, glide: Glide, simulator: Simulator
-    ) -> tuple[Floats, Floats, bool]:
-        """Among still obstacles, a scan is made whenever the stop point is at a waypoint."""
+    def _evaded(
+        self, evader: Evader, simulator: Simulator, begins: float, spare: int
+    ) -> list[Position]:
+        """The track from the start. Each scan is made before the next point shapes the curve."""
+        track: list[Position] = [evader.position]
+        ends = math.inf
+        while not evader.failure:
+            if evader.has_arrived:
+                ends = min(ends, max(len(track), 2) + spare)
+                if len(track) >= ends:
+                    break
+            if len(track) * TICK > LONGEST:
+                raise NoFlightError("Flown by scans, the step would last over a day.")
+            self._report(evader.position)
+            now = begins + TICK * (len(track) - 1)
+            track.append(evader.advance(simulator.scan(evader.position, now)))
+        return track
+
+    def _glided(self, setup: Setup, pace: Pace, simulator: Simulator) -> list[Position]:
+        """The track from the start by search, from cell to cell. It finds any route with room."""
         start, goal = self._query.start, self._query.goal
-        waypoints, track, holds = [start], [start], 0
+        guide, glide = Guide(setup, SearchPilot()), Glide(start, pace, setup.lead)
+        track: list[Position] = [start]
+        waypoint, holds = start, 0
         while holds <= _MOST_HOLDS and len(track) * TICK < LONGEST:
             if glide.is_ready:
                 at = glide.position
                 decision = guide.step(at, goal, simulator.scan(at))
                 if decision.status == Status.ARRIVED:
-                    return np.array(waypoints), np.array(track[1:] or track), decision.unaided
+                    return track
                 if decision.status == Status.NO_ROUTE:
                     raise _stopped(at, decision.reason)
-                holds = holds + 1 if (decision.waypoint == waypoints[-1]).all() else 0
-                waypoints.append(decision.waypoint)
-                glide.make_for(decision.waypoint)
+                holds = holds + 1 if (decision.waypoint == waypoint).all() else 0
+                glide.make_for(waypoint := decision.waypoint)
                 self._report(at)
             track.append(glide.advance())
         raise NoFlightError(
             f"The leader makes no headway at {place(glide.position)}. {decision.reason}".strip()
         )
-
-    def _evaded(self, evader: Evader, simulator: Simulator, begins: float, spare: int) -> Floats:
-        """Among moving ones, there is a scan each tick, before the next point shapes the curve."""
-        track, ends = [evader.position], math.inf
-        while True:
-            if evader.has_arrived:
-                ends = min(ends, max(len(track) - 1, 1) + spare)
-                if len(track) > ends:
-                    return np.array(track[1:])
-            if reason := evader.failure:
-                raise _stopped(evader.position, reason)
-            self._report(evader.position)
-            now = begins + TICK * (len(track) - 1)
-            track.append(evader.advance(simulator.scan(evader.position, now)))
 
     def _report(self, at: Position) -> None:
         start, goal = self._query.start, self._query.goal

@@ -71,6 +71,8 @@ class Scene(NamedTuple):
     moving: Singles
     caution: float
     """From 0 to 1: how much of the wish for room is left."""
+    is_last: bool
+    """Whether the mark is the goal."""
 
 
 def stride_for(pace: Pace) -> int:
@@ -144,7 +146,7 @@ def _crowding(
     """0 with so much room beyond the least distance, `cost` with none, and soon _HIT within it."""
     spare = _nearest(returns, at, time, least + room) - least
     within = min(max(-spare / least, 0.0), 1.0)
-    return cost * (1 - spare / room) ** 2 + _HIT * (0.25 * (spare < 0) + 2 * within)
+    return cost * (1 - max(spare, 0.0) / room) ** 2 + _HIT * (0.25 * (spare < 0) + 3 * within)
 
 
 @rare_kernel
@@ -153,6 +155,10 @@ def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough
     space, pace, top = drone.space, drone.pace, drone.top_speed
     at, step, cost, worst = scene.position, scene.step, 0.0, 0.0
     far, least = pace.speed * _LOOKS * drone.stride * TICK / 2, berth(drone.shield, 0.0) + 1e-3
+    wary = _WARY * top
+    if scene.is_last:  # A wish for more room than the goal has would keep the drone off it.
+        there = _nearest(scene.standing, sub(scene.mark, scene.position), 0.0, least + wary)
+        wary = max(there - least, 1e-3 * wary)
     for look in range(_LOOKS):
         before = at
         for tick in range(look * drone.stride, (look + 1) * drone.stride):
@@ -162,7 +168,7 @@ def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough
                 step = _towards(pace, step, sub(scene.mark, at), 1.0)
             at = add(at, step)
         time, here = (look + 1) * drone.stride * TICK, sub(at, scene.position)
-        risk = _crowding(scene.standing, here, time, least, _WARY * top, _STANDING * scene.caution)
+        risk = _crowding(scene.standing, here, time, least, wary, _STANDING * scene.caution)
         room = (_WIDE + _DOUBT * time) * top
         risk += _crowding(scene.moving, here, time, least, room, _MOVING * scene.caution**0.5)
         risk += _HIT * min(distance(at, clamp(at, space.lower, space.upper)) / least, 1.0)

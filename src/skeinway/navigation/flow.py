@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
 from skeinway.core.motion import TICK
-from skeinway.core.vectors import ZERO, Vec, along, distance, dot, norm, row, set_row, sub
+from skeinway.core.vectors import ZERO, Vec, along, distance, dot, lerp, norm, row, set_row, sub
 from skeinway.navigation.scanner import Scanner, Singles
 from skeinway.navigation.sight import Sight
 
@@ -24,7 +24,8 @@ _AGES = 2, 4, 8, 14
 """Ticks: the earlier scans that one is compared with."""
 _SIDE = 192
 _NEIGHBOURS = 3
-"""Rays round a direction. All must pass a place for it to have been free."""
+"""Rays round a direction. The nearest that answered stands for it."""
+_SIDES = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
 _BLUR = 0.015
 """Radians: about how far a direction is from its nearest ray."""
 _LINK = 0.12
@@ -35,6 +36,8 @@ _HIDDEN = 0.5
 """The misfit of a place that a scan could not see. One that it met has 0, and a free one 1."""
 _PRIOR = 0.03
 """The misfit of the top speed itself. It settles what scans cannot, such as a wall's sliding."""
+_CLEAR_GAIN = 0.06
+"""The least fall in misfit that shows a body to move."""
 _GRID = 3
 """Velocities that are tried along an axis, between none and the top speed."""
 _REFINEMENTS = 3
@@ -79,10 +82,10 @@ class Watch:
         scanner, position = self._scanner, self._scans[0][0]
         is_near = sight.nearest < min(within, scanner.range)
         # The least of several readings is short by most of the noise.
-        distances = sight.nearest[is_near, None] / (1 - scanner.noise / 2)
+        distances = sight.nearest[is_near, None] / (1 - 0.7 * scanner.noise)
         points = position + distances * scanner.directions[sight.nearest_ray[is_near]]
         ages = [age for age in _AGES if age < len(self._scans)]
-        if not ages:
+        if not (ages and self._top_speed):
             return Returns(points, np.zeros_like(points))
         origins, readings = zip(*(self._scans[age] for age in ages), strict=True)
         scans = np.array(readings), np.array(origins), TICK * np.array(ages)
@@ -102,11 +105,15 @@ def _nearest_rays(scanner: Scanner) -> NDArray[np.int32]:
 
 
 @kernel
-def _reading(past: Past, scan: int, way: Vec, neighbour: int) -> float:
-    """Of one of the rays nearest to a direction. NaN if it was dropped."""
+def _reading(past: Past, scan: int, way: Vec) -> float:
+    """In a direction. NaN if the rays round it were all dropped."""
     zoom = 0.499999 * _SIDE / max(abs(way[0]) + abs(way[1]) + abs(way[2]), 1e-12)
     across, along_y = int(_SIDE / 2 + zoom * way[0]), int(_SIDE / 2 + zoom * way[1])
-    return np.float64(past.readings[scan, past.rays[int(way[2] < 0), across, along_y, neighbour]])
+    for neighbour in range(_NEIGHBOURS):
+        reading = past.readings[scan, past.rays[int(way[2] < 0), across, along_y, neighbour]]
+        if reading > 0:
+            return float(np.float64(reading))
+    return math.nan
 
 
 @kernel
@@ -116,14 +123,23 @@ def _leeway(past: Past, away: float) -> float:
 
 
 @kernel
-def _is_new(past: Past, point: Vec) -> bool:
-    """Whether an earlier scan saw through a place."""
+def _saw_through(past: Past, scan: int, point: Vec) -> bool:
+    """Whether the rays on every side of a point passed it. One ray may just miss an edge."""
+    way = sub(point, row(past.origins, scan))
+    beyond = (1 + past.noise + _BLUR) * norm(way)
+    for side in range(len(_SIDES)):
+        aside = along(way, row(_SIDES, side), 2 * _BLUR * norm(way))
+        if not _reading(past, scan, aside) > beyond:
+            return False
+    return beyond < past.limit
+
+
+@kernel
+def _is_new(past: Past, position: Vec, point: Vec) -> bool:
+    """Whether an earlier scan saw through a return, and the farthest that it may truly be."""
+    farthest = lerp(position, point, 1 + 1.5 * past.noise + _BLUR)
     for scan in range(len(past.ages)):
-        way = sub(point, row(past.origins, scan))
-        beyond, passing = norm(way) + _leeway(past, norm(way)), 0
-        for neighbour in range(_NEIGHBOURS):
-            passing += _reading(past, scan, way, neighbour) > beyond
-        if passing == _NEIGHBOURS and beyond < past.limit:
+        if _saw_through(past, scan, point) and _saw_through(past, scan, farthest):
             return True
     return False
 
@@ -135,10 +151,8 @@ def _misfit(past: Past, point: Vec, velocity: Vec) -> float:
     for scan in range(len(past.ages)):
         way = sub(along(point, velocity, -past.ages[scan]), row(past.origins, scan))
         away = norm(way)
-        error = (_reading(past, scan, way, 0) - away) / _leeway(past, away)
-        if math.isnan(error):
-            error = (_reading(past, scan, way, 1) - away) / _leeway(past, away)
-        total += min(error * error / 2, 1.0 if error > 0 else _HIDDEN) if error == error else 0.0
+        error = (_reading(past, scan, way) - away) / _leeway(past, away)
+        total += _HIDDEN if math.isnan(error) else min(error**2 / 2, 1.0 if error > 0 else _HIDDEN)
     return total / len(past.ages)
 
 
@@ -151,6 +165,13 @@ def _body_misfit(past: Past, samples: Floats, velocity: Vec, enough: float) -> f
             break
         total += _misfit(past, row(samples, index), velocity) / len(samples)
     return total
+
+
+@kernel
+def _gain(past: Past, samples: Floats, velocity: Vec) -> float:
+    """How much better a velocity fits some points than standing does."""
+    standing = _body_misfit(past, samples, ZERO, math.inf)
+    return standing - _body_misfit(past, samples, velocity, math.inf)
 
 
 @kernel
@@ -198,7 +219,7 @@ def _velocities(past: Past, position: Vec, points: Floats) -> Floats:
     velocities, links = np.zeros((count, 3)), np.empty(count)
     is_new, is_taken = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
     for index in range(count):
-        is_new[index] = _is_new(past, row(points, index))
+        is_new[index] = _is_new(past, position, row(points, index))
         links[index] = (_LINK + past.noise) * distance(row(points, index), position)
     room = np.empty(count, np.int64)
     for seed in np.flatnonzero(is_new):
@@ -207,8 +228,12 @@ def _velocities(past: Past, position: Vec, points: Floats) -> Floats:
         body = room[: _gather(points, links, int(seed), is_taken, room)]
         samples = np.concatenate((_spread(body[is_new[body]]), _spread(body)))
         velocity = _best_velocity(past, points[samples])
-        for index in body:  # A body may adjoin something that stands.
-            point = row(points, index)
-            if _misfit(past, point, velocity) <= _misfit(past, point, ZERO) + _HIDDEN / 2:
+        if _gain(past, points[samples], velocity) < _CLEAR_GAIN:
+            continue
+        # A body may adjoin something that stands, or be a small part of it.
+        is_whole = _gain(past, points[_spread(body)], velocity) > _CLEAR_GAIN / 2
+        for index in body:
+            gain = _gain(past, points[index : index + 1], velocity)
+            if is_new[index] or gain > (-_HIDDEN / 2 if is_whole else _HIDDEN / 2):
                 set_row(velocities, index, velocity)
     return velocities

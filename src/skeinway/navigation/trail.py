@@ -1,0 +1,64 @@
+"""The cells that a pilot would fly through next, by the chart alone. No shield has judged them."""
+
+import math
+
+import numpy as np
+
+from skeinway.core.vectors import Vec
+from skeinway.navigation.chart import moved
+from skeinway.navigation.doors import Doors
+from skeinway.navigation.pilots import Pilot, SearchPilot
+from skeinway.navigation.surroundings import Surroundings
+from skeinway.world.lattice import Cell, as_cell
+
+_MOST_MOVES = 48
+
+
+class Trail:
+    def __init__(self, around: Surroundings, pilot: Pilot, goal: Vec) -> None:
+        self._around, self._goal, self._doors = around, goal, Doors(around, goal)
+        self.pilot = pilot
+        self._cells: list[Cell] = []
+        self._moves: list[int] = []
+        self._door: Cell | None = None
+        self.is_blocked = False
+        """Whether search found no route when the trail was last laid."""
+
+    def drop(self) -> None:
+        """Have it laid anew."""
+        self._cells, self._moves = [], []
+
+    def points(self, position: Vec, length: float) -> list[Vec]:
+        """From the cell nearest to the drone until it is so far away. It is laid anew if barred."""
+        around = self._around
+        if self._cells:
+            passed = int(np.argmin([math.dist(around.point(c), position) for c in self._cells]))
+            del self._cells[:passed], self._moves[:passed]
+            around.move_to(self._cells[0])
+        if not (self._cells and around.stays_open(np.array(self._moves, np.int64))):
+            self._begin(position)
+        around.move_to(self._cells[-1])
+        self.is_blocked = False
+        while around.cell != self._door and len(self._moves) < _MOST_MOVES:
+            if math.dist(around.point(around.cell), position) > length or not self._extend():
+                break
+        return [*map(around.point, self._cells), *[self._goal] * (around.cell == self._door)]
+
+    def _begin(self, position: Vec) -> None:
+        around = self._around
+        nearest = np.rint(around.place(position)).clip(0, np.subtract(around.shape, 1))
+        around.move_to(as_cell(nearest))
+        self._cells, self._moves, self._door = [around.cell], [], self._doors.best()
+        self.pilot.aim(around, self._door or around.cell)
+
+    def _extend(self) -> bool:
+        around = self._around
+        move = self.pilot.choose(around) if around.moves and self._door else None
+        if move is None:
+            self.is_blocked = isinstance(self.pilot, SearchPilot)
+            return False
+        self.pilot.note(move)
+        around.move_to(moved(around.cell, move))
+        self._cells.append(around.cell)
+        self._moves.append(move)
+        return True
