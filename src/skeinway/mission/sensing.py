@@ -91,7 +91,7 @@ class Scout:
                 track.append(evader.brake())
             track += [*track[::-1], *self._glided(setup, pace, simulator)]
         self._setting.progress("Flying by scans", 1.0)
-        points = np.vstack([start, start, np.clip(track, *setup.bounds)[1:-1], goal, goal])
+        points = np.vstack([start, start, np.array(track).clip(*setup.bounds)[1:-1], goal, goal])
         unaided = evader.unaided and not evader.failure
         return Route(without_repeats(points), planner, unaided, cell), points, setup.thinnest
 

@@ -71,7 +71,7 @@ class Trip:
         self._airspace = world.airspace(
             limits.clearance, limits.min_altitude, limits.ceiling, _in_micrometres(box), margin
         )
-        self._shifts, self._is_aside = [np.zeros(3), np.zeros(3)], False
+        self._shifts, self._aside = [np.zeros(3), np.zeros(3)], np.zeros(3)
         if not world.terrain.is_flat:
             space = self._airspace.space
             self._shifts = [
@@ -88,7 +88,7 @@ class Trip:
             if not (is_inside and all(self._airspace.sees(slot, slot + aside) for slot in slots)):
                 raise NoRouteError("The fleet has no room to step aside.")
             trip._start = self._start._replace(at=self._start.at + aside)
-            trip._shifts, trip._is_aside = [self._shifts[0] + aside, self._shifts[1]], True
+            trip._shifts, trip._aside = [self._shifts[0] + aside, self._shifts[1]], aside
         solids = indexed(gathered([pieces_of(space.solids), closed]))
         trip._airspace = Airspace(space._replace(solids=solids))
         return trip
@@ -116,11 +116,13 @@ class Trip:
         return self.behind(move, leg)
 
     def behind(self, move: Travel, leg: Leg) -> Motion:
-        """Followers of a leader that has flown by its scans. What they know does not move it."""
+        """Followers of a leader that has flown by its scans. What they know does not move it.
+
+        After a step aside, they close up on it evenly.
+        """
         assert leg.track is not None
-        if self._is_aside:
-            raise NoRouteError("The leader's track does not begin there.")
-        motion = self._led(move, leg.track, leg.route.cell)
+        fading = np.pad(np.linspace(1, 0, len(leg.track) - 2), 1, mode="edge")
+        motion = self._led(move, leg.track + np.outer(fading, self._aside), leg.route.cell)
         leg = replace(leg, length=path_length(leg.track), measures=motion.measures)
         return self._between_true_ends(replace(motion, leg=leg))
 
