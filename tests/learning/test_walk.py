@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from skeinway.core.errors import InputError
 from skeinway.learning.network import q_values
 from skeinway.learning.process import advance, begin
 from skeinway.learning.rays import REACH
@@ -25,3 +26,8 @@ def test_a_walk_remembers_and_chooses_as_the_arrays_of_training_do():
             assert chosen == pytest.approx(values.max(), abs=1e-3)
             walk.advance(move)
             walker = advance(walker, MOVES[move])
+
+
+def test_a_walk_refuses_too_few_ranges():
+    with pytest.raises(InputError, match="ranges, not 26"):
+        shipped_policy().walk().choose(np.ones(26, np.uint8))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from skeinway.core.arrays import Ints
+from skeinway.core.errors import InputError
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.learning.glance import fill_features
 from skeinway.learning.network import Design, Layers, greedy_action
@@ -39,6 +40,8 @@ class Walk:
 
     def choose(self, ranges: Ranges) -> int | None:
         """The index of the move that it values most; None if it would crash, or has no patience."""
+        if len(ranges) != self._observer.rays:
+            raise InputError(f"This policy needs {self._observer.rays} ranges, not {len(ranges)}.")
         if self._stalled >= self._design.patience:
             return None
         if self._design.observer != "local":  # It flies one query, which would not repay compiling.

@@ -4,6 +4,7 @@ Cells are kept in bricks of 8 x 8 x 8, which a hash table finds. A brick exists 
 is written to it, so the bounds cost nothing. What is not barred counts as open.
 """
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,6 +27,8 @@ MOST_CELLS = 1 << 22
 """Along each axis."""
 
 _MIXER = 0x61C8864680B583EB
+_SPARE = 9
+"""Bricks beyond those of the bounds: the empty one, and the eight that search keeps in hand."""
 _OUTSIDE = -1 << 40
 
 
@@ -80,11 +83,14 @@ def empty_chart(shape: Cell, bricks: int = 64) -> Chart:
 
 
 def with_room(chart: Chart, bricks: int) -> Chart:
-    """The same chart, or a larger copy, in which so many more bricks fit."""
+    """The same chart, or a larger copy, in which so many more bricks fit, or all that can exist."""
     used = chart.used.item()
     if used + bricks <= len(chart.corners):
         return chart
-    larger = empty_chart(chart.shape, 1 << (used + bricks).bit_length())
+    needed = min(used + bricks, math.prod(-(-n // SIDE) for n in chart.shape) + _SPARE)
+    if needed <= len(chart.corners):
+        return chart
+    larger = empty_chart(chart.shape, 1 << needed.bit_length())
     _add_bricks(larger, chart.corners[1:used])
     larger.words[: used * BRICK] = chart.words[: used * BRICK]
     larger.stamps[: used * BRICK] = chart.stamps[: used * BRICK]
