@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Ints
-from skeinway.core.jit import kernel
+from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.world.lattice import MOVES, Grid, Lattice, legal_moves, neighbour
 
 Ranges: TypeAlias = NDArray[np.uint8]
 
 REACH = 32
 """The most moves that a ray counts."""
+
+_BLOCK = 2048
 
 
 def _mirror_images(*directions: tuple[int, int, int]) -> list[tuple[int, ...]]:
@@ -55,26 +57,49 @@ STAIRCASES = _staircases(RAYS)
 
 
 @kernel
-def _climb_staircases(grid: Grid, first: int, staircases: Ints, ranges: Ranges) -> None:
-    """Fill `ranges`, (point, staircase), for consecutive points from the index `first`."""
-    for point in range(len(ranges)):
-        for ray in range(len(staircases)):
-            at, count = first + point, 0
-            while count < REACH and legal_moves(grid, at) >> staircases[ray, count] & 1:
-                at, count = neighbour(grid, at, staircases[ray, count]), count + 1
-            ranges[point, ray] = count
+def _climb_staircases(grid: Grid, start: int, ranges: Ranges) -> None:
+    for ray in range(len(ranges)):
+        at, count = start, 0
+        while count < REACH and legal_moves(grid, at) >> STAIRCASES[ray, count] & 1:
+            at, count = neighbour(grid, at, STAIRCASES[ray, count]), count + 1
+        ranges[ray] = count
 
 
 def ranges_at(lattice: Lattice, cell: Ints, rays: int) -> Ranges:
     """The ranges along the first so many `RAYS` from one cell: (ray,)."""
-    ranges = np.empty((1, rays), np.uint8)
-    _climb_staircases(lattice.grid, lattice.index(cell), STAIRCASES[:rays], ranges)
-    return ranges.ravel()
+    ranges = np.empty(rays, np.uint8)
+    _climb_staircases(lattice.grid, lattice.index(cell), ranges)
+    return ranges
+
+
+@allocating_kernel
+def _climb_from_all(grid: Grid, legal: Ranges, table: Ranges) -> None:
+    """From a block of cells at once, which vectorises. `legal`, (26, cell), holds 0 or 1.
+
+    A cell whose next step lies beyond the ends of `legal` has already met the bounds.
+    """
+    for first in range(0, len(table), _BLOCK):
+        block = table[first : first + _BLOCK]
+        for ray in range(table.shape[1]):
+            going, counts, at = np.ones(len(block), np.uint8), np.zeros(len(block), np.uint8), first
+            for move in STAIRCASES[ray]:
+                skipped = max(-at, 0)
+                _step(legal[move, at + skipped :], going[skipped:], counts[skipped:])
+                at = neighbour(grid, at, move)
+            for cell in range(len(block)):
+                block[cell, ray] = counts[cell]
+
+
+@kernel
+def _step(legal: Ranges, going: Ranges, counts: Ranges) -> None:
+    for cell in range(min(len(going), len(legal))):
+        going[cell] &= legal[cell]
+        counts[cell] += going[cell]
 
 
 def range_table(lattice: Lattice, rays: int) -> Ranges:
     """`ranges_at` for every cell, by its index: (cell, ray)."""
-    straight = lattice.range_table(REACH).reshape(-1, len(MOVES))
-    others = np.empty((len(straight), rays - len(MOVES)), np.uint8)
-    _climb_staircases(lattice.grid, 0, STAIRCASES[len(MOVES) : rays], others)
-    return np.concatenate([straight, others], axis=1)
+    legal = lattice.range_table(1).reshape(-1, len(MOVES))
+    table = np.empty((len(legal), rays), np.uint8)
+    _climb_from_all(lattice.grid, np.ascontiguousarray(legal.T), table)
+    return table
