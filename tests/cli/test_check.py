@@ -88,4 +88,16 @@ def test_the_least_clearance_stands_beside_the_limit_that_applies_to_it(pair, tm
     mission = {"world": {"obstacles": [mast, wall]}, "fleet": {"at": [0, 0, 10]}}
     (file := tmp_path / "mission.json").write_text(json.dumps(mission | {"steps": steps}))
     result = run(pair, "--mission", file, "--separation", 3)
-    assert "1.00 m      limit 0.5, the nearest obstacle's own" in result.stdout
+    assert "1.00 m      limit 0.5, the obstacle's own" in result.stdout
+
+
+def test_a_map_takes_the_options_of_a_mission_and_its_assumptions_are_told(pair, tmp_path):
+    ring = [[0.0009, -0.0001], [0.0012, -0.0001], [0.0012, 0.0001], [0.0009, 0.0001]]
+    hut = tmp_path / "hut.geojson"
+    hut.write_text(json.dumps({"type": "Polygon", "coordinates": [[*ring, ring[0]]]}))
+    endless = run(pair, "--separation", 3, "--map", hut)
+    assert endless.exit_code == 1
+    assert "no height, so endlessly tall: 1." in endless.stdout
+    low = run(pair, "--separation", 3, "--map", f"{{file: {hut}, default_height: 6}}", "--json")
+    assert json.loads(low.stdout)["min_clearance_m"] == pytest.approx(4)
+    assert "Did you mean 'default_height'" in run(pair, "--map", "{default_hight: 6}").stderr

@@ -33,3 +33,8 @@ def test_init_never_overwrites_a_mission(tmp_path):
 
 def test_the_published_schema_is_current():
     assert json.loads((ROOT / "docs" / "mission.schema.json").read_text()) == json_schema()
+
+
+def test_init_writes_no_yaml_under_another_name(tmp_path):
+    assert CliRunner().invoke(app, ["init", "-o", str(tmp_path / "mine.json")]).exit_code == 2
+    assert not list(tmp_path.iterdir())

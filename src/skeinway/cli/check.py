@@ -14,7 +14,6 @@ from skeinway.cli.judging import (
     load_case,
     with_limit_flags,
 )
-from skeinway.cli.verdict import describe_verdict
 
 
 @with_limit_flags
@@ -35,10 +34,13 @@ def check(
     Each limit comes from its flag, then the mission, then the file, then the defaults.
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
+    from skeinway.cli.verdict import describe_verdict
     from skeinway.verify.check import check as check_flight
 
     flight, world, limits = load_case(flights, mission, maps, flags, origin)
     verdict = check_flight(flight, world, limits, rounding=rounding)
-    typer.echo(json.dumps(verdict.as_dict(), indent=2) if as_json else describe_verdict(verdict))
+    typer.echo(
+        json.dumps(verdict.as_dict(), indent=2) if as_json else describe_verdict(verdict, world)
+    )
     if not verdict.verified:
         raise typer.Exit(1)

@@ -15,7 +15,6 @@ from skeinway.cli.judging import (
     load_case,
     with_limit_flags,
 )
-from skeinway.cli.verdict import describe_verdict
 from skeinway.core.errors import InputError
 from skeinway.formats.exports import FORMATS, require_format
 
@@ -41,6 +40,7 @@ def export(
 
     Limits come from where they do for check. Nothing is written unless the export is verified.
     """
+    from skeinway.cli.verdict import describe_verdict
     from skeinway.formats.exports import export as export_flight
     from skeinway.formats.files import title_of
 
@@ -53,4 +53,4 @@ def export(
     if as_json:
         typer.echo(json.dumps(files.verdict.as_dict() | {"files": written}, indent=2))
     else:
-        typer.echo(f"{describe_verdict(files.verdict)}\n\nWrote {', '.join(written)}")
+        typer.echo(f"{describe_verdict(files.verdict, world)}\n\nWrote {', '.join(written)}")

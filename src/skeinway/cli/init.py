@@ -31,6 +31,8 @@ def init(
 
     if output.exists():
         raise InputError(f"'{output}' already exists. Name another file with -o.")
+    if output.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"The mission is written as YAML, so '{output}' must end in .yaml.")
     starter = (files("skeinway.cli") / "starters" / f"{example}.yaml").read_bytes()
     write_atomically(output, f"# yaml-language-server: $schema={_SCHEMA}\n".encode() + starter)
     write_atomically(output.with_name(_SCHEMA), json.dumps(json_schema(), indent=1).encode())

@@ -1,9 +1,10 @@
 """What the commands that judge flight files share: their options, and loading what those name."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -26,9 +27,12 @@ MissionFile: TypeAlias = Annotated[
     Path | None, typer.Option(help="A mission file, for its world and the limits it states.")
 ]
 Maps: TypeAlias = Annotated[
-    list[Path] | None,
+    list[str] | None,
     typer.Option(
-        "--map", metavar="PATH", help="A map, or a .plan for its geofence. May be repeated."
+        "--map",
+        metavar="MAP",
+        help="A map's file, or its entry as in a mission: '{file: city.geojson, default_height: "
+        "25}'. A .plan gives its geofence. May be repeated.",
     ),
 ]
 Origin: TypeAlias = Annotated[
@@ -74,7 +78,7 @@ def with_limit_flags(command: Callable[..., None]) -> Callable[..., None]:
 def load_case(
     flights: Sequence[Path],
     mission: Path | None,
-    maps: Sequence[Path] | None,
+    maps: Sequence[str] | None,
     flags: Mapping[str, float | None],
     place: str | None = None,
 ) -> "tuple[Flight, World | None, Limits]":
@@ -95,7 +99,7 @@ def load_case(
     if maps:
         from skeinway.mission.maps import with_maps
 
-        world = with_maps(world, maps, flight.origin or origin)
+        world = with_maps(world, [*map(_map_entry, maps)], flight.origin or origin)
         if world.origin is not None and (flight.origin or origin) is None:
             raise InputError(
                 "The flight has no location, so it cannot be placed on a map. "
@@ -103,6 +107,14 @@ def load_case(
             )
     flagged = {name: value for name, value in flags.items() if value is not None}
     return flight, world, resolve_limits(flagged, stated, flight.declared)
+
+
+def _map_entry(text: str) -> Any:
+    from skeinway.formats.yaml import parse_yaml
+
+    if not text.startswith("{") or os.path.lexists(text):
+        return text
+    return parse_yaml(os.fsencode(text), "The --map entry")
 
 
 def location(place: str) -> "Location":

@@ -18,7 +18,7 @@ from skeinway.cli.plan import plan
 from skeinway.cli.study import study
 from skeinway.cli.train import train
 from skeinway.cli.view import view
-from skeinway.core.errors import InputError, SkeinwayError
+from skeinway.core.errors import NoFlightError, SkeinwayError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -63,8 +63,7 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
                     sys.stdout.flush()
         except (SkeinwayError, OSError, MemoryError) as error:
             _report(error, as_json=bool(arguments.get("as_json")))
-            is_verdict = isinstance(error, SkeinwayError) and not isinstance(error, InputError)
-            raise typer.Exit(1 if is_verdict else 2) from None
+            raise typer.Exit(1 if isinstance(error, NoFlightError) else 2) from None
 
     return run
 

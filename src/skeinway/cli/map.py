@@ -80,7 +80,7 @@ def _offset(text: str) -> list[float]:
 
 
 def _lines(facts: dict[str, Any], output: Path | None) -> list[str]:
-    from skeinway.mission.assumptions import described
+    from skeinway.formats.assumptions import described
 
     lines = []
     for each in facts["maps"]:

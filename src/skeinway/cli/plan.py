@@ -87,10 +87,8 @@ def _disowning_any_flight_in(folder: Path) -> Iterator[None]:
 
 def _describe(result: "Result", written: list[Path]) -> str:
     from skeinway.cli.verdict import describe_verdict
-    from skeinway.mission.assumptions import described
 
-    lines = [describe_verdict(result.verdict), *result.notes]
-    lines += [f"Map: {each}" for each in described(result.mission.world.assumptions)]
+    lines = [describe_verdict(result.verdict, result.mission.world), "", *result.notes]
     for name, files in result.exports.items():
         further = (
             entry for entry in files.verdict.unchecked if entry not in result.verdict.unchecked

@@ -77,6 +77,8 @@ def study(
         raise InputError("--queries, --set, --map and --clearance are for the navigation study.")
     if not is_paper and (seeds or device is not Device.CPU):
         raise InputError("The navigation study takes --queries, and no --seeds or --device.")
+    if ablation_seeds and (quick or name is not Study.RNDQN):
+        raise InputError("--ablation-seeds is for the rndqn study, without --quick.")
     regions = _regions(sets or [], maps or [], clearance or [])
     seeds = seeds or (_QUICK_SEEDS if quick else _SEEDS.get(name, 1))
     if device is Device.CUDA and scheduler is None:

@@ -1,79 +1,55 @@
 """A verdict as plain text."""
 
+import math
 from itertools import groupby
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from skeinway.verify.verdict import Verdict
+from skeinway.formats.assumptions import described
+from skeinway.report.figures import counted, key_figures
+from skeinway.verify.verdict import Verdict
+from skeinway.world.world import World
 
 _SHOWN = 3
 """How many of the worst violations of each kind are spelled out."""
 
 
-def describe_verdict(verdict: "Verdict") -> str:
-    """The outcome, the extremes beside their limits, and the violations by kind.
+def describe_verdict(verdict: Verdict, world: World | None) -> str:
+    """The outcome, the extremes beside their limits, the violations, and what was assumed.
 
     The text holds names from the user's files. Print it as it is, not as markup.
     """
     outcome = "Verified" if verdict.verified else "NOT VERIFIED"
-    lines = [f"{outcome}: {_count(verdict.drones, 'drone')}, {verdict.duration_s:.1f} s."]
+    lines = [f"{outcome}: {counted(verdict.drones, 'drone')}, {verdict.duration_s:.1f} s."]
     lines += _extremes(verdict)
     lines += _violations(verdict)
-    if verdict.unchecked:
-        lines += ["", "Not checked", *(f"  {entry}" for entry in verdict.unchecked)]
+    assumed = described(world.assumptions if world else {})
+    for heading, entries in (("Not checked", verdict.unchecked), ("Assumed of the maps", assumed)):
+        if entries:
+            lines += ["", heading, *(f"  {entry}" for entry in entries)]
     # A name must not be able to move the cursor or start a line of its own.
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _extremes(verdict: "Verdict") -> list[str]:
-    limits = verdict.limits
-    climb = _limits({"": limits.climb})
-    if limits.ascent is not None:
-        climb = _limits({" down": limits.climb, " up": limits.ascent})
-    acceleration = _limits(
-        {
-            "": limits.acceleration,
-            " horizontal": limits.acceleration_xy,
-            " vertical": limits.acceleration_z,
-        }
-    )
-    separation = _limits({"": limits.separation})
-    if limits.downwash != 1.0:
-        separation += f", with heights divided by {limits.downwash:g}"
-    clearance = _limits({"": verdict.min_clearance_limit_m})
-    if verdict.min_clearance_limit_m != limits.clearance:
-        clearance += ", the nearest obstacle's own"
-    rows = (
-        ("least separation", verdict.min_separation_m, "m", separation),
-        ("least clearance", verdict.min_clearance_m, "m", clearance),
-        ("top speed", verdict.max_speed_m_s, "m/s", _limits({"": limits.speed})),
-        ("top climb", verdict.max_climb_m_s, "m/s", climb),
-        ("top acceleration", verdict.max_acceleration_m_s2, "m/s^2", acceleration),
-        ("top altitude", verdict.max_altitude_m, "m", _limits({"": limits.ceiling})),
-        ("longest aloft", verdict.max_aloft_s, "s", _limits({"": limits.endurance})),
-    )
+def _extremes(verdict: Verdict) -> list[str]:
+    rows = [figure[:4] for figure in key_figures(verdict)]
+    if (endurance := verdict.limits.endurance) is not None:
+        rows.append(("Longest aloft", verdict.max_aloft_s, "s", f"limit {endurance:g} s"))
     return [
-        f"  {label:<17}{value:>8.2f} {unit:<6} limit {limit}"
-        for label, value, unit, limit in rows
+        f"  {label.lower():<17}{value:>8.2f} {unit.replace('²', '^2'):<6} "
+        + remark.replace(f" {unit}", "")
+        for label, value, unit, remark in rows
         if value is not None
     ]
 
 
-def _limits(values: dict[str, float | None]) -> str:
-    return ", ".join(f"{value:g}{label}" for label, value in values.items() if value is not None)
-
-
-def _violations(verdict: "Verdict") -> list[str]:
+def _violations(verdict: Verdict) -> list[str]:
     lines = []
     for kind, group in groupby(verdict.violations, lambda violation: violation.kind):
         violations = list(group)
         subjects = len({violation.drones for violation in violations})
-        who = _count(subjects, "pair" if len(violations[0].drones) == 2 else "drone")
-        more = "at least " if kind in verdict.truncated else ""
+        size = len(violations[0].drones)
+        who = counted(subjects, "pair" if size == 2 else "drone")
+        is_all = subjects == math.comb(verdict.drones, size)
+        more = "at least " if kind in verdict.truncated and not is_all else ""
         lines += ["", f"{kind.replace('_', ' ').capitalize()}: {more}{who}"]
         lines += (f"  {violation.describe()}" for violation in violations[:_SHOWN])
         if len(violations) > _SHOWN:

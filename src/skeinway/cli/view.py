@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from skeinway.cli.judging import Flights, Maps, MissionFile, Origin, load_case, with_limit_flags
-from skeinway.cli.verdict import describe_verdict
 
 
 @with_limit_flags
@@ -29,6 +28,7 @@ def view(
     Limits come from where they do for check. The file is written whatever the verdict, and the
     exit status is 1 if a limit is broken.
     """
+    from skeinway.cli.verdict import describe_verdict
     from skeinway.formats.files import title_of
     from skeinway.report import viewing
 
@@ -36,6 +36,6 @@ def view(
     flight, world, limits = load_case(flights, mission, maps, flags, origin)
     title = title or title_of((mission or flights[0]).resolve())
     verdict = viewing.view(flight, output, world, limits, title=title)
-    typer.echo(f"{describe_verdict(verdict)}\n\nWrote {output}")
+    typer.echo(f"{describe_verdict(verdict, world)}\n\nWrote {output}")
     if not verdict.verified:
         raise typer.Exit(1)

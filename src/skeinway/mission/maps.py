@@ -71,9 +71,11 @@ def load_world(
     return atlas_of(map_files(maps, options), origin).world()
 
 
-def with_maps(world: World | None, paths: Sequence[Path], origin: Location | None) -> World:
+def with_maps(
+    world: World | None, maps: Sequence[str | Mapping[str, Any]], origin: Location | None
+) -> World:
     """A world with further maps. Its own ground and bounds stand, if it has any."""
-    atlas = atlas_of(map_files(paths, {}), origin, world)
+    atlas = atlas_of(map_files(maps, {}), origin, world)
     return atlas.world(world.bounds if world else None)
 
 

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.formats.assumptions import described
 from skeinway.report.blocks import Blocks, blocks_of, tilt
 from skeinway.report.charts import Chart, charts
 from skeinway.report.figures import (
@@ -48,6 +49,7 @@ def page(subject: Subject) -> bytes:
         headline=headline(subject.verdict),
         figures=key_figures(subject.verdict),
         groups=violation_groups(subject.verdict),
+        assumed=described(subject.world.assumptions if subject.world else {}),
         charts=plots,
         blocks=blocks,
         duration=float(frames.times[-1]),
