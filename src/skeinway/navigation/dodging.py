@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
+from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.vectors import (
     ZERO,
@@ -23,7 +23,9 @@ from skeinway.core.vectors import (
     capped,
     clamp,
     distance,
+    dot,
     horizontal_norm,
+    lerp,
     norm,
     row,
     scale,
@@ -46,6 +48,9 @@ _WIDE, _WARY = 1.0, 0.6
 what stands, which may hide something."""
 _MOVING, _STANDING, _HIT = 2.0, 0.5, 8.0
 """The costs of losing all that room, and of a hit. Standing still throughout costs about 1."""
+_JOLT = 0.02
+"""The cost of a full change of acceleration. Without it, near ties would shake the drone."""
+_EASING = 0.35
 
 
 class Drone(NamedTuple):
@@ -64,6 +69,8 @@ class Scene(NamedTuple):
 
     position: Vec
     step: Vec
+    change: Vec
+    """How the last step differed from the one before."""
     mark: Vec
     """Where it would like to be. This and the position are in the world's frame."""
     standing: Singles
@@ -193,22 +200,30 @@ def _is_safe(drone: Drone, sight: Sight, position: Vec, step: Vec) -> bool:
     )
 
 
-@allocating_kernel
+@kernel
+def _eased(pace: Pace, scene: Scene, step: Vec) -> Vec:
+    """A step whose acceleration goes only part of the way from the last one's, within the pace."""
+    x, y, z = lerp(add(scene.step, scene.change), step, _EASING)
+    level = capped((x, y, 0.0), pace.speed * TICK)
+    return level[0], level[1], min(max(z, -pace.climb * TICK), pace.climb * TICK)
+
+
+@rare_kernel
 def best_step(drone: Drone, scene: Scene, sight: Sight, choices: Floats) -> Vec:
     """The first step of the cheapest of some `manoeuvres` that begins safely, or else braking."""
-    space, position, ticks = drone.space, scene.position, _LOOKS * drone.stride
-    best, least = braked(drone.pace, scene.step), math.inf
+    space, pace, position, ticks = drone.space, drone.pace, scene.position, _LOOKS * drone.stride
+    stop = add(position, stopping_way(pace, scene.step))
+    best, least, is_homing = braked(pace, scene.step), math.inf, True
     for index in range(len(choices)):
         share, lasting = choices[index, 3], round(choices[index, 4] * ticks)
-        stop = add(position, stopping_way(drone.pace, scene.step))
         aim = clamp(along(stop, row(choices, index), ticks * TICK), space.lower, space.upper)
-        cost = _cost(drone, scene, aim, share, lasting, least)
-        if cost < least:
-            way = sub(aim if lasting else scene.mark, position)
-            step = _towards(drone.pace, scene.step, way, share)
-            if _is_safe(drone, sight, position, step):
-                best, least = step, cost
-    return best
+        step = _towards(pace, scene.step, sub(aim if lasting else scene.mark, position), share)
+        cost = _JOLT * distance(step, add(scene.step, scene.change)) / _kick(pace) * (lasting > 0)
+        cost += _cost(drone, scene, aim, share, lasting, least - cost)
+        if cost < least and _is_safe(drone, sight, position, step):
+            best, least, is_homing = step, cost, scene.is_last and not lasting
+    eased = _eased(pace, scene, best)
+    return eased if not is_homing and _is_safe(drone, sight, position, eased) else best
 
 
 @kernel
@@ -217,12 +232,8 @@ def is_in_view(drone: Drone, standing: Singles, position: Vec, point: Vec) -> bo
     way = sub(point, position)
     heading, length, least = unit(way), norm(way), berth(drone.shield, 0.0)
     for index in range(standing.shape[1]):
-        other = (
-            np.float64(standing[0, index]),
-            np.float64(standing[1, index]),
-            np.float64(standing[2, index]),
-        )
-        ahead = min(other[0] * heading[0] + other[1] * heading[1] + other[2] * heading[2], length)
+        other = add(ZERO, (standing[0, index], standing[1, index], standing[2, index]))
+        ahead = min(dot(other, heading), length)
         if ahead > 0 and distance(other, scale(heading, ahead)) < least:
             return False
     return sees(drone.space, position, point)

@@ -66,11 +66,10 @@ class Evader:
         top_speed: float | None,
         ends: tuple[Floats, Floats],
     ) -> None:
-        self.position, self._goal, self._step = as_vec(ends[0]), as_vec(ends[1]), ZERO
-        pace, self._is_still = (
-            _able_to_stop(pace, setup.lead + CORNER * setup.cell),
-            top_speed is None,
-        )
+        self.position, self._goal = as_vec(ends[0]), as_vec(ends[1])
+        self._step = self._change = ZERO
+        self._is_still = top_speed is None
+        pace = _able_to_stop(pace, setup.lead + CORNER * setup.cell)
         speed = max(top_speed or 0.0, _SLOWEST * pace.speed)
         heeded = min(speed, _FASTEST * pace.speed)
         self._drone = Drone(space, pace, setup.shield, stride_for(pace), heeded)
@@ -127,6 +126,7 @@ class Evader:
         return self._make(braked(self._drone.pace, self._step))
 
     def _make(self, step: Vec) -> Vec:
+        self._change = as_vec(np.subtract(step, self._step))
         self._step, self.position = step, as_vec(np.add(self.position, step))
         return self.position
 
@@ -153,7 +153,8 @@ class Evader:
         returns, moves = np.hstack([points - position, velocities]), velocities.any(axis=1)
         standing, moving = (np.array(returns[k].T, np.float32, order="C") for k in (~moves, moves))
         caution, mark = 1 / (1 + self._stalled * TICK / _BOLD_AFTER), self._mark(standing)
-        return Scene(position, self._step, mark, standing, moving, caution, mark == self._goal)
+        is_last = mark == self._goal
+        return Scene(position, self._step, self._change, mark, standing, moving, caution, is_last)
 
     def _mark(self, standing: Singles) -> Vec:
         """The goal if it is near and in view, or else the last point of the trail that is."""
