@@ -68,15 +68,17 @@ class Scout:
         """
         mission, (start, goal) = self._setting.mission, (self._query.start, self._query.goal)
         world, scanner = mission.world, mission.sensing or Scanner()
-        cell = self._cell(scanner)
-        pace = pace._replace(acceleration=min(pace.acceleration, 8 * self._drift / TICK**2))
+        cell, is_known = self._cell(scanner), len(self.space.solids.owner) > 0
+        if is_known:
+            pace = pace._replace(acceleration=min(pace.acceleration, 8 * self._drift / TICK**2))
+        cut = max(pace.acceleration * TICK**2 / 8 - self._drift, 0.0)  # Off the track's corners.
         setup = Setup(
             bounds=np.array([self.space.lower, self.space.upper]),
             scanner=scanner,
-            clearance=self._clearance,
+            clearance=self._clearance + cut,
             cell=cell,
             lead=self._lead(scanner, cell, pace),
-            known=self.space if len(self.space.solids.owner) else None,
+            known=self.space if is_known else None,
         )
         planner, pilot = self._pilot(planner, policies)
         things, rng = _owned_by(world.solids, ~self._is_zone), _rng(mission.seed, begins)
@@ -110,7 +112,9 @@ class Scout:
     def _cell(self, scanner: Scanner) -> float:
         fewest, most = _CELLS_IN_RANGE
         cell = min(self._query.airspace.default_step(), max(self._clearance, scanner.range / most))
-        return max(min(cell, self._sight(scanner) / fewest), self._clearance / MOST_CLEARANCE, 1e-3)
+        return max(
+            min(cell, self._sight(scanner) / fewest), self._clearance / (MOST_CLEARANCE - 1), 1e-3
+        )
 
     def _pilot(self, planner: str, policies: PolicySource) -> tuple[str, Pilot]:
         if planner in ("search", "astar"):

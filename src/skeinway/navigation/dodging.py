@@ -43,11 +43,13 @@ _LOOKS = 16
 """Instants at which a manoeuvre is judged."""
 _DOUBT = 0.15
 """How far a velocity may be wrong, as a share of the obstacles' top speed."""
-_WIDE, _WARY = 1.0, 0.6
+_WIDE, _WARY = 1.4, 0.6
 """Seconds of the obstacles' top speed: the room that is wished for round what moves, and round
 what stands, which may hide something."""
 _MOVING, _STANDING, _HIT = 2.0, 0.5, 8.0
 """The costs of losing all that room, and of a hit. Standing still throughout costs about 1."""
+_FORCED = 2.0
+"""That of a step that the shield would refuse. The drone could then only brake, and not swerve."""
 _JOLT = 0.02
 """The cost of a full change of acceleration. Without it, near ties would shake the drone."""
 _EASING = 0.35
@@ -156,6 +158,17 @@ def _crowding(
     return cost * (1 - max(spare, 0.0) / room) ** 2 + _HIT * (0.25 * (spare < 0) + 3 * within)
 
 
+@kernel
+def _refusal(drone: Drone, moving: Singles, at: Vec, step: Vec, time: float) -> float:
+    """From 0 to 1: how surely what moves would then be on the drone's line to a stop."""
+    way = stopping_way(drone.pace, step)
+    needed, doubt = berth(drone.shield, norm(way)), _WARY * drone.top_speed
+    gap = needed + doubt
+    for share in (0.2, 0.6, 1.0):
+        gap = _nearest(moving, along(at, way, share), time, gap + 1e-3)
+    return min(max((needed + doubt - gap) / doubt, 0.0), 1.0) ** 2
+
+
 @rare_kernel
 def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough: float) -> float:
     """Of making for an aim for so many ticks and then the mark, or anything from `enough` up."""
@@ -178,6 +191,7 @@ def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough
         risk = _crowding(scene.standing, here, time, least, wary, _STANDING * scene.caution)
         room = (_WIDE + _DOUBT * time) * top
         risk += _crowding(scene.moving, here, time, least, room, _MOVING * scene.caution**0.5)
+        risk += _FORCED * _refusal(drone, scene.moving, here, step, time)
         risk += _HIT * min(distance(at, clamp(at, space.lower, space.upper)) / least, 1.0)
         risk += _HIT * (not sees(space, before, at))
         risk *= 1 - 0.8 * look / _LOOKS

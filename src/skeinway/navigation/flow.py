@@ -38,6 +38,8 @@ _PRIOR = 0.03
 """The misfit of the top speed itself. It settles what scans cannot, such as a wall's sliding."""
 _CLEAR_GAIN = 0.06
 """The least fall in misfit that shows a body to move."""
+_FEWEST = 4
+"""New returns that a body's velocity must leave unexplained, for it to be taken as two."""
 _GRID = 3
 """Velocities that are tried along an axis, between none and the top speed."""
 _REFINEMENTS = 3
@@ -214,6 +216,26 @@ def _spread(indices: Ints) -> Ints:
 
 
 @allocating_kernel
+def _explain(past: Past, points: Floats, is_new: Flags, body: Ints, velocities: Floats) -> Ints:
+    """Give a body's returns its velocity, where that fits best. Returns those still unexplained."""
+    samples = points[np.concatenate((_spread(body[is_new[body]]), _spread(body)))]
+    velocity = _best_velocity(past, samples)
+    if _gain(past, samples, velocity) < _CLEAR_GAIN:
+        return body[:0]
+    # A body may adjoin something that stands, or be a small part of it.
+    is_whole = _gain(past, points[_spread(body)], velocity) > _CLEAR_GAIN / 2
+    misfits = np.empty(len(body))
+    for number, index in enumerate(body):
+        point, so_far = row(points, index), row(velocities, index)
+        misfits[number] = _misfit(past, point, velocity)
+        needed = 0.0 if so_far != ZERO else -1.0 if is_new[index] else _HIDDEN * (0.5 - is_whole)
+        if _misfit(past, point, so_far) - misfits[number] > needed:
+            set_row(velocities, index, velocity)
+    unexplained: Ints = body[misfits > 0.8 * _HIDDEN]
+    return unexplained
+
+
+@allocating_kernel
 def _velocities(past: Past, position: Vec, points: Floats) -> Floats:
     count = len(points)
     velocities, links = np.zeros((count, 3)), np.empty(count)
@@ -226,14 +248,7 @@ def _velocities(past: Past, position: Vec, points: Floats) -> Floats:
         if is_taken[seed]:
             continue
         body = room[: _gather(points, links, int(seed), is_taken, room)]
-        samples = np.concatenate((_spread(body[is_new[body]]), _spread(body)))
-        velocity = _best_velocity(past, points[samples])
-        if _gain(past, points[samples], velocity) < _CLEAR_GAIN:
-            continue
-        # A body may adjoin something that stands, or be a small part of it.
-        is_whole = _gain(past, points[_spread(body)], velocity) > _CLEAR_GAIN / 2
-        for index in body:
-            gain = _gain(past, points[index : index + 1], velocity)
-            if is_new[index] or gain > (-_HIDDEN / 2 if is_whole else _HIDDEN / 2):
-                set_row(velocities, index, velocity)
+        rest = _explain(past, points, is_new, body, velocities)
+        if is_new[rest].sum() >= _FEWEST:
+            _explain(past, points, is_new, rest, velocities)
     return velocities
