@@ -96,6 +96,6 @@ def random_show(seed, city=None):
         Form(first, west),
         Fly(east),
         Form(second, east),
-        Land(bool(random.integers(2))),
+        Land("own" if random.integers(2) else "any"),
     )
     return Mission(world, limits, west * (1, 1, 0), pads, steps)

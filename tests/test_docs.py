@@ -35,13 +35,27 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_python_tour_runs(checkout, capsys):
-    exec(blocks("docs/python.md", "python")[0])
-    assert capsys.readouterr().out.startswith("True")
+def test_the_shapes_of_their_page_load(checkout):
+    steps = blocks("docs/shapes.md", "yaml")[0].replace("shapes/", "examples/shapes/")
+    (checkout / "a.yaml").write_text(f"fleet: {{at: [0, 0, 60], count: 90}}\nsteps:\n{steps}")
+    assert len(skeinway.load_mission("a.yaml").steps) == 3
+
+
+def test_the_study_of_the_papers_page_imports():
+    names = {"__name__": "page"}
+    exec(blocks("docs/papers.md", "python")[0], names)
+    assert "RNDQN" in names["AGENTS"]
 
 
 @pytest.mark.parametrize(
-    ("page", "name"), [("gymnasium", "frame"), ("moving", "world"), ("training", "result")]
+    ("page", "name"),
+    [
+        ("gymnasium", "frame"),
+        ("moving", "world"),
+        ("python", "result"),
+        ("report", "verdict"),
+        ("training", "result"),
+    ],
 )
 def test_the_python_of_a_page_runs(page, name, checkout):
     names = {}
@@ -71,6 +85,10 @@ def test_the_navigators_loop_runs(capsys):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

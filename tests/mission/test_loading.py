@@ -4,6 +4,7 @@ import re
 import pytest
 
 from skeinway import InputError, load_mission
+from skeinway.mission.itinerary import Itinerary
 
 PLAIN = "fleet: {at: [0, 0, 5]}\nsteps:\n  - fly: {to: [10, 0, 5]}\n"
 
@@ -72,3 +73,37 @@ def test_latitude_and_longitude_become_metres(load):
     text = PLAIN.replace("[10, 0, 5]", "{lat: 0.001, lon: 30.001, alt: 7}")
     mission = load(text + "world: {origin: {lat: 0, lon: 30}}")
     assert mission.steps[0].to == pytest.approx([111.319, 110.574, 7], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("{lat: 24.945, lon: 60.172}", "'lat' and 'lon' are swapped"),
+        ("[60.172, 24.945]", "Write {lat: 60.172, lon: 24.945}"),
+        ("[24.945, 60.172]", "Write {lat: 60.172, lon: 24.945}"),
+    ],
+)
+def test_a_zone_is_not_put_elsewhere_by_a_slip_in_its_degrees(load, place, cause):
+    world = "world: {origin: {lat: 60.17, lon: 24.94}, obstacles: [no_fly: {radius: 9, at: AT}]}"
+    with pytest.raises(InputError, match=re.escape(cause)):
+        load(PLAIN + world.replace("AT", place))
+    assert load(PLAIN + world.replace("AT", "[60.17, 24.95]")).world.obstacles
+
+
+def test_a_step_with_a_bare_value_is_shown_its_own_keys_first(load):
+    with pytest.raises(InputError, match=r"write it as \{seconds: "):
+        load(PLAIN + "  - hold: 10")
+
+
+@pytest.mark.parametrize(
+    ("keys", "front"),
+    [("shape: triangle, size: 9", 0), ("shape: line, plane: vertical", 180), ("shape: cube", 180)],
+)
+def test_the_front_of_a_shape_goes_by_its_plane_and_not_its_layers(load, keys, front):
+    assert load(PLAIN.replace("5]}", f"50], count: 20, {keys}}}", 1)).front == front
+
+
+def test_the_surplus_of_the_first_shape_waits_dark(load):
+    keys = "count: 20, shape: triangle, size: 9, surplus: dark"
+    colours = Itinerary(load(f"fleet: {{at: [0, 0, 50], {keys}}}\nsteps: [spin]")).colours
+    assert set(colours.ravel()) == {0, 255}

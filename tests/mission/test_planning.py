@@ -182,3 +182,20 @@ def test_a_formation_may_face_a_heading_that_hardly_is_one(aside, rise):
     steps = skeinway.Fly(np.array([aside, 0, 10 + rise]), face_heading=True), skeinway.Spin(90)
     mission = skeinway.Mission(skeinway.World(), skeinway.Limits(), at, offsets, steps)
     assert skeinway.plan(mission, planner="search").verdict.verified
+
+
+def test_a_fleet_may_land_at_its_goal_and_then_calls_that_home():
+    there = Takeoff(8), fly(45, 0, 12), Land("here")
+    trip = mission(*there, Takeoff(8), fly(45, 30, 8), Land(), count=9, spacing=1.5)
+    result = skeinway.plan(trip)
+    landed, last = result.flight.positions([result.summary["steps"][2]["end_s"], 1e4])
+    assert as_set(landed) == as_set(last) == as_set(np.add(trip.offsets, (45, 0, 0)))
+    assert result.launchable
+
+
+def test_a_mission_in_code_takes_plain_lists_and_refuses_other_shapes():
+    trip = Mission(World(), Limits(), [0, 0, 9], [[0, 0, 0], [4, 0, 0]], [Fly([9, 0, 9])])
+    assert as_set(skeinway.plan(trip).flight.positions([1e4])[0]) == {(9, 0, 9), (13, 0, 9)}
+    for change in ({"at": [0, 0]}, {"at": [0, 0, np.nan]}, {"offsets": [0, 0, 0]}):
+        with pytest.raises(InputError, match="three finite numbers"):
+            replace(trip, **change)

@@ -55,15 +55,13 @@ def train(
     from skeinway.formats.recipes import load_recipe, parse_settings
     from skeinway.mission import experiments
     from skeinway.mission.agents import CURVE, WEIGHTS
-    from skeinway.mission.loading import load_mission
 
     chosen = load_recipe(recipe, **parse_settings(settings or ()))
-    loaded = None if mission is None else load_mission(mission)
     if resume and not os.path.lexists(output / experiments.CHECKPOINT):
         print(f"'{output}' holds no checkpoint, so this is a new run.", file=sys.stderr)
     with progress_bars() as progress:
         training = experiments.train(
-            loaded,
+            mission,
             chosen,
             output,
             seed=seed,

@@ -16,7 +16,7 @@ from skeinway.learning.namespace import Array
 from skeinway.learning.observation import OBSERVERS, View, feature_count
 from skeinway.learning.recipes import Recipe
 from skeinway.learning.rewards import Step, crash_penalty, total_reward
-from skeinway.mission.loading import load_mission
+from skeinway.mission.loading import as_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.planning import training_query
 from skeinway.routing.planners import training_problem
@@ -50,8 +50,7 @@ class Task:
         if mission is None:
             self.lattice, start, goal = training_problem(TEN_BOXES.query())
         else:
-            loaded = mission if isinstance(mission, Mission) else load_mission(mission)
-            self.lattice, start, goal = training_query(loaded)
+            self.lattice, start, goal = training_query(as_mission(mission))
         course = query_courses(self.recipe, self.lattice, start, goal, seed=0).training
         # The first query is the mission's own.
         self.course = course if random_starts else course._replace(starts=course.starts[:1])

@@ -18,6 +18,7 @@ from skeinway.formats.tensorboard import require_tensorboard, tensorboard_log
 from skeinway.learning.course import Courses, query_courses, random_courses
 from skeinway.learning.recipes import Recipe
 from skeinway.mission.agents import CURVE, WEIGHTS, keep_compiled_loops, save_training
+from skeinway.mission.loading import MissionSource, as_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.planning import training_query
 
@@ -32,7 +33,7 @@ _WORK_PER_CHECKPOINT = 20
 
 
 def train(
-    mission: Mission | None,
+    mission: MissionSource | None,
     recipe: str | os.PathLike[str] | Recipe = "tuned",
     folder: str | os.PathLike[str] | None = None,
     *,
@@ -51,6 +52,7 @@ def train(
     from skeinway.learning.terms import checked_terms_hash
     from skeinway.learning.training import Trainer
 
+    mission = None if mission is None else as_mission(mission)
     recipe, seed = load_recipe(recipe), _seed(seed, mission)
     _require_match(recipe, mission)
     if folder is None and (resume or tensorboard):

@@ -22,8 +22,6 @@ from skeinway.formats.files import located
 from skeinway.formats.formation_csv import read_formation
 from skeinway.mission.sections import Length, Number, Section, one_of
 
-__all__ = ["SHAPE_NAMES", "Figure", "ShapeSection", "figure_for"]
-
 MAX_LETTERS = 500
 _SUFFIXES = {
     "svg": (".svg",),
@@ -130,6 +128,10 @@ class ShapeSection(Section):
         return [key for key in ShapeSection.model_fields if getattr(self, key) is not None]
 
     @property
+    def bearing(self) -> float:
+        return SOUTH if self.facing is None else self.facing
+
+    @property
     def shape_name(self) -> str:
         """The shape, whether it is named or follows from the other keys."""
         if self.shape or self.file is None:
@@ -170,7 +172,6 @@ def figure_for(
     name = section.shape_name
     room = Room(section.spacing or default_spacing, _box(section.size) if section.size else None)
     dark = section.surplus == "dark"
-    upright = upright or name in _SOLIDS
     if name in SHAPES and not section.size:
         figure = Figure(shape_offsets(name, count, room.spacing), None, np.ones(count, bool))
     elif name == "csv":
@@ -180,13 +181,23 @@ def figure_for(
         figure = stage(cloud, count, room, dark=dark)
     else:
         figure = stage(_shape(section, folder), count, room, dark=dark, hollow=name in _HOLLOW)
-    if section.plane:
-        upright = section.plane == "vertical"
+    upright = _stands(section, upright)
     if name == "v" and upright:  # It stands on its tip, as the letter does.
         figure = figure._replace(offsets=figure.offsets * (1, -1, 1))
-    return figure.turned(
-        upright=upright, facing=SOUTH if section.facing is None else section.facing
-    )
+    return figure.turned(upright=upright, facing=section.bearing)
+
+
+def front_of(section: ShapeSection, figure: Figure, *, upright: bool) -> float:
+    """A standing shape faces the audience. The top of a lying one points away from them."""
+    if section.shape_name == "csv":
+        upright = bool(np.ptp(figure.offsets[:, 2]))
+    return section.bearing if _stands(section, upright) else section.bearing - 180
+
+
+def _stands(section: ShapeSection, by_default: bool) -> bool:
+    if section.plane:
+        return section.plane == "vertical"
+    return by_default or section.shape_name in _SOLIDS
 
 
 def _box(size: tuple[float, ...]) -> Floats:

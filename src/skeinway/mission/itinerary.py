@@ -58,7 +58,8 @@ class Itinerary:
         self.ample = Margins.ample(self.positions, mission.limits, mission.world)
         self._front = _from_east(mission.front)
         self._above_pads: Pose | None = None
-        self._paint, self._lit = Paint((WHITE,)), np.ones(len(mission.offsets), np.bool_)
+        self._paint = Paint((WHITE,))
+        self._lit = np.ones(len(mission.offsets), np.bool_) if mission.lit is None else mission.lit
         self.colours = self._painted(mission.paint, mission.colours)
         """(slot, 3) at the start."""
         self.starts_on_ground = self.is_on_ground
@@ -85,7 +86,7 @@ class Itinerary:
             case Spin():
                 moves = [self._spin(label, math.radians(step.degrees))]
             case Land():
-                moves = self._land(label, step.own_pads)
+                moves = self._land(label, step.pads)
             case _:
                 moves = [Rest(self._pose.slots)]
         colours = None
@@ -245,18 +246,19 @@ class Itinerary:
         self._require_free(f"the end of {label}")
         return Rotation(start, angle)
 
-    def _land(self, label: str, own_pads: bool) -> list[Move]:
+    def _land(self, label: str, pads: str) -> list[Move]:
         if self.is_on_ground:
             raise InputError(f"The fleet is already on the ground before {label}. Remove the step.")
-        start, home = self._pose, self._above_pads
+        start, home = self._pose, None if pads == "here" else self._above_pads
+        own_pads = pads == "own"
         moves: list[Move] = []
         if home is None:
             if own_pads:
                 raise InputError(f"The fleet began in the air, so in {label} no drone has a pad.")
             if closest_pair(start.slots * LEVEL)[0] < self._mission.limits.pad_separation:
                 raise InputError(
-                    f"The fleet began in the air, so in {label} it lands where it is, but some "
-                    "drones are above others. Form a shape with 'plane: horizontal' first."
+                    f"In {label} the fleet lands where it is, but some drones are above others. "
+                    "Form a shape with 'plane: horizontal' first."
                 )
         elif own_pads or start.offsets is not home.offsets:
             moves, self._pose = [Reshape(start, home, own_pads)], home

@@ -3,16 +3,17 @@
 import os
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.fleet.staging import SOUTH
+from skeinway.fleet.staging import Figure
 from skeinway.formats.files import MEGABYTE, read_bytes, title_of
 from skeinway.formats.yaml import parse_yaml
 from skeinway.mission import schema, step_schema
-from skeinway.mission.figures import Figure, ShapeSection, figure_for
+from skeinway.mission.figures import ShapeSection, figure_for, front_of
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
 from skeinway.mission.moving import with_moving_entries
 from skeinway.mission.places import position
@@ -20,6 +21,8 @@ from skeinway.mission.sections import Section, validated
 from skeinway.mission.step_schema import FleetSection
 from skeinway.mission.worlds import atlas_for, world_for
 from skeinway.navigation.scanner import Scanner
+
+MissionSource: TypeAlias = Mission | str | os.PathLike[str]
 
 MAX_BYTES = 2 * MEGABYTE
 _DEFAULT_SPACING = 1.5
@@ -54,7 +57,8 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         stated_limits=stated,
         paint=written.fleet.paint,
         colours=fleet.colours,
-        front=_front(written.fleet, fleet),
+        lit=fleet.lit,
+        front=front_of(written.fleet, fleet, upright=False),
         sensing=_scanner(written),
     )
     steps = []
@@ -64,6 +68,10 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         except InputError as error:
             raise InputError(f"In step {number}: {error}") from error
     return replace(mission, steps=tuple(steps))
+
+
+def as_mission(mission: MissionSource) -> Mission:
+    return mission if isinstance(mission, Mission) else load_mission(mission)
 
 
 def _scanner(written: schema.MissionFile) -> Scanner | None:
@@ -78,16 +86,6 @@ def _figure(
 ) -> Figure:
     spacing = _DEFAULT_SPACING * limits.separation * (limits.downwash if upright else 1.0)
     return figure_for(section, folder, count, spacing, upright=upright)
-
-
-def _front(section: ShapeSection, figure: Figure) -> float:
-    """A standing shape faces the audience. The top of a lying one points away from them."""
-    facing = SOUTH if section.facing is None else section.facing
-    return (
-        facing
-        if np.ptp(figure.offsets[:, 2]) and not getattr(section, "offsets", None)
-        else facing - 180
-    )
 
 
 def _fleet(fleet: FleetSection, folder: Path, limits: Limits) -> Figure:
@@ -109,9 +107,8 @@ def _step(section: Section, mission: Mission, folder: Path) -> Step:
             figure = _figure(section, folder, len(mission.offsets), mission.limits, upright=True)
             common["name"] = section.name or " ".join((section.text or section.shape_name).split())
             at = None if section.at is None else position(section.at, world)
-            return Form(
-                figure.offsets, at, figure.colours, figure.lit, _front(section, figure), **common
-            )
+            front = front_of(section, figure, upright=True)
+            return Form(figure.offsets, at, figure.colours, figure.lit, front, **common)
         case step_schema.FlySection():
             return Fly(
                 position(section.to, world), section.keep_shape, section.face_heading, **common
@@ -123,5 +120,5 @@ def _step(section: Section, mission: Mission, folder: Path) -> Step:
         case step_schema.LightSection():
             return Light(**common)
         case step_schema.LandSection():
-            return Land(section.pads == "own", **common)
+            return Land(section.pads, **common)
     raise NotImplementedError(section)

@@ -1,12 +1,29 @@
 """A mission, in metres and ready to plan."""
 
 from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.fleet.paint import Colours, Paint
 from skeinway.navigation.scanner import Scanner
 from skeinway.world.world import World
+
+
+def as_points(values: ArrayLike, name: str, *, many: bool = False) -> Floats:
+    """A caller's position, (3,), or `many` of them, (n, 3), as floats of our own."""
+    try:
+        points = np.array(values, np.float64)
+    except (TypeError, ValueError):
+        points = np.empty(0)
+    if points.shape[many:] != (3,) or not points.size or not np.isfinite(points).all():
+        rows = "rows of " * many
+        raise InputError(f"The {name} must be {rows}three finite numbers, not {values!r:.80}.")
+    return points
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,6 +57,9 @@ class Fly(Step):
     """True demands a rigid formation and False lets it flow. None is rigid where that is short."""
     face_heading: bool = False
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "to", as_points(self.to, "goal"))
+
 
 @dataclass(frozen=True, eq=False)
 class Form(Step):
@@ -55,6 +75,11 @@ class Form(Step):
     """(drone,): False for the slots where surplus drones wait dark."""
     front: float = 0.0
     """The compass bearing that it faces, in degrees."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "offsets", as_points(self.offsets, "shape's offsets", many=True))
+        if self.at is not None:
+            object.__setattr__(self, "at", as_points(self.at, "shape's centre"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +103,12 @@ class Spin(Step):
 class Land(Step):
     """Return to the pads and descend. A fleet that began in the air lands where it is."""
 
-    own_pads: bool = False
-    """Each drone on the pad that it left, and not on any."""
+    pads: Literal["any", "own", "here"] = "any"
+    """Any of the pads, each drone the one that it left, or the ground beneath the fleet."""
+
+    def __post_init__(self) -> None:
+        if self.pads not in ("any", "own", "here"):
+            raise InputError(f"'pads' must be 'any', 'own' or 'here', not {self.pads!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +133,9 @@ class Mission:
     """The compass bearing that the formation faces at the start, in degrees."""
     sensing: Scanner | None = None
     """With a scanner, the leader knows only the obstacles that its rays have met."""
+    lit: Flags | None = None
+    """(drone,): False for the first shape's slots where surplus drones wait dark."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "at", as_points(self.at, "start"))
+        object.__setattr__(self, "offsets", as_points(self.offsets, "fleet's offsets", many=True))

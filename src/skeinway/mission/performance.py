@@ -172,12 +172,7 @@ class Performance:
 
     def flight(self) -> Flight:
         if not self._time:  # A flight has at least one piece.
-            self._fly(
-                rest(self._setting, Rest(self._setting.itinerary.start.slots)),
-                1,
-                None,
-                None,
-            )
+            self._fly(rest(self._setting, Rest(self._setting.itinerary.start.slots)), 1, None, None)
         flight = Flight.from_curves(
             list(map(joined, zip(*self._curves, strict=True))),
             origin=self._setting.mission.world.origin,

@@ -8,6 +8,7 @@ from skeinway.formats.skyc import decode_skyc, encode_skyc
 from skeinway.mission.agents import Weights, planner_and_policies, policy_for
 from skeinway.mission.itinerary import Itinerary
 from skeinway.mission.legs import peak_jerk
+from skeinway.mission.loading import MissionSource, as_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.motions import Setting
 from skeinway.mission.moves import Travel
@@ -19,19 +20,20 @@ from skeinway.world.lattice import Lattice
 
 
 def plan(
-    mission: Mission,
+    mission: MissionSource,
     *,
     planner: str | None = None,
     weights: Weights | None = None,
     progress: Progress = silent,
 ) -> Result:
-    """Plan a mission and check the flight. `planner` overrides the mission's own.
+    """Plan a mission, or its file, and check the flight. `planner` overrides its own.
 
     `weights`, as `train` wrote them, route the leader in the place of the planner's own network.
 
     Raises InputError if the mission cannot be flown as written, and NoFlightError if no safe
     flight is found. A result is therefore always verified.
     """
+    mission = as_mission(mission)
     planner, policies = planner_and_policies(
         planner, mission.planner, weights, mission.seed, progress
     )

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Position
+from skeinway.core.arrays import Position
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.core.paths import without_repeats
 from skeinway.core.progress import Progress, silent
 from skeinway.mission.agents import Weights, planner_and_policies
+from skeinway.mission.model import as_points
 from skeinway.mission.positions import require_clear, require_inside
 from skeinway.mission.shifts import shift_into
 from skeinway.mission.suggestions import Room, suggesting
@@ -50,7 +51,7 @@ def find_route(
     if cell is not None and not 0 < cell < math.inf:
         raise InputError(f"'cell' must be a number above 0, not {cell}.")
     clearance = Limits(clearance=clearance).clearance
-    first, last = _point(start, "start"), _point(goal, "goal")
+    first, last = as_points(start, "start"), as_points(goal, "goal")
     ground = 0.0 if world.bounds is None or not world.terrain.is_flat else -math.inf
     lowest = ground if min_altitude is None else min_altitude
     room = Room(world, clearance, 0.0, lowest, math.inf if ceiling is None else ceiling)
@@ -68,13 +69,3 @@ def find_route(
     query = Query(airspace, ends[0], ends[1], cell)
     route = plan_route(query, planner, policies, refine=refine, seed=seed)
     return replace(route, points=without_repeats(np.vstack([first, route.points, last])))
-
-
-def _point(position: Position, name: str) -> Floats:
-    try:
-        point = np.array(position, np.float64)
-    except (TypeError, ValueError):
-        point = np.empty(0)
-    if point.shape != (3,) or not np.isfinite(point).all():
-        raise InputError(f"The {name} must be three finite numbers, not {position!r}.")
-    return point

@@ -3,10 +3,7 @@
 from dataclasses import fields
 from typing import Annotated, Any
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-)
+from pydantic import BeforeValidator, Field
 
 from skeinway.core.limits import Limits
 from skeinway.mission.moving_schema import MovingEntry
@@ -95,11 +92,7 @@ def json_schema() -> dict[str, Any]:
     }
     schema["properties"]["planner"]["enum"] = list(PLANNERS)
     sections = schema["$defs"]
-    for name in (
-        "MapEntry",
-        "ShowSection",
-        "StepEntry",
-    ):  # A path alone, or the name of a step alone.
+    for name in ("MapEntry", "ShowSection", "StepEntry"):  # A path or a step's name alone.
         sections[name]["type"] = ["object", "string"]
     for name in ("ObstacleEntry", "MovingEntry", "StepEntry"):
         sections[name] |= {"minProperties": 1, "maxProperties": 1}

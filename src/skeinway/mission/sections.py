@@ -1,5 +1,7 @@
 """The building blocks of the mission schema: numbers, and mappings with known keys."""
 
+import inspect
+import reprlib
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
@@ -75,9 +77,9 @@ class Section(BaseModel):
         if isinstance(value, str) and cls.bare_key:
             return {cls.bare_key: value}
         if not isinstance(value, dict | None):
-            raise ValueError(
-                f"write it as {{{', '.join(f'{key}: ...' for key in cls.model_fields)}}}."
-            )
+            own_first = (key for base in cls.__mro__ for key in inspect.get_annotations(base))
+            keys = ", ".join(f"{key}: ..." for key in own_first if key in cls.model_fields)
+            raise ValueError(f"write it as {{{keys}}}.")
         for key in value or {}:
             _known(key, list(cls.model_fields), "key")
         return value or {}
@@ -133,4 +135,4 @@ def _describe(fault: ErrorDetails) -> str:
 
 
 def _shown(value: object) -> str:
-    return "empty" if value is None else "NaN" if value != value else f"{value!r:.40}"
+    return "empty" if value is None else "NaN" if value != value else reprlib.repr(value)

@@ -148,8 +148,9 @@ class LightSection(StepSection):
 
 
 class LandSection(StepSection):
-    pads: Literal["any", "own"] = Field(
-        "any", description="With own, each drone returns to the pad it left."
+    pads: Literal["any", "own", "here"] = Field(
+        "any",
+        description="With own, each drone returns to the pad it left. With here, none returns.",
     )
 
 

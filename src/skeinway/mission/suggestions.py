@@ -16,6 +16,7 @@ from skeinway.world.world import World
 
 _PLAY = 0.03
 """Metres kept beyond each limit, so that the position holds in degrees too."""
+_INSET = np.array([_PLAY, _PLAY, 0.0])
 _RADII = 0.05 * 1.08 ** np.arange(140)
 """Metres, up to 2.2 km."""
 _SPHERE, _RING = 400, 96
@@ -42,10 +43,8 @@ class Room(NamedTuple):
         if self.highest:
             fits &= (altitudes >= self.lowest + play) & (altitudes <= self.highest - play)
         if world.bounds is not None:
-            inset = np.array([_PLAY / 2, _PLAY / 2, 0.0])
-            fits &= ((points >= world.bounds[0] + inset) & (points <= world.bounds[1] - inset)).all(
-                1
-            )
+            lower, upper = world.bounds[0] + _INSET / 2, world.bounds[1] - _INSET / 2
+            fits &= ((points >= lower) & (points <= upper)).all(axis=1)
         return fits
 
     @property
@@ -70,10 +69,9 @@ def _candidates(room: Room, at: Floats, offsets: Floats) -> Floats:
     """Places for the leader, in whole centimetres, the nearest first."""
     world, (lower, upper) = room.world, (offsets.min(axis=0), offsets.max(axis=0))
     box = np.array([[-np.inf] * 3, [np.inf] * 3]) if world.bounds is None else world.bounds
-    inset = np.array([_PLAY, _PLAY, 0.0])
 
     def within_limits(places: Floats) -> Floats:
-        places = np.clip(places, box[0] - lower + inset, box[1] - upper - inset)
+        places = np.clip(places, box[0] - lower + _INSET, box[1] - upper - _INSET)
         ground = world.terrain.under(places)
         least = ground + room.lowest - lower[2] + room.altitude_play
         most = ground + room.highest - upper[2] - room.altitude_play
@@ -110,13 +108,8 @@ def suggesting(
     try:
         yield
     except BlockedError as error:
-        found = next(
-            filter(
-                accepts or (lambda _: True),
-                islice(free_places(room, at, offsets), max(_MOST_TRIALS // len(offsets), 3)),
-            ),
-            None,
-        )
+        trials = islice(free_places(room, at, offsets), max(_MOST_TRIALS // len(offsets), 3))
+        found = next((trial for trial in trials if accepts is None or accepts(trial)), None)
         if found is None:
             raise
         what = "place for the whole formation" if len(offsets) > 1 else "free position"

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from skeinway.core.arrays import Floats
 from skeinway.report.blocks import Blocks, blocks_of
 from skeinway.report.charts import Chart, charts
 from skeinway.report.figures import (
@@ -103,10 +104,16 @@ def _figures(figure: Figure, subject: Subject, frames: Frames) -> None:
     for row, frame in enumerate(reversed(shown)):
         axes = figure.add_axes((_SIDE, _SCENE_BOTTOM + row * height, _RIGHT - _SIDE, height - _GAP))
         positions, gap = frames.positions[frame], frames.gap(subject.verdict.limits.separation)
-        across, deep, _ = np.ptp(positions, axis=0)
-        side, view = ("west", View(90, 0)) if deep > 1.5 * across else ("south", View(0, 0))
+        side, view = _broad_side(positions)
         Painting(axes, view, positions).drones(positions, frames.colours[frame], gap)
-        _caption(axes, f"From the {side} at {clock(frames.times[frame])}")
+        _caption(axes, f"From {side} at {clock(frames.times[frame])}")
+
+
+def _broad_side(positions: Floats) -> tuple[str, View]:
+    across, deep, high = np.ptp(positions, axis=0)
+    if min(across, deep) > 1.5 * high:
+        return "above", TOP
+    return ("the west", View(90, 0)) if deep > 1.5 * across else ("the south", View(0, 0))
 
 
 def _column(figure: Figure, column: int, key: KeyFigure, chart: Chart, frames: Frames) -> None:
