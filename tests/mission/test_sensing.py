@@ -18,6 +18,7 @@ from skeinway import (
     Sphere,
     World,
 )
+from skeinway.navigation.evading import Evader
 from tests import naive
 
 BOUNDS = [(0, 0, 0), (70, 40, 6)]
@@ -112,17 +113,64 @@ def test_a_formation_goes_with_a_leader_that_senses(keep_shape, method):
     assert result.mission.world.distances(sampled(result)).min() >= 2
 
 
-def among(obstacle):
-    still = mission([], Scanner(30))
-    return replace(still, world=still.world.with_moving([obstacle]))
+def test_sensing_costs_little_time_and_reaches_a_goal_beside_a_wall():
+    obstacles = [Cylinder((35, 21, 0), 4, 9), Box((68, 0, 0), (70, 40, 9))]
+    known, sensed = (
+        skeinway.plan(mission(obstacles, scanner, planner="search")).flight.duration
+        for scanner in (None, Scanner(30, 0.05, 0.1))
+    )
+    assert sensed < 1.5 * known
+
+
+def test_a_leader_that_is_stuck_flies_back_and_searches(monkeypatch):
+    monkeypatch.setattr(Evader, "failure", property(lambda self: "Stuck" * (self.position[0] > 15)))
+    result = skeinway.plan(mission([Cylinder((35, 21, 0), 4, 9)], Scanner(30)))
+    east = sampled(result)[:, 0, 0]
+    assert east[np.argmax(east > 15) :].min() == pytest.approx(4, abs=0.05)
+    assert east[-1] == pytest.approx(66, abs=0.05)
+    assert result.summary["legs"][0]["unaided"] is False
+
+
+def among(obstacle, offsets=ONE, **timing):
+    still = mission([], Scanner(30), offsets)
+    steps = (replace(still.steps[0], **timing),)
+    return replace(still, world=still.world.with_moving([obstacle]), steps=steps)
 
 
 def test_the_leader_gives_way_to_what_it_sees_coming():
-    ball = Moving(Sphere(2), (0, 100), [(60, 20, 4), (-20, 20, 4)])
+    ball = Moving(Sphere(2), (0, 20), [(60, 20, 4), (-20, 20, 4)])
     result = skeinway.plan(among(ball))
     times = np.arange(0, result.flight.duration, 0.02)
     assert result.mission.world.moving_distances(result.flight.positions(times), times).min() >= 1
     assert result.summary["waited_s"] == 0
+
+
+def test_the_leader_does_not_know_where_a_track_will_lead():
+    onward, back = (
+        sampled(skeinway.plan(among(Moving(Sphere(2), (0, 4, 9), [(40, 2, 4), (40, 14, 4), end]))))
+        for end in ((40, 29, 4), (40, -1, 4))
+    )
+    assert onward[:32] == pytest.approx(back[:32], abs=0.05)
+    assert abs(onward[:64] - back[:64]).max() > 0.5
+
+
+def test_spare_time_is_spent_on_watch_at_the_goal():
+    ball = Moving(Sphere(2), (0, 40), [(66, -24, 4), (66, 56, 4)])  # It is at the goal at 22 s.
+    result = skeinway.plan(among(ball, seconds=32))
+    assert result.flight.duration == 32
+    assert result.flight.positions(32)[0, 0] == pytest.approx((66, 20, 4), abs=0.01)
+    with pytest.raises(NoFlightError, match="left the goal to dodge"):
+        skeinway.plan(among(ball, until=22))
+
+
+def test_followers_heed_a_track_that_their_leader_cannot_see():
+    def speck(at):
+        return Moving(Sphere(0), (0, 12, 22), [at, at, np.add(at, (0, 30, 0))])
+
+    free = skeinway.plan(among(speck((0, 99, 0)), PAIR))
+    result = skeinway.plan(among(speck(free.flight.positions(6)[0, 0]), PAIR))
+    assert result.legs[0].route.points == pytest.approx(free.legs[0].route.points)
+    assert not skeinway.check(free.flight, result.mission.world, LIMITS).verified
 
 
 def test_a_flight_that_is_caught_by_a_moving_obstacle_is_refused():

@@ -47,7 +47,7 @@ class Leg:
     """One fly step."""
 
     route: Route
-    """The leader's route, shortened but not yet smoothed."""
+    """The leader's route, shortened but not yet smoothed. For a sensed leg, as it was flown."""
     length: float
     """Metres that the leader flies."""
     measures: Measures

@@ -66,12 +66,15 @@ class Setting:
     def pace(self) -> Pace:
         return Pace.of(self.mission.limits).share(*_PLANNING_SHARE)
 
+    @property
+    def _fitting_pace(self) -> Pace:
+        return Pace.of(self.mission.limits).share(*_FITTING_SHARE)
+
     def fitted(
         self, tracks: Floats, ticks: int, margins: Margins, box: tuple[Vec, Vec] = _EVERYWHERE
     ) -> list[Curve]:
         """Few cubics for each of some tracks, (tick, n, 3), slowed to last so many ticks."""
-        pace = Pace.of(self.mission.limits).share(*_FITTING_SHARE)
-        envelope = Envelope((1 - DRIFT_SHARE) * margins.play, pace, *box)
+        envelope = Envelope((1 - DRIFT_SHARE) * margins.play, self._fitting_pace, *box)
         curves = []
         for index, track in enumerate(tracks.swapaxes(0, 1)):
             self.progress("Fitting curves", index / tracks.shape[1])
@@ -81,9 +84,8 @@ class Setting:
 
     def refitted(self, track: Floats) -> Curve:
         """Cubics for points, (tick, 3), of a fitted curve. The first fit has used up the play."""
-        pace = Pace.of(self.mission.limits).share(*_FITTING_SHARE)
         box = as_vec(track.min(axis=0)), as_vec(track.max(axis=0))
-        return fit(track, Envelope(self.itinerary.least.play, pace, *box))
+        return fit(track, Envelope(self.itinerary.least.play, self._fitting_pace, *box))
 
     def first_violation(self, curves: list[Curve]) -> Violation | None:
         """What one move alone would break among the still obstacles, if anything."""

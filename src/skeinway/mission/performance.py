@@ -165,8 +165,8 @@ class Performance:
     ) -> Motion:
         trip = self.trip(move.start, move.end, "search").avoiding(closed, aside)
         if isinstance(move, Travel):
-            is_sensed = self._setting.mission.sensing is not None
-            return trip.behind(move, first.leg) if first.leg and is_sensed else trip.travel(move)
+            leg = first.leg
+            return trip.travel(move) if leg is None or leg.track is None else trip.behind(move, leg)
         assert first.slots is not None
         return trip.reshape(first.slots, may_swap=not move.own_pads)
 

@@ -112,9 +112,8 @@ class Scout:
     def _cell(self, scanner: Scanner) -> float:
         fewest, most = _CELLS_IN_RANGE
         cell = min(self._query.airspace.default_step(), max(self._clearance, scanner.range / most))
-        return max(
-            min(cell, self._sight(scanner) / fewest), self._clearance / (MOST_CLEARANCE - 1), 1e-3
-        )
+        least = max(self._clearance / (MOST_CLEARANCE - 1), 1e-3)
+        return max(min(cell, self._sight(scanner) / fewest), least)
 
     def _pilot(self, planner: str, policies: PolicySource) -> tuple[str, Pilot]:
         if planner in ("search", "astar"):

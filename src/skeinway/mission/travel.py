@@ -53,6 +53,7 @@ class Trip:
         self, setting: Setting, start: Pose, end: Pose, planner: str, policies: PolicySource
     ) -> None:
         self._setting, self._planner, self._policies = setting, planner, policies
+        self._leaders_pace = setting.pace.share(*_LEADER_SHARE)
         world, limits, itinerary = setting.mission.world, setting.mission.limits, setting.itinerary
         reach = limits.clearance + 2 * itinerary.ample.total
         obstacles = world.barriers(limits.clearance)
@@ -102,7 +103,7 @@ class Trip:
         Nothing is shortened or smoothed by the true map.
         """
         setting = self._setting
-        query, pace, offsets = self.leaders_query(), setting.pace.share(*_LEADER_SHARE), None
+        query, pace, offsets = self.leaders_query(), self._leaders_pace, None
         if move.must_be_rigid:
             query = Query(self._airspace, self._start.at, self._end.at)
             pace, offsets = setting.pace, self._start.offsets
@@ -139,14 +140,14 @@ class Trip:
             with suppress(NoRouteError):
                 return self._rigid(*self._short_rigid_route(route))
         path = self._smoothed(query, route)
-        leader = timed(path, self._setting.pace.share(*_LEADER_SHARE))
+        leader = timed(path, self._leaders_pace)
         motion = self._led(move, leader, route.cell)
         return replace(motion, leg=Leg(route, path_length(path), motion.measures))
 
     def _led(self, move: Travel, leader: Floats, cell: float) -> Motion:
-        offsets, pace = self._start.slots - leader[0], self._setting.pace.share(*_LEADER_SHARE)
+        offsets = self._start.slots - leader[0]
         formation = (
-            facing_ahead(leader, offsets, *move.turn, pace)
+            facing_ahead(leader, offsets, *move.turn, self._leaders_pace)
             if move.turn
             else travelling(leader, offsets)
         )
@@ -155,8 +156,7 @@ class Trip:
     def reshape(self, slots: Ints, *, may_swap: bool) -> Motion:
         """Followers that go to the given slots of the end pose, changing shape on the way."""
         self._end = self._end._replace(offsets=self._end.offsets[slots])
-        query, route = self._leaders_route()
-        pace = self._setting.pace.share(*_LEADER_SHARE)
+        (query, route), pace = self._leaders_route(), self._leaders_pace
         before, after = self._start.slots - query.start, self._end.slots - query.goal
         formation = changing(timed(self._smoothed(query, route), pace), before, after, pace)
         motion = self._flowing(formation, route.cell, may_swap=may_swap)
