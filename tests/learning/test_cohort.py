@@ -8,7 +8,7 @@ from skeinway.learning.course import query_courses
 from skeinway.learning.network import Design
 from skeinway.learning.recipes import RNDQN
 from skeinway.learning.training import train
-from skeinway.mission.agents import keep_compiled_loops
+from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.routing.planners import training_problem
 from skeinway.studies.scenes import random_boxes
 

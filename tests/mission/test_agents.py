@@ -16,6 +16,7 @@ from skeinway.learning.recipes import LEARNED, RECIPES
 from skeinway.learning.training import Round, Training
 from skeinway.mission import agents
 from skeinway.mission.agents import SHIPPED, policy_for, shipped_policy
+from skeinway.mission.compiled_loops import delete_unusable_loops
 from skeinway.mission.loading import load_mission
 from skeinway.search.astar import astar
 from skeinway.world.generate import random_scene
@@ -138,7 +139,7 @@ def test_a_compiled_loop_that_a_kill_cut_short_is_deleted(tmp_path):
     whole = zlib.compress(b"code")
     for name, entry in {"whole": whole, "short": whole[:-1], "empty": b""}.items():
         (tmp_path / f"{name}-cache").write_bytes(entry)
-    agents.delete_unusable_loops(tmp_path)
+    delete_unusable_loops(tmp_path)
     assert [entry.name for entry in tmp_path.iterdir()] == ["whole-cache"]
 
 

@@ -20,7 +20,7 @@ from skeinway.learning.course import query_courses
 from skeinway.learning.training import Trainer
 from skeinway.mission import experiments
 from skeinway.mission.experiments import CHECKPOINT
-from tests.faults import contents
+from tests.faults import contents, filled, left_by_kills
 from tests.learning.lattices import GOAL, START, always, walled
 
 
@@ -92,6 +92,18 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_tidies_up(unbroken, folder):
     for ours, theirs in zip(resumed.curve, unbroken[1].curve, strict=True):
         assert ours._replace(seconds=0) == theirs._replace(seconds=0)
     assert set(contents(folder)) == {weights, "curve.csv"}
+
+
+@pytest.mark.parametrize("tensorboard", [False, True])
+def test_a_kill_while_saving_never_leaves_the_files_of_two_runs(folder, tensorboard):
+    names = "weights.safetensors", "curve.csv", "tensorboard/events.out.tfevents.1.host"
+    filled(folder, dict.fromkeys(names, b"old"))
+    options = {"resume": True, "tensorboard": tensorboard}
+    for state in left_by_kills(folder, lambda: skeinway.train(MISSION, RECIPE, folder, **options)):
+        assert names[0] in state
+        assert len({state[name] == b"old" for name in names if name in state}) == 1
+        assert names[1] in state or CHECKPOINT in state
+    assert len(contents(folder)) == 2 + tensorboard
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,6 @@ def train(
     from skeinway.cli.console import progress_bars
     from skeinway.formats.recipes import load_recipe, parse_settings
     from skeinway.mission import experiments
-    from skeinway.mission.agents import CURVE, WEIGHTS
 
     chosen = load_recipe(recipe, **parse_settings(settings or ()))
     if resume and not os.path.lexists(output / experiments.CHECKPOINT):
@@ -71,7 +70,7 @@ def train(
             progress=progress,
         )
     print(_describe(training, on_mission=mission is not None))
-    print(f"Wrote {output / WEIGHTS}, {output / CURVE}.")
+    print(f"Wrote {output / experiments.WEIGHTS}, {output / experiments.CURVE}.")
 
 
 def _describe(training: "Training", *, on_mission: bool) -> str:

@@ -1,12 +1,8 @@
 """The policies behind the learned planners: shipped with the package, or trained and cached."""
 
-import csv
 import hashlib
-import io
 import json
 import os
-import time
-import warnings
 import zlib
 from contextlib import suppress
 from functools import cache, partial
@@ -19,14 +15,13 @@ from numpy.typing import ArrayLike
 from skeinway.core.cache import cache_folder
 from skeinway.core.errors import InputError
 from skeinway.core.jit import source_hash
-from skeinway.core.kernel_cache import UNUSED_DAYS
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.files import write_atomically
-from skeinway.formats.folders import HeldFolder
 from skeinway.formats.weights import encode_weights, read_weights
 from skeinway.learning.course import Courses, query_courses
 from skeinway.learning.policy import Policy
 from skeinway.learning.recipes import LEARNED, TUNED, Recipe, recipe_named
+from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, require_planner
 from skeinway.world.lattice import Lattice
@@ -38,13 +33,9 @@ Weights: TypeAlias = str | os.PathLike[str] | Policy
 """A file that `train` wrote, or a policy in memory."""
 
 SHIPPED = Path(__file__).with_name("learned.safetensors")
-WEIGHTS = "weights.safetensors"
-CURVE = "curve.csv"
 
 _LEARNING = Path(__file__).parents[1] / "learning"
 _TRAINING_SOURCES = "training.py", "on_jax.py", "on_numpy.py"
-_ZSTANDARD = b"\x28\xb5\x2f\xfd"
-"""How an entry begins where JAX has that library to pack it with."""
 
 
 @cache
@@ -78,7 +69,7 @@ def policy_for(
     training = train_agent(recipe, courses, seed, progress=progress)
     with suppress(OSError, InputError):  # A cache that cannot be written costs only time.
         entry.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(entry, _encode(training, recipe, seed))
+        write_atomically(entry, encode_training(training, recipe, seed))
     return training.policy
 
 
@@ -123,36 +114,7 @@ def train_agent(
     return train(recipe, courses, seed, device, progress)
 
 
-def keep_compiled_loops() -> None:
-    """Keep JAX's compiled loops in our cache, unless the caller keeps them somewhere."""
-    import jax
-
-    config: Any = jax.config
-    if not config.jax_compilation_cache_dir:
-        config.update("jax_compilation_cache_dir", str(cache_folder("jax")))
-        config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
-        delete_unusable_loops(cache_folder("jax"))
-
-
-def delete_unusable_loops(folder: Path) -> None:
-    """JAX writes an entry in place, so a kill may cut one short, and it never replaces one."""
-    for entry in folder.glob("*-cache"):
-        with suppress(OSError):
-            is_old = time.time() - entry.stat().st_mtime > UNUSED_DAYS * 86_400
-            if is_old or _is_damaged(entry.read_bytes()):
-                entry.unlink()
-
-
-def _is_damaged(entry: bytes) -> bool:
-    try:
-        zlib.decompress(entry)
-    except zlib.error:
-        return not entry.startswith(_ZSTANDARD)
-    return False
-
-
-def _encode(training: "Training", recipe: Recipe, seed: int) -> bytes:
+def encode_training(training: "Training", recipe: Recipe, seed: int) -> bytes:
     record = {"recipe": recipe.description(), "seed": int(seed), "updates": training.kept.updates}
     return encode_weights(training.policy, record | {"checksum": _checksum(training.policy)})
 
@@ -160,11 +122,3 @@ def _encode(training: "Training", recipe: Recipe, seed: int) -> bytes:
 def _checksum(policy: Policy) -> int:
     tensors = (np.asarray(tensor, np.float32) for layer in policy.layers for tensor in layer)
     return zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors))
-
-
-def save_training(training: "Training", recipe: Recipe, seed: int, folder: HeldFolder) -> None:
-    """Write the weights and their learning curve, in place of any earlier pair."""
-    table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows([training.kept._fields, *training.curve])
-    files = {WEIGHTS: _encode(training, recipe, seed), CURVE: table.getvalue().encode()}
-    folder.replace([folder.path / name for name in files], folder.stage(files))

@@ -1,6 +1,8 @@
 """A user's own training run, with its folder: checkpoints, logs, weights and curve."""
 
+import csv
 import hashlib
+import io
 import os
 import time
 from collections.abc import Callable
@@ -12,12 +14,13 @@ from typing import TYPE_CHECKING, Any
 
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.progress import Progress, silent
-from skeinway.formats.folders import held, require_folder
+from skeinway.formats.folders import HeldFolder, held, require_folder
 from skeinway.formats.recipes import load_recipe
 from skeinway.formats.tensorboard import require_tensorboard, tensorboard_log
 from skeinway.learning.course import Courses, query_courses, random_courses
 from skeinway.learning.recipes import Recipe
-from skeinway.mission.agents import CURVE, WEIGHTS, keep_compiled_loops, save_training
+from skeinway.mission.agents import encode_training
+from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.mission.loading import MissionSource, as_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.planning import training_query
@@ -25,6 +28,8 @@ from skeinway.mission.planning import training_query
 if TYPE_CHECKING:
     from skeinway.learning.training import Snapshot, Trainer, Training
 
+WEIGHTS = "weights.safetensors"
+CURVE = "curve.csv"
 CHECKPOINT = "checkpoint.safetensors"
 LOGS = "tensorboard"
 
@@ -72,7 +77,7 @@ def train(
         snapshot = _snapshot(output.path / CHECKPOINT, run, resume)
         trainer = Trainer(recipe, courses(), seed, device, snapshot)
         training = _finish_in(output.path, trainer, run, tensorboard, progress)
-        save_training(training, recipe, seed, output)
+        _save(training, encode_training(training, recipe, seed), output, tensorboard)
         _discard_checkpoint(output.path)
     return training
 
@@ -140,6 +145,16 @@ def _finish_in(
         except NoFlightError:  # It would only diverge again, and be in the way of the next try.
             _discard_checkpoint(folder)
             raise
+
+
+def _save(training: "Training", weights: bytes, folder: HeldFolder, is_logged: bool) -> None:
+    """Write the weights and their curve, in place of an earlier pair and of all earlier logs."""
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows([training.kept._fields, *training.curve])
+    files = {WEIGHTS: weights, CURVE: table.getvalue().encode()}
+    logs = sorted((folder.path / LOGS).glob("events.out.tfevents.*"), key=os.path.getmtime)
+    earlier = [folder.path / name for name in files] + (logs[:-1] if is_logged else logs)
+    folder.replace(earlier, folder.stage(files))
 
 
 def _discard_checkpoint(folder: Path) -> None:

@@ -14,7 +14,7 @@ from skeinway.learning.devices import find_device
 from skeinway.learning.policy import Policy, roll_out
 from skeinway.learning.recipes import Recipe
 from skeinway.learning.training import Round, Training, train
-from skeinway.mission.agents import keep_compiled_loops
+from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.routing.planners import training_problem
 from skeinway.search.refining import LatticeRoute
 from skeinway.studies.runs import Record, Runner
