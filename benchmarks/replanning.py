@@ -8,7 +8,7 @@ import numpy as np
 from skeinway.learning.policy import Rollout
 from skeinway.learning.rays import RAYS, STAIRCASES, indices_in, ranges_at
 from skeinway.search.astar import astar
-from skeinway.world.lattice import _EMPTY, MOVES
+from skeinway.world.lattice import EMPTY, MOVES, legal_moves
 from skeinway.world.world import World
 
 MOST_MOVES = 2000
@@ -24,7 +24,7 @@ class MetMoves:
     def __init__(self, scene):
         self.lattice = _lattice_with(scene, ())
         self.lattice.free_table()  # Works out every cell's moves, so that they can be struck out.
-        self.lattice.grid.moves[:] &= ~_EMPTY  # Or A* would skip moves as if none were.
+        self.lattice.grid.moves[:] &= ~EMPTY  # Or A* would skip moves as if none were.
 
     def learn(self, cell, ranges):
         for ray in np.flatnonzero(ranges < ranges_at(self.lattice, cell, len(RAYS))):
@@ -55,7 +55,8 @@ class MetObstacles:
 
 def _is_open(lattice, plan):
     moves = indices_in(np.diff(plan, axis=0), MOVES)
-    return all(lattice.ranges(cell, 1)[move] for cell, move in zip(plan, moves, strict=False))
+    steps = zip(map(lattice.index, plan), moves, strict=False)
+    return all(legal_moves(lattice.grid, index) >> move & 1 for index, move in steps)
 
 
 def replan(knowledge, lattice, start, goal):

@@ -34,7 +34,7 @@ def test_astar_is_exact_and_no_route_is_ever_proved_away(seed):
     lattice = World(naive.random_obstacles(seed, 25), BOUNDS).airspace(1.0).lattice(3)
     free = np.argwhere(lattice.free_table())
     start, *goals = free[np.random.default_rng(seed).integers(len(free), size=9)]
-    costs = dijkstra(lattice.range_table(1), tuple(start))
+    costs = dijkstra(lattice.move_table(), tuple(start))
     for goal in goals:
         cells = astar(lattice, start, goal)
         assert (cells is not None) == (tuple(goal) in costs)

@@ -15,15 +15,14 @@ BOUNDS = [(-1, 0.5, 0), (20, 20, 20)]
 def test_a_move_is_legal_only_if_its_whole_segment_is_clear(seed, clearance):
     obstacles = naive.random_obstacles(seed)
     lattice = World(obstacles, BOUNDS).airspace(clearance).lattice(2)
-    table, free = lattice.range_table(3), lattice.free_table()
+    table, free = lattice.move_table(), lattice.free_table()
     for cell in np.random.default_rng(seed).integers(lattice.shape, size=(4, 3)):
         assert free[*cell] == (naive.clearance(obstacles, lattice.points(cell)) >= clearance)
-        assert (lattice.ranges(cell, 3) == table[*cell]).all()
-        for move, steps in zip(MOVES, table[*cell], strict=True):
+        for move, is_legal in zip(MOVES, table[*cell], strict=True):
             inside = ((cell + move >= 0) & (cell + move < lattice.shape)).all()
             gap = naive.clearance(obstacles, naive.along(lattice.points([cell, cell + move]), 60))
             if abs(gap - clearance) > 0.03:
-                assert (steps > 0) == (inside and gap > clearance)
+                assert is_legal == (inside and gap > clearance)
 
 
 def test_points_are_whole_multiples_of_the_step():
@@ -44,6 +43,6 @@ def test_an_enormous_lattice_is_refused():
 
 def test_points_that_share_a_slot_keep_their_own_moves():
     lattice = World([Box((4.1, 0, 0), (4.11, 20, 20))], BOUNDS).airspace(0).lattice(2)
-    expected = lattice.range_table(3)
+    expected = lattice.move_table()
     lattice.grid = lattice.grid._replace(moves=np.zeros(8, np.int64))
-    assert (lattice.range_table(3) == expected).all()
+    assert (lattice.move_table() == expected).all()

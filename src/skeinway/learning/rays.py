@@ -99,7 +99,7 @@ def _step(legal: Ranges, going: Ranges, counts: Ranges) -> None:
 
 def range_table(lattice: Lattice, rays: int) -> Ranges:
     """`ranges_at` for every cell, by its index: (cell, ray)."""
-    legal = lattice.range_table(1).reshape(-1, len(MOVES))
+    legal = lattice.move_table().view(np.uint8).reshape(-1, len(MOVES))
     table = np.empty((len(legal), rays), np.uint8)
     _climb_from_all(lattice.grid, np.ascontiguousarray(legal.T), table)
     return table

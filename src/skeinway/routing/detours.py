@@ -1,7 +1,5 @@
 """Other ways for a move that a moving obstacle blocks: places to close, and steps aside."""
 
-from itertools import product
-
 import numpy as np
 
 from skeinway.core.arrays import Floats
@@ -11,6 +9,7 @@ from skeinway.core.motion import Pace
 from skeinway.core.vectors import distance, row
 from skeinway.routing.pacing import Hazards
 from skeinway.world.distance import next_near
+from skeinway.world.lattice import MOVES
 from skeinway.world.movers import pieces_placed, positions_at
 from skeinway.world.nearest import nearest_point
 from skeinway.world.solids import SWELL, Pieces, Solids, indexed
@@ -19,7 +18,6 @@ BERTH = 0.75
 """Metres that a detour leaves beyond the clearance, since pacing counts a whole tick's travel."""
 _SWEEP = np.linspace(-2.0, 5.0, 15)
 """The seconds round a meeting for which a detour avoids where the obstacle is."""
-_DIRECTIONS = np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)])
 _STRIDES = np.array([2.0, 4.0, 8.0, 16.0])
 
 
@@ -57,6 +55,6 @@ def _lower_gaps(solids: Solids, points: Floats, reach: float, gaps: Floats) -> N
 
 def steps_aside(pace: Pace, unit: float) -> Floats:
     """Straight moves, (n, 3), in all directions and of a few `unit` metres: the quickest first."""
-    directions = _DIRECTIONS * (1.0, 1.0, min(pace.climb / pace.speed, 1.0))
+    directions = MOVES * (1.0, 1.0, min(pace.climb / pace.speed, 1.0))
     steps = (_STRIDES[:, None, None] * unit / 2 * directions).reshape(-1, 3)
     return np.take(steps, np.argsort(np.linalg.norm(steps, axis=1), kind="stable"), axis=0)

@@ -16,12 +16,12 @@ from skeinway.core.boxtree import END, START, BoxTree, next_overlap
 from skeinway.core.jit import kernel, plain_int
 from skeinway.search.heap import Heap, empty_heap, enlarged, pop, push
 from skeinway.world.lattice import (
+    EMPTY,
     MOVE_LENGTHS,
     MOVES,
     Cell,
     Grid,
     cell_of,
-    is_empty,
     is_open,
     legal_moves,
     neighbour,
@@ -176,7 +176,7 @@ def _grow(grid: Grid, tree: Tree, heap: Heap, goal: int, corridor: BoxTree, long
         if index == goal:
             break
         legal, (x, y, z) = legal_moves(grid, index), cell_of(grid, index)
-        if is_empty(legal) and not is_field:
+        if legal & EMPTY and not is_field:
             legal &= _ONWARD[tree.marks[here] & _MOVE]
         for move in range(len(MOVES)):
             if not legal >> move & 1:

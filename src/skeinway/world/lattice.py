@@ -28,6 +28,8 @@ MOVES: Ints = np.array([move for move in itertools.product((-1, 0, 1), repeat=3)
 MOVE_LENGTHS: Floats = np.linalg.norm(MOVES, axis=1)
 MAX_POINTS = 1 << 34
 MAX_TABLE_POINTS = 300_000_000
+EMPTY = 1 << 27
+"""Set in a point's `legal_moves` if no obstacle bars any move among its neighbours."""
 
 Cell: TypeAlias = tuple[int, int, int]
 
@@ -35,7 +37,6 @@ _DIRECTIONS = MOVES.astype(np.float64)
 _BACKWARD, _FORWARD = (1 << np.arange(len(MOVES))) @ np.array([MOVES < 0, MOVES > 0])
 """(axis,) each: the bits of the moves that go that way."""
 _FREE = 1 << 26
-_EMPTY = 1 << 27
 _OWNER_SHIFT = 28
 _SLOT_BITS = 23
 _SCATTER = 2654435761
@@ -57,7 +58,7 @@ class Grid(NamedTuple):
     """The first point, in steps."""
     shape: Cell
     moves: Ints
-    """(slot,): a bit for each legal move, _FREE, _EMPTY, and then 1 + the point that they are of.
+    """(slot,): a bit for each legal move, _FREE, EMPTY, and then 1 + the point that they are of.
 
     Far-apart points of a large lattice share a slot, which holds the last that was asked for.
     """
@@ -103,10 +104,10 @@ def _moves_within_box(grid: Grid, index: int) -> int:
 
 @rare_kernel
 def _survey(grid: Grid, index: int) -> int:
-    """The bits of the legal moves from a point, _FREE if it is, and _EMPTY if nothing is near."""
+    """The bits of the legal moves from a point, _FREE if it is, and EMPTY if nothing is near."""
     solids, point = grid.space.solids, point_of(grid, index)
     least = least_distance(grid.space.clearance)
-    legal = _moves_within_box(grid, index) | _EMPTY
+    legal = _moves_within_box(grid, index) | EMPTY
     leaf = next_near(solids, START, point, least + grid.step)
     while leaf != END:
         piece = item_at(solids.tree, leaf)
@@ -114,7 +115,7 @@ def _survey(grid: Grid, index: int) -> int:
         gap = norm(away)
         if gap < least:
             return 0
-        legal &= ~_EMPTY
+        legal &= ~EMPTY
         for move in range(len(MOVES)):
             direction = row(_DIRECTIONS, move)
             # The piece lies behind its tangent plane, which most moves stay well clear of.
@@ -128,18 +129,12 @@ def _survey(grid: Grid, index: int) -> int:
 
 @kernel
 def legal_moves(grid: Grid, index: int) -> int:
-    """Bit k is set if move k is legal from this point. Higher bits are for this module."""
+    """Bit k is set if move k is legal from this point. Of the higher bits, only EMPTY is public."""
     slot = (index + (index >> _SLOT_BITS) * _SCATTER) & (len(grid.moves) - 1)
     entry: int = grid.moves[slot]
     if entry >> _OWNER_SHIFT != index + 1:
         entry = grid.moves[slot] = _survey(grid, index) | (index + 1) << _OWNER_SHIFT
     return entry
-
-
-@kernel
-def is_empty(legal: int) -> bool:
-    """Whether, by a point's `legal_moves`, no obstacle bars any move among its neighbours."""
-    return bool(legal & _EMPTY)
 
 
 @kernel
@@ -174,30 +169,9 @@ def nearest_visible(grid: Grid, point: Vec) -> int:
 
 
 @kernel
-def _fill_ranges(grid: Grid, index: int, reach: int, ranges: NDArray[np.uint8]) -> None:
-    for move in range(len(MOVES)):
-        at, count = index, 0
-        while count < reach and legal_moves(grid, at) >> move & 1:
-            at, count = neighbour(grid, at, move), count + 1
-        ranges[move] = count
-
-
-@kernel
-def _fill_range_table(grid: Grid, reach: int, table: NDArray[np.uint8]) -> None:
-    """A range is one more than the neighbour's. The first 13 moves lead to a lower index."""
-    count, half = len(table), len(MOVES) // 2
-    for sweep in range(2 * count):
-        index = sweep if sweep < count else 2 * count - 1 - sweep
-        legal = legal_moves(grid, index)
-        for move in range(0 if sweep < count else half, half if sweep < count else len(MOVES)):
-            if legal >> move & 1:
-                table[index, move] = min(table[neighbour(grid, index, move), move] + 1, reach)
-
-
-@kernel
-def _fill_free_table(grid: Grid, table: Flags) -> None:
+def _fill_table(grid: Grid, table: NDArray[np.uint32]) -> None:
     for index in range(len(table)):
-        table[index] = legal_moves(grid, index) & _FREE != 0
+        table[index] = legal_moves(grid, index) & (2 * _FREE - 1)
 
 
 def _first_multiples(space: Space, step: float) -> list[int]:
@@ -247,23 +221,20 @@ class Lattice:
         index = nearest_visible(self.grid, as_vec(point))
         return self.cells(index) if index >= 0 else None
 
-    def ranges(self, cell: ArrayLike, reach: int) -> NDArray[np.uint8]:
-        """How many times in a row each move is legal from a cell, up to `reach`: (26,)."""
-        ranges = np.empty(len(MOVES), np.uint8)
-        _fill_ranges(self.grid, self.index(cell), reach, ranges)
-        return ranges
+    def _table(self) -> NDArray[np.uint32]:
+        """The bits of each cell's legal moves, and _FREE: (x, y, z)."""
+        table = np.empty(self._count(MAX_TABLE_POINTS), np.uint32)
+        _fill_table(self.grid, table)
+        return table.reshape(self.shape)
 
-    def range_table(self, reach: int) -> NDArray[np.uint8]:
-        """`ranges` for every cell: (x, y, z, 26)."""
-        table = np.zeros((self._count(MAX_TABLE_POINTS), len(MOVES)), np.uint8)
-        _fill_range_table(self.grid, reach, table)
-        return table.reshape(*self.shape, len(MOVES))
+    def move_table(self) -> Flags:
+        """Whether each move is legal from each cell: (x, y, z, 26)."""
+        octets = self._table()[..., None].view(np.uint8)
+        return np.unpackbits(octets, axis=-1, count=len(MOVES), bitorder="little").view(np.bool_)
 
     def free_table(self) -> Flags:
         """Whether each cell keeps the clearance: (x, y, z)."""
-        table = np.empty(self._count(MAX_TABLE_POINTS), np.bool_)
-        _fill_free_table(self.grid, table)
-        return table.reshape(self.shape)
+        return self._table() >= _FREE
 
     def fingerprint(self) -> str:
         """A hash of everything that decides the lattice's points, moves and distances."""
