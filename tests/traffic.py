@@ -6,6 +6,8 @@ import numpy as np
 from shapely import Polygon
 
 from skeinway import Box, Cylinder, Moving, OtherShow, Prism, Sphere, World
+from skeinway.world.movers import pieces_placed, positions_at
+from skeinway.world.solids import gathered, indexed
 
 ELL = Polygon([(0, 0), (4, 0), (4, 1), (1, 1), (1, 3), (0, 3)])
 SHAPES = Sphere(2.0), Box((-1, -2, 0), (1, 2, 3)), Cylinder((0, 0, 0), 1.5, 4), Prism(ELL, 0, 2)
@@ -17,6 +19,15 @@ def random_moving(rng, shape, **options):
         points[-1] = points[0]
     times = rng.uniform(-10, 10) + np.cumsum(rng.uniform(2, 12, 5))
     return Moving(shape, times, points, repeat=repeat, **options)
+
+
+def frozen(world, time):
+    """A world's moving obstacles as the still solids that they are at a time."""
+    parts = []
+    for _, movers in world.traffic:
+        (places,) = positions_at(movers, np.array([time]))
+        parts.append(pieces_placed(movers, np.arange(len(places)), places))
+    return indexed(gathered(parts))
 
 
 @lru_cache(32)

@@ -10,6 +10,7 @@ from skeinway.world.distance import segment_is_clear
 from skeinway.world.generate import random_scene
 from skeinway.world.moving import Moving, Sphere
 from skeinway.world.obstacles import Box
+from tests.traffic import frozen
 
 
 def assert_exact(solids, origin, scanner, readings, rng):
@@ -60,7 +61,7 @@ def test_moving_obstacles_are_met_where_they_are_at_the_time():
     tracks = [(9, 0, 0), (0, 9, 9)], [(-9, 0, 3), (0, -9, 3)]
     world = World(moving=[Moving(*each) for each in zip(shapes, [(0, 9)] * 2, tracks, strict=True)])
     readings = Simulator(scanner, world.solids, rng, world.traffic).scan(origin, 4.0)
-    assert_exact(world.moving_at(4.0), origin, scanner, readings, rng)
+    assert_exact(frozen(world, 4.0), origin, scanner, readings, rng)
 
 
 def test_a_hill_hides_what_is_behind_it():

@@ -6,7 +6,7 @@ import pytest
 from skeinway import Flight, InputError, Moving, OtherShow, Sphere, World
 from skeinway.core.curves import hermite_curve
 from skeinway.world.distance import point_distances
-from tests.traffic import SHAPES, naive_distances, random_moving
+from tests.traffic import SHAPES, frozen, naive_distances, random_moving
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -23,8 +23,8 @@ def test_distances_are_those_of_the_shapes_where_they_stand(seed):
     expected = np.min([naive_distances(each, points, times) for each in moving], axis=0)
     assert world.moving_distances(points, times) == pytest.approx(expected, abs=1e-9)
     for index in range(5):
-        frozen = point_distances(world.moving_at(times[index]), points[index])
-        assert frozen == pytest.approx(expected[index], abs=1e-9)
+        gaps = point_distances(frozen(world, times[index]), points[index])
+        assert gaps == pytest.approx(expected[index], abs=1e-9)
 
 
 def test_nothing_moves_by_default():

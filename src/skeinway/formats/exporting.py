@@ -12,7 +12,6 @@ from skeinway.formats.writers import WRITERS, Job
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
 from skeinway.verify.verdict import Kind, Verdict
-from skeinway.world.placing import placed
 from skeinway.world.world import World
 
 _LEADER = "leader"
@@ -28,11 +27,11 @@ def verified_files(
     drone: str | None,
 ) -> tuple[dict[str, bytes], Verdict]:
     limits = limits or resolve_limits(flight.declared)
-    flight = placed(flight, world)
+    site = world or World()
+    flight = site.placed(flight)
     if drone is not None:
         flight = flight.only(_chosen(flight, drone))
     _require_suitable(flight, format)
-    site = world or World()
     if site.moving and format in WAYPOINT_FORMATS:
         raise InputError(
             f"The format '{format}' carries no timing, so it cannot keep a drone clear of moving "

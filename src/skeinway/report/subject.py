@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from skeinway.core.arrays import Floats
 from skeinway.core.flight import Flight
 from skeinway.verify.verdict import Verdict
-from skeinway.world.placing import placed
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.world import World
 
@@ -26,7 +25,7 @@ class Subject:
     """What to say beside the verdict, such as that the flight is not launchable."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "flight", placed(self.flight, self.world))
+        object.__setattr__(self, "flight", (self.world or World()).placed(self.flight))
 
     @property
     def terrain(self) -> Terrain:

@@ -27,7 +27,6 @@ from skeinway.verify.rules import (
     separation_rule,
 )
 from skeinway.verify.verdict import Kind, Verdict, Violation
-from skeinway.world.placing import placed
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.world import World
 
@@ -55,18 +54,19 @@ def check(
     if not 0.0 <= rounding < math.inf:
         raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
     limits = limits or resolve_limits(flight.declared)
-    if world is not None and world.moving and not flight.timed:
+    site = world or World()
+    if site.moving and not flight.timed:
         raise InputError(
             "A route of waypoints carries no timing, so it cannot be checked against moving "
             "obstacles. Use a timed flight, such as a .skyc file, or leave them out of the world."
         )
-    flight = placed(flight, world)
+    flight = site.placed(flight)
     tracks = tracks_of(flight)
     whole = min(float(tracks.spans.min()), 0.0), flight.duration
     straight = np.empty(flight.drones, np.bool_)
     mark_straight_legs(tracks, straight)
 
-    extents, site = extents_of(tracks), world or World()
+    extents = extents_of(tracks)
     lacks_terrain = flight.highest_pad is not None and site.terrain.is_flat
     terrain = (
         Terrain([[flight.highest_pad or 0]], FLAT.placement) if lacks_terrain else site.terrain

@@ -235,12 +235,6 @@ def positions_at(movers: Movers, times: Floats, bodies: Ints | None = None) -> F
     return places
 
 
-def pieces_at(movers: Movers, time: float) -> Pieces:
-    """Every body as it stands at a time, for the queries of still obstacles. Owners are bodies."""
-    places = positions_at(movers, np.array([time]))[0]
-    return pieces_placed(movers, np.arange(len(places)), places)
-
-
 def pieces_placed(movers: Movers, bodies: Ints, places: Floats) -> Pieces:
     """The shapes of some bodies, each with its (0, 0, 0) at a place, (n, 3). Owners are bodies."""
     shapes, each = movers.shapes, np.diff(movers.pieces[bodies])[:, 0]

@@ -9,7 +9,6 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
 from skeinway.world.terrain import ON_GROUND, Terrain
-from skeinway.world.world import World
 
 _SHARES = np.linspace(0.0, 1.0, 4)
 
@@ -46,14 +45,11 @@ def highest_pad(flight: Flight, terrain: Terrain) -> float | None:
     return float(pads.max(initial=terrain.ground.lowest))
 
 
-def placed(flight: Flight, world: World | None, subject: str = "The flight") -> Flight:
-    """The flight with the world's x, y and z."""
-    if world is None:
+def grounded(flight: Flight, terrain: Terrain) -> Flight:
+    """The flight with the terrain's z, where its own counts from the ground at some place."""
+    if flight.datums is None or terrain.is_flat:
         return flight
-    flight = around(flight, world.origin, subject)
-    if flight.datums is None or world.terrain.is_flat:
-        return flight
-    begins, ends = np.nan_to_num(world.terrain.pad_heights(flight.datums)).T
+    begins, ends = np.nan_to_num(terrain.pad_heights(flight.datums)).T
     controls = flight.controls.copy()
     controls[..., 2] += begins[:, None] + (ends - begins)[:, None] * _SHARES
     return replace(flight, controls=controls, datums=None)

@@ -12,15 +12,16 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats, Position
 from skeinway.core.errors import InputError, place
-from skeinway.core.flight import Location
+from skeinway.core.flight import Flight, Location
 from skeinway.core.vectors import as_vec
 from skeinway.world.airspace import Airspace
 from skeinway.world.band import band_pieces
 from skeinway.world.distance import FAR, point_distance, point_distances
-from skeinway.world.movers import moving_distances, pieces_at
+from skeinway.world.movers import moving_distances
 from skeinway.world.moving import MovingObstacle, OtherShow, valid_moving
 from skeinway.world.obstacles import Obstacle
 from skeinway.world.packing import pack
+from skeinway.world.placing import around, grounded
 from skeinway.world.solids import BOTTOM, SWELL, TOP, Pieces, Solids, gathered, indexed, pieces_of
 from skeinway.world.space import Space
 from skeinway.world.terrain import FLAT, Terrain
@@ -91,16 +92,18 @@ class World:
     @cached_property
     def traffic(self) -> tuple[Traffic, ...]:
         """The moving obstacles, indexed in the world's frame. Empty if there are none."""
-        from skeinway.world.placing import placed  # It imports this module.
-
         return traffic_of(
             [
-                replace(each, flight=placed(each.flight, self, f"The flight of {each.name}"))
+                replace(each, flight=self.placed(each.flight, f"The flight of {each.name}"))
                 if isinstance(each, OtherShow)
                 else each
                 for each in self.moving
             ]
         )
+
+    def placed(self, flight: Flight, subject: str = "The flight") -> Flight:
+        """A flight with this world's x, y and z. `subject` is what an error calls it."""
+        return grounded(around(flight, self.origin, subject), self.terrain)
 
     def with_moving(self, moving: Iterable[MovingObstacle]) -> "World":
         """This world with other moving obstacles in the place of its own."""
@@ -115,15 +118,6 @@ class World:
         """This world without its moving obstacles. The two share their indexes."""
         _ = self.groups
         return self.with_moving(())
-
-    def moving_at(self, time: float) -> Solids:
-        """The moving obstacles as they stand at a time. Each body is an owner of its own."""
-        parts, bodies = [pack(())], 0
-        for group in self.traffic:
-            pieces = pieces_at(group.movers, time)
-            parts.append(pieces._replace(owner=pieces.owner + bodies))
-            bodies += len(group.movers.owner)
-        return indexed(gathered(parts))
 
     def moving_distances(self, points: ArrayLike, times: ArrayLike) -> Floats:
         """The distance from points, (time, ..., 3), to the nearest moving obstacle at each time."""
