@@ -15,6 +15,8 @@ from skeinway.core.vectors import Vec, set_row
 # Beyond these, floating-point error would outgrow the slack that the check gives to a limit.
 MAX_COORDINATE = 1e7
 MAX_TIME = 1e6
+_NO_TIME = 1e-30
+"""Seconds. The acceleration of a shorter piece could overflow, and NaN exceeds no limit."""
 
 
 class Tracks(NamedTuple):
@@ -52,7 +54,7 @@ def tracks_of(flight: Flight) -> Tracks:
             )
     adjoins = np.append(spans[1:, 0] == spans[:-1, 1], True)
     adjoins[first[1:] - 1] = True
-    in_order = adjoins & (spans[:, 1] > spans[:, 0])
+    in_order = adjoins & (spans[:, 1] - spans[:, 0] > _NO_TIME)
     if not in_order.all():
         piece = in_order.argmin()
         raise InputError(

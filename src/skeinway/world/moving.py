@@ -13,7 +13,7 @@ from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError, place
 from skeinway.core.flight import Flight, Location
 from skeinway.core.tracks import MAX_COORDINATE, MAX_TIME
-from skeinway.world.obstacles import Box, Cylinder, Prism
+from skeinway.world.obstacles import Box, Cylinder, Prism, require_clearance
 
 _SHARES = np.linspace(0.0, 1.0, 4)
 _SHORTEST_LEG = 1e-3
@@ -21,11 +21,6 @@ _SHORTEST_LEG = 1e-3
 _SHORTEST_LAP = 1.0
 """Seconds. Every lap is checked on its own, so a flight may not hold millions."""
 _CLOSED = 1e-6
-
-
-def _require_clearance(clearance: float | None, name: str) -> None:
-    if clearance is not None and not 0 <= clearance < math.inf:
-        raise InputError(f"The clearance of {name} must be 0 or more, not {clearance:g}.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ class Moving:
             raise InputError(f"The shape of {self.name} must be a Sphere, Box, Cylinder or Prism.")
         if self.clearance is None:
             object.__setattr__(self, "clearance", getattr(self.shape, "clearance", None))
-        _require_clearance(self.clearance, self.name)
+        require_clearance(self.clearance, self.name)
         times, points = np.array(self.times, np.float64), np.array(self.points, np.float64)
         if times.ndim != 1 or len(times) < 2 or points.shape != (len(times), 3):
             raise InputError(
@@ -113,7 +108,7 @@ class OtherShow:
     """By default the greater of the clearance and the separation. Its file's rounding is added."""
 
     def __post_init__(self) -> None:
-        _require_clearance(self.clearance, self.name)
+        require_clearance(self.clearance, self.name)
         if not abs(self.start) <= MAX_TIME:
             raise InputError(f"The start of {self.name} must be within {MAX_TIME:,.0f} s of zero.")
         if not self.flight.timed:

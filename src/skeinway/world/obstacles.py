@@ -14,16 +14,17 @@ if TYPE_CHECKING:
     from shapely import MultiPolygon, Polygon
 
 
+def require_clearance(clearance: float | None, name: str) -> None:
+    if clearance is not None and not 0 <= clearance < math.inf:
+        raise InputError(f"The clearance of {name} must be 0 or more, not {clearance:g}.")
+
+
 @dataclass(frozen=True, eq=False)
 class _Shape:
     clearance: float | None = field(default=None, kw_only=True)
     """What drones keep from it, in the place of the limits' clearance."""
     is_zone: bool = field(default=False, kw_only=True)
     """A rule and not a thing: no scanner meets it, and a drone that senses knows it beforehand."""
-
-    def _require_clearance(self, name: str) -> None:
-        if self.clearance is not None and not 0 <= self.clearance < math.inf:
-            raise InputError(f"The clearance of {name} must be 0 or more, not {self.clearance:g}.")
 
     def _as_floats(self, *names: str) -> None:
         for name in names:
@@ -40,7 +41,9 @@ class Box(_Shape):
     name: str = "a box"
 
     def __post_init__(self) -> None:
-        self._require_clearance(self.name)
+        require_clearance(self.clearance, self.name)
+        if not len(self.lower) == len(self.upper) == 3:
+            raise InputError(f"The corners of {self.name} must be three numbers each.")
         spans = zip(self.lower, self.upper, strict=True)
         if not all(-math.inf < low <= high < math.inf for low, high in spans):
             raise InputError(
@@ -59,11 +62,12 @@ class Cylinder(_Shape):
     name: str = "a cylinder"
 
     def __post_init__(self) -> None:
-        self._require_clearance(self.name)
-        finite = all(map(math.isfinite, (*self.base, self.radius)))
+        require_clearance(self.clearance, self.name)
+        finite = len(self.base) == 3 and all(map(math.isfinite, (*self.base, self.radius)))
         if not (finite and self.radius > 0 and self.height > 0):
             raise InputError(
-                f"The base of {self.name} must be finite, and its radius and height above 0."
+                f"The base of {self.name} must be three finite numbers, and its radius and height "
+                "above 0."
             )
 
 
@@ -78,7 +82,7 @@ class Prism(_Shape):
     name: str = "a prism"
 
     def __post_init__(self) -> None:
-        self._require_clearance(self.name)
+        require_clearance(self.clearance, self.name)
         if not -math.inf < self.bottom <= self.top:
             raise InputError(
                 f"The top of {self.name} ({self.top:g}) is below its bottom ({self.bottom:g})."
@@ -98,7 +102,7 @@ class Boxes(_Shape):
     """(2, 3): takes the boxes' own (x, y, 1) to the world's x and y, where the two differ."""
 
     def __post_init__(self) -> None:
-        self._require_clearance(self.name)
+        require_clearance(self.clearance, self.name)
         self._as_floats("lower", "upper", "placement")
         lower, upper = self.lower, self.upper
         if not (
@@ -112,6 +116,11 @@ class Boxes(_Shape):
                 f"The corners of {self.name} must be two arrays of shape (n, 3), finite but for "
                 "the tops, and the first must not exceed the second."
             )
+        placement = self.placement
+        if placement is not None and (
+            placement.shape != (2, 3) or not np.isfinite(placement).all()
+        ):
+            raise InputError(f"The placement of {self.name} must be finite, of shape (2, 3).")
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +134,7 @@ class Mesh(_Shape):
     """(triangle,): the height down to which all is solid beneath each, or NaN for a thin one."""
 
     def __post_init__(self) -> None:
-        self._require_clearance(self.name)
+        require_clearance(self.clearance, self.name)
         self._as_floats("triangles", "floors")
         if self.triangles.shape[1:] != (3, 3) or not np.isfinite(self.triangles).all():
             raise InputError(f"The triangles of {self.name} must be finite, of shape (n, 3, 3).")

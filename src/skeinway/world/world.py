@@ -54,8 +54,12 @@ class World:
         moving: Iterable[MovingObstacle] = (),
     ) -> None:
         self.obstacles = tuple(obstacles)
-        if any(isinstance(each, MovingObstacle) for each in self.obstacles):
-            raise InputError("Give each Moving and OtherShow as `moving`, and not as `obstacles`.")
+        for each in self.obstacles:
+            if not isinstance(each, Obstacle):
+                raise InputError(
+                    f"An obstacle is a Box, Cylinder, Prism, Boxes or Mesh, not {each!r:.40}. "
+                    "Give each Moving and OtherShow as `moving`, and not as `obstacles`."
+                )
         self.moving = valid_moving(moving, origin)
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
