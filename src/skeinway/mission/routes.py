@@ -59,13 +59,10 @@ def find_route(
         with suggesting(room, point, np.zeros((1, 3))):
             require_inside(world, point[None], what, lowest, room.highest)
             require_clear(world, point[None], what, clearance, 0.0)
-    box = world.box([first, last], clearance + _ROOM)
+    box = world.box([first, last], clearance + _ROOM, min_altitude or 0.0)
     airspace = world.airspace(clearance, min_altitude, ceiling, box)
     planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)
-    ends = [first, last]
-    if not world.terrain.is_flat:
-        obstacles = world.barriers(clearance)
-        ends = [end + shift_into(airspace.space, end[None], obstacles, clearance) for end in ends]
+    ends = [end + shift_into(airspace, end[None]) for end in (first, last)]
     query = Query(airspace, ends[0], ends[1], cell)
     route = plan_route(query, planner, policies, refine=refine, seed=seed)
     return replace(route, points=without_repeats(np.vstack([first, route.points, last])))

@@ -9,16 +9,18 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import NoRouteError, place
 from skeinway.core.vectors import as_vec
+from skeinway.world.airspace import Airspace
 from skeinway.world.distance import least_distance, point_distances, segment_is_clear
-from skeinway.world.solids import Solids
-from skeinway.world.space import Space
 
 _SHIFTS = [0.0, *(sign * 0.125 * 2**power for power in range(9) for sign in (1, -1))]
 """Metres, the smallest first."""
 
 
-def shift_into(space: Space, points: Floats, obstacles: Solids, clearance: float) -> Floats:
-    """The least shift, (3,), that takes points, (n, 3), into `space` past no obstacle."""
+def shift_into(airspace: Airspace, points: Floats) -> Floats:
+    """The least shift, (3,), that takes points, (n, 3), into an airspace past no obstacle."""
+    space, band = airspace.space, airspace.band
+    if band is None:
+        return np.zeros(3)
     for height in _SHIFTS:
         shift = np.array([0.0, 0.0, height])
         moved = points + shift
@@ -26,7 +28,7 @@ def shift_into(space: Space, points: Floats, obstacles: Solids, clearance: float
         is_inside = space.lower[2] <= moved[:, 2].min() and moved[:, 2].max() <= space.upper[2]
         if gap >= least_distance(space.clearance) and is_inside:
             ways = zip(map(as_vec, points), map(as_vec, moved), strict=True)
-            if all(segment_is_clear(obstacles, *way, clearance) for way in ways):
+            if all(segment_is_clear(band.obstacles, *way, space.clearance) for way in ways):
                 return shift
     raise NoRouteError(
         f"At {place(points[0])} there is too little room between the minimum altitude, the ceiling "

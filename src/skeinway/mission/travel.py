@@ -64,7 +64,7 @@ class Trip:
         self._margins = itinerary.ample.within(available / 2, itinerary.least)
         self._drift = DRIFT_SHARE * self._margins.play
         room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
-        box = world.box(itinerary.positions, room)
+        box = world.box(itinerary.positions, room, limits.min_altitude)
         box[:, :2] = np.clip(box, *world.extent(itinerary.positions, room))[:, :2]
         ground, margin = world.terrain.ground, self._margins.total
         lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
@@ -72,12 +72,8 @@ class Trip:
         self._airspace = world.airspace(
             limits.clearance, limits.min_altitude, limits.ceiling, _in_micrometres(box), margin
         )
-        self._shifts, self._aside = [np.zeros(3), np.zeros(3)], np.zeros(3)
-        if not world.terrain.is_flat:
-            space = self._airspace.space
-            self._shifts = [
-                shift_into(space, pose.slots, obstacles, space.clearance) for pose in (start, end)
-            ]
+        self._shifts = [shift_into(self._airspace, pose.slots) for pose in (start, end)]
+        self._aside = np.zeros(3)
         self._start = start._replace(at=start.at + self._shifts[0])
         self._end = end._replace(at=end.at + self._shifts[1])
 

@@ -78,6 +78,12 @@ def any_angle_route(
     return _through_streets(space, points, finest)
 
 
+def is_walled_in(space: Space, start: Floats, goal: Floats) -> bool:
+    """Whether it can be proved that no route joins two free points."""
+    ends = as_vec(start), as_vec(goal)
+    return _first_route(space, *ends, (math.inf, _FINEST_CELL), _MOST_CELLS)[2]
+
+
 def has_route_within(
     space: Space, start: Floats, goal: Floats, longest: float, finest: float
 ) -> bool:

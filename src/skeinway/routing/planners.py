@@ -1,6 +1,7 @@
 """The planners: each turns a start and a goal into a route that keeps the clearance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -10,9 +11,10 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError, NoRouteError, suggestion
 from skeinway.core.paths import path_length, without_repeats
 from skeinway.learning.policy import Policy, roll_out
-from skeinway.routing.anyangle import any_angle_route, has_route_within
+from skeinway.routing.anyangle import any_angle_route, has_route_within, is_walled_in
 from skeinway.routing.names import BASELINES, PLANNERS, TRAINED_HERE
 from skeinway.routing.shortening import shorten
+from skeinway.search.cutoff import no_route
 from skeinway.search.descent import descend
 from skeinway.search.refining import LatticeRoute, lattice_route
 from skeinway.search.rrt import STEP_CELLS, rrt
@@ -66,9 +68,32 @@ class Query:
 
     def search(self, step: float) -> LatticeRoute:
         """The lattice optimum at `cell`, or else at `step` or the first finer one with a route."""
-        return lattice_route(
-            self.airspace, self.start, self.goal, self.cell or step, refine=self.cell is None
-        )
+        with self._refusing_truly():
+            return lattice_route(
+                self.airspace, self.start, self.goal, self.cell or step, refine=self.cell is None
+            )
+
+    def any_angle_route(self) -> Floats:
+        with self._refusing_truly():
+            return any_angle_route(self.airspace.space, self.start, self.goal, self.cell)
+
+    @contextmanager
+    def _refusing_truly(self) -> Iterator[None]:
+        """Let a proof that no route exists stand only if it holds without the planners' margins."""
+        try:
+            yield
+        except NoRouteError as error:
+            margin, band = self.airspace.margin, self.airspace.band
+            if not (error.proven and (margin or band)):
+                raise
+            widest = self.airspace.widest()
+            kept = [f"the {100 * margin:.1f} cm that a plan keeps beyond the clearance"] * bool(
+                margin
+            )
+            kept += ["the room that planners keep within the altitudes over a terrain"] * bool(band)
+            doubt = f"A way may exist, but none that leaves {' and '.join(kept)}."
+            is_proven = is_walled_in(widest, self.start, self.goal)
+            raise no_route(widest, self.start, self.goal, None if is_proven else doubt) from None
 
 
 def require_planner(name: str) -> str:
@@ -91,8 +116,8 @@ def plan_route(
         lengths = {route.planner: route.length for route in routes}
         return replace(min(routes, key=lambda route: route.length), alternatives=lengths)
     if planner == "search":
-        points = any_angle_route(query.airspace.space, query.start, query.goal, query.cell)
-        return Route(points, planner, False, float(query.cell or query.airspace.default_step()))
+        cell = float(query.cell or query.airspace.default_step())
+        return Route(query.any_angle_route(), planner, False, cell)
     if planner in BASELINES:
         route = baseline_route(query, planner, seed)
     elif planner == "astar":

@@ -22,7 +22,7 @@ _PLAIN_RATIOS = 64, 1
 def no_route(space: Space, start: Position, goal: Position, doubt: str | None) -> NoRouteError:
     """The error for a failed search. `doubt` says why a route may exist; None, that none does."""
     route = (
-        f"from {place(start)} to {place(goal)} that keeps {space.clearance:.3g} m from obstacles, "
+        f"from {place(start)} to {place(goal)} that keeps {space.clearance:.4g} m from obstacles, "
         f"within the bounds and between z = {space.lower[2]:g} and {space.upper[2]:g}"
     )
     remedy = "Move the start or the goal, lower the clearance, or raise the ceiling or the bounds."

@@ -7,6 +7,7 @@ import numpy as np
 
 from skeinway.core.arrays import Position
 from skeinway.core.vectors import as_vec
+from skeinway.world.band import Band
 from skeinway.world.lattice import Lattice, lattice_shape
 from skeinway.world.solids import BOTTOM, TOP
 from skeinway.world.space import Space, sees
@@ -21,10 +22,14 @@ _MOST_VOXELS = 1 << 30
 
 
 class Airspace:
-    """Where the centre of a drone may be."""
+    """Where planners may put the centre of a drone.
 
-    def __init__(self, space: Space) -> None:
-        self.space = space
+    That is less than the limits allow where the space's clearance holds a `margin`, or its solids
+    those of a `band`.
+    """
+
+    def __init__(self, space: Space, margin: float = 0.0, band: Band | None = None) -> None:
+        self.space, self.margin, self.band = space, margin, band
         self._lattices: dict[float, Lattice] = {}
         self._parts: dict[tuple[float, float], Airspace] = {}
 
@@ -35,6 +40,14 @@ class Airspace:
             return self
         part = self.space._replace(lower=(west, south, bottom), upper=(east, north, top))
         return self._parts.setdefault((bottom, top), Airspace(part))
+
+    def widest(self) -> Space:
+        """A space that holds all that the limits allow. What is cut off in it truly is."""
+        space = self.space._replace(clearance=self.space.clearance - self.margin)
+        if self.band is None:
+            return space
+        box = np.array([space.lower, space.upper])
+        return space._replace(solids=self.band.solids(box, is_generous=True))
 
     def sees(self, a: Position, b: Position) -> bool:
         """Whether the segment a-b keeps the clearance."""

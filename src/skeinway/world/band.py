@@ -6,13 +6,27 @@ as they avoid obstacles.
 """
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import allocating_kernel
-from skeinway.world.solids import ABOVE, BENEATH, NO_OWNER, Pieces, gathered, tilted_pieces
+from skeinway.world.solids import (
+    ABOVE,
+    BENEATH,
+    NO_OWNER,
+    SWELL,
+    Solids,
+    gathered,
+    indexed,
+    pieces_of,
+    tilted_pieces,
+)
 from skeinway.world.terrain import Ground, Terrain, mean_slopes, relief
+
+GRAZE = 1e-6
+"""The least clearance that a piece can have of its own. At 0, going through it would keep it."""
 
 _FINEST = 0.5
 """Metres of the band that a block may give up at its floor, unless blocks would be too many."""
@@ -24,17 +38,32 @@ _DEPTH = 1000.0
 """Metres that the pieces reach beyond the band."""
 
 
-def band_pieces(terrain: Terrain, box: Floats, lowest: float, highest: float) -> Pieces:
-    """What lies outside two altitudes within a box, (2, 3). The upper may be infinite."""
-    ground, depth = terrain.ground, highest - lowest
-    faces, _, rises = _faces(terrain, box, _FINEST, _WIDEST_SHARE * depth)
-    faces[..., 2] += rises[:, None] + lowest
-    parts = [tilted_pieces(faces, BENEATH, ground.lowest + lowest - _DEPTH, NO_OWNER)]
-    if ground.lowest + highest < box[1, 2]:
-        faces, dips, _ = _faces(terrain, box, _CEILING_SHARE * depth, _WIDEST_SHARE * depth)
-        faces[..., 2] += dips[:, None] + highest
-        parts.append(tilted_pieces(faces, ABOVE, ground.highest + highest + _DEPTH, NO_OWNER))
-    return gathered(parts)
+class Band(NamedTuple):
+    terrain: Terrain
+    lowest: float
+    highest: float
+    """May be infinite."""
+    obstacles: Solids
+    clearance: float
+    """What is kept from the obstacles. To keep it from `solids` is also to stay in the band."""
+
+    def solids(self, box: Floats, *, is_generous: bool = False) -> Solids:
+        """The obstacles, and what lies outside the altitudes within a box, (2, 3).
+
+        They leave a little less than the band free or, for a proof, a little more.
+        """
+        terrain, lowest, highest = self.terrain, self.lowest, self.highest
+        ground, depth = terrain.ground, highest - lowest
+        faces, dips, rises = _faces(terrain, box, _FINEST, _WIDEST_SHARE * depth)
+        faces[..., 2] += (dips if is_generous else rises)[:, None] + lowest
+        parts = [tilted_pieces(faces, BENEATH, ground.lowest + lowest - _DEPTH, NO_OWNER)]
+        if ground.lowest + highest < box[1, 2]:
+            faces, dips, rises = _faces(terrain, box, _CEILING_SHARE * depth, _WIDEST_SHARE * depth)
+            faces[..., 2] += (rises if is_generous else dips)[:, None] + highest
+            parts.append(tilted_pieces(faces, ABOVE, ground.highest + highest + _DEPTH, NO_OWNER))
+        for part in parts:
+            part.sizes[:, SWELL] = GRAZE - self.clearance
+        return indexed(gathered([pieces_of(self.obstacles), *parts]))
 
 
 def _faces(

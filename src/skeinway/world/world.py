@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,22 +15,20 @@ from skeinway.core.errors import InputError, place
 from skeinway.core.flight import Flight, Location
 from skeinway.core.vectors import as_vec
 from skeinway.world.airspace import Airspace
-from skeinway.world.band import band_pieces
+from skeinway.world.band import GRAZE, Band
 from skeinway.world.distance import FAR, point_distance, point_distances
 from skeinway.world.movers import moving_distances
 from skeinway.world.moving import MovingObstacle, OtherShow, valid_moving
 from skeinway.world.obstacles import Obstacle
 from skeinway.world.packing import pack
 from skeinway.world.placing import around, grounded
-from skeinway.world.solids import BOTTOM, SWELL, TOP, Pieces, Solids, gathered, indexed, pieces_of
+from skeinway.world.solids import BOTTOM, SWELL, TOP, Solids, indexed, pieces_of
 from skeinway.world.space import Space
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.traffic import Traffic, traffic_of
 
 _Kept = TypeVar("_Kept")
 _MOST_KEPT = 4
-_GRAZE = 1e-6
-"""The least clearance that a piece can have of its own. At 0, going through it would keep it."""
 
 
 class World:
@@ -138,12 +136,12 @@ class World:
         """The obstacles, swollen so that to keep one clearance from them is to keep their own."""
         if np.isnan(self._own_clearances).all():
             return self.solids
-        return _kept(self._barriers, clearance, lambda: indexed(self._swollen(clearance)))
+        return _kept(self._barriers, clearance, lambda: self._swollen(clearance))
 
-    def _swollen(self, clearance: float) -> Pieces:
+    def _swollen(self, clearance: float) -> Solids:
         sizes = self.solids.sizes.copy()
-        sizes[:, SWELL] = np.nan_to_num(np.maximum(self._own_clearances, _GRAZE) - clearance)
-        return pieces_of(self.solids)._replace(sizes=sizes)
+        sizes[:, SWELL] = np.nan_to_num(np.maximum(self._own_clearances, GRAZE) - clearance)
+        return indexed(pieces_of(self.solids)._replace(sizes=sizes))
 
     def distances(self, points: ArrayLike) -> Floats:
         """The distance from each point, (..., 3), to the nearest obstacle; 0 inside one."""
@@ -176,11 +174,15 @@ class World:
         upper = np.ceil(corners.max(axis=0, initial=-np.inf) + room)
         return np.array([[*lower[:2], ground.lowest], [*upper[:2], max(upper[2], 1.0)]])
 
-    def box(self, points: ArrayLike = (), room: float = 0.0) -> Floats:
-        """A finite box to plan in, (2, 3): the bounds or, where they are open, the `extent`."""
+    def box(self, points: ArrayLike = (), room: float = 0.0, min_altitude: float = 0.0) -> Floats:
+        """A finite box to plan in, (2, 3): the bounds or, where they are open, the `extent`.
+
+        An open top also leaves the room to cross the highest ground at `min_altitude`.
+        """
         if self.bounds is not None and np.isfinite(self.bounds).all():
             return self.bounds.copy()
         enough = self.extent(points, room)
+        enough[1, 2] = max(enough[1, 2], self.terrain.ground.highest + min_altitude + room)
         if self.bounds is None:
             return enough
         return np.where(np.isfinite(self.bounds), self.bounds, enough)
@@ -199,24 +201,21 @@ class World:
         airspaces are kept, with their lattices, for the next query.
         """
         ground, highest = self.terrain.ground, math.inf if ceiling is None else ceiling
-        lower, upper = np.array(self.box(room=2 * clearance + 1) if box is None else box)
+        if box is None:
+            box = self.box((), 2 * clearance + 1, min_altitude or 0.0)
+        lower, upper = np.array(box)
         if min_altitude is not None:
             lower[2] = max(lower[2], ground.lowest + min_altitude)
         upper[2] = min(upper[2], ground.highest + highest)
         corners, altitudes = (as_vec(lower), as_vec(upper)), (min_altitude or 0.0, highest)
 
-        def banded() -> Solids:
-            band = band_pieces(self.terrain, np.array(corners), *altitudes)
-            band.sizes[:, SWELL] = _GRAZE - clearance
-            return indexed(gathered([self._swollen(clearance), band]))
-
         def build() -> Airspace:
-            solids = (
-                self.barriers(clearance)
-                if self.terrain.is_flat
-                else _kept(self._barriers, (clearance, altitudes, corners), banded)
-            )
-            return Airspace(Space(solids, float(clearance + margin), *corners))
+            solids, band = self.barriers(clearance), None
+            if not self.terrain.is_flat:
+                band = Band(self.terrain, *altitudes, solids, clearance)
+                key = clearance, altitudes, corners
+                solids = _kept(self._barriers, key, partial(band.solids, np.array(corners)))
+            return Airspace(Space(solids, float(clearance + margin), *corners), margin, band)
 
         return _kept(self._airspaces, (clearance, margin, altitudes, corners), build)
 
