@@ -81,10 +81,11 @@ def check(
     if not lacks_terrain:
         rules += altitude_rules(tracks, extents, terrain, limits)
     if site.bounds is not None:
-        rules.append(bounds_rule(tracks, extents, site.bounds, site.terrain, limits))
+        ceiling = math.inf if lacks_terrain else limits.ceiling
+        rules.append(bounds_rule(tracks, extents, site.bounds, site.terrain, ceiling))
     if limits.endurance is not None and flight.timed and not lacks_terrain:
         rules.append(endurance_rule(tracks, terrain, whole, limits.endurance))
-    rules += knot_rules(tracks, straight | (not flight.timed))
+    rules += knot_rules(tracks, straight | (not flight.timed), limits)
 
     extremes: dict[Kind, float] = {}
     violations: list[Violation] = []
@@ -218,6 +219,10 @@ def _unchecked(
     if flight.highest_pad is not None and (world is None or world.terrain.is_flat):
         reason = "the flight was planned over a terrain, which was not given"
         yield f"ceiling, min_altitude, ground{', endurance' * bool(limits.endurance)}: {reason}"
+        if world is not None and world.obstacles:
+            yield f"clearance from what stands on the ground, which was taken as flat: {reason}"
+        if world is not None and world.bounds is not None and world.bounds[0, 2] <= 0:
+            yield f"the floor of the bounds: {reason}"
         if flight.drones > 1:
             level = flight.highest_pad + limits.min_altitude
             yield f"separation below z = {level:.1f}, beyond pad_separation: {reason}"

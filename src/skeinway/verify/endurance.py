@@ -27,9 +27,9 @@ def scan_endurance(
         left = whole[0] if is_aloft else tracks.spans[first, 0]
         for piece in range(first, last + 1):
             curve = curve_of(tracks.controls, piece)
-            is_aloft = altitude(ground, curve[3]) > ON_GROUND
+            was_aloft, is_aloft = is_aloft, altitude(ground, curve[3]) > ON_GROUND
             if not is_aloft:
-                has_flown = altitude_range(ground, curve)[1] > ON_GROUND
+                has_flown = was_aloft or altitude_range(ground, curve)[1] > ON_GROUND
                 _note_stretch(ledger, drone, left, tracks.spans[piece, 1] if has_flown else left)
                 left = tracks.spans[piece, 1]
         if is_aloft:

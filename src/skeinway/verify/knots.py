@@ -6,7 +6,7 @@ from skeinway.core.arrays import Flags
 from skeinway.core.cubics import derivative
 from skeinway.core.jit import kernel
 from skeinway.core.tracks import Tracks, curve_of
-from skeinway.core.vectors import ZERO, distance, lerp
+from skeinway.core.vectors import ZERO, Vec, add, capped, distance, lerp, norm, scale, sub
 from skeinway.verify.ledger import NOBODY, Ledger, bar, settle
 
 _SAME_POINT = 2e-6
@@ -14,7 +14,7 @@ _SAME_POINT = 2e-6
 _STEP_PER_HERTZ = 3 * math.sqrt(3) * 1e-3
 """The most that rounding to millimetres changes the velocity at the end of a one-second piece."""
 _GREATEST_ROUNDING_STEP = 0.1
-"""In m/s. Without it, very short pieces would excuse any jump."""
+"""In m/s. Without it, very short pieces would excuse any jump, or any run of small ones."""
 
 
 @kernel
@@ -48,27 +48,48 @@ def scan_position_jumps(tracks: Tracks, ledger: Ledger, start: int, stop: int) -
 
 
 @kernel
-def _is_rounding(step: float, before: float, after: float) -> bool:
-    """Whether rounding explains a step in velocity between pieces of these durations."""
-    return step <= _GREATEST_ROUNDING_STEP and step <= _STEP_PER_HERTZ * (1 / before + 1 / after)
+def _stepped(ledger: Ledger, drone: int, time: float, lag: Vec, step: Vec, hertz: float) -> Vec:
+    """The lag after a step in velocity. What rounding does not explain is noted instead.
+
+    `hertz` is 1 / h1 + 1 / h2, for the durations of the pieces on either side.
+    """
+    is_rounding = norm(step) <= min(_STEP_PER_HERTZ * hertz, _GREATEST_ROUNDING_STEP)
+    lag = add(lag, step) if is_rounding else step
+    if is_rounding and norm(lag) <= _GREATEST_ROUNDING_STEP:
+        return lag
+    _note_jump(ledger, drone, time, norm(lag))
+    return ZERO
+
+
+@kernel
+def _attainable(change: Vec, accelerations: Vec, duration: float) -> Vec:
+    """As much of a change in velocity as a drone may make in a time."""
+    whole, level, upright = scale(accelerations, duration)
+    x, y, _ = capped((change[0], change[1], 0.0), level)
+    return capped((x, y, min(max(change[2], -upright), upright)), whole)
 
 
 @kernel
 def scan_velocity_jumps(
-    tracks: Tracks, skipped: Flags, ledger: Ledger, start: int, stop: int
+    tracks: Tracks, skipped: Flags, accelerations: Vec, ledger: Ledger, start: int, stop: int
 ) -> None:
-    """Scan the drones from `start` up to `stop`. Each begins and ends in an endless hold."""
+    """Scan the drones from `start` up to `stop`. Each begins and ends in an endless hold.
+
+    `accelerations` are the limits on the magnitude, the level part and the upright part. Steps that
+    rounding explains could add up to any acceleration, so the scan keeps the *lag*: how far behind
+    the velocity of a drone would be that made up for them within those limits.
+    """
     for drone in range(start, stop):
         if skipped[drone]:
             continue
-        arriving, previous = ZERO, math.inf
+        arriving, lag, hertz, end = ZERO, ZERO, 0.0, 0.0
         for piece in range(tracks.first[drone], tracks.first[drone + 1]):
-            duration = tracks.spans[piece, 1] - tracks.spans[piece, 0]
+            begin, end = tracks.spans[piece, 0], tracks.spans[piece, 1]
+            duration = end - begin
             velocity = derivative(curve_of(tracks.controls, piece), duration)
-            step = distance(arriving, velocity[0])
-            if not _is_rounding(step, previous, duration):
-                _note_jump(ledger, drone, tracks.spans[piece, 0], step)
-            arriving, previous = velocity[3], duration
-        step = distance(arriving, ZERO)
-        if not _is_rounding(step, previous, math.inf):
-            _note_jump(ledger, drone, tracks.spans[tracks.first[drone + 1] - 1, 1], step)
+            step = sub(velocity[0], arriving)
+            lag = _stepped(ledger, drone, begin, lag, step, hertz + 1 / duration)
+            lag = add(lag, _attainable(sub(velocity[3], velocity[0]), accelerations, duration))
+            lag = sub(lag, _attainable(lag, accelerations, duration))
+            arriving, hertz = velocity[3], 1 / duration
+        _stepped(ledger, drone, end, lag, sub(ZERO, arriving), hertz)

@@ -172,14 +172,12 @@ def altitude_rules(
 
 
 def bounds_rule(
-    tracks: Tracks, extents: Floats, bounds: Floats, terrain: Terrain, limits: Limits
+    tracks: Tracks, extents: Floats, bounds: Floats, terrain: Terrain, ceiling: float
 ) -> Rule:
     (west, south, floor), (east, north, top) = bounds
     # A face that the ground or the ceiling already guards would report each fault twice.
     lower = as_vec((west, south, floor if floor > terrain.ground.lowest else -math.inf))
-    upper = as_vec(
-        (east, north, top if top < terrain.ground.highest + limits.ceiling else math.inf)
-    )
+    upper = as_vec((east, north, top if top < terrain.ground.highest + ceiling else math.inf))
     return _gauged(tracks, extents, Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
 
 
@@ -188,9 +186,9 @@ def endurance_rule(tracks: Tracks, terrain: Terrain, whole: Span, endurance: flo
     return _per_drone(tracks, Kind.ENDURANCE, endurance, scan)
 
 
-def knot_rules(tracks: Tracks, straight: Flags) -> Iterator[Rule]:
+def knot_rules(tracks: Tracks, straight: Flags, limits: Limits) -> Iterator[Rule]:
     """Jumps between pieces. Drones marked `straight` may change their velocity at once."""
     yield _per_drone(tracks, Kind.POSITION_JUMP, 0.0, partial(scan_position_jumps, tracks))
-    yield _per_drone(
-        tracks, Kind.VELOCITY_JUMP, 0.0, partial(scan_velocity_jumps, tracks, straight)
-    )
+    stated = limits.acceleration, limits.acceleration_xy, limits.acceleration_z
+    scan = partial(scan_velocity_jumps, tracks, straight, as_vec([a or math.inf for a in stated]))
+    yield _per_drone(tracks, Kind.VELOCITY_JUMP, 0.0, scan)
