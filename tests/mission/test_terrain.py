@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -60,6 +62,27 @@ def test_one_drone_flies_from_the_minimum_altitude_to_the_ceiling():
     world = World([], BOUNDS, terrain=terrain)
     result = skeinway.plan(Mission(world, LIMITS, start, np.zeros((1, 3)), (Fly(goal),)))
     assert sampled(result.flight)[[0, -1], 0] == pytest.approx(np.array([start, goal]), abs=1e-4)
+
+
+def test_an_open_top_leaves_room_to_cross_a_ridge_at_the_minimum_altitude():
+    ridge = skeinway.Terrain([[0, 0, 60, 0, 0]], [[40, 0, -80], [0, 40, 0]])
+    world, start, goal = World([], BOUNDS, terrain=ridge), (-80, 0, 35), (80, 0, 35)
+    route = skeinway.find_route(world, start, goal, planner="search", min_altitude=30)
+    mission = Mission(
+        world, Limits(min_altitude=30), np.array(start), SQUARE[4:5], (Fly(np.array(goal)),)
+    )
+    assert route.points[:, 2].max() >= 90
+    assert sampled(skeinway.plan(replace(mission, planner="search")).flight)[..., 2].max() >= 90
+
+
+@pytest.mark.parametrize("planner", ["search", "astar"])
+@pytest.mark.parametrize(("top", "is_proven"), [(27.95, False), (33, True)])
+def test_a_way_just_under_the_ceiling_is_not_proved_away(top, is_proven, planner):
+    furrows = skeinway.Terrain(np.tile([[0.0], [0.3]], (46, 2)), [[180, 0, -90], [0, 2, -90]])
+    world = World([Box((-1, -99, -9), (1, 99, top))], BOUNDS, terrain=furrows)
+    with pytest.raises(skeinway.NoRouteError) as refusal:
+        skeinway.find_route(world, (-20, 0, 9), (20, 0, 9), planner=planner, ceiling=29.9)
+    assert refusal.value.proven == is_proven
 
 
 @pytest.mark.parametrize("seed", range(20))

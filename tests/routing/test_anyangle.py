@@ -58,8 +58,9 @@ def test_a_door_is_preferred_to_a_long_way_round():
     assert search(world, (497, 610, 10), (503, 614, 20), 0.3).length < 20
 
 
-def test_a_door_that_is_too_narrow_is_proved_so_unless_the_cells_must_be_coarse():
-    world, ends = route_maps.walled(0.5), ((100, 100, 30), (900, 200, 50))
+@pytest.mark.parametrize("turn", [0, 25])
+def test_a_door_that_is_too_narrow_is_proved_so_unless_the_cells_must_be_coarse(turn):
+    world, ends = route_maps.walled(0.5, turn), ((100, 100, 30), (900, 200, 50))
     with pytest.raises(NoRouteError, match="No route exists") as walled:
         search(world, *ends, 0.3)
     with pytest.raises(NoRouteError, match="cells of 20 m") as coarse:

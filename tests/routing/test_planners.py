@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skeinway import Box, InputError, World, find_route
+from skeinway import Box, Fly, InputError, Limits, Mission, NoRouteError, World, find_route, plan
 from skeinway.routing import planners
 from tests import naive
 
@@ -54,3 +54,15 @@ def test_a_start_at_the_goal_and_a_world_with_no_bounds(planner):
 def test_bad_queries_name_their_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         find_route(WORLD, **{"start": ENDS[0], "goal": ENDS[1], **change})
+
+
+@pytest.mark.parametrize(
+    ("gap", "answer"),
+    [(4.01, "A way may exist, but none that leaves the"), (3.99, "No route exists")],
+)
+def test_a_gap_within_the_margin_of_a_plan_is_not_proved_away(gap, answer):
+    walls = [Box((20, 0, 0), (21, 10, 20)), Box((20, 10 + gap, 0), (21, 30, 20))]
+    world, start = World(walls, [(0, 0, 0), (40, 30, 20)]), np.array([5.0, 5, 5])
+    mission = Mission(world, Limits(), start, np.zeros((1, 3)), (Fly(np.array([35.0, 5, 5])),))
+    with pytest.raises(NoRouteError, match=f"keeps 2 m .*{answer}|{answer}.* keeps 2 m"):
+        plan(mission)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import shapely
 
-from skeinway.core.curves import Curve
+from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.verify.check import MAX_EPISODES, MAX_SUBJECTS, check
@@ -170,6 +170,23 @@ def test_short_pieces_excuse_no_velocity_jump():
     assert (violation.kind, violation.worst) == ("velocity_jump", approx(1))
 
 
+@pytest.mark.parametrize(
+    ("push", "limits", "broken"),
+    [
+        (3.9, Limits(), set()),
+        (4.3, Limits(), {"velocity_jump"}),
+        (3.9, Limits(acceleration_xy=3), {"velocity_jump"}),
+        (3.9, Limits(acceleration_z=1), set()),
+    ],
+)
+def test_small_steps_in_velocity_may_not_add_up_past_the_acceleration(push, limits, broken):
+    speeds = push * 0.01 * np.r_[0:100, 100:-1:-1]
+    places = np.cumulative_sum(0.01 * speeds, include_initial=True)
+    dash = legs(*((0.01 * index, (x, 0, 10)) for index, x in enumerate(places)))
+    rise = stops((0, (places[-1], 0, 10)), (5, (places[-1], 0, 11)))
+    assert kinds(check(fleet(joined([dash, rise])), limits=limits)) == broken
+
+
 @pytest.mark.parametrize("decimals", [3, 6])
 def test_steps_in_velocity_from_rounding_pass(decimals):
     knots = np.arange(0, 20.1, 0.125)
@@ -298,6 +315,19 @@ def test_a_flight_with_a_gap_in_time_is_refused():
     flight.spans[1, 0] = 6
     with pytest.raises(InputError, match="do not follow one another"):
         check(flight)
+
+
+def test_a_piece_too_short_to_have_a_speed_is_refused():
+    flight = fleet(stops((0, (0, 0, 9)), (1e-310, (90, 0, 9)), (9, (90, 0, 9))))
+    with pytest.raises(InputError, match="do not follow one another"):
+        check(flight)
+
+
+def test_without_its_terrain_a_flight_keeps_the_top_of_the_bounds_and_says_what_is_open():
+    world = World([Box((20, 0, 0), (30, 9, 9))], [(-50, -50, 0), (50, 50, 150)])
+    verdict = check(replace(fleet(hover((0, 0, 151))), highest_pad=100.0), world)
+    assert (only(verdict).kind, only(verdict).worst) == ("bounds", 1)
+    assert any(line.startswith("clearance") for line in verdict.unchecked)
 
 
 def test_downwash_divides_the_difference_in_height():

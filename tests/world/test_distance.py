@@ -4,7 +4,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skeinway import Box, Boxes, Cylinder, InputError, Mesh, Prism, World
+from skeinway import Box, Boxes, Cylinder, InputError, Mesh, Prism, Sphere, World
 from skeinway.world.convex import convex_rings
 from skeinway.world.distance import FAR, obstacle_distances, segment_distance, segment_is_clear
 from tests import naive
@@ -114,3 +114,17 @@ def test_an_outline_that_crosses_itself_is_refused():
     bow = Prism(shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 3)]), 0, 1, "the bow")
     with pytest.raises(InputError, match="the bow crosses itself"):
         World([bow]).distances([0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "cause"),
+    [
+        (lambda: Sphere(2), "not Sphere"),
+        (lambda: Box((0, 0), (1, 1)), "three numbers"),
+        (lambda: Cylinder((0, 0), 1, 1), "three finite numbers"),
+        (lambda: Boxes([(0, 0, 0)], [(1, 1, 1)], placement=np.full((2, 3), np.nan)), "placement"),
+    ],
+)
+def test_an_obstacle_that_no_query_could_meet_is_refused(obstacle, cause):
+    with pytest.raises(InputError, match=cause):
+        World([obstacle()])
