@@ -1,7 +1,8 @@
 """Cells that fill the box: a tree that is cut only where a search looks, and only as it must.
 
 A cell that one convex piece touches hides no passage. So only cells that several pieces touch, or
-that lie between a piece and a side of the box, are cut down to the finest size.
+that lie between a piece and a side of the box, are cut down to the finest size. Along upright
+walls they stay tall, so their number grows with a wall's length and not with its area.
 """
 
 import math
@@ -15,6 +16,7 @@ from skeinway.core.jit import kernel, plain_int, rare_kernel
 from skeinway.core.vectors import Vec, add, distance, dot, lerp, norm, row, set_row, sub
 from skeinway.world.distance import least_distance, next_near
 from skeinway.world.nearest import nearest_point
+from skeinway.world.solids import BOTTOM, FORM, TOP, UPRIGHT
 from skeinway.world.space import Space
 
 FULL = plain_int(-1)
@@ -127,8 +129,30 @@ def _is_touched(space: Space, lower: Vec, upper: Vec, times: int) -> bool:
 
 
 @kernel
-def _is_too_large(space: Space, cells: Cells, lower: Vec, upper: Vec) -> bool:
-    size, centre, grain = max(sub(upper, lower)), lerp(lower, upper, 0.5), cells.grain
+def _is_extruded(space: Space, lower: Vec, upper: Vec) -> bool:
+    """Whether a cell is the same at every height, since only upright sides pass it."""
+    sizes = space.solids.sizes
+    leaf = _next_beside(space, START, lower, upper)
+    while leaf != END:
+        piece = item_at(space.solids.tree, leaf)
+        spans = sizes[piece, BOTTOM] <= lower[2] and upper[2] <= sizes[piece, TOP]
+        if not (spans and sizes[piece, FORM] == UPRIGHT):
+            return False
+        leaf = _next_beside(space, leaf, lower, upper)
+    return True
+
+
+@kernel
+def _telling_sides(space: Space, grain: Grain, lower: Vec, upper: Vec) -> Vec:
+    """A cell's sides, with 0 for a height that a cut would tell nothing about."""
+    x, y, z = sub(upper, lower)
+    is_tall = max(x, y, grain.intricate) < z <= grain.empty / 2
+    return x, y, 0.0 if is_tall and _is_extruded(space, lower, upper) else z
+
+
+@kernel
+def _is_too_large(space: Space, cells: Cells, lower: Vec, upper: Vec, size: float) -> bool:
+    centre, grain = lerp(lower, upper, 0.5), cells.grain
     beyond = distance(centre, cells.start) + distance(centre, cells.goal)
     size /= max(_GRADE * (beyond / 2 - distance(cells.start, cells.goal)) / grain.empty, 1.0)
     if size <= grain.intricate:
@@ -157,10 +181,11 @@ def _examine(space: Space, cells: Cells, cell: int) -> None:
     lower, upper = row(cells.lower, cell), row(cells.upper, cell)
     if is_solid(space, lower, upper):
         cells.halves[cell] = _SOLID
-    elif not _is_too_large(space, cells, lower, upper):
+        return
+    x, y, z = _telling_sides(space, cells.grain, lower, upper)
+    if not _is_too_large(space, cells, lower, upper, max(x, y, z)):
         cells.halves[cell] = _LEAF
     else:
-        x, y, z = sub(upper, lower)
         axis = 0 if x >= max(y, z) else 1 if y >= z else 2
         plane = lerp(lower, upper, cells.grain.share)[axis]
         if cells.grain.snaps:

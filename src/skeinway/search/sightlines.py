@@ -35,6 +35,8 @@ _TRIES = np.array(
 _NUDGES = 3
 _STANDOFF = 0.2
 """How far beyond the clearance a post stands, in cells. Nearer ones would not see round corners."""
+_TALL = 3.0
+"""A cell that is so many times as high as wide is measured by its width."""
 
 
 class Outcome(NamedTuple):
@@ -105,7 +107,7 @@ def _nearest(space: Space, point: Vec, reach: float) -> tuple[float, Vec]:
 def _post(space: Space, lower: Vec, upper: Vec) -> tuple[bool, Vec]:
     """Whether a cell has a post, and where: off the obstacles, by less where it is narrow."""
     least, (x, y, z) = least_distance(space.clearance), sub(upper, lower)
-    size = max(x, y, z)
+    size = max(x, y) if z > _TALL * max(x, y) else max(x, y, z)
     point = lower
     for attempt in range(len(_TRIES)):
         a, b, c = row(_TRIES, attempt)
