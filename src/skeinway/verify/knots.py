@@ -15,6 +15,8 @@ _STEP_PER_HERTZ = 3 * math.sqrt(3) * 1e-3
 """The most that rounding to millimetres changes the velocity at the end of a one-second piece."""
 _GREATEST_ROUNDING_STEP = 0.1
 """In m/s. Without it, very short pieces would excuse any jump, or any run of small ones."""
+_SLIGHT_LAG = 1e-3
+"""In m/s. A lag this small is carried on as it is, which is stricter and quicker."""
 
 
 @kernel
@@ -89,7 +91,8 @@ def scan_velocity_jumps(
             velocity = derivative(curve_of(tracks.controls, piece), duration)
             step = sub(velocity[0], arriving)
             lag = _stepped(ledger, drone, begin, lag, step, hertz + 1 / duration)
-            lag = add(lag, _attainable(sub(velocity[3], velocity[0]), accelerations, duration))
-            lag = sub(lag, _attainable(lag, accelerations, duration))
+            if norm(lag) > _SLIGHT_LAG:
+                lag = add(lag, _attainable(sub(velocity[3], velocity[0]), accelerations, duration))
+                lag = sub(lag, _attainable(lag, accelerations, duration))
             arriving, hertz = velocity[3], 1 / duration
         _stepped(ledger, drone, end, lag, sub(ZERO, arriving), hertz)
