@@ -40,8 +40,9 @@ class Terrain:
         self.placement = np.array(placement, np.float64)
         if self.heights.ndim != 2 or not self.heights.size or not np.isfinite(self.heights).all():
             raise InputError("A terrain's heights must be a table of finite numbers.")
-        if self.placement.shape != (2, 3) or not abs(np.linalg.det(self.placement[:, :2])) > 0:
-            raise InputError("A terrain's placement must be of shape (2, 3), with cells of area.")
+        is_finite = self.placement.shape == (2, 3) and np.isfinite(self.placement).all()
+        if not (is_finite and np.linalg.det(self.placement[:, :2])):
+            raise InputError("A terrain's placement must be finite, (2, 3), with cells of area.")
         to_column, to_row, _ = np.linalg.inv([*self.placement, (0.0, 0.0, 1.0)]).tolist()
         lowest, highest = float(self.heights.min()), float(self.heights.max())
         self.ground = Ground(self.heights, tuple(to_column), tuple(to_row), lowest, highest)
