@@ -15,6 +15,14 @@ SHARED = Path(__file__).parents[2] / "shared"
 MAPS = SHARED / "data" / "maps"
 RACED = ("san-francisco", "manhattan", "complex", "ten-boxes")
 WIDE = ("davosdorf", "goteborg", "autzen", "dungeon")
+FILES = {
+    "san-francisco": ("boxes/colliders.csv", {"clearance": 5, "ceiling": 120}),
+    "manhattan": ("geojson/manhattan_osm.geojson", {"clearance": 3, "ceiling": 40}),
+    "davosdorf": ("raster/davosdorf.tif", {"clearance": 2, "min_altitude": 3, "ceiling": 120}),
+    "goteborg": ("raster/goteborg_DSM.tif", {"clearance": 2, "ceiling": 40}),
+    "autzen": ("lidar/autzen_trim.laz", {"clearance": 2, "ceiling": 40}),
+    "dungeon": ("mesh/dungeon.obj", {"clearance": 0.3}),
+}
 COURSE = {
     "single_cube": ((2.3, 2.3, 1.3), (7, 7, 5.5)),
     "maze": ((0, 0, 1), (12, 12, 5)),
@@ -37,28 +45,12 @@ class Ground(NamedTuple):
 
 
 def ground(name):
-    if name == "san-francisco":
-        world = skeinway.load_world(MAPS / "boxes" / "colliders.csv")
-        return Ground(world, {"clearance": 5, "ceiling": 120})
-    if name == "manhattan":
-        world = skeinway.load_world(MAPS / "geojson" / "manhattan_osm.geojson")
-        return Ground(world, {"clearance": 3, "ceiling": 40})
     if name == "ten-boxes":
         world = skeinway.load_mission(SHARED / "missions" / "boxes.yaml").world
         return Ground(world, {"clearance": 0.5})
-    if name == "davosdorf":
-        world = skeinway.load_world(MAPS / "raster" / "davosdorf.tif")
-        return Ground(world, {"clearance": 2, "min_altitude": 3, "ceiling": 120})
-    if name == "goteborg":
-        world = skeinway.load_world(MAPS / "raster" / "goteborg_DSM.tif")
-        return Ground(world, {"clearance": 2, "ceiling": 40})
-    if name == "autzen":
-        world = skeinway.load_world(MAPS / "lidar" / "autzen_trim.laz")
-        return Ground(world, {"clearance": 2, "ceiling": 40})
-    if name == "dungeon":
-        world = skeinway.load_world(MAPS / "mesh" / "dungeon.obj", up="y")
-        return Ground(world, {"clearance": 0.3})
-    return Ground(skeinway.load_world(voxel_file(name)), {"clearance": 0})
+    file, limits = FILES.get(name) or (voxel_file(name), {"clearance": 0})
+    options = {"up": "y"} if name == "dungeon" else {}
+    return Ground(skeinway.load_world(MAPS / file, **options), limits)
 
 
 def voxel_file(name):

@@ -149,7 +149,7 @@ def course(_):
 
 def narrow(_):
     for turn in (0, 25):
-        for door in (1.0, 0.5, 0.0):
+        for door in (1.0, 0.62, 0.5, 0.0):
             for ends in (((100, 100, 30), (900, 200, 50)), ((400, 560, 5), (560, 560, 5))):
                 run = timed_route(maps.walled(door, turn), *ends, clearance=0.3)
                 print(
