@@ -13,7 +13,7 @@ from skeinway.report import animation, frames
 from skeinway.report.page import page
 from skeinway.report.viewing import write_view
 from tests.cli.test_plan import EXAMPLES
-from tests.report.scenes import AWKWARD, crossing
+from tests.report.scenes import AWKWARD, crossing, moves, steady, subject_of
 
 
 @pytest.fixture(autouse=True)
@@ -80,3 +80,12 @@ def test_the_most_samples_of_a_noisy_show_would_fit_in_30_megabytes(monkeypatch)
     monkeypatch.setattr(frames, "_MOST_SAMPLES", frames._MOST_SAMPLES // 50)
     fixed = len(page(crossing()))
     assert fixed + 50 * (len(page(benchmark.subject_of(100, 300, noisy=True))) - fixed) < 30e6
+
+
+def test_the_overview_shows_a_lying_figure_from_above(tmp_path):
+    ring = [(20 * np.cos(turn), 20 * np.sin(turn), 30) for turn in range(6)]
+    curves = [moves((0, *place), (5, *place)) for place in ring]
+    flight = subject_of(curves, lights=steady(*[(255, 0, 0)] * 6))
+    write_view(flight, tmp_path / "a.png")
+    side = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"))[110:700, 1100:]
+    assert np.ptp(np.nonzero((side[..., 0] > 200) & (side[..., 1] < 60))[0]) > 200

@@ -75,7 +75,7 @@ def key_figures(verdict: Verdict) -> list[KeyFigure]:
         if bounds.get(Kind.CLEARANCE, limits.clearance) != limits.clearance:
             stated += ", the obstacle's own"
         if Kind.SEPARATION in bounds and limits.downwash != 1.0:
-            stated += f", with heights divided by {limits.downwash:g}"
+            stated += f", with downwash {limits.downwash:g}"
         used = 1.0 if is_broken else min(max(used, 0.0), 1.0)
         return KeyFigure(label, value, unit, f"limit {stated}", used, is_broken)
 

@@ -194,8 +194,9 @@ class Painting:
         """Draw the fleet at one instant, as a glow and a core for each drone."""
         least = max(6.0 - 1.4 * math.log10(len(positions)), 1.5)
         pixels = min(max(0.35 * gap * self._pixels_a_metre, least), 9.0)
-        x, y = self.view.project(positions).T
-        levels = colours / 255  # A light's level is linear and a screen's is not.
+        far_first = np.argsort(positions @ self.view.outward)
+        x, y = self.view.project(positions[far_first]).T
+        levels = colours[far_first] / 255  # A light's level is linear and a screen's is not.
         gains = np.maximum(levels.max(axis=1, keepdims=True), 0.01) ** -0.5
         tints = np.clip(levels * gains, _UNLIT, 1.0)
         return [
