@@ -32,6 +32,8 @@ _FEWEST_CELLS, _BRIEF_CELLS, _MOST_CELLS = 1 << 12, 1 << 17, 1 << 20
 _FINEST_CELL = 1e-3
 _PLAIN_RATIO = 64
 """While it looks for a passage, a cell on a plain wall is at most so many of the finest wide."""
+_MOST_WIDENING, _CELLS_ACROSS = 8, 100
+"""Between close ends, coarse cells grow to so many of the finest, while so many span the box."""
 
 _GREED = 1.05
 _WHOLE_CELLS, _PART_CELLS = 6000, 1500
@@ -113,7 +115,7 @@ def _first_route(
     """
     coarsest, finest = sizes
     coarse = size = max(min(math.dist(start, goal) / _CELLS_ALONG, coarsest), finest)
-    cells, order = _FEWEST_CELLS, 1
+    cells, order, widest = _FEWEST_CELLS, 1, math.dist(space.lower, space.upper) / _CELLS_ACROSS
     while True:
         source, target = (start, goal)[::order]
         grain = Grain(_EMPTY_RATIO * coarse, min(coarse, _PLAIN_RATIO * size), size)
@@ -124,10 +126,12 @@ def _first_route(
             return None, size, True
         if size <= finest if outcome.is_complete else cells >= most:
             return None, size, False
-        if outcome.is_complete:
-            size = max(size / 2, finest)
-        else:
+        if not outcome.is_complete:
             cells, order = 2 * cells, -order
+        elif longest == math.inf and 2 * coarse <= min(_MOST_WIDENING * size, widest):
+            coarse *= 2  # Far cells are graded against it, so they get finer and near ones do not.
+        else:
+            size = max(size / 2, finest)
 
 
 def _bettered(space: Space, points: Floats, cells: int) -> Floats:
