@@ -95,15 +95,18 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_tidies_up(unbroken, folder):
 
 
 @pytest.mark.parametrize("tensorboard", [False, True])
-def test_a_kill_while_saving_never_leaves_the_files_of_two_runs(folder, tensorboard):
+def test_a_kill_while_saving_keeps_the_earlier_run_and_mixes_none(folder, tensorboard):
     names = "weights.safetensors", "curve.csv", "tensorboard/events.out.tfevents.1.host"
     filled(folder, dict.fromkeys(names, b"old"))
     options = {"resume": True, "tensorboard": tensorboard}
     for state in left_by_kills(folder, lambda: skeinway.train(MISSION, RECIPE, folder, **options)):
-        assert names[0] in state
+        assert any(
+            state.get(at + names[0]) == state.get(at + names[1]) == b"old"
+            for at in ("", "previous/")
+        )
         assert len({state[name] == b"old" for name in names if name in state}) == 1
         assert names[1] in state or CHECKPOINT in state
-    assert len(contents(folder)) == 2 + tensorboard
+    assert len(contents(folder)) == 4 + tensorboard
 
 
 @pytest.mark.parametrize(

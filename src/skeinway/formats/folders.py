@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from skeinway.core.errors import InputError
 from skeinway.formats.files import write_durably
 
+PREVIOUS = "previous"
 WORK = ".skeinway"
 """Holds each job's lock, and its files that are not yet in place."""
 
@@ -44,6 +45,12 @@ class HeldFolder:
             else:
                 write_durably(file, content)
         return files
+
+    def keep(self, run: Sequence[Path], displaced: Sequence[Path]) -> None:
+        """Copy a whole run to previous/, in place of the one there. Both are as they arrived."""
+        staged = self.stage({file.name: file for file in run})
+        (self.path / PREVIOUS).mkdir(exist_ok=True)
+        swap(self.path / PREVIOUS, displaced, staged)
 
     def replace(self, earlier: Sequence[Path], staged: Sequence[Path]) -> None:
         """Move staged files in, in place of a run whose files are listed as they arrived."""

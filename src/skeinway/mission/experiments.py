@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.progress import Progress, silent
-from skeinway.formats.folders import HeldFolder, held, require_folder
+from skeinway.formats.folders import PREVIOUS, HeldFolder, held, require_folder
 from skeinway.formats.recipes import load_recipe
 from skeinway.formats.tensorboard import require_tensorboard, tensorboard_log
 from skeinway.learning.course import Courses, query_courses, random_courses
@@ -63,7 +63,8 @@ def train(
     if folder is None and (resume or tensorboard):
         raise InputError("'resume' and 'tensorboard' need a folder. Give one.")
     if folder is not None:
-        require_folder(Path(folder), [WEIGHTS, CURVE])
+        for each in (Path(folder), Path(folder, PREVIOUS)):
+            require_folder(each, [WEIGHTS, CURVE])
     if tensorboard:
         require_tensorboard()
     find_device(device)
@@ -148,13 +149,15 @@ def _finish_in(
 
 
 def _save(training: "Training", weights: bytes, folder: HeldFolder, is_logged: bool) -> None:
-    """Write the weights and their curve, in place of an earlier pair and of all earlier logs."""
+    """Write the weights and the curve, and remove earlier logs. A pair there moves to previous/."""
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([training.kept._fields, *training.curve])
     files = {WEIGHTS: weights, CURVE: table.getvalue().encode()}
     logs = sorted((folder.path / LOGS).glob("events.out.tfevents.*"), key=os.path.getmtime)
-    earlier = [folder.path / name for name in files] + (logs[:-1] if is_logged else logs)
-    folder.replace(earlier, folder.stage(files))
+    earlier, staged = [folder.path / name for name in files], folder.stage(files)
+    if all(map(Path.is_file, earlier)):
+        folder.keep(earlier, [folder.path / PREVIOUS / name for name in files])
+    folder.replace(earlier + (logs[:-1] if is_logged else logs), staged)
 
 
 def _discard_checkpoint(folder: Path) -> None:

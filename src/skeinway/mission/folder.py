@@ -8,11 +8,10 @@ from typing import Any
 
 from skeinway.core.errors import InputError
 from skeinway.formats.exports import SUFFIXES
-from skeinway.formats.folders import held, require_folder, swap
+from skeinway.formats.folders import PREVIOUS, held, require_folder
 
 SUMMARY = "summary.json"
 REPORT = "report.html"
-PREVIOUS = "previous"
 
 _FLIGHT = re.compile(rf"flight(-\d+)?({'|'.join(map(re.escape, SUFFIXES.values()))})")
 
@@ -52,9 +51,7 @@ def replace_output(
         if not _are_equal(earlier, files):
             staged = output.stage({name: files[name] for name in sorted(files, key=_turn)})
             if is_kept:
-                kept = output.stage({path.name: path for path in earlier})
-                (folder / PREVIOUS).mkdir(exist_ok=True)
-                swap(folder / PREVIOUS, _output_in(folder / PREVIOUS), kept)
+                output.keep(earlier, _output_in(folder / PREVIOUS))
             output.replace(earlier, staged)
     return [folder / name for name in files]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import jinja2
 
-from skeinway.formats.folders import held
+from skeinway.formats.folders import PREVIOUS, held
 from skeinway.studies.estimates import Estimate
 from skeinway.studies.findings import Findings, Plot, Row, headings_of
 
@@ -26,7 +26,7 @@ _TEMPLATES = jinja2.Environment(
 
 
 def save_findings(findings: Findings, folder: Path) -> None:
-    """Write the files in place of those of an earlier study, the page last."""
+    """Write the files with the page last. Those of an earlier study move to previous/."""
     tables = [findings.claims, *findings.tables]
     sheets = {table.name: table.rows for table in tables} | findings.data
     pictures = {plot.name: _png(plot) for plot in findings.plots}
@@ -37,6 +37,9 @@ def save_findings(findings: Findings, folder: Path) -> None:
     files[PAGE] = page.encode()
     with held(folder, "study") as output:
         staged = output.stage({LIST: json.dumps(list(files), indent=1).encode()} | files)
+        if (folder / PAGE).is_file():
+            earlier = filter(Path.is_file, [folder / LIST, *_listed(folder)])
+            output.keep(list(earlier), _listed(folder / PREVIOUS))
         output.replace(_listed(folder), staged)
 
 
