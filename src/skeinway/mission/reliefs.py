@@ -14,6 +14,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.layers import Points
 from skeinway.mission.frames import Frame, lattice_over, span_of
+from skeinway.mission.raster_kinds import likely_kind
 from skeinway.world.cells import (
     Cells,
     cells_of_faces,
@@ -34,7 +35,6 @@ from skeinway.world.voxels import voxel_boxes
 _LOWEST_LAND, _HIGHEST_LAND = -12_000.0, 9_000.0
 _BENT = 0.05
 """Metres, or the share of a cell if that is more, from which a grid is too bent to be turned."""
-_WALL, _COARSE_CELL, _WALL_SHARE, _BARE_SHARE = 2.5, 4.0, 1e-4, 0.3
 _GROUND_SHARE = 0.01
 """Of a scan's points. With fewer on the ground, they make no terrain."""
 _FACE_CELLS = 1_000_000
@@ -73,7 +73,7 @@ def raster_relief(frame: Frame, raster: Cells) -> Relief:
     if sides.min() < 1e-3:
         raise InputError(f"{file.subject} has cells of {sides.min():.2g} m. Give its 'crs'.")
     if not frame.layer.kind:
-        frame.layer.kind = _likely_kind(heights, sides.min())
+        frame.layer.kind = likely_kind(heights, sides.min(), file.subject)
     if file.kind is None:
         frame.assumptions[f"rasters_read_as_{frame.layer.kind}"] += 1
     factor = min(max(round((file.cell or 0.0) / sides.min()), 1), max(heights.shape))
@@ -83,24 +83,6 @@ def raster_relief(frame: Frame, raster: Cells) -> Relief:
         return Relief(area, ground=_placed(frame, cells, is_smooth=True)[0])
     tops, miss = _placed(frame, cells, is_smooth=False)
     return Relief(area, None, tops, frame.layer.kind == "heights", miss)
-
-
-def _likely_kind(heights: Floats, side: float) -> str:
-    """Bare ground has no walls, but for a few cliffs that coarse cells make look like them.
-
-    A wall is a steep step between two treads. Heights above the ground are mostly 0.
-    """
-    walls = 0
-    for steps in (np.abs(np.diff(heights, axis=1)), np.abs(np.diff(heights, axis=0)).T):
-        is_wall = steps > max(_WALL, 1.5 * side)
-        if side >= _COARSE_CELL:
-            is_wall[:, 1:] &= steps[:, :-1] < steps[:, 1:] / 10
-            is_wall[:, :-1] &= steps[:, 1:] < steps[:, :-1] / 10
-        walls += int(np.count_nonzero(is_wall))
-    if walls <= (_WALL_SHARE * heights.size if side >= _COARSE_CELL else 0):
-        return "terrain"
-    is_mostly_bare = np.count_nonzero(heights == 0) > _BARE_SHARE * heights.size
-    return "heights" if is_mostly_bare and np.nanmin(heights) == 0 else "surface"
 
 
 def _sides_in_units(frame: Frame, span: Floats) -> Floats:
