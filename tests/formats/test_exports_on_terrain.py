@@ -14,7 +14,7 @@ ORIGIN = Location(46.8, 9.8)
 LIMITS = Limits(ceiling=25)
 # A ridge of 60 m runs north through x = 0. The west is at -40 and the east at -10.
 RIDGE = Terrain([[-40, -40, 0, -10, -10]], [[100, 0, -200], [0, 100, 0]])
-WORLD = World([], [(-200, -50, -40), (200, 50, np.inf)], ORIGIN, terrain=RIDGE)
+WORLD = World([], [(-200, -50, -40), (200, 50, np.inf)], ORIGIN, terrain=RIDGE, elevation=1600)
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +38,8 @@ def test_each_format_is_read_back_onto_the_terrain(result, name, tmp_path):
 
 def test_waypoints_count_from_home_and_traces_from_the_ground(result):
     rows = np.loadtxt(BytesIO(exported(result, "wpl")), skiprows=1)
+    home = json.loads(exported(result, "plan"))["mission"]["plannedHomePosition"]
+    assert rows[0, 10] == home[2] == 1560
     assert rows[1, 10] == pytest.approx(10, abs=1e-3)
     assert 42.5 <= rows[1:, 10].max() < 50
     (path,) = json.loads(exported(result, "geojson"))["features"]
@@ -73,3 +75,6 @@ def test_a_waypoint_above_home_hits_the_ridge_that_one_above_the_terrain_clears(
     (tmp_path / "route.waypoints").write_text("QGC WPL 110\n" + "".join(rows))
     verdict = skeinway.check(skeinway.load_flight(tmp_path / "route.waypoints"), WORLD, LIMITS)
     assert {each.kind for each in verdict.violations} == kinds
+    if frame == 10:
+        with pytest.raises(InputError, match="planned over a terrain"):
+            skeinway.export(skeinway.load_flight(tmp_path / "route.waypoints"), "plan")

@@ -67,6 +67,7 @@ def test_the_legs_are_those_that_a_multirotor_flies(write):
     )
     path = [[0, 0, 0], [0, 0, 10], [50, 0, 20], [50, 0, 30], [50, 40, 30], [50, 40, 0]]
     assert corners(write(*items)) == path
+    assert any("taken to be at 400 m" in note for note in route(write(*items)).unchecked)
     home = write(*items[:3], item(RETURN), item(WAYPOINT, (900, 0), 9))
     assert corners(home) == [*path[:3], [0, 0, 20], [0, 0, 0]]
 

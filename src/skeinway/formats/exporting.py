@@ -8,6 +8,7 @@ from skeinway.core.limits import Limits
 from skeinway.formats.exports import SUFFIXES, WAYPOINT_FORMATS
 from skeinway.formats.flights import join_flights
 from skeinway.formats.readers import decode_flight
+from skeinway.formats.waypoints import FOLLOWS_TERRAIN
 from skeinway.formats.writers import WRITERS, Job
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
@@ -37,7 +38,9 @@ def verified_files(
             f"The format '{format}' carries no timing, so it cannot keep a drone clear of moving "
             "obstacles. Choose a timed format, such as skyc or csv."
         )
-    if flight.highest_pad is not None and site.terrain.is_flat:
+    # Waypoints are written above home, which is another height wherever the ground is not level.
+    needs_ground = format in WAYPOINT_FORMATS and FOLLOWS_TERRAIN in flight.unchecked
+    if (needs_ground or flight.highest_pad is not None) and site.terrain.is_flat:
         raise InputError(
             "The flight was planned over a terrain, and its heights cannot be exported without "
             "that. Give its mission or its maps."

@@ -21,6 +21,7 @@ MAX_ITEMS = 65_535
 """MAVLink counts items in 16 bits."""
 ROUNDING = 0.019
 """How far an autopilot may move a waypoint: it stores 1e-7 degrees and, in height, centimetres."""
+FOLLOWS_TERRAIN = "heights above the terrain: they are taken at the waypoints, not between them"
 
 ABOVE_SEA, NO_POSITION, ABOVE_HOME = 0, 2, 3
 SEA_FRAMES = (ABOVE_SEA, 5)
@@ -99,7 +100,9 @@ def itinerary_through(
             f"autopilot holds {CAPACITY}. Split the flight, or plan it with more clearance."
         )
     items = [Item(number, *row) for number, row in enumerate(rows, start=1)]
-    return Itinerary(Home(float(places[0, 0]), float(places[0, 1]), 0.0), items)
+    # Both formats need a number, and no item counts from it.
+    elevation = 0.0 if world.elevation is None else round(world.elevation + float(ground[0]), 2)
+    return Itinerary(Home(float(places[0, 0]), float(places[0, 1]), elevation), items)
 
 
 def route_of(itinerary: Itinerary, name: str, origin: Location | None) -> Flight:
@@ -217,6 +220,8 @@ class _Route:
         height = item.params[6]
         if math.isnan(height):
             raise InputError(f"item {item.number} has no height.")
+        if item.frame in _TERRAIN_FRAMES:
+            self.notes.append(FOLLOWS_TERRAIN)
         if item.frame in _GROUND_FRAMES:
             return height
         if self._home is None or math.isnan(self._home.elevation):
@@ -224,6 +229,10 @@ class _Route:
                 f"item {item.number} gives its height above the sea (frame {item.frame}), and no "
                 "home position says how high the ground is. Save it with heights above home."
             )
+        self.notes.append(
+            f"heights above the sea: home is taken to be at {self._home.elevation:g} m, "
+            "as the file says"
+        )
         return height - self._home.elevation
 
     @staticmethod
