@@ -154,6 +154,14 @@ def test_kml_and_geojson_put_longitude_first():
     assert feature["geometry"]["coordinates"][0] == start
 
 
+def test_a_trace_has_samples_only_where_the_path_bends():
+    flight = fleet(stops((0, (0, 0, 9)), (100, (50, 0, 9)), (9000, (50, 0, 9))), origin=ORIGIN)
+    back = decode_flight(content(export(flight, "geojson")), "a.geojson", ORIGIN)
+    times = np.linspace(0, 110, 5000)
+    assert len(back.spans) < 70
+    assert np.abs(back.positions(times) - flight.positions(times)).max() <= 0.01
+
+
 def crazyswarm_positions(text, times):
     rows = np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1, usecols=range(33))
     starts = np.cumsum(rows[:, 0]) - rows[:, 0]
@@ -172,15 +180,16 @@ def test_a_crazyflie_gets_from_2_to_31_pieces(curve, pieces):
     np.testing.assert_allclose(points, fleet(curve).positions(times)[:, 0], atol=1e-4)
 
 
-def test_what_does_not_fit_is_refused_with_the_numbers():
+def test_what_does_not_fit_is_refused_with_the_numbers(monkeypatch):
     darting = stops(*((4 * n, (6 * (n % 2), 0, 9)) for n in range(601)))
     flight = fleet(darting, origin=ORIGIN)
     with pytest.raises(NoFlightError, match=r"600 pieces.*holds 31"):
         export(flight, "crazyswarm")
     with pytest.raises(NoFlightError, match=r"603 mission items.*holds 500"):
         export(flight, "wpl")
-    with pytest.raises(NoFlightError, match="the limit is 2,000,000"):
-        export(fleet(hover((0, 0, 9), 600_000), origin=ORIGIN), "kml")
+    monkeypatch.setattr("skeinway.formats.writers._MOST_TRACE_POINTS", 2000)
+    with pytest.raises(NoFlightError, match="the limit is 2,000"):
+        export(flight, "kml")
 
 
 def test_knots_between_milliseconds_are_refitted_for_skybrush():

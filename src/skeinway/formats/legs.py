@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.curves import Curve, derivative_controls
@@ -23,6 +24,8 @@ STILL = 2e-6
 _MILLISECOND = 0.001
 _CORNER = 0.05
 """A step in velocity, in m/s, at which a path has a corner."""
+_GENTLE = 1.28
+"""In m/s^2. At this acceleration a leg of 0.25 s strays by 1 cm."""
 
 
 class Samples(NamedTuple):
@@ -120,13 +123,23 @@ def corner_times(curve: Curve) -> Floats:
 
 def sample_times(curve: Curve, step: float, until: float) -> Floats:
     """Whole milliseconds from 0 to `until`: every `step` seconds, and at the curve's corners."""
-    times = np.concatenate([np.arange(0.0, until, step), corner_times(curve), [until]])
-    ticks: Floats = np.unique(np.round(times / _MILLISECOND))
+    return _whole_milliseconds([np.arange(0.0, until, step), corner_times(curve), [until]])
+
+
+def sparse_times(curve: Curve, step: float, until: float) -> Floats:
+    """As `sample_times`, but fewer where the curve bends little: its knots, and enough between.
+
+    A leg of h seconds strays by at most h^2 / 8 times the greatest acceleration. These stray no
+    more than those of `step` seconds do in a gentle bend.
+    """
+    bends = np.linalg.norm(6 * np.diff(curve.controls, 2, axis=1), axis=2).max(axis=1)
+    legs = np.cumsum(np.append(0.0, np.ceil(np.sqrt(bends / _GENTLE) / step).clip(1.0)))
+    if legs[-1] > until / step:
+        return sample_times(curve, step, until)
+    times = np.interp(np.arange(legs[-1] + 1), legs, curve.knots)
+    return _whole_milliseconds([[0.0], times, [until]])
+
+
+def _whole_milliseconds(times: Sequence[ArrayLike]) -> Floats:
+    ticks: Floats = np.unique(np.round(np.concatenate(times) / _MILLISECOND))
     return ticks / 1000
-
-
-def sampled(flight: Flight, step: float) -> list[Samples]:
-    """Each drone's positions over the whole flight, at least every `step` seconds."""
-    duration = flight.duration
-    times = (sample_times(flight.curve(drone), step, duration) for drone in range(flight.drones))
-    return [Samples(each, flight.sample(drone, each)) for drone, each in enumerate(times)]

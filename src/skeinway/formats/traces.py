@@ -1,6 +1,6 @@
 """Paths in longitude and latitude, as KML and GeoJSON hold them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Trace(NamedTuple):
 
 
 def traces_of(
-    flight: Flight, drones: Sequence[Samples], origin: Location, terrain: Terrain
+    flight: Flight, drones: Iterable[Samples], origin: Location, terrain: Terrain
 ) -> Iterator[Trace]:
     lights = flight.lights or [WHITE] * flight.drones
     for name, samples, own in zip(flight.names, drones, lights, strict=True):

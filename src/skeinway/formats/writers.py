@@ -14,7 +14,7 @@ from skeinway.core.limits import Limits
 from skeinway.formats import crazyswarm, waypoints
 from skeinway.formats.geojson_paths import encode_geojson
 from skeinway.formats.kml import encode_kml
-from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, sample_times, sampled
+from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, sample_times, sparse_times
 from skeinway.formats.npz import encode_npz
 from skeinway.formats.polynomials import Pieces, fitted
 from skeinway.formats.qgc_plan import encode_plan
@@ -72,7 +72,7 @@ def _refits(job: Job) -> Iterator[Flight]:
     """The flight between whole milliseconds: as straight legs if it is made of them."""
     flight = job.flight
     if job.verdict.max_acceleration_m_s2 is None:
-        yield from (flight_of_legs(each, flight.names) for each in _samplings(flight, MAX_PIECES))
+        yield from (flight_of_legs(each, flight.names) for each in _even_samplings(flight))
         return
     for step in _CUBIC_STEPS:
         refits = [_refitted(flight, drone, step) for drone in range(flight.drones)]
@@ -90,19 +90,32 @@ def _refitted(flight: Flight, drone: int, step: float) -> tuple[Curve, float]:
     return refit, float(np.linalg.norm(misses, axis=1).max())
 
 
-def _samplings(flight: Flight, most: int) -> Iterator[list[Samples]]:
+def _require_few(count: int, most: int, step: float) -> None:
+    if count > most:
+        raise NoFlightError(
+            f"Samples for a step of {step:g} s are {count:,} or more, and the limit is {most:,}. "
+            "Export one drone, or write skyc or npz."
+        )
+
+
+def _even_samplings(flight: Flight) -> Iterator[list[Samples]]:
+    duration, drones = flight.duration, range(flight.drones)
     for step in _ROW_STEPS:
-        count = flight.drones * math.ceil(flight.duration / step + 1)
-        if count > most:
-            raise NoFlightError(
-                f"A sample every {step:g} s makes {count:,} in all, and the limit is {most:,}. "
-                "Export one drone, or write skyc or npz."
-            )
-        yield sampled(flight, step)
+        _require_few(flight.drones * math.ceil(duration / step + 1), MAX_PIECES, step)
+        times = (sample_times(flight.curve(drone), step, duration) for drone in drones)
+        yield [Samples(each, flight.sample(drone, each)) for drone, each in enumerate(times)]
+
+
+def _sparse_samples(flight: Flight, step: float) -> Iterator[Samples]:
+    duration, count = flight.duration, 0
+    for drone in range(flight.drones):
+        times = sparse_times(flight.curve(drone), step, duration)
+        _require_few(count := count + len(times), _MOST_TRACE_POINTS, step)
+        yield Samples(times, flight.sample(drone, times))
 
 
 def _csv(job: Job) -> Attempts:
-    return ([encode_csv(job.flight, drones)] for drones in _samplings(job.flight, MAX_PIECES))
+    return ([encode_csv(job.flight, drones)] for drones in _even_samplings(job.flight))
 
 
 def _traces(job: Job) -> Iterator[Iterator[Trace]]:
@@ -112,8 +125,7 @@ def _traces(job: Job) -> Iterator[Iterator[Trace]]:
         legs = [Samples(c.knots, np.vstack([c.controls[:1, 0], c.controls[:, 3]])) for c in curves]
         return iter([traces_of(flight, legs, origin, terrain)])
     return (
-        traces_of(flight, drones, origin, terrain)
-        for drones in _samplings(flight, _MOST_TRACE_POINTS)
+        traces_of(flight, _sparse_samples(flight, step), origin, terrain) for step in _ROW_STEPS
     )
 
 
