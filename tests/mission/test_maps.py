@@ -11,6 +11,7 @@ import pytest
 import rasterio
 import trimesh
 from pyproj import CRS, Geod, Transformer
+from scipy import ndimage
 from typer.testing import CliRunner
 
 import skeinway
@@ -164,6 +165,23 @@ def test_a_raster_is_told_by_its_heights():
     assert is_free(load_world("b.tif", ground=300), (29, 5, 14.8), (29, 5, 15.6)) == [False, True]
     with pytest.raises(InputError, match=r"beneath the terrain.*kind: heights"):
         load_world(ground, {"file": "c.tif", "kind": "surface"})
+
+
+@pytest.mark.parametrize(("side", "rise"), [(4.0, 30), (30.0, 4)])
+def test_a_building_in_coarse_cells_is_not_taken_for_ground(side, rise):
+    heights, cells = np.full((300, 300), 300.0), round(25 / side)
+    assert not load_world(tiff("a.tif", heights, side=side)).terrain.heights.any()
+    heights[90 : 90 + cells, 90 : 90 + cells] += rise
+    heights = ndimage.uniform_filter(heights, 2 if cells > 1 else 1)
+    with pytest.raises(InputError, match=rf"knob {rise} m high.*kind: terrain"):
+        load_world(tiff("a.tif", heights, side=side))
+    assert load_world("a.tif", kind="surface").obstacles
+
+
+def test_a_geofence_in_a_map_of_no_fly_zones_keeps_drones_out():
+    zones = geojson("a.geojson", square(-10, -10, 20, type="geofence"))
+    assert is_free(load_world(zones, kind="no-fly"), (0, 0, 9)) == [False]
+    assert is_free(load_world(zones), (0, 0, 9)) == [True]
 
 
 def test_what_is_unknown_is_blocked_and_tiles_join():

@@ -88,7 +88,7 @@ def _polygons(geometry: dict[str, Any]) -> list[list[list[int]]]:
 
 
 def read_city(document: dict[str, Any], file: MapFile) -> Layer:
-    with damage_reported(file, "CityJSON"), np.errstate(all="ignore"):
+    with damage_reported(file.subject, "CityJSON"), np.errstate(all="ignore"):
         return _layer(document, file)
 
 

@@ -60,7 +60,7 @@ def read_pcd(file: MapFile) -> Layer:
     data = as_utf8(read_bytes(file.path, "map", MAX_BYTES), file.subject)
     if not (last := _DATA_LINE.search(data, endpos=_LONGEST_HEADER)):
         raise InputError(f"{file.subject} is not PCD: its header has no DATA line.")
-    with damage_reported(file, "PCD"), warnings.catch_warnings(action="ignore"):
+    with damage_reported(file.subject, "PCD"), warnings.catch_warnings(action="ignore"):
         lines = data[: last.end()].decode().splitlines()
         header = MetaData.parse_header([line.strip() for line in lines])
         require_few_points(header.points, file)

@@ -9,7 +9,8 @@ import shapely
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
-from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
+from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.json import parse_json
 from skeinway.formats.layers import DEGREES, Layer, MapFile, Zone
 from skeinway.formats.qgc_plan import (
     Circle,

@@ -6,27 +6,18 @@ import glob
 import os
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
-
-from jiter import from_json
-from pydantic import TypeAdapter, ValidationError
 
 from skeinway.core.errors import InputError
 
 MEGABYTE = 1 << 20
-MAX_JSON_LISTS = 16_000_000
-"""Lists and objects. Each takes twenty times as much memory as text, or more."""
-MAX_JSON_VALUES = 48_000_000
 
 _UTF_16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _ABANDONED_AFTER = 600.0
 """Seconds after which a partial file is that of a process which was killed."""
-
-Value = TypeVar("Value")
 
 
 def located(folder: Path, name: str) -> Path:
@@ -128,33 +119,7 @@ def as_utf8(data: bytes, subject: str) -> bytes:
     return data.removeprefix(codecs.BOM_UTF8)
 
 
-def refuse_many(data: bytes, marks: Sequence[bytes], limit: int, fault: str) -> None:
-    """Count what a file holds by its marks, such as line ends, before it is parsed."""
-    if len(data) > limit and sum(map(data.count, marks)) > limit:
+def refuse_many(data: bytes, mark: bytes, limit: int, fault: str) -> None:
+    """Count what a file holds by a mark, such as the line end, before it is parsed."""
+    if len(data) > limit and data.count(mark) > limit:
         raise InputError(f"{fault}; the limit is {limit:,}.")
-
-
-def refuse_vast_json(data: bytes, subject: str) -> None:
-    refuse_many(data, [b"[", b"{"], MAX_JSON_LISTS, f"{subject} has too many lists and objects")
-    refuse_many(data, [b","], MAX_JSON_VALUES, f"{subject} has too many values")
-
-
-def parse_json(data: bytes, subject: str) -> Any:
-    """A repeated key is an error. `subject` opens the message, such as "The map 'a.json'"."""
-    data = as_utf8(data, subject)
-    refuse_vast_json(data, subject)
-    try:
-        return from_json(data, catch_duplicate_keys=True)
-    except ValueError as error:
-        decode_text(data, subject)  # It names a wrong encoding, if that is the cause.
-        raise InputError(f"{subject} is not valid JSON: {error}.") from error
-
-
-def validated(value: Any, kind: type[Value], where: str) -> Value:
-    """A JSON value as the type `kind`. `where` is its dotted path of keys, for the message."""
-    try:
-        return TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        path = ".".join([where, *map(str, fault["loc"])])
-        raise InputError(f"'{path}' is wrong. {fault['msg']}.") from error

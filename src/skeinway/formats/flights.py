@@ -12,10 +12,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
-from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.world.placing import around
-
-MAX_BYTES = 1024 * MEGABYTE
 
 _LEAST_VALUES = frozenset({"clearance", "separation", "downwash", "pad_separation", "min_altitude"})
 
@@ -25,16 +22,11 @@ def load_flight(*paths: str | os.PathLike[str], origin: Location | None = None) 
 
     The default origin is that of the first file that has a location.
     """
-    from skeinway.formats.readers import decode_flight, read_folder  # Planning needs none of them.
+    from skeinway.formats.readers import read_flight  # Planning needs none of them.
 
     if not paths:
         raise InputError("Name at least one flight file.")
-    flights = [
-        read_folder(path)
-        if path.is_dir()
-        else decode_flight(read_bytes(path, "flight", MAX_BYTES), str(path), origin)
-        for path in map(Path, paths)
-    ]
+    flights = [read_flight(Path(path), origin) for path in paths]
     return join_flights(flights, [Path(path).name for path in paths], origin)
 
 

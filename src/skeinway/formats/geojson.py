@@ -11,9 +11,10 @@ import shapely
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
-from skeinway.formats.cityjson import read_city
-from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
+from skeinway.formats.cityjson import MAX_SURFACES, read_city
+from skeinway.formats.files import MEGABYTE, read_bytes, refuse_many
 from skeinway.formats.heights import building_base, building_height, values
+from skeinway.formats.json import parse_json
 from skeinway.formats.layers import DEGREES, Layer, MapFile, Zone
 
 MAX_BYTES = 256 * MEGABYTE
@@ -61,7 +62,7 @@ class _Part(NamedTuple):
 
 def read_json_map(file: MapFile) -> Layer:
     """GeoJSON, or CityJSON, which has the same suffix."""
-    document = parse_json(read_bytes(file.path, "map", MAX_BYTES), file.subject)
+    document = _document(file)
     if isinstance(document, dict) and document.get("type") == "CityJSON":
         if file.kind is not None:
             raise InputError(f"{file.subject} is CityJSON, which takes no 'kind'.")
@@ -86,6 +87,12 @@ def read_json_map(file: MapFile) -> Layer:
         keep_in=[zones[KEEP_IN]] if zones[KEEP_IN] else [],
         assumptions=assumptions,
     )
+
+
+def _document(file: MapFile) -> Any:
+    data = read_bytes(file.path, "map", MAX_BYTES)
+    refuse_many(data, b"]]", MAX_SURFACES, f"{file.subject} has too many surfaces")
+    return parse_json(data, file.subject)
 
 
 def _unwrapped(shape: shapely.Polygon) -> shapely.Polygon:
@@ -203,8 +210,9 @@ def _is_point(geometry: Any) -> bool:
 
 def _kind(tags: dict[str, Any], default: str | None, geometry: Any) -> str:
     for key in _KIND_KEYS:
-        if key in tags and (kind := _KINDS.get(re.sub("[-_ ]", "", str(tags[key]).lower()))):
-            return kind
+        if key in tags and (word := re.sub("[-_ ]", "", str(tags[key]).lower())) in _KINDS:
+            # A "geofence" may keep drones in or out, so there the map's own kind decides.
+            return NO_FLY if word == "geofence" and default == NO_FLY else _KINDS[word]
     kind = default or BUILDINGS
     return NO_FLY if kind == BUILDINGS and "radius" in tags and _is_point(geometry) else kind
 

@@ -1,29 +1,36 @@
 """Flights in GeoJSON (RFC 7946): a LineString for each drone, with its times as a property."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel
 from pydantic_core import to_json
 
-from skeinway.formats.files import validated
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.formats.json import BOUNDED, validated
 from skeinway.formats.traces import DECIMALS, Trace
 
 
 class _Line(BaseModel):
     type: Literal["LineString"]
-    coordinates: Annotated[list[tuple[FiniteFloat, FiniteFloat, FiniteFloat]], Field(min_length=1)]
+    coordinates: Any
 
 
 class _Properties(BaseModel, coerce_numbers_to_str=True):
     name: str | None = None
-    times_s: list[FiniteFloat] | None = None
+    times_s: Any = None
 
 
 class _Feature(BaseModel):
     geometry: _Line
     properties: _Properties | None = None
+
+
+class _Collection(BaseModel):
+    features: Annotated[list[_Feature], BOUNDED]
 
 
 def is_collection(document: Any) -> bool:
@@ -50,9 +57,21 @@ def _feature(trace: Trace) -> dict[str, Any]:
 def decode_geojson(document: dict[str, Any]) -> list[Trace]:
     """Messages continue a sentence whose subject is the file."""
     traces = []
-    for at, feature in enumerate(validated(document.get("features"), list[_Feature], "features")):
+    for at, feature in enumerate(validated(document, _Collection, "").features):
         properties = feature.properties or _Properties()
-        times = None if properties.times_s is None else np.array(properties.times_s)
-        name = properties.name or f"drone_{at + 1}"
-        traces.append(Trace(name, np.array(feature.geometry.coordinates), times))
+        name, times = properties.name or f"drone_{at + 1}", properties.times_s
+        places = _numbers(feature.geometry.coordinates, (3,), name)
+        traces.append(Trace(name, places, None if times is None else _numbers(times, (), name)))
     return traces
+
+
+def _numbers(rows: Any, shape: tuple[int, ...], name: str) -> Floats:
+    """A list of finite rows of a shape. pydantic would copy each, and abort if memory ran out."""
+    with suppress(TypeError, ValueError, OverflowError):
+        numbers = np.array(rows, np.float64)
+        if len(numbers) and numbers.shape[1:] == shape and np.isfinite(numbers).all():
+            return numbers
+    raise InputError(
+        f"the path '{name}' needs a longitude, a latitude and a height for each point, and any "
+        "'times_s' as numbers."
+    )

@@ -39,7 +39,7 @@ def read_geotiff(file: MapFile) -> Layer:
         import rasterio
     data = read_bytes(file.path, "map", MAX_BYTES)
     with (
-        damage_reported(file, "a GeoTIFF"),
+        damage_reported(file.subject, "a GeoTIFF"),
         warnings.catch_warnings(action="ignore"),
         rasterio.Env(GTIFF_REPORT_COMPD_CS=True, GDAL_PAM_ENABLED=False),
         rasterio.MemoryFile(data or b" ") as memory,

@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from skeinway.core.errors import InputError
+from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.files import collector_paused, decode_text, refuse_many
 from skeinway.formats.numerals import fill
 from skeinway.formats.traces import DECIMALS, Trace
@@ -56,7 +57,8 @@ def decode_kml(data: bytes) -> list[Trace]:
 
     Messages continue a sentence whose subject is the file.
     """
-    refuse_many(data, [b"<"], MAX_TAGS, "it has too many tags")
+    refuse_many(data, b"<", MAX_TAGS, "it has too many tags")
+    refuse_many(data, b"</gx:Track>", MAX_DRONES, "it has too many drones")
     text = decode_text(data, "it")
     if "<!DOCTYPE" in text:
         raise InputError("it declares a document type, which KML does not use.")
@@ -64,10 +66,12 @@ def decode_kml(data: bytes) -> list[Trace]:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         raise InputError(f"it is not valid XML: {error}.") from error
+    for element in root.iter():  # A search that skips namespaces runs in Python, and is slow.
+        element.tag = _local_name(element.tag)
     traces: list[Trace] = []
-    for placemark in root.iterfind(".//{*}Placemark"):
-        for path in placemark.findall(".//{*}Track") or placemark.findall(".//{*}LineString"):
-            name = placemark.findtext("{*}name") or f"drone_{len(traces) + 1}"
+    for placemark in root.iter("Placemark"):
+        for path in [*placemark.iter("Track")] or placemark.iter("LineString"):
+            name = placemark.findtext("name") or f"drone_{len(traces) + 1}"
             traces.append(_trace(path, name))
     start = min((each.times[0] for each in traces if each.times is not None), default=0.0)
     return [
@@ -76,21 +80,23 @@ def decode_kml(data: bytes) -> list[Trace]:
     ]
 
 
+@lru_cache
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
+
 def _trace(path: ElementTree.Element, name: str) -> Trace:
-    mode = (path.findtext("{*}altitudeMode") or "clampToGround").strip()
+    mode = (path.findtext("altitudeMode") or "clampToGround").strip()
     if mode != _HEIGHTS:
         raise InputError(
             f"the path '{name}' has the altitude mode '{mode}', which does not say how far above "
             f"the ground it is. Save it as '{_HEIGHTS}'."
         )
-    texts: dict[str, list[str]] = {"when": [], "coord": []}
-    for child in path:
-        texts.get(child.tag.rpartition("}")[2], []).append(child.text or "")
-    rows = [row.replace(",", " ") for row in (path.findtext("{*}coordinates") or "").split()]
-    rows += texts["coord"]
+    rows = [row.replace(",", " ") for row in (path.findtext("coordinates") or "").split()]
+    rows += [coord.text or "" for coord in path.findall("coord")]
     try:
         places = np.loadtxt(rows or ["none"], comments=None, ndmin=2).reshape(len(rows), 3)
-        times = np.array(list(map(_seconds, texts["when"])))
+        times = np.array([_seconds(when.text or "") for when in path.findall("when")])
         return Trace(name, places, times if len(times) else None)
     except ValueError as error:
         raise InputError(

@@ -27,7 +27,7 @@ def read_las(file: MapFile) -> Layer:
         import lazrs  # noqa: F401
     data = read_bytes(file.path, "map", MAX_BYTES)
     _require_room_for_records(data, file)
-    with damage_reported(file, "LAS"), laspy.open(io.BytesIO(data)) as reader:
+    with damage_reported(file.subject, "LAS"), laspy.open(io.BytesIO(data)) as reader:
         header = reader.header
         require_few_points(header.point_count, file)
         positions, is_ground, count = [np.empty((0, 3))], [np.empty(0, np.bool_)], 0

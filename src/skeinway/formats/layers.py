@@ -140,7 +140,7 @@ def maps_extra(file: MapFile) -> Iterator[None]:
 
 
 @contextmanager
-def damage_reported(file: MapFile, format_name: str) -> Iterator[None]:
+def damage_reported(subject: str, format_name: str) -> Iterator[None]:
     """Round the calls of a library that passes on whatever its parsers raise."""
     try:
         yield
@@ -148,5 +148,5 @@ def damage_reported(file: MapFile, format_name: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(
-            f"{file.subject} is damaged, or is not {format_name} ({error!s:.120})."
+            f"{subject} is damaged, or is not {format_name} ({error!s:.120})."
         ) from error

@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.clouds import MAX_POINTS, cloud_layer, require_few_points
-from skeinway.formats.files import MEGABYTE, parse_json, read_bytes
+from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.json import parse_json
 from skeinway.formats.layers import Faces, Layer, MapFile, Role, require_sensible, upright
 from skeinway.formats.meshes import MAX_FACES, geometry_in
 

@@ -13,11 +13,12 @@ from skeinway.core.errors import InputError
 from skeinway.fleet.dots import Colours, Dots, from_z_up
 from skeinway.fleet.surfaces import Cloud, Surface
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes, refuse_many
-from skeinway.formats.layers import require_sensible
+from skeinway.formats.layers import damage_reported, require_sensible
 
 MAX_BYTES = 64 * MEGABYTE
 MAX_FACES = 1_000_000
 _TEXT_FORMATS = ("obj", "off")
+_FACE_MARKS = {"obj": b"\nf ", "stl": b"endfacet"}
 _CREASE = math.radians(50)
 
 
@@ -50,12 +51,12 @@ def geometry_in(
 
     trimesh can open `files`, by their names, and nothing else.
     """
-    if kind == "obj":
-        refuse_many(data, [b"\nf "], MAX_FACES, f"{subject} has too many faces")
+    if kind in _FACE_MARKS:
+        refuse_many(data, _FACE_MARKS[kind], MAX_FACES, f"{subject} has too many faces")
     if kind in _TEXT_FORMATS:  # trimesh would miss a line behind a byte-order mark or a tab.
         lines = decode_text(data, subject).replace("\t", " ").splitlines()
         data = "\n".join(map(str.strip, lines)).encode()
-    try:
+    with damage_reported(subject, f"{kind.upper()}, or needs another file"):
         scene = trimesh.load_scene(
             io.BytesIO(data), file_type=kind, resolver=files, process=False, skip_materials=is_bare
         )
@@ -63,10 +64,6 @@ def geometry_in(
         faces = sum(len(part.faces) for part in placed if isinstance(part, trimesh.Trimesh))
         points = sum(len(part.vertices) for part in placed if isinstance(part, trimesh.PointCloud))
         parts = scene.dump() if faces <= MAX_FACES and points <= most_points else []
-    except Exception as error:  # trimesh passes on whatever its parsers raise.
-        raise InputError(
-            f"{subject} is damaged, is not {kind.upper()}, or needs another file ({error!r:.80})."
-        ) from error
     for size, limit in ((faces, MAX_FACES), (points, most_points)):
         if size > limit:
             raise InputError(

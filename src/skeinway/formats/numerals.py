@@ -58,7 +58,7 @@ def _write(units: int, decimals: int, text: NDArray[np.uint8], at: int) -> int:
 
 def extract(text: bytes) -> tuple[bytes, Floats]:
     """The inverse of `fill`: the text with `#` for each number and no spaces, and the numbers."""
-    template, values = np.empty(len(text), np.uint8), np.empty(len(text))
+    template, values = np.empty(len(text), np.uint8), np.empty(len(text) // 2 + 1)
     length, count = _extract(np.frombuffer(text + b" ", np.uint8), template, values)
     return template[:length].tobytes(), values[:count]
 

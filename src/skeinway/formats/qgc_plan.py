@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BaseModel, Field, FiniteFloat
 
 from skeinway.core.errors import InputError
-from skeinway.formats.files import validated
+from skeinway.formats.json import BOUNDED, validated
 from skeinway.formats.waypoints import ABOVE_HOME, Home, Item, Itinerary
 
 _GENERIC_AUTOPILOT, _QUADROTOR, _RELATIVE_HEIGHTS = 0, 2, 1
@@ -22,7 +22,7 @@ _Place: TypeAlias = tuple[
 class FencePolygon(BaseModel):
     version: int = 1
     inclusion: bool
-    polygon: Annotated[list[_Place], Field(min_length=3, max_length=100_000)]
+    polygon: Annotated[list[_Place], Field(min_length=3), BOUNDED]
 
 
 class Circle(BaseModel):
@@ -38,8 +38,8 @@ class FenceCircle(BaseModel):
 
 class Fence(BaseModel, extra="forbid"):
     version: Literal[2] = 2
-    circles: list[FenceCircle] = []
-    polygons: list[FencePolygon] = []
+    circles: Annotated[list[FenceCircle], BOUNDED] = []
+    polygons: Annotated[list[FencePolygon], BOUNDED] = []
 
 
 class _SimpleItem(BaseModel):
@@ -50,7 +50,7 @@ class _SimpleItem(BaseModel):
 
 
 class _Mission(BaseModel):
-    items: list[dict[str, Any]]
+    items: Annotated[list[dict[str, Any]], BOUNDED]
     home: tuple[FiniteFloat | None, FiniteFloat | None, FiniteFloat | None] = Field(
         (None, None, None), alias="plannedHomePosition"
     )
@@ -117,7 +117,8 @@ def _simple_items(entries: list[dict[str, Any]]) -> Iterator[_SimpleItem]:
         where = f"mission.items.{at}"
         match entry:
             case {"TransectStyleComplexItem": {"Items": [_, *_] as items}}:
-                yield from validated(items, list[_SimpleItem], f"{where}.Items")
+                for number, item in enumerate(items):
+                    yield validated(item, _SimpleItem, f"{where}.Items.{number}")
             case {"type": "ComplexItem"}:
                 raise InputError(
                     f"'{where}' is a {entry.get('complexItemType', 'pattern')} that does not list "

@@ -9,17 +9,20 @@ from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Lights, unless_white
+from skeinway.core.limits import MAX_DRONES
 from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
-from skeinway.formats.files import as_utf8, collector_paused, read_bytes, refuse_many
+from skeinway.formats.files import MEGABYTE, as_utf8, collector_paused, read_bytes, refuse_many
 from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.npz import decode_npz
 from skeinway.formats.sampled_csv import decode_csv
 from skeinway.formats.sheets import Sheet
 from skeinway.formats.skyc import SHOW, decode_bare_show, decode_show, parse_document
 from skeinway.formats.traces import flight_of_traces
-from skeinway.formats.waypoints import route_of
+from skeinway.formats.waypoints import MAX_ITEMS, route_of
 from skeinway.formats.wpl import decode_wpl
 from skeinway.formats.zips import MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES, Zip, gunzip
+
+MAX_ZIP_BYTES = 1024 * MEGABYTE
 
 _ZIP, _GZIP = b"PK", b"\x1f\x8b"
 _ZIP_SUFFIXES = (".skyc", ".zip", ".npz")
@@ -42,7 +45,14 @@ def decode_flight(data: bytes, name: str, origin: Location | None = None) -> Fli
         raise InputError(f"Cannot read the flight '{name}': {error}") from error
 
 
-def read_folder(folder: Path) -> Flight:
+def read_flight(path: Path, origin: Location | None) -> Flight:
+    if path.is_dir():
+        return _read_folder(path)
+    limit = MAX_ZIP_BYTES if path.suffix.lower() in _ZIP_SUFFIXES else MAX_MEMBER_BYTES
+    return decode_flight(read_bytes(path, "flight", limit), str(path), origin)
+
+
+def _read_folder(folder: Path) -> Flight:
     """The flight of a folder that holds a CSV file for each drone."""
     try:
         files = {file.name: file for file in folder.iterdir() if _is_table(file.name)}
@@ -59,8 +69,6 @@ def _decode(data: bytes, path: Path, origin: Location | None) -> Flight:
         raise InputError("it is empty.")
     if data.startswith(_ZIP) or path.suffix.lower() in _ZIP_SUFFIXES:
         return _zipped(Zip(data))
-    if len(data) > MAX_MEMBER_BYTES:
-        raise InputError(f"it is {len(data):,} bytes of text; the limit is {MAX_MEMBER_BYTES:,}.")
     data = as_utf8(data, "it")
     opening = match[1].upper() if (match := _OPENING.match(data)) else b""
     if opening == b"<":
@@ -85,6 +93,8 @@ def _zipped(archive: Zip) -> Flight:
 
 
 def _json(data: bytes, stem: str, origin: Location | None) -> Flight:
+    refuse_many(data, b'"command"', MAX_ITEMS, "it has too many items")
+    refuse_many(data, b'"LineString"', MAX_DRONES, "it has too many drones")
     document = parse_document(data, "it")
     if qgc_plan.is_plan(document):
         route = route_of(qgc_plan.decode_plan(document), stem, origin)
@@ -125,7 +135,7 @@ def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
     for file in files:
         refuse_past_limits(len(files), pieces)
         data = read(file)
-        refuse_many(data, [b"\n"], MAX_PIECES, f"'{file}' has too many lines")
+        refuse_many(data, b"\n", MAX_PIECES, f"'{file}' has too many lines")
         sheet = Sheet(data, f"'{file}'")
         if len(sheet.first.cells) > len(crazyswarm.TITLES) // 2:
             curves.append(crazyswarm.decode_crazyswarm(sheet))

@@ -6,6 +6,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
+from skeinway.formats.files import MEGABYTE, as_utf8
 from skeinway.formats.numerals import extract
 from skeinway.formats.tables import Row, Table, is_number, read_rows
 
@@ -23,8 +24,9 @@ class Sheet:
     """`subject` opens the message of an error, such as "The flight 'a.csv'"."""
 
     def __init__(self, data: bytes, subject: str) -> None:
-        self._data, self.subject = data, subject
-        head = read_rows(data, subject, _HEAD_ROWS).rows
+        self._data, self.subject = as_utf8(data, subject), subject
+        self._head = self._data[: self._data.find(b"\n", MEGABYTE) + 1 or None]
+        head = read_rows(self._head, subject, _HEAD_ROWS).rows
         starts = [at for at, row in enumerate(head) if _is_data(row)]
         if not starts:
             raise InputError(f"{subject} has no row of numbers among its first {_HEAD_ROWS}.")
@@ -59,9 +61,10 @@ class Sheet:
 
     def _plain_numbers(self) -> Floats:
         """The rows as a program writes them, read in bulk; none if they are spelled otherwise."""
-        lines = list(filter(None, self._data.splitlines()[self.first.line - 1 :]))
-        template, values = extract(b"|".join(lines))
+        above = self._head.splitlines(keepends=True)[: self.first.line - 1]
+        body = self._data[sum(map(len, above)) :].replace(b"\r\n", b"\n").rstrip()
+        template, values = extract(body.replace(b"\n", b"|"))
         width = len(self.first.cells)
-        row = b",".join([b"#"] * width)
-        is_plain = len(values) == width * len(lines) and template == b"|".join([row] * len(lines))
+        rows, rest = divmod(len(values), width)
+        is_plain = not rest and template + b"|" == (b",".join([b"#"] * width) + b"|") * rows
         return values.reshape(-1, width) if is_plain else np.empty((0, 0))

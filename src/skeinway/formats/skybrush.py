@@ -10,7 +10,8 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, bezier_points, derivative_controls
 from skeinway.core.errors import InputError, NoFlightError
-from skeinway.formats.files import parse_json
+from skeinway.core.tracks import MAX_TIME
+from skeinway.formats.json import parse_json
 from skeinway.formats.numerals import extract, fill
 
 DECIMALS = 6
@@ -32,7 +33,8 @@ _LINE, _QUADRATIC, _CUBIC = 0, 1, 2
 _ENTRIES = b"[#,[#,#,#],[]]", b"[#,[#,#,#],[[#,#,#]]]", b"[#,[#,#,#],[[#,#,#],[#,#,#]]]"
 _POINTS_KEY = re.compile(rb'"points"\s*:\s*(?=\[)')
 _AFTER_VALUE = re.compile(rb'\s*(\}|,\s*"[^"]*"\s*:)')
-_ON_ONE_LINE = bytes.maketrans(b"\t\r\n", b"   ")
+_ENTRY_TIME = re.compile(rb"\[\s*([0-9]+)[.0-9]*\s*,\s*\[")
+_LAST_ENTRY_BYTES = 400
 
 _Columns: TypeAlias = tuple[Floats, Floats, Ints, Floats]
 """Of each entry its time, position and number of inner controls; then all those controls."""
@@ -129,8 +131,8 @@ def decode_trajectory(trajectory: Any) -> tuple[Curve, float]:
     Messages continue a sentence whose subject is the drone.
     """
     match trajectory:
-        case {"version": 1, "points": str(text)}:
-            times, corners, counts, inner = _columns_of_text(text.encode())
+        case {"version": 1, "points": memoryview() as text}:
+            times, corners, counts, inner = _columns_of_text(bytes(text))
         case {"version": 1, "points": [_, *_] as points}:
             times, corners, counts, inner = _columns(points)
         case {"version": version} if version != 1:
@@ -168,20 +170,43 @@ def _raise_degree(starts: Floats, middles: Floats, ends: Floats) -> Floats:
     return outer + (middles[:, None] - outer) * (2 / 3)
 
 
-def with_points_as_text(document: bytes) -> bytes:
-    """JSON with each array of numbers under the key "points" made a string.
+def parse_with_trajectories(document: bytes, subject: str) -> Any:
+    """JSON in which each array of numbers under the key "points" is left as a view of its text.
 
-    `decode_trajectory` reads such a string in less time and far less memory than lists take.
+    `decode_trajectory` reads that in less time and far less memory than lists take.
     """
-    parts, done = [], 0
+    parts, texts, done = [], {}, 0
     for key in _POINTS_KEY.finditer(document):
-        start, next_quote = key.end(), document.find(b'"', key.end())
-        stretch = document[start : next_quote if next_quote >= 0 else len(document)]
-        array = stretch[: stretch.partition(b"}")[0].rfind(b"]") + 1]
-        if array.find(b"[", 1) > 0 and _AFTER_VALUE.match(document, start + len(array)):
-            parts += [document[done:start], b'"', array.translate(_ON_ONE_LINE), b'"']
-            done = start + len(array)
-    return b"".join([*parts, document[done:]])
+        start, stop = key.end(), len(document)
+        for mark in b'"}':
+            stop = found if (found := document.find(mark, start, stop)) >= 0 else stop
+        stop = document.rfind(b"]", start, stop) + 1
+        if document.find(b"[", start + 1, stop) > 0 and _AFTER_VALUE.match(document, stop):
+            parts += [document[done:start], b'"\\u0000%d"' % start]
+            texts[f"\0{start}"], done = memoryview(document)[start:stop], stop
+    values = [root := parse_json(b"".join([*parts, document[done:]]), subject)]
+    while texts and values:
+        value = values.pop()
+        if (
+            isinstance(value, dict)
+            and isinstance(label := value.get("points"), str)
+            and label in texts
+        ):
+            value["points"] = texts.pop(label)
+            _refuse_endless(value, subject)
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+    return root
+
+
+def _refuse_endless(trajectory: dict[str, Any], subject: str) -> None:
+    """The check would refuse it too, but only once every drone has been read."""
+    times = _ENTRY_TIME.findall(trajectory["points"][-_LAST_ENTRY_BYTES:])
+    start = trajectory.get("takeoffTime")
+    if times and (start if isinstance(start, int | float) else 0) > MAX_TIME - float(times[-1]):
+        raise InputError(
+            f"{subject} has a drone that flies too long; the limit is {MAX_TIME:,.0f} s."
+        )
 
 
 def _columns_of_text(text: bytes) -> _Columns:

@@ -4,7 +4,7 @@ import base64
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
@@ -15,9 +15,10 @@ from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import WHITE, Cue, Lights, unless_white
-from skeinway.core.limits import Limits
+from skeinway.core.limits import MAX_DRONES, Limits
 from skeinway.formats.archive import Archive, Node
-from skeinway.formats.files import collector_paused, parse_json, refuse_vast_json, validated
+from skeinway.formats.files import collector_paused, refuse_many
+from skeinway.formats.json import BOUNDED, parse_json, validated
 from skeinway.formats.legs import refuse_past_limits
 from skeinway.formats.light_programs import decode_lights, encode_lights
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
@@ -25,8 +26,8 @@ from skeinway.formats.skybrush import (
     DECIMALS,
     decode_trajectory,
     encode_trajectory,
+    parse_with_trajectories,
     upload_error,
-    with_points_as_text,
 )
 from skeinway.formats.zips import Zip, pack_archive
 from skeinway.world.placing import highest_pad
@@ -56,6 +57,10 @@ Value = TypeVar("Value")
 class _ShowCue(BaseModel, coerce_numbers_to_str=True):
     name: str = ""
     time: FiniteFloat
+
+
+class _Cues(BaseModel):
+    items: Annotated[list[_ShowCue], BOUNDED] | None = None
 
 
 def rounding_error(points: Floats, terrain: Terrain = FLAT) -> float:
@@ -160,11 +165,11 @@ def decode_skyc(data: bytes, name: str) -> Flight:
 
 def parse_document(text: bytes, subject: str) -> Any:
     """JSON that may be part of a show, with its trajectories left for `decode_trajectory`."""
-    refuse_vast_json(text, subject)
+    refuse_many(text, b'"trajectory":', MAX_DRONES, f"{subject} has too many drones")
+    refuse_many(text, b'"points"', 10 * MAX_DRONES, f"{subject} has too many lists of points")
     # A JSON pointer may lead into a list of points, which must then stay a list.
-    return parse_json(
-        text if b"#" in text and b"#/" in text else with_points_as_text(text), subject
-    )
+    has_pointer = b"#" in text and b"#/" in text
+    return (parse_json if has_pointer else parse_with_trajectories)(text, subject)
 
 
 def decode_show(members: Zip) -> Flight:
@@ -199,7 +204,7 @@ def _decode(archive: Archive) -> Flight:
     note = _setting(archive, show, "meta.skeinway.frame", Frame)
 
     names, curves, errors, programs = zip(*_drones(archive, show), strict=True)
-    cues = _setting(archive, show, "settings.cues.items", list[_ShowCue]) or []
+    cues = (_setting(archive, show, "settings.cues", _Cues) or _Cues()).items or []
     flight = Flight.from_curves(curves, names)
     origin = to_world(flight.controls, location, note)
     return replace(
@@ -262,8 +267,12 @@ def _setting(archive: Archive, show: Node, path: str, kind: type[Value]) -> Valu
 
 
 def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:
-    own = _setting(archive, show, "meta.skeinway.limits", dict[str, float]) or {}
-    declared = {name: own[name] for name in _OWN_LIMITS if name in own}
+    own = {
+        name: value
+        for name in (*_OWN_LIMITS, "ceiling")
+        if (value := _setting(archive, show, f"meta.skeinway.limits.{name}", float)) is not None
+    }
+    declared: dict[str, float] = {}
     # Early exports spell the keys `min_distance`, and so on.
     validation = _setting(archive, show, "settings.validation", dict[str, Any]) or {}
     values: dict[str, Any] = {}
@@ -277,6 +286,6 @@ def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:
         if type(value) not in (int, float) or not 0 <= value < 1e300:
             raise InputError(f"its limit '{key}' must be a number 0 or more, not {value!r}.")
         # A component that equals the magnitude adds nothing to it.
-        if name not in _COMPONENTS or value != declared.get("acceleration"):
+        if name not in _COMPONENTS or value != own.get("acceleration"):
             declared[name] = float(value)
-    return declared | ({"ceiling": own["ceiling"]} if "ceiling" in own else {})
+    return declared | own

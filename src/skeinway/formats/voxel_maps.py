@@ -29,14 +29,14 @@ _HEADER = re.compile(
     r"\s*voxel\s+([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})[ \t]*$", re.I | re.M
 )
 _VOXEL = re.compile(r"\s*(?:([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})\s*)?(?:#.*)?")
-_SLAB = 1 << 24
+_SLAB = 1 << 22
 
 
 def read_voxel_list(file: MapFile) -> Layer:
     """A `.3dmap`: `voxel X Y Z`, then a line for each blocked voxel."""
     path, subject = file.path, file.subject
     text = decode_text(read_bytes(path, "map", MAX_TEXT_BYTES), subject)
-    text = io.StringIO(text, newline=None).read()
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not (header := _HEADER.match(text)):
         raise InputError(f"{subject} should start with its size, such as 'voxel 105 132 105'.")
     shape = [int(side) for side in header.groups()]
@@ -44,7 +44,7 @@ def read_voxel_list(file: MapFile) -> Layer:
     lines = "\n" * header[0].count("\n") + text[header.end() :]
     try:
         with warnings.catch_warnings(action="ignore"):  # A map may have no blocked voxel.
-            voxels = np.loadtxt(io.StringIO(lines), np.int64, ndmin=2)
+            voxels = np.loadtxt(io.BytesIO(lines.encode()), np.int64, ndmin=2)
         voxels = voxels.reshape(len(voxels), 3)
     except ValueError:
         raise _faulty_line(lines, shape, subject) from None
@@ -73,7 +73,7 @@ def read_occupancy(file: MapFile) -> Layer:
     data = read_bytes(path, "map", MAX_ARRAY_BYTES)
     if path.suffix.lower() == ".npz":
         data = _only_member(data, subject)
-    with damage_reported(file, "NumPy's"), warnings.catch_warnings(action="ignore"):
+    with damage_reported(file.subject, "NumPy's"), warnings.catch_warnings(action="ignore"):
         grid = _array(data, subject)
     if file.up == "y":
         grid = grid.swapaxes(1, 2)[:, ::-1]

@@ -35,7 +35,7 @@ def _line(item: Item) -> str:
 
 def decode_wpl(data: bytes) -> Itinerary:
     """Messages continue a sentence whose subject is the file."""
-    refuse_many(data, [b"\n"], 4 * MAX_ITEMS, "it has too many lines")
+    refuse_many(data, b"\n", 4 * MAX_ITEMS, "it has too many lines")
     first, *lines = decode_text(data, "it").splitlines() or [""]
     if first.upper().split() != _FIRST_LINE.split():
         raise InputError(f"its first line is '{first[:40]}', and must be '{_FIRST_LINE}'.")

@@ -26,7 +26,7 @@ class Zip:
     """The members of an archive. Messages continue a sentence whose subject is the archive."""
 
     def __init__(self, data: bytes) -> None:
-        refuse_many(data, [_DIRECTORY_ENTRY], MAX_MEMBERS, "it has too many members")
+        refuse_many(data, _DIRECTORY_ENTRY, MAX_MEMBERS, "it has too many members")
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _DAMAGE as error:
