@@ -277,7 +277,8 @@ def _declared_limits(archive: Archive, show: Node) -> dict[str, float]:
     validation = _setting(archive, show, "settings.validation", dict[str, Any]) or {}
     values: dict[str, Any] = {}
     for key, value in validation.items():
-        if values.setdefault(key.replace("_", "").lower(), value) != value:
+        earlier = values.setdefault(key.replace("_", "").lower(), value)
+        if earlier is not value and earlier != value:
             raise InputError(f"it gives the limit '{key}' twice, in two spellings.")
     for name, key in _VALIDATION_KEYS.items():
         value = values.get(key.lower())
