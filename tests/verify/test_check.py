@@ -12,6 +12,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.verify.check import MAX_EPISODES, MAX_SUBJECTS, check
 from skeinway.world.obstacles import Box, Cylinder, Prism
+from skeinway.world.terrain import ON_GROUND
 from skeinway.world.world import World
 from tests.verify.flights import fleet, hermite, hover, legs, stops
 
@@ -340,6 +341,13 @@ def test_downwash_divides_the_difference_in_height():
     low, aloft = (fleet(hover((0, 0, z)), hover((1.5, 0, 4))) for z in (2.4, 2.6))
     assert check(low, limits=Limits(downwash=2)).verified
     assert not check(aloft, limits=Limits(downwash=2)).verified
+
+
+def test_a_stretch_that_ends_at_a_joint_counts_towards_the_endurance():
+    flown = legs((0, (0, 0, 0)), (20, (0, 0, 4)), (40, (0, 0, ON_GROUND + 4e-7)), (41, (0, 0, 0)))
+    flown.controls[-1, 0, 2] -= 8e-7
+    (violation,) = check(fleet(flown), limits=Limits(endurance=30)).violations
+    assert violation.kind == "endurance"
 
 
 def test_endurance_bounds_each_stretch_off_the_ground():

@@ -31,3 +31,9 @@ def test_a_low_ceiling_lifts_only_an_unstated_minimum_altitude():
 def test_an_unknown_limit_is_refused():
     with pytest.raises(InputError, match="Did you mean 'speed'"):
         resolve_limits({"sped": 2})
+
+
+@pytest.mark.parametrize("value", [None, "2"])
+def test_a_limit_that_is_no_number_is_named(value):
+    with pytest.raises(InputError, match="'clearance' must be a number"):
+        Limits(clearance=value)

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import asdict, dataclass
+from numbers import Real
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 
 MAX_DRONES = 10_000
 _MAY_BE_ZERO = frozenset({"clearance", "min_altitude"})
+_MAY_BE_NONE = frozenset(
+    {"ascent", "acceleration", "acceleration_xy", "acceleration_z", "endurance"}
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +49,10 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if value is None:
+            if value is None and name in _MAY_BE_NONE:
                 continue
+            if not isinstance(value, Real):
+                raise InputError(f"The limit '{name}' must be a number, not {value!r:.40}.")
             if not math.isfinite(value) or value < 0 or (value == 0 and name not in _MAY_BE_ZERO):
                 least = "0 or more" if name in _MAY_BE_ZERO else "above 0"
                 raise InputError(f"The limit '{name}' must be a number {least}, not {value:g}.")

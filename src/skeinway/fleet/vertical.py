@@ -30,11 +30,28 @@ def ascent(heights: Floats, pace: Pace, min_altitude: float) -> Floats:
     top = heights.max()
     if heights.min() == top:
         return np.tile(_climb(0.0, top, pace), len(heights))
-    ease = max(min_altitude or heights.min(), 1e-3) / 2
-    climb = min(pace.climb, math.sqrt(pace.acceleration * ease))
-    body = _climb(-ease, top, Pace(pace.speed, climb, pace.acceleration / 2)) + (heights - top)
+    ease = max(min(min_altitude or top, heights.min()), 1e-3) / 2
+    body = _rise(top - heights.min() + ease, top, ease, pace) + (heights - top)
     eased: Floats = np.maximum(body + ease, 0.0) ** 2 / (4 * ease)
     return np.where(body >= ease, body, eased)
+
+
+def _rise(all_off: float, top: float, ease: float, pace: Pace) -> Floats:
+    """The altitudes of the body's top, (tick, 1). The last drone is off its pad at `all_off`.
+
+    Easing takes half the acceleration and caps the climb. After it, a second climb adds the rest.
+    """
+    gentle = min(pace.climb, math.sqrt(pace.acceleration * ease))
+    slow = Pace(pace.speed, gentle, pace.acceleration / 2)
+    added = max(top - all_off, 0.0) * (1 - gentle / pace.climb)
+    first = _climb(-ease, top - added, slow)
+    if not added:
+        return first
+    second = _climb(0.0, added, slow._replace(climb=pace.climb - gentle))
+    delay = int(np.argmax(first >= all_off))
+    ticks = np.arange(max(len(first), delay + len(second)))
+    rise: Floats = first.take(ticks, 0, mode="clip") + second.take(ticks - delay, 0, mode="clip")
+    return rise
 
 
 def _climb(start: float, end: float, pace: Pace) -> Floats:
