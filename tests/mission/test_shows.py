@@ -78,6 +78,7 @@ def test_a_step_takes_the_time_it_is_given_or_names_the_least(plan, step):
 
     assert timed("seconds: 60").flight.duration == 62
     assert timed("until: 45.5").flight.duration == 45.5
+    assert timed("until: 1:05.5").flight.duration == 65.5
     with pytest.raises(InputError, match="too soon for step 2") as refusal:
         timed("until: 3")
     least = re.search(r"least that works is '(until: (.*))'", str(refusal.value))
@@ -143,6 +144,7 @@ def test_downwash_keeps_drones_from_flying_over_each_other(plan):
     ("head", "step", "error", "cause"),
     [
         (AIR, "hold: {}", InputError, "say how long"),
+        (AIR, "hold: {until: 1:5}", InputError, "minutes and seconds"),
         (AIR, "hold: {seconds: 1, until: 2}", InputError, "not both"),
         (AIR, "light: {color: glod}", InputError, "Did you mean 'gold'"),
         (AIR, "light:\n    color: #ff0000", InputError, "Put quotes"),

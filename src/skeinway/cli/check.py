@@ -1,6 +1,5 @@
 """`skeinway check`: hold flight files to their limits."""
 
-import json
 from typing import Annotated
 
 import typer
@@ -34,13 +33,11 @@ def check(
     Each limit comes from its flag, then the mission, then the file, then the defaults.
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
-    from skeinway.cli.verdict import describe_verdict
+    from skeinway.cli.verdict import describe_verdict, verdict_as_json
     from skeinway.verify.check import check as check_flight
 
     flight, world, limits = load_case(flights, mission, maps, flags, origin)
     verdict = check_flight(flight, world, limits, rounding=rounding)
-    typer.echo(
-        json.dumps(verdict.as_dict(), indent=2) if as_json else describe_verdict(verdict, world)
-    )
+    typer.echo((verdict_as_json if as_json else describe_verdict)(verdict, world))
     if not verdict.verified:
         raise typer.Exit(1)

@@ -1,6 +1,5 @@
 """`skeinway export`: write a flight in another format, checked as its consumer would fly it."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +39,7 @@ def export(
 
     Limits come from where they do for check. Nothing is written unless the export is verified.
     """
-    from skeinway.cli.verdict import describe_verdict
+    from skeinway.cli.verdict import describe_verdict, verdict_as_json
     from skeinway.formats.exports import export as export_flight
     from skeinway.formats.files import title_of
 
@@ -51,6 +50,6 @@ def export(
     files = export_flight(flight, format, limits, world, title=title_of(flights[0]), drone=drone)
     written = [str(path) for path in files.save(output)]
     if as_json:
-        typer.echo(json.dumps(files.verdict.as_dict() | {"files": written}, indent=2))
+        typer.echo(verdict_as_json(files.verdict, world, files=written))
     else:
         typer.echo(f"{describe_verdict(files.verdict, world)}\n\nWrote {', '.join(written)}")

@@ -1,5 +1,6 @@
-"""A verdict as plain text."""
+"""A verdict as plain text, or as JSON."""
 
+import json
 import math
 from itertools import groupby
 
@@ -27,6 +28,11 @@ def describe_verdict(verdict: Verdict, world: World | None) -> str:
             lines += ["", heading, *(f"  {entry}" for entry in entries)]
     # A name must not be able to move the cursor or start a line of its own.
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+def verdict_as_json(verdict: Verdict, world: World | None, **more: list[str]) -> str:
+    assumptions = world.assumptions if world else {}
+    return json.dumps(verdict.as_dict() | {"assumptions": assumptions} | more, indent=2)
 
 
 def _extremes(verdict: Verdict) -> list[str]:

@@ -1,5 +1,6 @@
 """What the fleet and the steps of a mission file may say."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -29,12 +30,21 @@ def _colour(value: Any) -> Any:
         raise ValueError(f"unknown colour '{value:.60}'. {hint}") from None
 
 
+def _show_time(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (clock := re.fullmatch(r"(\d{1,4}):([0-5]\d(?:\.\d+)?)", value)):
+        raise ValueError("write a time in seconds, as 90, or in minutes and seconds, as 1:30.")
+    return 60 * int(clock[1]) + float(clock[2])
+
+
 Level = Annotated[int, Field(strict=True, ge=0, le=255)]
 Colour = Annotated[
     tuple[Level, Level, Level],
     BeforeValidator(_colour, json_schema_input_type=str | tuple[Level, Level, Level]),
 ]
 Seconds = Annotated[Number, Field(ge=0)]
+ShowTime = Annotated[Seconds, BeforeValidator(_show_time, json_schema_input_type=float | str)]
 Switch = Annotated[bool, Field(strict=True)]
 
 
@@ -90,7 +100,9 @@ class FleetSection(Painted, ShapeSection):
 
 class StepSection(Painted):
     seconds: Seconds | None = Field(None, description="How long the step takes.")
-    until: Seconds | None = Field(None, description="The show time at which the step ends.")
+    until: ShowTime | None = Field(
+        None, description="The show time at which the step ends: 90, or 1:30."
+    )
     fade: Seconds | None = Field(None, description="Seconds in which the colours change.")
     name: Annotated[str, Field(coerce_numbers_to_str=True)] | None = Field(
         None, description="The step's cue."
