@@ -18,6 +18,7 @@ from numpy.polynomial.polynomial import polyval
 from pymavlink import mavwp
 from pymavlink.dialects.v20 import common as mavlink
 
+import skeinway
 from skeinway.core.curves import joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Location
@@ -152,6 +153,26 @@ def test_kml_and_geojson_put_longitude_first():
     assert line.length > 0
     feature = json.loads(content(export(show("a"), "geojson")))["features"][0]
     assert feature["geometry"]["coordinates"][0] == start
+
+
+def test_kml_files_share_one_clock(tmp_path):
+    def crossing(name, ends, date):
+        flight = fleet(stops((0, ends[0]), (20, ends[1])), origin=ORIGIN)
+        text = content(export(flight, "kml")).replace(b"2000-01-01T00:00", date)
+        (tmp_path / name).write_bytes(text)
+        return tmp_path / name
+
+    east = crossing("east.kml", [(-20, 0, 9), (20, 0, 9)], b"2026-05-01T10:00")
+
+    def with_north(date):
+        north = crossing("north.kml", [(0, -20, 9), (0, 20, 9)], date)
+        return skeinway.check(skeinway.load_flight(north, east))
+
+    assert not with_north(b"2026-05-01T10:00").verified
+    later = with_north(b"2026-05-01T10:01")
+    assert (later.verified, later.duration_s) == (True, 80)
+    with pytest.raises(InputError, match="over a day apart"):
+        with_north(b"2026-05-03T10:00")
 
 
 def test_a_trace_has_samples_only_where_the_path_bends():

@@ -36,6 +36,13 @@ def test_each_format_is_read_back_onto_the_terrain(result, name, tmp_path):
     assert verdict.max_altitude_m == pytest.approx(result.verdict.max_altitude_m, abs=0.3)
 
 
+@pytest.mark.parametrize("name", ["skyc", "npz", "kml", "geojson"])
+def test_a_file_is_not_converted_without_its_terrain(result, name, tmp_path):
+    (path,) = skeinway.export(result.flight, name, LIMITS, WORLD).save(tmp_path)
+    with pytest.raises(InputError, match="planned over a terrain"):
+        skeinway.export(skeinway.load_flight(path), "csv")
+
+
 def test_waypoints_count_from_home_and_traces_from_the_ground(result):
     rows = np.loadtxt(BytesIO(exported(result, "wpl")), skiprows=1)
     home = json.loads(exported(result, "plan"))["mission"]["plannedHomePosition"]

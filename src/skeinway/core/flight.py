@@ -55,6 +55,8 @@ class Flight:
     """Set for a flight that was planned over a terrain: a z that no pad of it is above."""
     whole_fleet: int = 0
     """For one of several files of a show, how many drones they hold together."""
+    epoch: float | None = None
+    """Where its file has dates: that of time 0, in seconds from the start of 2000."""
 
     @classmethod
     def from_curves(

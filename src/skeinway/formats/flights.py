@@ -12,6 +12,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
+from skeinway.core.motion import LONGEST
 from skeinway.world.placing import around
 
 _LEAST_VALUES = frozenset({"clearance", "separation", "downwash", "pad_separation", "min_altitude"})
@@ -60,7 +61,7 @@ def join_flights(
             declared[name] = strictest(value, declared.get(name, value))
     uses = Counter(name for flight in flights for name in set(flight.names))
     return Flight(
-        spans=np.concatenate([flight.spans for flight in flights]),
+        spans=np.concatenate(_spans_on_one_clock(flights)),
         controls=np.concatenate([flight.controls for flight in flights]),
         first=np.cumsum(np.concatenate([[0], *(np.diff(flight.first) for flight in flights)])),
         names=tuple(
@@ -81,6 +82,22 @@ def join_flights(
             (f.highest_pad for f in flights if f.highest_pad is not None), default=None
         ),
     )
+
+
+def _spans_on_one_clock(flights: Sequence[Flight]) -> list[Floats]:
+    """Time 0 is the earliest date that any file has. A file with no dates starts then."""
+    epochs = [flight.epoch for flight in flights if flight.epoch is not None]
+    if epochs and max(epochs) - min(epochs) > LONGEST:
+        raise InputError(
+            "The files' dates are over a day apart, so they do not say that the drones fly "
+            "together. Check them separately, or correct the dates."
+        )
+    return [
+        flight.spans
+        if flight.epoch is None
+        else flight.spans + round(flight.epoch - min(epochs), 6)
+        for flight in flights
+    ]
 
 
 def _joined_datums(flights: Sequence[Flight]) -> Floats | None:

@@ -22,6 +22,7 @@ class _Line(BaseModel):
 class _Properties(BaseModel, coerce_numbers_to_str=True):
     name: str | None = None
     times_s: Any = None
+    over_terrain: bool | None = None
 
 
 class _Feature(BaseModel):
@@ -46,10 +47,11 @@ def encode_geojson(traces: Iterable[Trace], title: str) -> bytes:
 
 
 def _feature(trace: Trace) -> dict[str, Any]:
-    times = {} if trace.times is None else {"times_s": trace.times.tolist()}
+    more = {} if trace.times is None else {"times_s": trace.times.tolist()}
+    more |= {"over_terrain": True} if trace.over_terrain else {}
     return {
         "type": "Feature",
-        "properties": {"name": trace.name, "stroke": f"#{trace.colour.hex()}"} | times,
+        "properties": {"name": trace.name, "stroke": f"#{trace.colour.hex()}"} | more,
         "geometry": {"type": "LineString", "coordinates": trace.places.round(DECIMALS).tolist()},
     }
 
@@ -61,7 +63,8 @@ def decode_geojson(document: dict[str, Any]) -> list[Trace]:
         properties = feature.properties or _Properties()
         name, times = properties.name or f"drone_{at + 1}", properties.times_s
         places = _numbers(feature.geometry.coordinates, (3,), name)
-        traces.append(Trace(name, places, None if times is None else _numbers(times, (), name)))
+        times = None if times is None else _numbers(times, (), name)
+        traces.append(Trace(name, places, times, over_terrain=bool(properties.over_terrain)))
     return traces
 
 

@@ -22,6 +22,7 @@ _OPENING = (
     'xmlns:gx="http://www.google.com/kml/ext/2.2">\n<Document>'
 )
 _HEIGHTS = "relativeToGround"
+_OVER_TERRAIN = '<ExtendedData><Data name="over_terrain"><value>1</value></Data></ExtendedData>'
 _START = datetime(2000, 1, 1, tzinfo=UTC)
 """KML needs dates, and a flight has none."""
 
@@ -48,12 +49,13 @@ def _placemark(trace: Trace) -> str:
         whens = "".join(f"<when>{date}Z</when>\n" for date in dates.tolist())
         coords = fill(b"<gx:coord># # #</gx:coord>\n" * len(dates), trace.places, DECIMALS)
         path = f"<gx:Track>{mode}{whens}{coords.decode()}</gx:Track>"
-    return f"<Placemark>{_name(trace.name)}{style}\n{path}</Placemark>\n"
+    note = _OVER_TERRAIN * trace.over_terrain
+    return f"<Placemark>{_name(trace.name)}{style}{note}\n{path}</Placemark>\n"
 
 
 @collector_paused()
-def decode_kml(data: bytes) -> list[Trace]:
-    """The tracks and lines, with times from the earliest.
+def decode_kml(data: bytes) -> tuple[list[Trace], float | None]:
+    """The tracks and lines, with times from the earliest, and that date as a flight's `epoch`.
 
     Messages continue a sentence whose subject is the file.
     """
@@ -70,14 +72,15 @@ def decode_kml(data: bytes) -> list[Trace]:
         element.tag = _local_name(element.tag)
     traces: list[Trace] = []
     for placemark in root.iter("Placemark"):
+        over_terrain = placemark.findtext("ExtendedData/Data[@name='over_terrain']/value") == "1"
         for path in [*placemark.iter("Track")] or placemark.iter("LineString"):
             name = placemark.findtext("name") or f"drone_{len(traces) + 1}"
-            traces.append(_trace(path, name))
-    start = min((each.times[0] for each in traces if each.times is not None), default=0.0)
+            traces.append(_trace(path, name)._replace(over_terrain=over_terrain))
+    epoch = min((float(each.times[0]) for each in traces if each.times is not None), default=None)
     return [
-        each if each.times is None else each._replace(times=(each.times - start).round(6))
+        each if each.times is None else each._replace(times=(each.times - (epoch or 0)).round(6))
         for each in traces
-    ]
+    ], epoch
 
 
 @lru_cache

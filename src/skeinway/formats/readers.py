@@ -72,7 +72,8 @@ def _decode(data: bytes, path: Path, origin: Location | None) -> Flight:
     data = as_utf8(data, "it")
     opening = match[1].upper() if (match := _OPENING.match(data)) else b""
     if opening == b"<":
-        return flight_of_traces(kml.decode_kml(data), origin)
+        traces, epoch = kml.decode_kml(data)
+        return replace(flight_of_traces(traces, origin), epoch=epoch)
     if opening == b"QGC WPL" or path.suffix.lower() == ".waypoints":
         return route_of(decode_wpl(data), path.stem, origin)
     if opening == b"{" or path.suffix.lower() in (".json", ".plan", ".geojson"):

@@ -32,6 +32,8 @@ class Trace(NamedTuple):
     times: Floats | None
     """(point,), seconds. None for a route."""
     colour: bytes = b"\xff\xff\xff"
+    over_terrain: bool = False
+    """Whether the ground that its heights count from is known not to be flat."""
 
 
 def traces_of(
@@ -42,7 +44,8 @@ def traces_of(
         times, points = without_holds(Samples(samples.times, np.round(samples.points, 6)))
         heights = np.round(points[:, 2] - terrain.pad_heights(points), 6)
         places = np.column_stack([*to_geographic(origin, points[:, 0], points[:, 1]), heights])
-        yield Trace(name, places, times if flight.timed else None, _brightest(own))
+        colour = _brightest(own)
+        yield Trace(name, places, times if flight.timed else None, colour, not terrain.is_flat)
 
 
 def _brightest(lights: Lights) -> bytes:
@@ -59,7 +62,8 @@ def flight_of_traces(traces: Sequence[Trace], origin: Location | None) -> Flight
         raise InputError("some of its paths have times and some have none.")
     origin = origin or Location(*traces[0].places[0, 1::-1].tolist())
     flight = flight_of_legs([_samples(each, origin) for each in traces], [t.name for t in traces])
-    return replace(flight, origin=origin, timed=timed.pop())
+    highest_pad = 0.0 if any(trace.over_terrain for trace in traces) else None
+    return replace(flight, origin=origin, timed=timed.pop(), highest_pad=highest_pad)
 
 
 def _samples(trace: Trace, origin: Location) -> Samples:
