@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from skeinway.core.errors import InputError
-from skeinway.learning.glance import glance
+from skeinway.learning.glance import fill_features
 from skeinway.learning.network import Design, allowed_actions, q_values, random_layers
-from skeinway.learning.observation import local_view
+from skeinway.learning.observation import RAY_ORDERS, local_view
 from skeinway.learning.process import advance, begin
 from skeinway.learning.rays import RAYS, REACH
 from skeinway.learning.reflex import reflex_action, reflex_of
@@ -26,19 +25,14 @@ def situations(seed, walks):
 
 def test_a_glance_is_the_local_view():
     frames = set()
-    for situation in situations(seed=0, walks=40):
-        quick, plain = glance(*situation), local_view(*situation)
-        np.testing.assert_allclose(quick.features, plain.features, atol=1e-6)
-        assert (quick.legal == plain.legal).all()
-        assert (quick.moves == plain.moves).all()
-        frames.add(tuple(quick.moves))
+    for walker, ranges, shape in situations(seed=0, walks=40):
+        plain = local_view(walker, ranges, shape)
+        features, counts = np.empty_like(plain.features), map(int, walker[4:])
+        frame = fill_features(*walker[:4], shape, ranges, *counts, features)
+        np.testing.assert_allclose(features, plain.features, atol=1e-6)
+        assert (RAY_ORDERS[frame, : len(MOVES)] == plain.moves).all()
+        frames.add(frame)
     assert len(frames) == 8
-
-
-def test_a_glance_refuses_too_few_ranges():
-    walker, ranges, shape = next(situations(seed=0, walks=1))
-    with pytest.raises(InputError, match=r"\(66,\)\), not .*\(26,\)"):
-        glance(walker, ranges[:26], shape)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +45,7 @@ def test_a_reflex_takes_an_action_of_the_highest_value(options):
     layers = tuple(layer._replace(weight=4 * layer.weight) for layer in layers)
     reflex, taken = reflex_of(design, layers), set()
     for situation in situations(seed=2, walks=8):
-        view = glance(*situation)
+        view = local_view(*situation)
         values = q_values(design, layers, view.features)
         action = reflex_action(reflex, view.features, view.legal)
         assert allowed_actions(design, view)[action]

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
+Colours: TypeAlias = NDArray[np.uint8]
 Position: TypeAlias = Sequence[float] | Floats

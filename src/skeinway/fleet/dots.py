@@ -1,14 +1,11 @@
 """What every shape gives: dots, in a frame with x to the right, y up and z towards the audience."""
 
 import math
-from typing import NamedTuple, Protocol, Self, TypeAlias
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats
-
-Colours: TypeAlias = NDArray[np.uint8]
+from skeinway.core.arrays import Colours, Floats
 
 ROUNDING = 1e-12
 """The share by which dots that are meant to be exactly a distance apart may fall short of it."""

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Colours, Floats
 
 Colour: TypeAlias = tuple[int, int, int]
-Colours: TypeAlias = NDArray[np.uint8]
 
 WHITE: Colour = (255, 255, 255)
 

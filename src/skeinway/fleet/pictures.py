@@ -10,8 +10,8 @@ import numpy as np
 from contourpy import contour_generator
 from scipy import ndimage
 
-from skeinway.core.arrays import Flags, Floats
-from skeinway.fleet.dots import Colours, Dots, Room
+from skeinway.core.arrays import Colours, Flags, Floats
+from skeinway.fleet.dots import Dots, Room
 from skeinway.fleet.sifting import evenly, loosest, sift
 from skeinway.fleet.skeleton import centre_lines, thin_parts
 from skeinway.fleet.strokes import Strokes, strokes_of

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Flags, Floats
-from skeinway.fleet.dots import Colours, Dots, Room, Shape
+from skeinway.core.arrays import Colours, Flags, Floats
+from skeinway.fleet.dots import Dots, Room, Shape
 from skeinway.fleet.sifting import evenly
 from skeinway.fleet.spacing import closest_pair
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Ints
-from skeinway.fleet.dots import Colours, Dots, Room
+from skeinway.core.arrays import Colours, Floats, Ints
+from skeinway.fleet.dots import Dots, Room
 from skeinway.fleet.sifting import loosest, scattered, sift, sweep_order
 
 _SAMPLES_PER_DOT = 16

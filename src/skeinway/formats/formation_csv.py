@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Colours, Floats
 from skeinway.core.errors import InputError
-from skeinway.fleet.dots import Colours
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.tables import Row, Table, is_number, read_rows
 

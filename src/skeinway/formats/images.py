@@ -11,9 +11,8 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import ndimage
 
-from skeinway.core.arrays import Flags
+from skeinway.core.arrays import Colours, Flags
 from skeinway.core.errors import InputError
-from skeinway.fleet.dots import Colours
 from skeinway.fleet.pictures import Picture
 from skeinway.formats.files import MEGABYTE, read_bytes
 

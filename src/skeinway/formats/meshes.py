@@ -8,9 +8,9 @@ from typing import cast
 import numpy as np
 import trimesh
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.errors import InputError
-from skeinway.fleet.dots import Colours, Dots, from_z_up
+from skeinway.fleet.dots import Dots, from_z_up
 from skeinway.fleet.surfaces import Cloud, Surface
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes, refuse_many
 from skeinway.formats.layers import damage_reported, require_sensible

@@ -9,32 +9,15 @@ import math
 
 import numpy as np
 
-from skeinway.core.arrays import Ints
-from skeinway.core.errors import InputError
+from skeinway.core.arrays import Ints, Singles
 from skeinway.core.jit import allocating_kernel, kernel, plain_int, rare_kernel
 from skeinway.core.vectors import Vec, highest, lowest, norm, sub
-from skeinway.learning.observation import LAGS, OBSERVERS, RAY_ORDERS, View, feature_count
-from skeinway.learning.process import Walker
-from skeinway.learning.rays import RAYS, REACH, Ranges
-from skeinway.learning.reflex import Singles
+from skeinway.learning.observation import LAGS, RAY_ORDERS
+from skeinway.learning.rays import REACH, Ranges
 from skeinway.search.frontier import open_distance
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES
 
 _FIRST = plain_int(0)
-_SHAPES = (3,), (3,), (3, OBSERVERS["local"].memory), (3,), (3,), (len(RAYS),)
-
-
-def glance(walker: Walker, ranges: Ranges, shape: Ints) -> View:
-    arrays = *walker[:4], shape, ranges
-    if (shapes := tuple(array.shape for array in arrays)) != _SHAPES:
-        raise InputError(
-            f"A walker's cell, goal, trail and closest cell, its lattice's shape and its ranges "
-            f"must have the shapes {_SHAPES}, not {shapes}."
-        )
-    features = np.empty(feature_count("local"), np.float32)
-    frame = fill_features(*arrays, int(walker.moves), int(walker.stalled), features)
-    moves = RAY_ORDERS[frame, : len(MOVES)]
-    return View(features, ranges.take(moves) > 0, moves)
 
 
 @kernel

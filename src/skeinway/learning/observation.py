@@ -137,7 +137,7 @@ def local_view(walker: Walker, ranges: Array, shape: Array) -> View:
     """Ours: the way to the goal, ranges, the room within the bounds, and the recent trail.
 
     Nothing in it depends on where the walker is in its world or on how large that is. Without the
-    trail a policy shuttles between two cells in front of any wall. `glance` is this for one walker.
+    trail a policy shuttles between two cells in front of any wall. `glance.py` is this, compiled.
     """
     xp = namespace(ranges)
     landmarks = walker.goal, walker.closest, 0 * shape, shape - 1

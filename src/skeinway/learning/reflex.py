@@ -9,12 +9,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Flags, Ints
+from skeinway.core.arrays import Flags, Ints, Singles
 from skeinway.core.jit import allocating_kernel, fused_kernel, kernel
 from skeinway.learning.network import Design, Layer, Layers
 from skeinway.world.lattice import MOVES
 
-Singles: TypeAlias = NDArray[np.float32]
 Shorts: TypeAlias = NDArray[np.int16]
 Places: TypeAlias = NDArray[np.uint64]
 """Indices. Without a sign they need no test for a negative one, so loops over them vectorise."""

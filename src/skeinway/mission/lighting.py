@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.lights import Lights
-from skeinway.fleet.paint import Colours
 
 
 class Lighting:

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skeinway.core.arrays import Flags, Floats
+from skeinway.core.arrays import Colours, Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.fleet.paint import Colours, Paint
+from skeinway.fleet.paint import Paint
 from skeinway.navigation.scanner import Scanner
 from skeinway.world.world import World
 

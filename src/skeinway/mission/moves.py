@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from skeinway.core.arrays import Floats
-from skeinway.fleet.paint import Colours
+from skeinway.core.arrays import Colours, Floats
 from skeinway.mission.model import Step
 
 

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Colours, Floats
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.fleet.matching import match
-from skeinway.fleet.paint import Colours
 from skeinway.mission.legs import Leg
 from skeinway.mission.lighting import Lighting
 from skeinway.mission.model import Fly, Step

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats, Position
+from skeinway.core.arrays import Floats, Position, Singles
 from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec, along, as_vec, cross, distance, dot, row, sub
@@ -24,7 +24,7 @@ from skeinway.navigation.fans import (
     rows_towards,
     unsigned,
 )
-from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.navigation.scanner import Scanner
 from skeinway.world.distance import next_near
 from skeinway.world.movers import Movers, position_of
 from skeinway.world.nearest import nearest_point

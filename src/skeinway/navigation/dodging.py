@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Floats, Singles
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.vectors import (
@@ -32,7 +32,6 @@ from skeinway.core.vectors import (
     sub,
     unit,
 )
-from skeinway.navigation.scanner import Singles
 from skeinway.navigation.shield import Shield, berth, proves
 from skeinway.navigation.sight import Sight
 from skeinway.world.space import Space, sees

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Floats, Singles
 from skeinway.core.errors import place
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.vectors import ZERO, Vec, as_vec
@@ -26,7 +26,6 @@ from skeinway.navigation.dodging import (
 )
 from skeinway.navigation.flow import Watch
 from skeinway.navigation.pilots import Pilot, SearchPilot
-from skeinway.navigation.scanner import Singles
 from skeinway.navigation.shield import CORNER
 from skeinway.navigation.sight import level_rays
 from skeinway.navigation.surroundings import Setup, Surroundings

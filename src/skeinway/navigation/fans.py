@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Floats, Ints, Singles
 from skeinway.core.jit import kernel
-from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.navigation.scanner import Scanner
 
 _SECTORS = 1024
 _BAND = 8

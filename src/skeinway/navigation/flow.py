@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.core.arrays import Flags, Floats, Ints, Singles
 from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
 from skeinway.core.motion import TICK
 from skeinway.core.vectors import ZERO, Vec, along, distance, dot, lerp, norm, row, set_row, sub
-from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.navigation.scanner import Scanner
 from skeinway.navigation.sight import Sight
 
 _AGES = 2, 4, 8, 14

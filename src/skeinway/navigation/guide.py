@@ -7,13 +7,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Floats, Singles
 from skeinway.core.errors import InputError, place
 from skeinway.core.vectors import Vec, nearest_on_segment
 from skeinway.navigation.doors import Doors
 from skeinway.navigation.pilots import Pilot, SearchPilot
 from skeinway.navigation.replanning import MOST_SETTLED, TOO_LONG
-from skeinway.navigation.scanner import Singles
 from skeinway.navigation.sight import Rays, level_rays, rays_along
 from skeinway.navigation.surroundings import Setup, Surroundings
 from skeinway.world.lattice import MOVES, Cell

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from skeinway.core.arrays import Singles
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.core.vectors import Vec, add, norm, sub
 from skeinway.learning.rays import REACH, STAIRCASES, Ranges
@@ -19,7 +20,6 @@ from skeinway.navigation.chart import (
     window_round,
 )
 from skeinway.navigation.mapping import Viewpoint, as_place
-from skeinway.navigation.scanner import Singles
 from skeinway.navigation.sight import pixel_of, rays_along
 from skeinway.world.lattice import MOVES, Cell
 

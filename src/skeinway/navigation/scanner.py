@@ -2,15 +2,13 @@
 
 import math
 from functools import cache, lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-
-Singles: TypeAlias = NDArray[np.float32]
 
 DEFAULT_RANGE = 50.0
 MOST_NOISE = 0.2

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Floats, Ints, Singles
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec
-from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.navigation.scanner import Scanner
 
 _SIDE = 24
 PIXELS = 6 * _SIDE * _SIDE

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Floats, Ints, Singles
 from skeinway.core.errors import InputError
 from skeinway.core.vectors import Vec, as_vec, sub
 from skeinway.learning.rays import Ranges
@@ -23,7 +23,7 @@ from skeinway.navigation.judging import best_dodge, open_moves, safe_moves, stay
 from skeinway.navigation.mapping import HORIZON, Viewpoint, chart_returns, forget_in_view
 from skeinway.navigation.ranging import fill_ranges, staircase_pixels
 from skeinway.navigation.replanning import Searcher
-from skeinway.navigation.scanner import Scanner, Singles
+from skeinway.navigation.scanner import Scanner
 from skeinway.navigation.shield import Shield, berth, bulge, proves, sure_radius
 from skeinway.navigation.sight import Rays, empty_sight, look
 from skeinway.world.distance import segment_is_clear
