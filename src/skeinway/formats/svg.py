@@ -10,7 +10,7 @@ import resvg_py
 
 from skeinway.core.errors import InputError
 from skeinway.fleet.pictures import Picture
-from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.files import MEGABYTE, read_bytes, refuse_many
 from skeinway.formats.images import LONGEST_SIDE, MAX_PIXELS, picture_of, pixels_in
 from skeinway.formats.lettering import FONTS
 
@@ -47,6 +47,7 @@ def read_svg(file: Path) -> Picture:
 
 
 def _parse(data: bytes, subject: str) -> ElementTree.Element:
+    refuse_many(data, b"<", 3 * MAX_ELEMENTS, f"{subject} has too many tags")
     try:
         root = ElementTree.fromstring(data.lstrip())
     except (ElementTree.ParseError, LookupError, ValueError) as error:
