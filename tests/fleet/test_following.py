@@ -64,7 +64,7 @@ def test_the_filter_keeps_every_limit_behind_a_reckless_leader(seed, downwash):
     airspace, pace = world.airspace(1.0, 2.5), Pace(6.0, 2.0, 3.0)
     rules = Rules(pace, trail_for(pace), 1.5, 1.6, downwash)
     guide, swarm = Guidance(airspace, 2.0, formation).guide, swarm_at_rest(formation.slots(0))
-    stepper, tracks = Stepper(swarm, formation, len(world.obstacles)), [swarm.at.copy()]
+    stepper, tracks = Stepper(swarm, formation, airspace.space), [swarm.at.copy()]
     for tick in range(1, len(formation.leader)):
         stepper.advance(guide, rules, tick)
         tracks.append(swarm.at.copy())

@@ -87,8 +87,7 @@ def unit(a: Vec) -> Vec:
 @kernel
 def capped(a: Vec, longest: float) -> Vec:
     """The vector, shortened to `longest` if it is longer."""
-    length = norm(a)
-    return scale(a, longest / length) if length > longest else a
+    return scale(a, longest / norm(a)) if dot(a, a) > longest * longest else a
 
 
 @kernel

@@ -4,6 +4,7 @@ Lengths are in the paper's metres. With rho = xi = 0 the gains are constant and 
 classical ones.
 """
 
+import math
 from typing import NamedTuple
 
 from skeinway.core.jit import kernel
@@ -44,7 +45,11 @@ def attraction(gains: Gains, to_target: Vec) -> Vec:
 @kernel
 def repulsive_gain(gains: Gains, gap: float, reach: float) -> float:
     """k_rep = k_repo (d_o / (d + tau))^xi, at the distance d with the range d_o."""
-    return float(gains.repulsion * (reach / (gap + gains.tau)) ** gains.xi)
+    ratio = reach / (gap + gains.tau)
+    # A root is several times quicker than a power, and serves for the published exponent.
+    return gains.repulsion * (
+        ratio * math.sqrt(ratio) if gains.xi == 1.5 else math.pow(ratio, gains.xi)
+    )
 
 
 @kernel
@@ -58,7 +63,7 @@ def repulsion(gains: Gains, away: Vec, reach: float) -> Vec:
     gap = norm(away)
     if not 0.0 < gap < reach:
         return ZERO
-    return scale(away, repulsive_gain(gains, gap, reach) * (1.0 / gap - 1.0 / reach) / gap**3)
+    return scale(away, repulsive_gain(gains, gap, reach) * (reach - gap) / (reach * gap**4))
 
 
 @kernel

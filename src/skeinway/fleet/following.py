@@ -22,6 +22,8 @@ SAMPLE_TICKS = 4
 
 _MOST_DRONE_TICKS = 100_000_000
 """About 20 minutes of 10,000 drones, whose tracks take 2.4 GB."""
+_SETTLING_TICKS = 480
+"""The room that tracks first have for the time after the leader's arrival."""
 _LEAST_TRAIL = 0.6
 _TURN_SECONDS = 5.0
 _PATIENCE = 60.0
@@ -57,19 +59,26 @@ def follow(
         )
     swarm, goals = swarm_at_rest(formation.slots(0)), formation.slots(-1)
     guidance = Guidance(airspace, cell, formation)
-    stepper = Stepper(swarm, formation, len(airspace.space.solids.owner))
-    tracks, slots, strays = [swarm.at.copy(), swarm.at.copy()], [], []
+    stepper = Stepper(swarm, formation, airspace.space)
+    tracks, slots, strays = (
+        np.empty((len(formation.leader) + _SETTLING_TICKS, *goals.shape)),
+        [],
+        [],
+    )
+    tracks[:2] = swarm.at
     space = airspace.space
     room = float(point_distances(space.solids, goals, space.clearance + 1).min()) - space.clearance
     best, best_tick, may_swap = np.inf, 0, rules.may_swap
     for tick in itertools.count(1):
         if tick % SAMPLE_TICKS == 1:
             progress("Flying the formation", min(tick / len(formation.leader), 0.99))
-            gaps = _lengths(swarm.at - formation.slots(tick)[swarm.slot])
+            gaps = _lengths(swarm.at - formation.slots(tick).take(swarm.slot, axis=0))
             slots.append(swarm.slot.copy())
             strays.append((gaps.mean(), gaps.max()))
         stepper.advance(guidance.guide, rules, tick)
-        tracks.append(swarm.at.copy())
+        if tick + 4 > len(tracks):  # This tick's row, and the two at the goal.
+            tracks = _lengthened(tracks)
+        tracks[tick + 1] = swarm.at
         guidance.help_lost(swarm.at, swarm.slot)
         if tick < len(formation.leader) - 3:
             continue
@@ -90,8 +99,15 @@ def follow(
             raise _stuck(swarm, goals, int(to_go.argmax()))
     progress("Flying the formation", 1.0)
     means, worsts = np.transpose(strays)
-    tracks += [goals[swarm.slot]] * 2
-    return Journey(np.array(tracks), np.array([*slots, swarm.slot]), means.mean(), worsts.max())
+    tracks[tick + 2 : tick + 4] = goals[swarm.slot]
+    return Journey(tracks[: tick + 4], np.array([*slots, swarm.slot]), means.mean(), worsts.max())
+
+
+def _lengthened(tracks: Floats) -> Floats:
+    """A copy with room for as many ticks again. Rows take no memory until they are written."""
+    longer = np.empty((2 * len(tracks), *tracks.shape[1:]))
+    longer[: len(tracks)] = tracks
+    return longer
 
 
 def _lengths(vectors: Floats) -> Floats:

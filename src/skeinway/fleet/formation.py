@@ -8,7 +8,7 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel
 from skeinway.core.motion import TICK, Pace, duration_in_ticks, stretched
-from skeinway.core.vectors import Vec, add, clamp, lerp, row, scale, sub
+from skeinway.core.vectors import Vec, add, clamp, lerp, row, set_row
 from skeinway.routing.timing import timed
 from skeinway.world.space import Space
 
@@ -31,12 +31,8 @@ class Formation(NamedTuple):
 
     def slots(self, tick: int) -> Floats:
         """(slot, 3). A negative tick counts from the end."""
-        tick = min(tick, len(self.leader) - 1)
-        blend, cos, sin = self.poses[tick]
-        turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
-        slots: Floats = (
-            self.leader[tick] + (self.before + blend * (self.after - self.before)) @ turn
-        )
+        slots = np.empty(self.before.shape)
+        _place_all(self, tick + len(self.leader) * (tick < 0), slots)
         return slots
 
 
@@ -115,17 +111,35 @@ def ticks_left(formation: Formation, tick: int) -> int:
 
 
 @kernel
-def slot_at(space: Space, formation: Formation, slot: int, tick: int) -> Vec:
-    """Where a slot is at a tick, or the nearest point of the box if it is outside."""
+def _pose_at(formation: Formation, tick: int) -> tuple[Vec, Vec]:
+    """The leader's place, and the row of `poses`."""
     tick = min(tick, len(formation.leader) - 1)
-    pose = row(formation.poses, tick)
-    x, y, z = lerp(row(formation.before, slot), row(formation.after, slot), pose[_BLEND])
-    offset = pose[_COS] * x - pose[_SIN] * y, pose[_SIN] * x + pose[_COS] * y, z
-    return clamp(add(row(formation.leader, tick), offset), space.lower, space.upper)
+    return row(formation.leader, tick), row(formation.poses, tick)
 
 
 @kernel
-def slot_velocity(space: Space, formation: Formation, slot: int, tick: int) -> Vec:
-    """The velocity that takes a slot from this tick to the next."""
-    step = sub(slot_at(space, formation, slot, tick + 1), slot_at(space, formation, slot, tick))
-    return scale(step, 1.0 / TICK)
+def _placed(formation: Formation, slot: int, leader: Vec, pose: Vec) -> Vec:
+    x, y, z = lerp(row(formation.before, slot), row(formation.after, slot), pose[_BLEND])
+    return add(leader, (pose[_COS] * x - pose[_SIN] * y, pose[_SIN] * x + pose[_COS] * y, z))
+
+
+@kernel
+def _place_all(formation: Formation, tick: int, slots: Floats) -> None:
+    leader, pose = _pose_at(formation, tick)
+    for slot in range(len(slots)):
+        set_row(slots, slot, _placed(formation, slot, leader, pose))
+
+
+@kernel
+def slot_at(space: Space, formation: Formation, slot: int, tick: int) -> Vec:
+    """Where a slot is at a tick, or the nearest point of the box if it is outside."""
+    return clamp(_placed(formation, slot, *_pose_at(formation, tick)), space.lower, space.upper)
+
+
+@kernel
+def fill_slots(space: Space, formation: Formation, tick: int, slots: Floats) -> None:
+    """Write `slot_at` for every slot, (slot, 3)."""
+    leader, pose = _pose_at(formation, tick)
+    for slot in range(len(slots)):
+        place = _placed(formation, slot, leader, pose)
+        set_row(slots, slot, clamp(place, space.lower, space.upper))

@@ -74,7 +74,7 @@ class Guidance:
 
     def help_lost(self, positions: Floats, slots: Ints) -> None:
         """Widen the field for a drone outside it. Give any other lost drone a route of its own."""
-        lost = np.flatnonzero(self.guide.lost).tolist()
+        lost = self.guide.lost.nonzero()[0].tolist()
         if not lost:
             return
         self.guide.lost[:] = False

@@ -20,7 +20,6 @@ from skeinway.core.vectors import (
     add,
     along,
     capped,
-    distance,
     dot,
     horizontal_norm,
     lerp,
@@ -41,6 +40,7 @@ PLANE_COLUMNS = 5
 is never positive, and should have n . m >= the second, so that it slides and does not stick."""
 _HARD, _SOFT = plain_int(3), plain_int(4)
 _PROJECTIONS = 4
+_ON_PLANE = 1e-12
 _WALL_CUSHION = 0.02
 """In the field's units."""
 _AXES = np.eye(3)
@@ -49,7 +49,10 @@ _AXES = np.eye(3)
 @kernel
 def within_speed(velocity: Vec, pace: Pace) -> Vec:
     """A velocity in the same direction that keeps the speed and the climb."""
-    excess = max(horizontal_norm(velocity) / pace.speed, abs(velocity[2]) / pace.climb, 1.0)
+    east, north, up = velocity
+    if east * east + north * north <= pace.speed**2 and abs(up) <= pace.climb:
+        return velocity
+    excess = max(horizontal_norm(velocity) / pace.speed, abs(up) / pace.climb)
     return scale(velocity, 1.0 / excess)
 
 
@@ -99,13 +102,21 @@ def add_world_planes(
 
 
 @kernel
+def _keeps_cushions(planes: Floats, count: int, move: Vec) -> bool:
+    keeps = True
+    for plane in range(count):
+        keeps &= planes[plane, _SOFT] - dot(row(planes, plane), move) <= _ON_PLANE
+    return keeps
+
+
+@kernel
 def _onto_planes(planes: Floats, count: int, move: Vec, column: int) -> Vec:
     """Project a move onto each plane that it breaks, in turn."""
     for _ in range(_PROJECTIONS):
         settled = True
         for plane in range(count):
             shortfall = planes[plane, column] - dot(row(planes, plane), move)
-            if shortfall > 1e-12:
+            if shortfall > _ON_PLANE:
                 move, settled = along(move, row(planes, plane), shortfall), False
         if settled:
             break
@@ -140,9 +151,9 @@ def safe_move(
     planes: Floats, count: int, swarm: Swarm, rules: Rules, drone: int, move: Vec, reach: float
 ) -> Vec:
     """Slide a wished move along its planes, then shrink it until every constraint holds."""
-    eased = _onto_planes(planes, count, move, _SOFT)
-    if distance(eased, move) == 0.0:
+    if _keeps_cushions(planes, count, move):
         return move
+    eased = _onto_planes(planes, count, move, _SOFT)
     move = capped(_onto_planes(planes, count, eased, _HARD), reach)
     share = _share_within_pace(swarm, rules, drone, move)
     for plane in range(count):

@@ -27,7 +27,7 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.fields.potential import adaptive_step, attraction, repulsion
-from skeinway.fleet.formation import Formation, slot_at, slot_velocity, ticks_left
+from skeinway.fleet.formation import Formation, fill_slots, slot_at, ticks_left
 from skeinway.fleet.guidance import Guide, guided_aim
 from skeinway.fleet.safety import within_speed
 from skeinway.fleet.swarm import Rules, Swarm, field_unit, velocity_of
@@ -58,12 +58,28 @@ _EASE = 0.5
 _LEAST_GUIDED_SPEED = 0.3
 
 
+class Places(NamedTuple):
+    """Where the slots are, each (slot, 3), at the ticks that the wishes of one tick depend on."""
+
+    last: Floats
+    now: Floats
+    next: Floats
+    soon: Floats
+    """As far ahead as a drone looks."""
+
+    def rolled(self) -> "Places":
+        """For the next tick, but for what `look_ahead` fills in."""
+        return Places(self.now, self.next, self.last, self.soon)
+
+
 class _Lane(NamedTuple):
     """A drone's slot, now and as far ahead as the drone looks."""
 
     now: Vec
     soon: Vec
     velocity: Vec
+    speeding: Vec
+    """How much the velocity has changed since the last tick."""
     left: int
     """Ticks until the slot stops."""
 
@@ -72,6 +88,20 @@ class _Lane(NamedTuple):
 def _horizon(rules: Rules) -> int:
     """How many ticks ahead a follower looks."""
     return round((rules.trail + _FORESIGHT) / TICK)
+
+
+@kernel
+def look_ahead(space: Space, formation: Formation, rules: Rules, tick: int, places: Places) -> None:
+    fill_slots(space, formation, tick + 1, places.next)
+    fill_slots(space, formation, tick + _horizon(rules), places.soon)
+
+
+@kernel
+def _lane(places: Places, slot: int, left: int) -> _Lane:
+    now = row(places.now, slot)
+    velocity = scale(sub(row(places.next, slot), now), 1.0 / TICK)
+    speeding = sub(velocity, scale(sub(now, row(places.last, slot)), 1.0 / TICK))
+    return _Lane(now, row(places.soon, slot), velocity, speeding, left)
 
 
 @kernel
@@ -190,6 +220,13 @@ def _pursuit(swarm: Swarm, rules: Rules, lane: _Lane, drone: int) -> Vec:
 
 
 @kernel
+def _stray(rules: Rules, lane: _Lane, position: Vec) -> float:
+    """From 0, for a drone that only keeps station, to 1 for one that only pursues its slot."""
+    off = scale(sub(position, lane.now), 1.0 / (_STRAY * field_unit(rules)))
+    return min(dot(off, off), 1.0) if lane.left > 0 else 0.0
+
+
+@kernel
 def _is_in_the_open(space: Space, rules: Rules, lane: _Lane, position: Vec) -> bool:
     """Whether nothing is near enough to repel a drone or to stand between it and its lane."""
     margin = scale((1.0, 1.0, 1.0), _repulsion_reach(space, rules))
@@ -202,6 +239,7 @@ def _is_in_the_open(space: Space, rules: Rules, lane: _Lane, position: Vec) -> b
 def wish(
     guide: Guide,
     formation: Formation,
+    places: Places,
     swarm: Swarm,
     rules: Rules,
     drone: int,
@@ -210,14 +248,9 @@ def wish(
 ) -> Vec:
     """The velocity that a drone wants for the next tick. `near` is room for the obstacles found."""
     space, position, slot = guide.grid.space, row(swarm.at, drone), swarm.slot[drone]
-    lane = _Lane(
-        slot_at(space, formation, slot, tick),
-        slot_at(space, formation, slot, tick + _horizon(rules)),
-        slot_velocity(space, formation, slot, tick),
-        ticks_left(formation, tick),
-    )
+    lane = _lane(places, slot, ticks_left(formation, tick))
     # A drone that is out of place heads for where its slot will be, and so rejoins at a slant.
-    stray = min(distance(position, lane.now) / (_STRAY * field_unit(rules)), 1.0) * (lane.left > 0)
+    stray = _stray(rules, lane, position)
     force, shift, aim, to_go = row(swarm.crowding, drone), ZERO, lane.soon, 0.0
     if not _is_in_the_open(space, rules, lane, position):
         repelled, nearest = _obstacle_repulsion(space, rules, position, near)
@@ -235,7 +268,7 @@ def wish(
     swarm.detour[drone] = to_go
     course = _keeping_station(rules, lane, sub(add(lane.now, shift), position))
     if stray > 0.0:
-        course = lerp(course, _pursuit(swarm, rules, lane, drone), stray**2)
+        course = lerp(course, _pursuit(swarm, rules, lane, drone), stray)
     push = capped(
         scale(force, _MOBILITY * field_unit(rules)), _MOST_REPULSION * norm(lane.velocity)
     )
@@ -243,6 +276,6 @@ def wish(
     carried = velocity_of(swarm, drone)
     if to_go == 0.0:
         guide.counts[drone] = 0
-        carried = add(carried, sub(lane.velocity, slot_velocity(space, formation, slot, tick - 1)))
+        carried = add(carried, lane.speeding)
     change = scale(sub(within_speed(add(course, push), rules.pace), carried), 1.0 / _RESPONSE)
     return along(carried, capped(change, _EASE * rules.pace.acceleration), TICK)

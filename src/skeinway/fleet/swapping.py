@@ -2,7 +2,6 @@
 
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, distance, dot, norm, row, set_row, sub
-from skeinway.fleet.guidance import Guide
 from skeinway.fleet.swarm import GIVE_WAY, Rules, Swarm, flattened
 
 
@@ -46,11 +45,10 @@ def should_swap(swarm: Swarm, rules: Rules, a: int, b: int, has_stopped: bool) -
 
 
 @kernel
-def swap(guide: Guide, swarm: Swarm, a: int, b: int) -> None:
+def swap(swarm: Swarm, a: int, b: int) -> None:
     """Exchange two drones' slots, and all that goes with a slot."""
     swarm.slot[a], swarm.slot[b] = swarm.slot[b], swarm.slot[a]
     swarm.detour[a], swarm.detour[b] = swarm.detour[b], swarm.detour[a]
-    guide.counts[a] = guide.counts[b] = 0
     for points in (swarm.station, swarm.aim):
         first = row(points, a)
         set_row(points, a, row(points, b))
