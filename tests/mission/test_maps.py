@@ -245,6 +245,17 @@ def test_clouds_in_pcd_and_ply():
     assert not shell.distances(roof).any()
 
 
+@pytest.mark.parametrize("level", [0, -1.5])
+def test_the_floor_of_a_scanned_room_is_its_ground(level):
+    rng = np.random.default_rng(0)
+    floor = rng.uniform((0, 0, -0.02), (6, 6, 0.02), (3000, 3))
+    stool = rng.uniform((4, 4, 0.3), (4.4, 4.4, 0.3), (50, 3))
+    trimesh.PointCloud(np.add(np.vstack([floor, stool]), (0, 0, level))).export("room.ply")
+    room = load_world("room.ply", kind="shell", ground=level)
+    assert room.distances((1, 1, 0)) > 3
+    assert not room.distances(stool).any()
+
+
 @pytest.mark.parametrize("suffix", ["obj", "stl", "ply", "glb", "gltf"])
 def test_a_mesh_is_solid_inside_even_with_no_floor(folder, suffix):
     house = trimesh.creation.box(bounds=[(0, 0, 3), (10, 20, 8)])

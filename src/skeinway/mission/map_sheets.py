@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from skeinway.mission.reliefs import Relief
 
 _FLUSH = 0.05
-"""Metres within which a face lies in flat ground."""
+"""Metres within which a face, or a point of a shell, lies in flat ground."""
 
 
 class Sheet:
@@ -36,7 +36,8 @@ class Sheet:
             triangles=frame.points(layer.faces.triangles),
             floors=frame.heights(layer.faces.floors),
         )
-        self.shell: tuple[Floats, Floats] | None = None
+        self.shell: Floats | None = None
+        """(n, 3): the points of a scan that blocks only where they are."""
         self.relief = self._relief() if layer.raster or layer.points or self._has_soil else None
         self.extent = self._extent()
         """(2, 3), or None for a map of zones that says nothing of the land between them."""
@@ -52,7 +53,7 @@ class Sheet:
         if layer.raster is not None:
             return reliefs.raster_relief(frame, layer.raster)
         if layer.points is not None and layer.kind == "shell":
-            self.shell = reliefs.shell_of_points(frame, frame.points(layer.points.positions))
+            self.shell = frame.points(layer.points.positions)
             return None
         if layer.points is not None:
             return reliefs.scan_relief(frame, layer.points)
@@ -69,7 +70,7 @@ class Sheet:
         elif self.relief is not None:
             span = np.reshape(self.relief.area.bounds, (2, 2))
         elif self.shell is not None:
-            span = span_of(np.vstack(self.shell)[:, :2])
+            span = span_of(self.shell[:, :2])
         elif self.buildings:
             span = np.reshape(shapely.total_bounds([zone.shape for zone in self.buildings]), (2, 2))
         else:
@@ -93,7 +94,7 @@ class Sheet:
         if self.faces is not None:
             return float(self.faces.triangles[..., 2].min(initial=np.inf))
         if self.shell is not None:
-            return float(self.shell[0][:, 2].min())
+            return float(self.shell[:, 2].min())
         assert self.relief is not None
         return self.relief.lowest_level()
 
@@ -104,8 +105,11 @@ class Sheet:
         if self.faces is not None:
             own += _meshes(self.faces, terrain, zero, frame.assumptions)
         if self.shell is not None:
-            lower, upper = (corners - (0.0, 0.0, zero) for corners in self.shell)
-            own.append(Boxes(lower, upper, f"the points of {frame.file.path.name}"))
+            from skeinway.mission.reliefs import shell_of_points
+
+            points = self.shell - (0.0, 0.0, zero)
+            is_floor = terrain.altitudes(points) <= (_FLUSH if terrain.is_flat else LOW)
+            own += shell_of_points(frame, points, is_floor)
         if self.relief is not None and self.relief.tops is not None:
             from skeinway.mission.reliefs import standing_columns
 

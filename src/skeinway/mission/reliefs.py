@@ -10,7 +10,7 @@ import shapely
 from numpy.polynomial import polynomial
 from scipy import ndimage
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.layers import Points
 from skeinway.mission.frames import Frame, lattice_over, span_of
@@ -125,20 +125,23 @@ def faces_relief(frame: Frame, triangles: Floats, span: Floats) -> Relief:
     return Relief(area, ground=cells._replace(heights=filled(cells.heights)))
 
 
-def shell_of_points(frame: Frame, points: Floats) -> tuple[Floats, Floats]:
-    """The corners, (box, 3), of the voxels that hold some points, (n, 3), in the world."""
+def shell_of_points(frame: Frame, points: Floats, is_floor: Flags) -> list[Boxes]:
+    """The voxels that hold some points, (n, 3), in the world, other than those of the floor."""
     from scipy.spatial import KDTree
 
+    if is_floor.all():
+        return []
     side = frame.file.cell
     if side is None:  # Twice the gap that nine in ten points have to their fourth neighbour.
         gaps = KDTree(points).query(points[:: len(points) // 2000 + 1], k=[min(5, len(points))])[0]
         side = max(round(2 * float(np.quantile(gaps, 0.9)), 2), 0.05)
     corner, farthest = span_of(points)
     side = max(side, float((farthest - corner).max()) / 1e6)
-    voxels = ((points - corner) / side).astype(np.int64)
+    voxels = ((points[~is_floor] - corner) / side).astype(np.int64)
     first, last, pool = voxel_boxes(voxels[:, [0, 1, 2, 2]])
     frame.assumptions["coarsened_maps"] += pool > 1
-    return corner + first * side, corner + (last + 1) * side
+    name = f"the points of {frame.file.path.name}"
+    return [Boxes(corner + first * side, corner + (last + 1) * side, name)]
 
 
 def _area(frame: Frame, cells: Cells) -> shapely.Polygon:
