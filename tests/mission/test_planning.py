@@ -37,6 +37,12 @@ def test_a_fleet_goes_from_its_pads_back_to_them(spacing):
     assert len(result.legs) == 1
 
 
+def test_a_take_off_packs_its_layers_where_a_later_step_needs_the_room():
+    grid = skeinway.Form(shape_offsets("grid", 4, 5.0))
+    trip = mission(Takeoff(5), fly(0, 20, 10), grid, spacing=1.5, ceiling=19)
+    assert skeinway.plan(trip).summary["max_altitude_m"] < 19
+
+
 def test_a_stacked_formation_that_began_in_the_air_lands_where_it_is():
     offsets = np.array([[0, 0, 0], [1.2, 0, 3], [2.4, 0, 6.0]])
     result = skeinway.plan(replace(mission(fly(40, 0, 9), Land(), at=(0, 0, 9)), offsets=offsets))

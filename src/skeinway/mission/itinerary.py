@@ -45,7 +45,16 @@ class Itinerary:
     """The acts of a mission, and the margins that they are planned with."""
 
     def __init__(self, mission: Mission) -> None:
-        self._mission = mission
+        try:
+            self._lay_out(mission, may_widen=True)
+        except InputError:
+            if not self._is_widened:
+                raise
+            self._lay_out(mission, may_widen=False)
+
+    def _lay_out(self, mission: Mission, *, may_widen: bool) -> None:
+        """Wide layers make changes of shape simple, but a later step may have no room for them."""
+        self._mission, self._may_widen, self._is_widened = mission, may_widen, False
         self._terrain = mission.world.terrain
         self._pose = starting_pose(mission)
         self.positions = outermost_positions(mission, self._pose)
@@ -162,10 +171,11 @@ class Itinerary:
         limits, bounds, pads = self._mission.limits, self._mission.world.bounds, self._pose.slots
         least = limits.separation + 2 * self.least.total
         apart = _LAYER_SLACK * (limits.separation + 2 * self.ample.total)
-        if any(isinstance(step, Form) for step in self._mission.steps):
+        if self._may_widen and any(isinstance(step, Form) for step in self._mission.steps):
             heights = limits.downwash * layer_heights(pads * LEVEL, least, math.sqrt(2) * apart)
             top = np.inf if bounds is None else bounds[1, 2]
             if (level + heights <= np.minimum(pads[:, 2] + limits.ceiling, top)).all():
+                self._is_widened |= bool(heights.any())
                 return heights
         return limits.downwash * layer_heights(pads * LEVEL, least, apart)
 
