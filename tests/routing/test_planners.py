@@ -58,11 +58,18 @@ def test_bad_queries_name_their_cause(change, cause):
 
 @pytest.mark.parametrize(
     ("gap", "answer"),
-    [(4.01, "A way may exist, but none that leaves the"), (3.99, "No route exists")],
+    [(4.002, "A way may exist, but none that leaves the"), (3.99, "No route exists")],
 )
 def test_a_gap_within_the_margin_of_a_plan_is_not_proved_away(gap, answer):
+    with pytest.raises(NoRouteError, match=f"keeps 2 m .*{answer}|{answer}.* keeps 2 m"):
+        plan(through(gap))
+
+
+def test_a_gap_that_needs_the_least_margins_is_flown():
+    assert 2 < plan(through(4.02)).summary["min_clearance_m"] <= 2.01
+
+
+def through(gap):
     walls = [Box((20, 0, 0), (21, 10, 20)), Box((20, 10 + gap, 0), (21, 30, 20))]
     world, start = World(walls, [(0, 0, 0), (40, 30, 20)]), np.array([5.0, 5, 5])
-    mission = Mission(world, Limits(), start, np.zeros((1, 3)), (Fly(np.array([35.0, 5, 5])),))
-    with pytest.raises(NoRouteError, match=f"keeps 2 m .*{answer}|{answer}.* keeps 2 m"):
-        plan(mission)
+    return Mission(world, Limits(), start, np.zeros((1, 3)), (Fly(np.array([35.0, 5, 5])),))

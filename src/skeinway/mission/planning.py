@@ -1,7 +1,7 @@
 """Planning a mission: its steps in order, then the check of the very bytes to be written."""
 
 from skeinway.core.arrays import Ints
-from skeinway.core.errors import InputError
+from skeinway.core.errors import InputError, SkeinwayError
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc
@@ -14,7 +14,7 @@ from skeinway.mission.motions import Setting
 from skeinway.mission.moves import Travel
 from skeinway.mission.performance import Performance
 from skeinway.mission.result import Result, UnsafeFlightError
-from skeinway.routing.planners import training_problem
+from skeinway.routing.planners import NarrowWayError, PolicySource, training_problem
 from skeinway.verify.check import check
 from skeinway.world.lattice import Lattice
 
@@ -38,7 +38,21 @@ def plan(
         planner, mission.planner, weights, mission.seed, progress
     )
     itinerary = Itinerary(mission)
-    performance = Performance(Setting(mission, itinerary, progress), planner, policies)
+    try:
+        return _performed(Setting(mission, itinerary, progress), planner, policies)
+    except NarrowWayError as error:
+        itinerary.ample = itinerary.least
+        try:
+            return _performed(Setting(mission, itinerary, progress), planner, policies)
+        except NarrowWayError:
+            raise
+        except SkeinwayError:  # The least margins allow for no detour, and need many cubics.
+            raise error from None
+
+
+def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result:
+    mission, itinerary, progress = setting.mission, setting.itinerary, setting.progress
+    performance = Performance(setting, planner, policies)
     performance.perform_all()
     progress("Encoding", 0.0)
     archives = encode_skyc(

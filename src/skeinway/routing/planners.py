@@ -31,6 +31,10 @@ _MOST_EXACT_POINTS = 16_000_000
 _ATTACH_HALVINGS = 3
 
 
+class NarrowWayError(NoRouteError):
+    """No route keeps the planners' margins, but one with less may exist."""
+
+
 @dataclass(frozen=True, eq=False)
 class Route:
     """A polyline from a start to a goal that keeps the clearance."""
@@ -92,8 +96,9 @@ class Query:
             )
             kept += ["the room that planners keep within the altitudes over a terrain"] * bool(band)
             doubt = f"A way may exist, but none that leaves {' and '.join(kept)}."
-            is_proven = is_walled_in(widest, self.start, self.goal)
-            raise no_route(widest, self.start, self.goal, None if is_proven else doubt) from None
+            if is_walled_in(widest, self.start, self.goal):
+                raise no_route(widest, self.start, self.goal, None) from None
+            raise NarrowWayError(str(no_route(widest, self.start, self.goal, doubt))) from None
 
 
 def require_planner(name: str) -> str:
