@@ -193,3 +193,12 @@ def test_a_leader_that_senses_follows_the_ground():
     result = skeinway.plan(Mission(world, limits, ends[0], ONE, steps, sensing=Scanner()))
     assert result.summary["legs"][0]["sensed"]
     assert terrain.altitudes(sampled(result)).min() >= 4 - 1e-3
+
+
+def test_a_lone_drone_beside_its_leader_ends_turned_to_its_heading():
+    lone = mission([], Scanner(), np.array([(3.0, 0, 0)]))
+    turning = replace(lone, steps=(replace(lone.steps[0], face_heading=True),))
+    sensed, known = (
+        skeinway.plan(each).flight for each in (turning, replace(turning, sensing=None))
+    )
+    np.testing.assert_allclose(sensed.positions([1e3]), known.positions([1e3]), atol=1e-5)

@@ -157,3 +157,34 @@ def test_downwash_keeps_drones_from_flying_over_each_other(plan):
 def test_a_show_that_cannot_be_flown_names_the_cause(plan, head, step, error, cause):
     with pytest.raises(error, match=cause):
         plan(head, step)
+
+
+@pytest.mark.parametrize(
+    ("fleet", "steps"),
+    [
+        ("{at: [-100, 0, 10], offsets: [[98, 0, 0], [102, 0, 0]]}", []),
+        (
+            "{at: [0, 0, 0], count: 2, shape: line, spacing: 4}",
+            [
+                "takeoff: {height: 10}",
+                "fly: {to: [0, 90, 10]}",
+                "land: {}",
+                "takeoff: {height: 10}",
+            ],
+        ),
+    ],
+    ids=["off its leader", "back above its pads"],
+)
+def test_a_wide_shape_forms_round_a_pole_wherever_the_fleet_is(plan, fleet, steps):
+    pole = "world: {obstacles: [cylinder: {base: [15, 0, 0], radius: 2, height: 60}]}\n"
+    result = plan(f"{pole}fleet: {fleet}\n", *steps, "form: {shape: line, spacing: 80}")
+    assert methods(result)[-1] == "followers"
+    np.testing.assert_allclose(ends(result)[1], [(-40, 0, 10), (40, 0, 10)], atol=1e-5)
+
+
+def test_a_landing_counts_the_way_home_and_the_descent(plan):
+    fleet = "fleet: {at: [0, 0, 0], count: 4, spacing: 5}\n"
+    result = plan(fleet, "takeoff: {height: 10}", "fly: {to: [30, 0, 10]}", "land: {}")
+    assert result.summary["steps"][-1]["mean_drone_length_m"] == pytest.approx(40)
+    result = plan(fleet, "takeoff: {height: 10}", "land: {pads: own}")
+    assert methods(result) == ["vertical", "vertical"]

@@ -62,10 +62,9 @@ def facing_ahead(
     padded = np.pad(leader, ((reach, reach), (0, 0)), mode="edge")
     chords = padded[2 * reach :] - padded[: -2 * reach]
     moving = np.flatnonzero(np.hypot(*chords.T[:2]) > 1e-6)
-    if not len(moving):
-        return travelling(leader, offsets)
     headings = np.unwrap([0.0, *(np.arctan2(chords[moving, 1], chords[moving, 0]) - front)])[1:]
-    angles = np.interp(np.arange(len(leader)), moving, headings)
+    ticks = np.arange(len(leader))
+    angles = np.interp(ticks, moving, headings) if len(moving) else np.zeros(len(leader))
     last = np.unwrap([angles[-1], turn])[1]
     radius = max(np.hypot(*offsets.T[:2]).max(), 1e-3)
     lead_in, lead_out = (

@@ -20,6 +20,7 @@ from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.poses import (
     LEVEL,
+    formed,
     off_the_limits,
     on_pads,
     outermost_positions,
@@ -243,8 +244,7 @@ class Itinerary:
         start = self._require_airborne(label)
         if step.offsets.shape != start.offsets.shape:
             raise InputError(f"The shape of {label} needs {len(start.offsets)} slots, one a drone.")
-        centre = (start.slots.min(axis=0) + start.slots.max(axis=0)) / 2
-        self._pose = Pose(centre if step.at is None else step.at, step.offsets)
+        self._pose = formed(start, step)
         self._front = _from_east(step.front)
         self._lit = np.ones_like(self._lit) if step.lit is None else step.lit
         self._require_placed(f"the shape of {label}")

@@ -32,6 +32,14 @@ class Measures(NamedTuple):
         each = [(path_length(path), turning_per_metre(path)) for path in paths]
         return cls(method, *np.mean(each, axis=0).tolist())
 
+    def then(self, later: "Measures") -> "Measures":
+        """Of this move and a straight one after it. The first that moves gives the method."""
+        if self.method == "rest":
+            return later
+        length = self.length + later.length
+        turning = self.turning * self.length / length if length else 0.0
+        return self._replace(length=length, turning=turning)
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "method": self.method,

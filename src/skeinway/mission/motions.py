@@ -134,18 +134,34 @@ def with_shifts(setting: Setting, motion: Motion, before: Floats, after: Floats)
 
     def curves(ticks: int) -> list[Curve]:
         middles = motion.curves(ticks - first - last)
-        starts = np.array([curve.controls[0, 0] for curve in middles])
-        ends = np.array([curve.controls[-1, 3] for curve in middles])
-        parts = [straight(starts - before, starts, setting.pace, first)] if first else []
-        parts.append(middles)
-        parts += [straight(ends, ends + after, setting.pace, last)] if last else []
-        return list(map(joined, zip(*parts, strict=True)))
+        return flanked(setting, middles, (first, last), (before, after))
 
+    lanes = motion.lanes
+    if lanes is not None:
+        samples = [round(ticks * (len(lanes) - 1) / motion.least) for ticks in (first, last)]
+        lanes = np.pad(lanes, (samples, (0, 0)), mode="edge")
     extra = float(np.linalg.norm(before) + np.linalg.norm(after))
     measures = motion.measures._replace(length=motion.measures.length + extra)
     leg = motion.leg and replace(motion.leg, length=motion.leg.length + extra, measures=measures)
     least = first + motion.least + last
-    return replace(motion, least=least, curves=curves, measures=measures, leg=leg)
+    return replace(motion, least=least, curves=curves, measures=measures, lanes=lanes, leg=leg)
+
+
+def flanked(
+    setting: Setting,
+    curves: list[Curve],
+    ticks: tuple[int, int],
+    shifts: tuple[Floats | float, Floats | float] = (0.0, 0.0),
+) -> list[Curve]:
+    """Curves between two shifts of the whole fleet, or two rests, where their ticks are above 0."""
+    starts = np.array([curve.controls[0, 0] for curve in curves])
+    ends = np.array([curve.controls[-1, 3] for curve in curves])
+    parts = [curves]
+    if ticks[0] > 0:
+        parts.insert(0, straight(starts - shifts[0], starts, setting.pace, ticks[0]))
+    if ticks[1] > 0:
+        parts.append(straight(ends, ends + shifts[1], setting.pace, ticks[1]))
+    return list(map(joined, zip(*parts, strict=True)))
 
 
 def rotation(setting: Setting, move: Rotation) -> Motion:

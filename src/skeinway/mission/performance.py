@@ -3,7 +3,7 @@
 import math
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from skeinway.core.flight import Flight
 from skeinway.core.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.fleet.matching import match
-from skeinway.mission.legs import Leg
+from skeinway.mission.legs import Leg, Measures
 from skeinway.mission.lighting import Lighting
 from skeinway.mission.model import Fly, Step
 from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_motion, vertical
@@ -91,7 +91,8 @@ class Performance:
         self._cues.append(Cue(name, begin))
         waited = sum(motion.waited for motion in (first, *others)) * TICK
         times = {"start_s": begin, "end_s": self._time, "waited_s": waited}
-        self.steps.append({"name": name} | times | first.measures.as_dict())
+        measures = reduce(Measures.then, [motion.measures for motion in others], first.measures)
+        self.steps.append({"name": name} | times | measures.as_dict())
         if isinstance(step, Fly) and first.leg:
             self.legs.append(first.leg)
 

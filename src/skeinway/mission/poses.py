@@ -43,20 +43,27 @@ def take_off_level(pose: Pose, height: float) -> float:
     return float(pose.slots[:, 2].max()) + height
 
 
+def formed(pose: Pose, step: Form) -> Pose:
+    """A shape with no place of its own is centred where the fleet is."""
+    centre = (pose.slots.min(axis=0) + pose.slots.max(axis=0)) / 2
+    return Pose(centre if step.at is None else step.at, step.offsets)
+
+
 def outermost_positions(mission: Mission, pose: Pose) -> Floats:
     """The first drone's start, then the corners of a box round the slots of each step."""
-    positions = [pose.slots[0]]
+    positions, home = [pose.slots[0]], None
     for step in (None, *mission.steps):
         match step:
             case Takeoff():
+                home = pose
                 level = take_off_level(on_pads(mission.world.terrain, pose), step.height)
                 pose = Pose(pose.at * LEVEL + (0, 0, level), pose.offsets * LEVEL)
             case Land():
-                pose = on_pads(mission.world.terrain, pose)
+                pose = on_pads(mission.world.terrain, pose if step.pads == "here" else home or pose)
             case Fly():
                 pose = pose._replace(at=step.to)
             case Form():
-                pose = Pose(pose.at if step.at is None else step.at, step.offsets)
+                pose = formed(pose, step)
         if isinstance(step, Spin) or (isinstance(step, Fly) and step.face_heading):
             radius = np.hypot(*pose.offsets.T[:2]).max()
             positions += [pose.at - radius * LEVEL, pose.at + radius * LEVEL]

@@ -16,13 +16,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve, joined
+from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.tracks import tracks_of
-from skeinway.fleet.synchronised import straight
-from skeinway.mission.motions import Motion, Setting, straight_motion
+from skeinway.mission.motions import Motion, Setting, flanked, straight_motion
 from skeinway.routing.detours import BERTH, clear_of, closure, steps_aside
 from skeinway.routing.pacing import Conflict, Course, Hazards, course_of, pace
 from skeinway.verify.check import first_encounter
@@ -100,8 +99,8 @@ class Timetable:
         ticks = max(window.asked, motion.least)
         if not ticks:
             return motion
-        curves = motion.curves(ticks)
-        plain = self._with_waits(curves, 0, window.earliest - ticks if motion.least else 0)
+        stay = window.earliest - ticks if motion.least else 0
+        plain = flanked(self._setting, motion.curves(ticks), (0, stay))
         violation = self._encounter(plain, window.begin, drones)
         if violation is None:
             return _fixed(motion, plain, ticks, None)
@@ -205,20 +204,11 @@ class Timetable:
         flight, lost = way.flight, int(np.searchsorted(clock, way.ticks)) - way.ticks
         for wait in (lost, lost + _ROUNDED_UP):
             curves = [flight.curve(lane) for lane in range(flight.drones)]
-            curves = self._with_waits(curves, wait, least - wait - way.ticks)
+            curves = flanked(self._setting, curves, (wait, least - wait - way.ticks))
             yield _fixed(way.motion, curves, way.ticks, np.arange(-wait, way.ticks + 1.0))
         times = np.pad(clock, 1, mode="edge") * TICK
         curves = [self._setting.refitted(flight.sample(n, times)) for n in range(flight.drones)]
         yield _fixed(way.motion, curves, way.ticks, clock)
-
-    def _with_waits(self, curves: list[Curve], before: int, after: int) -> list[Curve]:
-        """Curves between two rests of so many ticks, where those are above 0."""
-        (starts, ends), parts = _ends(Flight.from_curves(curves)), [curves]
-        if before > 0:
-            parts.insert(0, straight(starts, starts, self._setting.pace, before))
-        if after > 0:
-            parts.append(straight(ends, ends, self._setting.pace, after))
-        return list(map(joined, zip(*parts, strict=True)))
 
     def _encounter(self, curves: list[Curve], begin: float, drones: Ints) -> Violation | None:
         flight = Flight.from_curves(curves, [f"drone_{drone + 1}" for drone in drones.tolist()])

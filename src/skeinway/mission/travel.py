@@ -63,14 +63,9 @@ class Trip:
         # Half is left over, so that drones can still move past what their slots are close to.
         self._margins = itinerary.ample.within(available / 2, itinerary.least)
         self._drift = DRIFT_SHARE * self._margins.play
-        room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
-        box = world.box(itinerary.positions, room, limits.min_altitude)
-        box[:, :2] = np.clip(box, *world.extent(itinerary.positions, room))[:, :2]
-        ground, margin = world.terrain.ground, self._margins.total
-        lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
-        box[:, 2] = np.clip(box[:, 2], lowest, highest)
+        box, margin = _flying_box(setting, start, end), self._margins.total
         self._airspace = world.airspace(
-            limits.clearance, limits.min_altitude, limits.ceiling, _in_micrometres(box), margin
+            limits.clearance, limits.min_altitude, limits.ceiling, box, margin
         )
         self._shifts = [shift_into(self._airspace, pose.slots) for pose in (start, end)]
         self._aside = np.zeros(3)
@@ -101,8 +96,9 @@ class Trip:
         setting = self._setting
         query, pace, offsets = self.leaders_query(), self._leaders_pace, None
         if move.must_be_rigid:
-            query = Query(self._airspace, self._start.at, self._end.at)
             pace, offsets = setting.pace, self._start.offsets
+            swing = self._end.offsets[0] - offsets[0]  # Of a lone drone that turns to its heading.
+            query = Query(self._airspace, self._start.at, self._end.at + swing)
         begins += TICK * least_ticks(self._shifts[0][None], setting.pace)
         scout = Scout(setting, query, offsets, self._drift)
         route, track, thinnest = scout.fly(self._planner, self._policies, pace, begins, spare)
@@ -151,12 +147,15 @@ class Trip:
 
     def reshape(self, slots: Ints, *, may_swap: bool) -> Motion:
         """Followers that go to the given slots of the end pose, changing shape on the way."""
-        self._end = self._end._replace(offsets=self._end.offsets[slots])
+        trip = copy(self)
+        trip._end = self._end._replace(offsets=self._end.offsets[slots])
+        return self._between_true_ends(replace(trip._changing(may_swap=may_swap), slots=slots))
+
+    def _changing(self, *, may_swap: bool) -> Motion:
         (query, route), pace = self._leaders_route(), self._leaders_pace
         before, after = self._start.slots - query.start, self._end.slots - query.goal
         formation = changing(timed(self._smoothed(query, route), pace), before, after, pace)
-        motion = self._flowing(formation, route.cell, may_swap=may_swap)
-        return self._between_true_ends(replace(motion, slots=slots))
+        return self._flowing(formation, route.cell, may_swap=may_swap)
 
     def leaders_query(self, *, squeezed: bool = False) -> Query:
         """The leader's query, at heights that leave room for the formation unless `squeezed`."""
@@ -266,13 +265,21 @@ class Trip:
         def curves(ticks: int) -> list[Curve]:
             return setting.fitted(tracks, ticks, self._margins, (space.lower, space.upper))
 
-        measures = Measures.of("followers", tracks.swapaxes(0, 1))
+        # With each coordinate in one piece of memory, the sums are quicker.
+        measures = Measures.of("followers", map(np.asfortranarray, tracks.swapaxes(0, 1)))
         measures = measures._replace(mean_stray=float(mean), worst_stray=float(worst))
         return Motion(duration_in_ticks(tracks), curves, measures, lanes=lanes)
 
 
-def _in_micrometres(box: Floats) -> Floats:
-    """The box, shrunk to corners that a flight file holds exactly."""
+def _flying_box(setting: Setting, start: Pose, end: Pose) -> Floats:
+    """The box that a trip keeps to, (2, 3), with corners that a flight file holds exactly."""
+    world, limits = setting.mission.world, setting.mission.limits
+    positions = np.vstack([setting.itinerary.positions, start.slots, end.slots])
+    room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
+    box, ground = world.box(positions, room, limits.min_altitude), world.terrain.ground
+    box[:, :2] = np.clip(box, *world.extent(positions, room))[:, :2]
+    lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
+    box[:, 2] = np.clip(box[:, 2], lowest, highest)
     lower, upper = (box * 1e6).round(3)
     return np.array([np.ceil(lower) / 1e6, np.floor(upper) / 1e6])
 
