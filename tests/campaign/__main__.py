@@ -16,6 +16,7 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
+from tests.campaign import census
 from tests.campaign.trial import Trial, run
 
 
@@ -45,6 +46,7 @@ def report(records):
             for name, count in sorted(names.items())
         )
         print(f"{heading}: {', '.join(entries)}")
+    print(f"keys never used: {', '.join(sorted(census.offered() - set(counts['key'])))}")
     faults, seconds = (sum(map(key, records)) for key in (_faults, lambda each: each["seconds"]))
     print(f"{len(records)} missions, {faults} faults, {seconds:.0f} s of CPU")
     return faults

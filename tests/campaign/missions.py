@@ -11,7 +11,7 @@ import shapely
 
 from tests.campaign import sites
 from tests.campaign.reference import Solid
-from tests.campaign.sites import HALF, KINDS, PLACES, Block, Site
+from tests.campaign.sites import KINDS, PLACES, POND, Block, Site
 
 TRAINED = ("tuned", "rndqn", "ddqn", "dqn")
 _MAPS = [*KINDS, "no obstacles", "shapes", "shapes", "shapes", "geojson", "geojson", "tif surface"]
@@ -24,6 +24,7 @@ _TWISTS = {
     "at the floor": 3,
     "at the ceiling": 2,
     "low take-off": 2,
+    "no min_altitude": 2,
     "swept goal": 2,
     "at the clearance": 1,
     "just clear": 2,
@@ -50,25 +51,30 @@ _OWN_CLEARANCE = 2.5
 """The most that a block may have."""
 
 
+def map_of(seed):
+    return _MAPS[seed % len(_MAPS)]
+
+
 class Case:
+    scale, twists, planners = 1, _TWISTS, _PLANNERS
+    """A site is 88 x 60 m at a scale of 1."""
+    reach = 27
+    """From the middle of the site to either end."""
+
     def __init__(self, seed, folder):
         self.seed, self.rng = seed, np.random.default_rng([8, seed])
-        self.map, self.twist = _MAPS[seed % len(_MAPS)], self._weighted(_TWISTS)
-        self.planner, self.features = self._weighted(_PLANNERS), []
+        self.map, self.twist = map_of(seed), self._weighted(self.twists)
+        self.planner, self.count = self._weighted(self.planners), self._count()
         self.limits, kind = self._limits(), KINDS[self.map]
         self.site = site = self._site(kind, folder)
-        self.scene = site.scene
-        self.count = self._pick(1, 1, 1, 2, 3, 4, 6)
-        if self.twist in ("narrow door", "walled in", "at the clearance", "just clear"):
-            self.count = 1
-        self.count = max(self.count, 2 * (self.twist == "crowded"))
+        self.scene, self.features = site.scene, site.features
         self.spacing = 1.5 * self.limits["separation"] * self.limits.get("downwash", 1)
-        self.radius = 1.3 * self.spacing * (self.count > 1)
-        self.ends = np.array([(x, self.rng.uniform(-12, 12)) for x in (-27, 27)])
+        self.radius = self._radius()
+        self.ends = np.array([(x * self.reach, self.rng.uniform(-12, 12)) for x in (-1, 1)])
         if self.twist == "start is goal":
             self.ends[1] = self.ends[0]
         is_sensed = self.planner in ("search", "auto", "learned") and self._chance(0.07)
-        self.is_sensed = is_sensed and self.twist not in _TIGHT
+        self.is_sensed = is_sensed and self.twist not in _TIGHT and self.scale == 1
         blocks = [] if self.map == "no obstacles" else self._blocks()
         zoned = [blocks.pop(self._pick(0, -1))] if len(blocks) > 2 and self._chance(0.3) else []
         kind.write(site, blocks, *kind.suffix)
@@ -93,6 +99,15 @@ class Case:
         shares = np.array(list(weights.values())) / sum(weights.values())
         return str(self.rng.choice(list(weights), p=shares))
 
+    def _count(self):
+        if self.twist in ("narrow door", "walled in", "at the clearance", "just clear"):
+            return 1
+        return max(self._pick(1, 1, 1, 2, 3, 4, 6), 2 * (self.twist == "crowded"))
+
+    def _radius(self):
+        """Of the room that the fleet needs at each end."""
+        return 1.3 * self.spacing * (self.count > 1)
+
     def _limits(self):
         limits = {
             "clearance": self._pick(0.5, 1, 1.5, 2),
@@ -104,6 +119,8 @@ class Case:
             "min_altitude": self._pick(1, 2.5, 2.5, 4),
             "pad_separation": 1,
         }
+        if self.twist == "no min_altitude":
+            limits["min_altitude"] = 0
         further = {"downwash": 1.25, "ascent": 2.5, "endurance": 900}
         further |= {"acceleration_xy": 3, "acceleration_z": 1.5}
         return limits | {name: value for name, value in further.items() if self._chance(0.12)}
@@ -114,28 +131,31 @@ class Case:
         centre = 0, 0
         if self._chance(0.25):
             centre = self._pick(900, 3000, 50_000) * self.rng.choice([-1, 1], 2)
-            centre = centre.clip(-6000, 6000) if "points" in self.map or kind.suffix else centre
-            self.features.append("far from the origin")
+            centre = centre.clip(-6000, 6000) if kind.suffix else centre
         is_surveyed = has_terrain or kind.is_surveyed
-        site = Site(self.rng, folder, self.limits, PLACES[self.place], centre, is_surveyed)
+        place = PLACES[self.place]
+        site = Site(self.rng, folder, self.limits, place, centre, is_surveyed, self.scale)
+        site.features += ["far from the origin"] * bool(site.centre.any())
         if has_terrain:
-            self.features.append(self._pick(*sites.TERRAINS[: 1 + 2 * (not site.centre.any())]))
-            sites.terrain(site, self.features[-1])
+            site.features.append(self._pick(*sites.TERRAINS[: 1 + 2 * (not site.centre.any())]))
+            sites.terrain(site, site.features[-1])
         return site
 
     def _blocks(self):
         """They leave a lane a metre wide, even as the coarsest map of their kind has them."""
-        growth = 3.5 if KINDS[self.map].write in (sites.las, sites.cloud) else 1.0
-        keep = max(self.limits["clearance"], _OWN_CLEARANCE) + growth + 0.5 + 2 * self.is_sensed
+        kind, half = KINDS[self.map], self.site.half
+        keep = _OWN_CLEARANCE + kind.growth + 0.5 + 2 * self.is_sensed
         ends = shapely.points(self.ends)
         walled = self.twist in ("narrow door", "walled in")
         room, blocks = keep + max(self.radius, 9 * walled) + 1, []
-        area = shapely.box(*(8 - HALF), *(HALF - 8))
+        area = shapely.box(*(8 - half), *(half - 8))
         for _ in range(self.rng.integers(4, 10)):
             corner = self.rng.integers((-22, -20), (16, 14))
             if not blocks:
                 corner = np.array([-2, round(self.ends[:, 1].mean()) - 2])
             size, height = self.rng.integers(3, (8, 12)), self._pick(6, 10, 14, 20, 34, 50)
+            if not blocks and kind.write in (sites.las, sites.cloud) and self._chance(0.4):
+                corner, size = np.array([-9, self._pick(4, -22)]), POND  # It spares z = 0.
             block = Block(*corner.tolist(), *(corner + size).tolist(), height)
             rest = area.difference(block.outline.buffer(keep))
             parts = [part for part in shapely.get_parts(rest) if part.covers(ends).all()]
@@ -168,26 +188,39 @@ class Case:
             site.add("zones.geojson", sites.feature(site, shape, **zone), kind="no-fly")
         else:
             corners = shapely.get_coordinates(shape).tolist()
+            if self.scene.plane is not None and self._chance(0.4):
+                corners = [dict(zip(("lon", "lat"), site.degrees(c), strict=True)) for c in corners]
             where = {"at": corners[0]} if "radius" in zone else {"outline": corners[:-1]}
-            site.world["obstacles"].append({"no_fly": zone | where})
+            site.world["obstacles"].append({"no_fly": zone | where | {"name": "the crowd"}})
 
     def _enclose(self):
-        site, outline = self.site, self.site.in_world(shapely.box(*(1 - HALF), *(HALF - 1)))
+        site, half = self.site, self.site.half
+        outline = site.in_world(shapely.box(*(1 - half), *(half - 1)))
         if self._chance(0.3):
             lower, upper = np.reshape(outline.bounds, (2, 2))
-            lowest, highest = np.add(site.ground_under(outline), (-15, 70))
+            lowest, highest = np.add(site.ground_under(outline), (-15, 70 * self.scale))
             lowest *= self.scene.doubt not in (0, 0.002)
             self.scene.bounds = np.array([(*lower, lowest), (*upper, highest)])
             site.world["bounds"] = self.scene.bounds.tolist()
         if self._chance(0.2):
             self.features.append("keep-in fence")
-            shape = site.in_world(shapely.box(-38, -22, 38, 22).buffer(4, quad_segs=1))
-            top = self._pick({}, {"top": 70})
-            site.fence(shape, **top)
+            shape = site.in_world(
+                shapely.box(*(6, 8) - half, *half - (6, 8)).buffer(4, quad_segs=1)
+            )
+            zone = self._pick({}, {"top": 70 * self.scale}, {"radius": 44 * self.scale})
+            zone |= self._pick({}, {}, {"clearance": 0.25}, {"name": "the site"})
+            where = {"outline": shape.exterior.coords[:-1]}
+            if "radius" in zone:
+                shape, where = shape.centroid, {"at": shape.centroid.coords[0]}
+            site.fence(shape, zone.get("top"), zone.get("radius", 0), zone.get("clearance"))
+            if self.scale > 1 and not self.takes_off and self._chance(0.7):
+                zone["floor"] = 2
+                self.features.append("a floor in the fence")
+                site.stand(shape, 2, radius=zone.get("radius", 0), clearance=zone.get("clearance"))
             if self.scene.plane is not None and self._chance(0.5):
-                site.add("fence.geojson", sites.feature(site, shape, **top), kind="keep-in")
+                site.add("fence.geojson", sites.feature(site, shape, **zone), kind="keep-in")
             else:
-                site.world["keep_in"] = {"outline": shape.exterior.coords[:-1], **top}
+                site.world["keep_in"] = where | zone
 
     def _traffic(self):
         """Each crosses the middle of the site, at about the fleet's height and time."""
@@ -201,19 +234,25 @@ class Case:
             times = meeting + np.array([-half, half])
             kind = self._pick("sphere", "box", "cylinder", "prism", "show")
             if kind == "show" and not self.is_sensed:
-                self._other_show(f"show{number}.npz", times, points)
+                self._other_show(f"show{number}", times, points)
             else:
                 self._mover("sphere" if kind == "show" else kind, times, points)
 
     def _other_show(self, name, times, points):
         offsets = np.array([(0, 0, 0), (0, 0, 3), (2, 2, -2)])
-        np.savez(
-            self.site.folder / name, times=times - times[0], positions=points[:, None] + offsets
-        )
-        self.site.world["moving"].append({"show": {"file": name, "start": times[0]}})
+        times, files, folder = times.round(3), f"{name}.npz", self.site.folder
+        np.savez(folder / files, times=times - times[0], positions=points[:, None] + offsets)
+        if self._chance(0.5):
+            files = [f"{name}-{drone}.csv" for drone in range(len(offsets))]
+            for file, offset in zip(files, offsets, strict=True):
+                rows = np.column_stack([1000 * (times - times[0]), points + offset])
+                np.savetxt(folder / file, rows, ["%.0f", "%.6f", "%.6f", "%.6f"], ",")
+        own = self._pick({}, {}, {"clearance": 3.0})
+        self.site.world["moving"].append({"show": {"file": files, "start": times[0], **own}})
+        track = _track(times, points, False)
         for x, y, z in offsets.tolist():
-            track = _track(times, points, False)
-            self.scene.solids.append(Solid(shapely.Point(x, y), z, z, track=track, is_drone=True))
+            solid = Solid(shapely.Point(x, y), z, z, track=track, is_drone=True, **own)
+            self.scene.solids.append(solid)
 
     def _mover(self, kind, times, points):
         a, b, c = self.rng.uniform(1, 3, 3).tolist()
@@ -259,7 +298,7 @@ class Case:
                 times = self.rng.uniform(8, 30) + np.array([-15, 15])
                 self._mover(self._pick("sphere", "box"), times, self.goal + way)
             case "narrow door" | "walled in":
-                play = self._pick(0.1, 0.3, 1) if self.twist == "narrow door" else -0.1
+                play = self._pick(0.02, 0.1, 0.3, 1) if self.twist == "narrow door" else -0.1
                 door = self.rng.uniform(-1, 1) + np.array([-1, 1]) * (clearance + play / 2)
                 walls = [(5, -6, 6, 6), (-6, 5, 6, 6), (-6, -6, 6, -5)]
                 for wall in [*walls, (-6, -6, -5, door[0]), (-6, door[1], -5, 6)]:
@@ -272,6 +311,13 @@ class Case:
             return {"lat": lat, "lon": lon, "alt": float(altitude)}
         return [*point[:2].tolist(), float(self.scene.ground(point[:2]) + altitude)]
 
+    def point(self, position):
+        """Where a position of the mission file truly is."""
+        if not isinstance(position, dict):
+            return np.array(position)
+        place = np.array(self.scene.plane(position["lon"], position["lat"]))
+        return np.append(place, self.scene.ground(place) + position["alt"])
+
     def _altitude(self, end, offsets):
         """Of the start, 0, or the goal, 1. Where a twist asks for it, one slot is at a limit."""
         place = (self.start, self.goal)[end][:2]
@@ -283,7 +329,7 @@ class Case:
             "over the ceiling": self.limits["ceiling"] + 0.5 + 0.4 * self.radius,
         }.get(self.twist, self.altitudes[end])
 
-    def _document(self):
+    def _fleet_and_steps(self):
         angles = np.arange(self.count) * 2 * np.pi / self.count
         ring = np.column_stack([np.cos(angles), np.sin(angles)]) * self.spacing * (self.count > 1)
         is_at_limit = self.twist in ("at the floor", "at the ceiling", "over the ceiling")
@@ -306,11 +352,15 @@ class Case:
         fleet["at"] = self._position(self.start, altitude, is_exact=is_exact)
         self.goal[2] = self.scene.ground(self.goal[:2]) + (altitude := self._altitude(1, ring))
         to = self._position(self.goal, altitude, is_exact=is_at_limit and self.scene.doubt)
+        return fleet, self._steps(to, is_at_limit)
+
+    def _document(self):
+        fleet, steps = self._fleet_and_steps()
         document = {
             "world": {key: value for key, value in self.site.world.items() if value},
             "limits": self.limits,
             "fleet": fleet,
-            "steps": self._steps(to, is_at_limit),
+            "steps": steps,
             "planner": self.planner,
             "seed": self.seed,
         }
@@ -348,8 +398,9 @@ class Case:
         if self._chance(0.15):
             steps.append({"light": {"color": "gold"}})
         if (self.takes_off or is_flat) and self._chance(0.4):
-            steps.append({"land": {"pads": "own"} if self.takes_off and self._chance(0.3) else {}})
-            if self.takes_off and self._chance(0.2):
+            pads = ["any", *["own"] * self.takes_off, *["here"] * is_flat]
+            steps.append({"land": self._pick({}, *({"pads": each} for each in pads))})
+            if self.takes_off and steps[-1]["land"].get("pads") != "here" and self._chance(0.25):
                 steps.append(steps[0])
         return steps
 

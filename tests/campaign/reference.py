@@ -10,8 +10,10 @@ import numpy as np
 import shapely
 
 STEP = 0.02
-"""Seconds between samples. Each knot is sampled too, from both sides."""
+"""Seconds between samples. Each of a drone's knots is sampled too, from both sides."""
 TOLERANCE = 2e-4
+_NEAR = 1.5
+"""Metres beyond the separation within which a pair is measured."""
 
 
 @dataclass
@@ -27,6 +29,8 @@ class Solid:
     track: Callable | None = None
     """From times to where its (0, 0, 0) is, if it moves."""
     is_drone: bool = False
+    is_fence: bool = False
+    """Whether it is all that lies outside its circle."""
 
     def distances(self, points):
         """From points, (n, 3), to the solid as it stands with no track."""
@@ -41,8 +45,9 @@ class Solid:
                     share = ((places - a) @ edge / (edge @ edge)).clip(0, 1)
                     flat = np.minimum(flat, np.hypot(*(places - a - share[:, None] * edge).T))
             flat[shapely.contains_xy(self.outline, *places.T)] = 0
+        flat = self.radius - flat if self.is_fence else flat - self.radius
         rise = points[:, 2] - points[:, 2].clip(self.bottom, self.top)
-        return (np.hypot((flat - self.radius).clip(0), rise) - self.rounded).clip(0)
+        return (np.hypot(flat.clip(0), rise) - self.rounded).clip(0)
 
 
 def flat_ground(places):
@@ -69,38 +74,48 @@ class Scene:
         return usual if solid.clearance is None else solid.clearance
 
     def intrusion(self, points, times):
-        """How far points, (time, n, 3), come within the clearance of any solid."""
+        """How far points, (n, 3), each at its time, come within the clearance of any solid."""
         worst = -np.inf
         for solid in self.solids:
-            seen = points if solid.track is None else points - solid.track(times)[:, None]
-            seen, keep = seen.reshape(-1, 3), max(self.keep(solid), 10 * TOLERANCE)
+            seen = points if solid.track is None else points - solid.track(times)
+            keep = max(self.keep(solid), 10 * TOLERANCE)
             lower, upper = np.reshape(solid.outline.bounds, (2, 2))
             reach = keep + solid.radius + solid.rounded + 3
-            near = ((lower - reach < seen[:, :2]) & (seen[:, :2] < upper + reach)).all(axis=1)
+            near = np.ones(len(seen), bool)
+            for axis in () if solid.is_fence else (0, 1):
+                near &= (lower[axis] - reach < seen[:, axis]) & (
+                    seen[:, axis] < upper[axis] + reach
+                )
             if near.any():
                 worst = max(worst, keep - solid.distances(seen[near]).min())
         return worst
 
 
 class Samples:
-    """A flight's states, (time, drone, 3). Each path is one of SciPy's piecewise polynomials."""
+    """A flight's states, (sample, 3), drone after drone. Each path is a SciPy PPoly."""
 
     def __init__(self, paths, is_timed=True):
-        knots = np.unique(np.concatenate([path.x for path in paths]))
-        times = [np.arange(0, knots[-1], STEP), knots[:-1] + 1e-8, knots[1:] - 1e-8]
-        self.paths, self.is_timed, self.times = paths, is_timed, np.sort(np.concatenate(times))
-        self.is_curved = len(paths[0].c) > 2
+        self.paths, self.is_timed, self.is_curved = paths, is_timed, len(paths[0].c) > 2
+        self.end = max(path.x[-1] for path in paths)
+        ticks = np.append(np.arange(0, self.end, STEP), self.end - 1e-8)
+        own = [np.sort(np.r_[ticks, path.x[:-1] + 1e-8, path.x[1:] - 1e-8]) for path in paths]
+        self.times, self.ticks = np.concatenate(own), np.unique(np.concatenate(own[:6]))
         self.positions, self.velocities, self.accelerations = (
-            self.at(self.times, order) for order in range(3)
+            np.vstack([_state(*each, order) for each in zip(paths, own, strict=True)])
+            for order in range(3)
         )
 
-    def at(self, times, order=0):
-        """A drone holds its place before its path and after it."""
-        states = [path(np.clip(times, path.x[0], path.x[-1]), order) for path in self.paths]
-        if order:
-            for state, path in zip(states, self.paths, strict=True):
-                state[(times < path.x[0]) | (times > path.x[-1])] = 0
-        return np.stack(states, axis=1)
+    def at(self, times):
+        """Positions, (time, drone, 3)."""
+        return np.stack([_state(path, np.array(times), 0) for path in self.paths], axis=1)
+
+
+def _state(path, times, order):
+    """A drone holds its place before its path and after it."""
+    state = path(np.clip(times, path.x[0], path.x[-1]), order)
+    if order:
+        state[(times < path.x[0]) | (times > path.x[-1])] = 0
+    return state
 
 
 def _norms(vectors):
@@ -122,10 +137,12 @@ def excesses(flight, scene):
         found["bounds"] = np.maximum(scene.bounds[0] - points, points - scene.bounds[1]).max()
     if flight.is_timed:
         found |= _motion(flight, limits)
-        found["separation"] = _crowding(points, altitudes - scene.doubt, limits)
+        found["separation"] = _crowding(flight, scene)
     if flight.is_timed and "endurance" in limits:
-        landed = np.where(altitudes <= 1e-3 + scene.doubt, flight.times[:, None], 0)
-        aloft = flight.times[:, None] - np.maximum.accumulate(landed)
+        is_reset = (altitudes <= 1e-3 + scene.doubt) | (flight.times == 0)
+        aloft = (
+            flight.times - flight.times[np.maximum.accumulate(is_reset * np.arange(len(points)))]
+        )
         found["endurance"] = aloft.max() - limits["endurance"]
     return found
 
@@ -143,27 +160,40 @@ def _motion(flight, limits):
         peaks["acceleration"] = _norms(accelerations)
         peaks["acceleration_xy"] = _norms(accelerations[..., :2])
         peaks["acceleration_z"] = np.abs(accelerations[..., 2])
-        at_knots = np.diff(flight.times) < 1e-7
-        jumps = np.vstack([np.diff(velocities, axis=0)[at_knots], velocities[[0, -1]]])
+        at_knots = np.abs(np.diff(flight.times)) < 1e-7
+        at_ends = (flight.times == 0) | (flight.times > flight.end - 2e-8)
+        jumps = np.vstack([np.diff(velocities, axis=0)[at_knots], velocities[at_ends]])
         found["velocity_jump"] = _norms(jumps).max() - 0.1 * (_norms(jumps).max() < 0.1) - 1e-3
         found["position_jump"] = _norms(np.diff(flight.positions, axis=0)[at_knots]).max(initial=0)
     return found | {name: peaks[name].max() - limits[name] for name in peaks if name in limits}
 
 
-def _crowding(points, altitudes, limits):
-    a, b = np.triu_indices(points.shape[1], 1)
-    offsets = (points[:, a] - points[:, b]) / (1, 1, limits.get("downwash", 1))
-    lack = limits["separation"] - _norms(offsets)
-    on_pads = np.minimum(lack, limits["pad_separation"] - _norms(offsets[..., :2]))
-    is_low = np.minimum(altitudes[:, a], altitudes[:, b]) < limits["min_altitude"] - 1e-6
-    return np.where(is_low, on_pads, lack).max(initial=-np.inf)
+def _crowding(flight, scene):
+    """In windows of time, among the pairs whose boxes about the fleet's middle come near."""
+    limits, worst = scene.limits, -np.inf
+    points, (first, second) = flight.at(flight.ticks), np.triu_indices(len(flight.paths), 1)
+    for window in np.array_split(points, len(points) // 100 + 1):
+        squashed = (window - window.mean(axis=1, keepdims=True)) / (1, 1, limits.get("downwash", 1))
+        lower, upper = squashed.min(axis=0), squashed.max(axis=0)
+        gaps = np.maximum(lower[first] - upper[second], lower[second] - upper[first]).clip(0)
+        is_near = _norms(gaps) < limits["separation"] + _NEAR
+        a, b = first[is_near], second[is_near]
+        offsets = squashed[:, a] - squashed[:, b]
+        lack = limits["separation"] - _norms(offsets)
+        if lack.max(initial=-np.inf) <= worst:
+            continue
+        altitudes = window[..., 2] - scene.ground(window[..., :2]) - scene.doubt
+        is_low = altitudes < limits["min_altitude"] - 1e-6
+        on_pads = np.minimum(lack, limits["pad_separation"] - _norms(offsets[..., :2]))
+        worst = max(worst, np.where(is_low[:, a] | is_low[:, b], on_pads, lack).max())
+    return worst
 
 
 def broken(found, scene):
     """The limits that are broken by more than the ground is in doubt."""
     over_ground = "ceiling", "ground", "min_altitude", "clearance"
     return {
-        name: excess
+        name: float(excess)
         for name, excess in found.items()
         if excess > TOLERANCE + scene.doubt * (name in over_ground)
     }

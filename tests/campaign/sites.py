@@ -17,8 +17,10 @@ from scipy import ndimage
 
 from tests.campaign.reference import Scene, Solid
 
-HALF = np.array([44, 30])
-"""Half of a site's breadth to the east and to the north."""
+_HALF = np.array([44, 30])
+"""Half of a site's breadth to the east and to the north, at a scale of 1."""
+POND = 18
+"""The side of a patch of a scan with no points."""
 PLACES = {
     "north-east": (47.3769, 8.5417),
     "south-east": (-33.8568, 151.2153),
@@ -46,8 +48,10 @@ class Block(NamedTuple):
 
 
 class Site:
-    def __init__(self, rng, folder, limits, place, centre, is_surveyed):
+    def __init__(self, rng, folder, limits, place, centre, is_surveyed, scale):
         """`place` is the latitude and longitude of the site, and `centre` is its x and y."""
+        self.scale, self.half, self.features = scale, scale * _HALF, []
+        self.corners = self.half * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
         self.rng, self.folder, self.centre = rng, folder, np.array(centre, float)
         self.scene, self.world = Scene(limits), {"maps": [], "obstacles": [], "moving": []}
         self.utm, self.elevation = None, float(rng.integers(-20, 2500))
@@ -66,6 +70,11 @@ class Site:
             self.epsg = zone + (32600 if place[0] > 0 else 32700)
             self.utm = pyproj.Proj(proj="utm", zone=zone, south=place[0] < 0, datum="WGS84")
             self.grid_centre = np.round(self.utm(*place[::-1]))
+
+    def sometimes(self, share, feature=None):
+        if (is_so := self.rng.random() < share) and feature:
+            self.features.append(feature)
+        return is_so
 
     def placed(self, places):
         """From the site's axes, (..., 2), to the world's."""
@@ -95,11 +104,16 @@ class Site:
         solid = Solid(shape, lowest + floor, highest + top, radius, clearance=clearance)
         self.scene.solids.append(solid)
 
-    def fence(self, shape, top=None, clearance=None):
+    def fence(self, shape, top=None, radius=0, clearance=None):
         outside = shape.envelope.buffer(50, join_style="mitre").difference(shape)
-        self.scene.solids.append(Solid(outside, -np.inf, np.inf, clearance=clearance))
+        solid = Solid(outside, -np.inf, np.inf, clearance=clearance)
+        if radius:
+            solid = Solid(shape, -np.inf, np.inf, radius, clearance=clearance, is_fence=True)
+            self.scene.growth = max(self.scene.growth, 0.1)
+        self.scene.solids.append(solid)
         if top is not None:
-            self.scene.solids.append(Solid(shape, self.ground_under(shape)[0] + top, np.inf))
+            lowest = self.ground_under(shape)[0]
+            self.scene.solids.append(Solid(shape, lowest + top, np.inf, clearance=clearance))
 
     def add(self, name, content=None, **options):
         """Name a map in the mission, and return its path."""
@@ -120,7 +134,7 @@ class Site:
         """A slope whose cells may be out of level by what it rises over 4 m."""
         slope = self.rng.uniform(-steepest, steepest, 2) * (not self.centre.any())
         self.lay_ground(
-            lambda places: self.elevation + places.clip(-HALF, HALF) @ slope,
+            lambda places: self.elevation + places.clip(-self.half, self.half) @ slope,
             4 * np.abs(slope).sum() + 0.002,
         )
 
@@ -132,16 +146,18 @@ class Site:
             self.scene.solids.append(Solid(outline, bottom, top, clearance=clearance))
 
 
-def _grid(side, inset):
+def _grid(site, inset):
     """Places, (row, column, 2), from the north-west."""
-    x, y = (np.arange(-half + inset, half + 0.01, side) for half in HALF)
+    x, y = (np.arange(-half + inset, half + 0.01) for half in site.half)
     return np.stack(np.meshgrid(x, y[::-1]), axis=-1)
 
 
-def _write_raster(path, heights, crs, corner, sides=(1, -1)):
+def _write_raster(path, heights, crs, corner, sides=(1, -1), nodata=None):
     transform = rasterio.Affine(sides[0], 0, corner[0], 0, sides[1], corner[1])
     shape = {"height": heights.shape[0], "width": heights.shape[1], "count": 1, "dtype": "float64"}
-    with rasterio.open(path, "w", "GTiff", crs=crs, transform=transform, **shape) as file:
+    with rasterio.open(
+        path, "w", "GTiff", crs=crs, transform=transform, nodata=nodata, **shape
+    ) as file:
         file.write(heights, 1)
 
 
@@ -153,8 +169,10 @@ def terrain(site, kind):
         return _slope(site)
     heights = ndimage.gaussian_filter(site.rng.normal(size=(19, 26)), 2.5)
     steepest = max(np.abs(np.diff(heights, axis=axis)).max() for axis in (0, 1)) / 4
+    steepest /= site.scale**0.5
     heights = site.elevation + heights * site.rng.uniform(0.03, 0.33) / steepest
-    corner, sides, crs = site.grid_centre + np.array([-52, 38]), np.array([4, -4]), site.epsg
+    sides, crs = site.scale * np.array([4, -4]), site.epsg
+    corner = site.grid_centre - sides * (13, 9.5)
     if kind == "terrain in degrees":  # At the date line its longitudes go past 180.
         lon, lat = site.degrees(site.centre)
         sides, crs = sides / 111_000 / (np.cos(np.radians(lat)), 1), 4326
@@ -175,7 +193,7 @@ def terrain(site, kind):
 
 def _slope(site):
     site.lay_plane(0.05)
-    points = np.column_stack([_CORNERS + site.grid_centre, site.level(_CORNERS)])
+    points = np.column_stack([site.corners + site.grid_centre, site.level(site.corners)])
     text = "".join(f"v {x} {y} {z}\n" for x, y, z in points) + "f 1 2 3\nf 1 3 4\n"
     site.add("land.obj", text, kind="terrain", crs=site.epsg, up="z")
 
@@ -190,38 +208,98 @@ def _tops_over_the_sea(site, blocks):
     return [site.level(np.array([block[:2]], float))[0] + block.height for block in blocks]
 
 
+def _raster(site, kind, heights, holes, **options):
+    """Cells of 1 m, with no data on some blocks, in one of the ways in which files mark that."""
+    if kind != "terrain" and site.sometimes(0.2):
+        options["cell"] = 2
+    if site.sometimes(0.2):
+        heights, options["z_scale"] = heights / 0.3048, 0.3048
+    marks = [(-9999, -9999), (-9999, None), (np.nan, None), (-3.4e38, -3.4e38), (-500, -500)]
+    mark, nodata = marks[site.rng.integers(len(marks))]
+    for hole in holes:
+        heights = np.where(hole.covers(_grid(site, 0.5)), mark, heights)
+    site.features += ["no-data cells"] * bool(holes)
+    name = {"terrain": "dtm", "surface": "dsm", "heights": "ndsm"}[kind]
+    if site.sometimes(0.3):
+        name, options["kind"] = "tile", kind
+    path = site.add(f"{name}.tif", **options)
+    _write_raster(path, heights, site.epsg, site.grid_centre + site.corners[3], nodata=nodata)
+    site.add_blocks(holes, [np.inf] * len(holes), 1.6 if "cell" in options else 0.6)
+
+
+def _holes(site, blocks):
+    return blocks[:: site.rng.integers(1, 4)] if site.sometimes(0.5) else []
+
+
 def surface(site, blocks):
-    places = _grid(1, 0.5)
+    places = _grid(site, 0.5)
     options, grass = {}, site.rng.uniform(0, 0.2, places.shape[:2])
     if site.level is None:
         site.lay_plane(0)
         options["ground"] = site.elevation
     tops = _tops_over_the_sea(site, blocks)
     heights = _raised(blocks, places, site.level(places) + grass, tops)
-    _write_raster(
-        site.add("dsm.tif", **options), heights, site.epsg, site.grid_centre + _CORNERS[3]
-    )
-    site.add_blocks(blocks, np.subtract(tops, site.zero), 0.6)
+    _raster(site, "surface", heights, _holes(site, blocks), **options)
+    site.add_blocks(blocks, np.subtract(tops, site.zero))
 
 
 def heights(site, blocks):
-    places, tops = _grid(1, 0.5), [block.height for block in blocks]
+    places, tops = _grid(site, 0.5), [block.height for block in blocks]
     raised = _raised(blocks, places, 0.0 * places[..., 0], tops)
-    _write_raster(site.add("ndsm.tif"), raised, site.epsg, site.grid_centre + _CORNERS[3])
+    _raster(site, "heights", raised, _holes(site, blocks))
     lowest = [site.ground_under(site.in_world(block.outline))[0] for block in blocks]
-    site.add_blocks(blocks, np.add(lowest, tops), 0.6)
+    site.add_blocks(blocks, np.add(lowest, tops))
+
+
+def holed_terrain(site, blocks):
+    site.lay_plane(0.02)
+    _raster(site, "terrain", site.level(_grid(site, 0.5)), blocks)
+
+
+def _write_points(path, points, classes=1, epsg=None):
+    if path.suffix == ".ply":
+        trimesh.PointCloud(points).export(path)
+    elif path.suffix == ".pcd":
+        header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n"
+        header += f"WIDTH {len(points)}\nHEIGHT 1\nPOINTS {len(points)}\nDATA "
+        if len(points) < 6000:
+            np.savetxt(path, points, "%.7g", header=header + "ascii", comments="")
+        else:
+            path.write_bytes(f"{header}binary\n".encode() + points.astype("<f4").tobytes())
+    else:
+        header = laspy.LasHeader(point_format=6, version="1.4")
+        if epsg:
+            header.add_crs(pyproj.CRS(epsg))
+        header.offsets, header.scales = points[0].round(), (0.001,) * 3
+        scan = laspy.LasData(header)
+        scan.x, scan.y, scan.z = points.T
+        scan.classification = np.broadcast_to(classes, len(points))
+        scan.write(path)
+
+
+def _scanned(site, blocks):
+    """Places, (n, 2). A block too wide for a gap to be filled is a pond, which returns nothing."""
+    places = _grid(site, 0).reshape(-1, 2)
+    for block in blocks:
+        if block.east - block.west >= POND:
+            site.features.append("a gap in a scan")
+            places = places[~block.covers(places)]
+            middle = site.in_world(block.outline.centroid)
+            site.stand(middle, np.inf, radius=POND / 2 - 4)
+    return places, [block for block in blocks if block.east - block.west < POND]
 
 
 def las(site, blocks, suffix):
     site.lay_plane(0.02)
-    places, tops = _grid(1, 0).reshape(-1, 2), _tops_over_the_sea(site, blocks)
-    header = laspy.LasHeader(point_format=6, version="1.4")
-    header.add_crs(pyproj.CRS(site.epsg))
-    header.offsets, header.scales = (*site.grid_centre, 0), (0.001,) * 3
-    scan, levels = laspy.LasData(header), _raised(blocks, places, site.level(places), tops)
-    scan.x, scan.y, scan.z = *(places + site.grid_centre).T, levels
-    scan.classification = np.where(levels > site.level(places), 6, 2)
-    scan.write(site.add(f"scan.{suffix}"))
+    places, blocks = _scanned(site, blocks)
+    tops = _tops_over_the_sea(site, blocks)
+    levels = _raised(blocks, places, site.level(places), tops)
+    points = np.column_stack([places + site.grid_centre, levels])
+    classes = np.where(levels > site.level(places), 6, 2)
+    if site.sometimes(0.3, "noise in a scan"):
+        birds = points[::97] + np.array([0, 0, 80])
+        points, classes = np.vstack([points, birds]), np.append(classes, [18] * len(birds))
+    _write_points(site.add(f"scan.{suffix}"), points, classes, site.epsg)
     site.add_blocks(blocks, np.subtract(tops, site.zero), 3.5)
 
 
@@ -230,29 +308,52 @@ def _offset(site):
     return {"offset": [*site.centre.tolist(), 0]} if site.centre.any() else {}
 
 
+def _as_saved(site, points, options, is_y_up=False, may_turn=True):
+    """Points in the unit and on the axes of a file, which `options` are made to state."""
+    if site.sometimes(0.2):
+        points, options["scale"] = points * 100, 0.01
+    if may_turn and site.sometimes(0.3):
+        is_y_up = not is_y_up
+        options["up"] = "y" if is_y_up else "z"
+    return points[:, [0, 2, 1]] * (1, 1, -1) if is_y_up else points
+
+
 def cloud(site, blocks, suffix):
-    places, tops = _grid(1, 0).reshape(-1, 2), [block.height for block in blocks]
+    (places, blocks), options = _scanned(site, blocks), _offset(site)
+    tops = [block.height for block in blocks]
     points = np.column_stack([places, _raised(blocks, places, 0.0 * places[:, 0], tops)])
-    path = site.add(f"cloud.{suffix}", **_offset(site))
-    if suffix == "ply":
-        trimesh.PointCloud(points).export(path)
-    else:
-        header = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\n"
-        header += f"WIDTH {len(points)}\nHEIGHT 1\nPOINTS {len(points)}\nDATA ascii"
-        np.savetxt(path, points, "%g", header=header, comments="")
+    points = _as_saved(site, points, options)
+    _write_points(site.add(f"cloud.{suffix}", **options), points)
     site.add_blocks(blocks, tops, 3.5)
 
 
+def shell(site, blocks, suffix):
+    """A hall, scanned from within: the faces of its blocks, of which some hang, and a floor."""
+    options, faces = _offset(site) | {"kind": "shell"}, []
+    for block in [*blocks, *_posts(site)]:
+        bottom = block.height - 4 if block.height > 12 and site.sometimes(0.4) else 0
+        lower, upper = np.array([(*block[:2], bottom), block[2:]])
+        points = np.argwhere(np.ones(2 * (upper - lower) + 1)) / 2 + lower
+        faces.append(points[((points == lower) | (points == upper)).any(axis=1)])
+        site.scene.solids.append(Solid(site.in_world(block.outline), bottom, block.height))
+    if site.sometimes(0.6, "a floor in a shell"):
+        faces.append(np.pad(_grid(site, 0).reshape(-1, 2), [(0, 0), (0, 1)]))
+    options |= {"cell": 0.75} if site.sometimes(0.5) else {}
+    points = _as_saved(site, np.vstack(faces), options, may_turn=suffix != "las")
+    _write_points(site.add(f"hall.{suffix}", **options), points)
+    site.scene.growth = 2.5
+
+
 _QUAD = [(0, 1, 2), (0, 2, 3)]
-_CORNERS = HALF * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 def mesh(site, blocks, suffix):
     boxes = [trimesh.creation.box(bounds=[(*b[:2], 0), b[2:]]) for b in blocks]
-    floor = trimesh.Trimesh(np.column_stack([_CORNERS, np.zeros(4)]), _QUAD)
+    floor = trimesh.Trimesh(np.column_stack([site.corners, np.zeros(4)]), _QUAD)
     whole, options = trimesh.util.concatenate([floor, *boxes]), _offset(site)
-    if suffix in ("glb", "gltf"):
-        whole.vertices = whole.vertices[:, [0, 2, 1]] * (1, 1, -1)
+    if site.sometimes(0.2):
+        whole.vertices, options["ground"] = np.add(whole.vertices, (0, 0, 7)), 7
+    whole.vertices = _as_saved(site, whole.vertices, options, suffix in ("glb", "gltf"))
     if site.rng.random() < 0.3:
         options["clearance"] = 2.5
     if site.rng.random() < 0.3:
@@ -263,13 +364,13 @@ def mesh(site, blocks, suffix):
 
 def voxels(site, blocks, suffix):
     """Voxel (0, 0, 0) is at the south-west corner, and each block grows by half a voxel."""
-    grid = np.zeros((*(2 * HALF + 1), 61), bool)
+    grid = np.zeros((*(2 * site.half + 1), 61 * site.scale), bool)
     for block in blocks:
-        (west, south), (east, north) = block[:2] + HALF, block[2:4] + HALF
+        (west, south), (east, north) = block[:2] + site.half, block[2:4] + site.half
         grid[west : east + 1, south : north + 1, : block.height + 1] = True
         outline = site.in_world(block.outline.buffer(0.5, join_style="mitre"))
         site.scene.solids.append(Solid(outline, -0.5, block.height + 0.5))
-    path = site.add(f"voxels.{suffix}", offset=[*(site.centre - HALF).tolist(), 0])
+    path = site.add(f"voxels.{suffix}", offset=[*(site.centre - site.half).tolist(), 0])
     if suffix == "3dmap":
         lines = [f"{x} {y} {z}\n" for x, y, z in np.argwhere(grid).tolist()]
         path.write_text("voxel {} {} {}\n".format(*grid.shape) + "".join(lines))
@@ -277,12 +378,13 @@ def voxels(site, blocks, suffix):
         (np.save if suffix == "npy" else np.savez_compressed)(path, grid)
 
 
-_POSTS = [Block(*-HALF, *(1 - HALF), 1), Block(*(HALF - 1), *HALF, 1)]
-"""In two corners, so that a map which is as large as its obstacles covers the site."""
+def _posts(site):
+    """In two corners, so that a map which is as large as its obstacles covers the site."""
+    return [Block(*-site.half, *(1 - site.half), 1), Block(*(site.half - 1), *site.half, 1)]
 
 
 def course(site, blocks):
-    lines = ["boundary {} {} 0 {} {} 60".format(*-HALF, *HALF)]
+    lines = ["boundary {} {} 0 {} {} {}".format(*-site.half, *site.half, 60 * site.scale)]
     lines += ["block {} {} 0 {} {} {}".format(*block) for block in blocks]
     site.add("course.txt", "\n".join(lines), **_offset(site))
     site.add_blocks(blocks, [block.height for block in blocks])
@@ -291,7 +393,7 @@ def course(site, blocks):
 def colliders(site, blocks):
     lines = ["lat0 {lat}, lon0 {lon}".format(**site.world["origin"])]
     lines.append("posX,posY,posZ,halfSizeX,halfSizeY,halfSizeZ")
-    for block in [*blocks, *_POSTS]:
+    for block in [*blocks, *_posts(site)]:
         box = site.in_world(block.outline).envelope
         lower, upper = np.reshape(box.bounds, (2, 2))[:, ::-1]
         row = *(lower + upper) / 2, block.height / 2, *(upper - lower) / 2, block.height / 2
@@ -306,25 +408,26 @@ def feature(site, shape, **properties):
 
 
 def buildings(site, blocks):
-    features = []
-    for block in [*blocks, *_POSTS]:
+    features, options = [], {"default_height": 25} if site.sometimes(0.3) else {}
+    for block in [*blocks, *_posts(site)]:
         shape, floors = site.in_world(block.outline), block.height // 4 + 1
         properties, top, floor = [
             ({"height": block.height}, block.height, 0),
             ({"height": f"{block.height * 4} ft"}, block.height * 4 * 0.3048, 0),
             ({"building:levels": floors}, 4 * floors + 3, 0),
-            ({"building": "yes"}, np.inf, 0),
+            ({"building": "yes"}, options.get("default_height", np.inf), 0),
             ({"height": block.height + 12, "min_height": 12}, block.height + 12, 12),
             ({"height": block.height, "clearance": 2.5}, block.height, 0),
         ][site.rng.integers(6)]
         features.append(feature(site, shape, **properties))
         site.stand(shape, top, floor, clearance=properties.get("clearance"))
-    site.add("town.geojson", {"type": "FeatureCollection", "features": features})
+    options |= {"kind": "buildings"} if site.sometimes(0.2) else {}
+    site.add("town.geojson", {"type": "FeatureCollection", "features": features}, **options)
 
 
 def city(site, blocks):
     site.lay_plane(0.03)
-    vertices = np.column_stack([_CORNERS, site.level(_CORNERS)]).tolist()
+    vertices = np.column_stack([site.corners, site.level(site.corners)]).tolist()
     geometry = {"type": "CompositeSurface", "lod": "1", "boundaries": [[each] for each in _QUAD]}
     objects = {"land": {"type": "TINRelief", "geometry": [geometry]}}
     tops = np.round(_tops_over_the_sea(site, blocks), 3)
@@ -350,7 +453,10 @@ def city(site, blocks):
 
 def geofence(site, blocks):
     polygons = []
-    for shape in [shapely.box(*(1 - HALF), *(HALF - 1)), *(block.outline for block in blocks)]:
+    for shape in [
+        shapely.box(*(1 - site.half), *(site.half - 1)),
+        *(block.outline for block in blocks),
+    ]:
         shape, is_kept_in = site.in_world(shape), not polygons
         corners = np.column_stack(site.degrees(shape.exterior.coords[:-1])[::-1]).tolist()
         polygons.append({"version": 1, "inclusion": is_kept_in, "polygon": corners})
@@ -388,6 +494,8 @@ class Kind(NamedTuple):
     is_on_earth: bool = False
     takes_terrain: bool = False
     is_surveyed: bool = False
+    growth: float = 1.0
+    """The most by which its cells grow a block."""
 
 
 KINDS = {
@@ -395,10 +503,13 @@ KINDS = {
     "shapes": Kind(shapes, takes_terrain=True),
     "geojson": Kind(buildings, (), True, True),
     "cityjson": Kind(city, (), True, False, True),
-    "tif surface": Kind(surface, (), True, True, True),
-    "tif heights": Kind(heights, (), True, True, True),
-    **{suffix: Kind(las, (suffix,), True, False, True) for suffix in ("las", "laz")},
-    **{f"{suffix} points": Kind(cloud, (suffix,)) for suffix in ("pcd", "ply")},
+    "tif surface": Kind(surface, (), True, True, True, 2.0),
+    "tif heights": Kind(heights, (), True, True, True, 2.0),
+    "tif terrain": Kind(holed_terrain, (), True, False, True),
+    **{suffix: Kind(las, (suffix,), True, False, True, 3.5) for suffix in ("las", "laz")},
+    **{f"{suffix} points": Kind(cloud, (suffix,), growth=3.5) for suffix in ("pcd", "ply")},
+    **{f"{suffix} shell": Kind(shell, (suffix,), growth=2.5) for suffix in ("pcd", "ply")},
+    "las shell": Kind(shell, ("las",), growth=2.5),
     **{suffix: Kind(mesh, (suffix,)) for suffix in ("obj", "stl", "ply", "glb", "gltf")},
     **{suffix: Kind(voxels, (suffix,)) for suffix in ("3dmap", "npy", "npz")},
     "csv boxes": Kind(colliders, (), True, True),

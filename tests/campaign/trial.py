@@ -8,9 +8,11 @@ import numpy as np
 
 import skeinway
 from skeinway.mission.agents import SHIPPED
-from tests.campaign import decoders
+from tests.campaign import census, decoders
 from tests.campaign.missions import REFUSED, TRAINED, Case
 from tests.campaign.reference import broken, excesses
+from tests.campaign.shows import Show
+from tests.campaign.steps import missteps
 
 _SAMPLING_ERROR = 0.1
 """The most by which the samples miss an extreme."""
@@ -28,13 +30,17 @@ class Trial:
     """Refusals that are true as they are worded, of what could have been done."""
 
 
+def is_show(seed):
+    return seed % 13 == 12
+
+
 def run(seed, folder, *, trains=False):
     """The agents that train on the world fly the shipped weights, unless it `trains` them."""
-    case = Case(seed, folder)
-    steps = sorted({name for step in case.document["steps"] for name in step})
-    fleet = "one drone" if case.count == 1 else "a fleet"
-    tags = {"map": [case.map], "place": [case.place], "feature": [fleet, *case.features]}
-    trial = Trial(seed, tags | {"twist": [case.twist], "step": steps, "planner": [case.planner]})
+    case = (Show if is_show(seed) else Case)(seed, folder)
+    fleet = next(f"up to {most}" for most in (1, 6, 49, 99, 150) if case.count <= most)
+    tags = {"map": [case.map], "place": [case.place], "feature": sorted({*case.features})}
+    tags |= {"drones": [fleet], "twist": [case.twist], "key": sorted(census.used(case.document))}
+    trial = Trial(seed, tags)
     try:
         mission = skeinway.load_mission(case.file)
         weights = SHIPPED if case.planner in TRAINED and not trains else None
@@ -44,8 +50,8 @@ def run(seed, folder, *, trains=False):
         return trial
     if case.twist in REFUSED:
         trial.faults.append(f"It was planned, though built as '{case.twist}'.")
-    _judge_files(trial, case, result, folder / "out")
-    _judge_the_check(trial, case, mission, folder)
+    flight, found = _judge_files(trial, case, result, folder / "out")
+    _judge_the_check(trial, case, mission, flight, found)
     return trial
 
 
@@ -64,6 +70,7 @@ def _judge_refusal(trial, case, error):
 
 
 def _judge_files(trial, case, result, out):
+    """Returns the samples of the show file, and their excesses."""
     for name in case.formats():
         try:
             result = result.with_exports([name])
@@ -74,23 +81,28 @@ def _judge_files(trial, case, result, out):
                 trial.shortfalls.append(str(error))
     result.save(out, report=False)
     summary = json.loads((out / "summary.json").read_text())
-    trial.tags["export"] = ["skyc", *summary["exports"]]
+    trial.tags["export"], judged = ["skyc", *summary["exports"]], {}
     for name in trial.tags["export"]:
         file, decode = decoders.DECODERS[name]
         flight = decode(out / file, case.scene)
-        if found := broken(excesses(flight, case.scene), case.scene):
-            trial.faults.append(f"The verified {file} breaks {found}.")
-        if flight.positions.shape[1] != case.count or not _arrives(case, flight, summary):
+        if breaks := broken(found := excesses(flight, case.scene), case.scene):
+            trial.faults.append(f"The verified {file} breaks {breaks}.")
+        if len(flight.paths) != case.count or not _arrives(case, flight, summary):
             trial.faults.append(f"The verified {file} does not fly the mission.")
+        elif name == "skyc":
+            trial.faults += missteps(case, flight, summary["steps"])
+        judged[name] = flight, found
+    return judged["skyc"]
 
 
 def _arrives(case, flight, summary):
     """Whether it begins at the start, and is at the goal when its `fly` step ends."""
-    (end,) = (step["end_s"] for step in summary["steps"] if step["name"] == "fly")
-    there = flight.at(np.array([end])) if flight.is_timed else flight.positions
+    steps = zip(case.document["steps"], summary["steps"], strict=True)
+    (end,) = (entry["end_s"] for step, entry in steps if "fly" in step)
+    there = flight.at([end] if flight.is_timed else flight.ticks)
     reach = 0.35 + 2 * case.scene.doubt + 1.5 * case.radius
     misses = (
-        np.linalg.norm(flight.positions[0, :, :2] - case.start[:2], axis=-1).max(),
+        np.linalg.norm(flight.at([0])[0, :, :2] - case.start[:2], axis=-1).max(),
         np.linalg.norm((there - case.goal)[..., : 2 if case.count > 1 else 3], axis=-1)
         .max(1)
         .min(),
@@ -98,14 +110,14 @@ def _arrives(case, flight, summary):
     return max(misses) < reach
 
 
-def _judge_the_check(trial, case, mission, folder):
+def _judge_the_check(trial, case, mission, flight, found):
     """`check` must agree with the reference on a spoilt flight, and under tighter limits."""
-    curves = decoders.skyc_curves(folder / "out/flight.skyc", case.scene)
+    folder, scene = case.site.folder, case.scene
+    curves = decoders.skyc_curves(folder / "out/flight.skyc", scene)
     name = list(PLANTS)[case.rng.integers(len(PLANTS))]
     planted = folder / "planted.npz"
     _write(planted, PLANTS[name](curves, case))
-    scene, flight = case.scene, decoders.skyc(folder / "out/flight.skyc", case.scene)
-    tighter = replace(scene, limits=_tightened(scene, excesses(flight, scene), case.rng))
+    tighter = replace(scene, limits=_tightened(scene, found, case.rng))
     caught = []
     for label, file, samples, truth in (
         (name, planted, decoders.npz(planted, scene), scene),
@@ -118,7 +130,8 @@ def _judge_the_check(trial, case, mission, folder):
             found.pop("bounds", None)
         if "bounds" in flagged and case.is_fenced:  # Well outside a fence is out of bounds.
             found.pop("clearance")
-        if label == "kinked" and found["min_altitude"] < 0:  # Samples miss the slowest drift.
+        may_drift = label == "kinked" and found["min_altitude"] < 0  # Too slowly for samples.
+        if may_drift or not truth.limits["min_altitude"]:  # Under 0 is reported as the ground.
             found.pop("min_altitude")
         if missed := {k: v for k, v in broken(found, truth).items() if k not in flagged}:
             trial.faults.append(f"With {label}, check misses {missed}.")
