@@ -19,12 +19,13 @@ from pymavlink import mavwp
 from pymavlink.dialects.v20 import common as mavlink
 
 import skeinway
-from skeinway.core.curves import joined
+from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Location
 from skeinway.core.lights import Cue, Lights
 from skeinway.core.limits import Limits
 from skeinway.formats.exports import FORMATS, WAYPOINT_FORMATS, export
+from skeinway.formats.polynomials import fitted
 from skeinway.formats.readers import decode_flight
 from skeinway.mission.maps import load_world
 from skeinway.verify.check import check
@@ -199,6 +200,18 @@ def test_a_crazyflie_gets_from_2_to_31_pieces(curve, pieces):
     count, points = crazyswarm_positions(text, times)
     assert count == pieces
     np.testing.assert_allclose(points, fleet(curve).positions(times)[:, 0], atol=1e-4)
+
+
+def test_a_refit_does_not_dip_under_the_pad_between_its_samples():
+    knots, controls = np.array([0, 0.125, 0.625, 2.375, 2.625]), np.zeros((4, 4, 3))
+    controls[..., 2] = [
+        (0, 0, 0.000172, 0.000515),
+        (0.000515, 0.001887, 0.029303, 0.088301),
+        (0.088301, 0.294794, 0.869323, 1.811888),
+        (1.811888, 1.94654, 2.088813, 2.230337),
+    ]
+    pieces, _ = fitted(Curve(knots, controls), 2, Limits(climb=4))
+    assert polyval(np.linspace(0, 1, 5001), pieces.terms[0, :, 2]).min() >= 0
 
 
 def test_what_does_not_fit_is_refused_with_the_numbers(monkeypatch):

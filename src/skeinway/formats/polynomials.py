@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.polynomial import polyder, polyvander
+from numpy.polynomial.polynomial import polyder, polyroots, polyval, polyvander
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, derivative_controls, hermite_curve
@@ -97,6 +97,12 @@ def _bumps() -> tuple[Floats, Floats]:
     return terms, np.linalg.pinv(_sampler(0) @ terms)
 
 
+def _turning_points(terms: Floats) -> Floats:
+    """Where a piece stops rising or sinking, (n, 3). A dip from a pad can fit between samples."""
+    shares = polyroots(terms[1:, 2] * np.arange(1, TERMS)).real.clip(0.0, 1.0)
+    return np.transpose(polyval(shares, terms))
+
+
 class _Fit:
     def __init__(self, curve: Curve, limits: Limits, terrain: Terrain) -> None:
         self._terrain = terrain
@@ -128,7 +134,7 @@ class _Fit:
         duration = self._curve.knots[last] - self._curve.knots[first]
         points, velocities, pushes = (_sampler(n) @ terms / duration**n for n in range(3))
         floor = self._limits.min_altitude if np.ptp(points[:, :2], axis=0).max() > STILL else 0.0
-        altitudes = self._terrain.altitudes(points)
+        altitudes = self._terrain.altitudes(np.vstack([points, _turning_points(terms)]))
         flyable = (
             np.hypot(velocities[:, 0], velocities[:, 1]).max() <= self._pace.speed
             and np.abs(velocities[:, 2]).max() <= self._pace.climb
