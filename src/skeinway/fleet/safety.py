@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.boxtree import END, START, item_at, next_leaf
+from skeinway.core.boxtree import END, START, item_at, next_leaf, next_overlap
 from skeinway.core.jit import kernel, plain_int
 from skeinway.core.motion import TICK, Pace
 from skeinway.core.vectors import (
@@ -21,8 +21,10 @@ from skeinway.core.vectors import (
     along,
     capped,
     dot,
+    highest,
     horizontal_norm,
     lerp,
+    lowest,
     norm,
     row,
     scale,
@@ -74,11 +76,24 @@ def add_plane(planes: Floats, count: int, normal: Vec, slack: float, cushion: fl
 
 
 @kernel
+def _is_far_from_all(space: Space, before: Vec, stop: Vec, reach: float) -> bool:
+    """A quick proof, by one box, that a move of up to `reach` meets no side and no piece."""
+    margin = scale((1.0, 1.0, 1.0), space.clearance + reach)
+    lower, upper = sub(lowest(before, stop), margin), add(highest(before, stop), margin)
+    return (
+        min(lowest(sub(stop, space.lower), sub(space.upper, stop))) >= reach
+        and next_overlap(space.solids.tree, START, lower, upper) == END
+    )
+
+
+@kernel
 def add_world_planes(
     planes: Floats, count: int, space: Space, swarm: Swarm, rules: Rules, drone: int, reach: float
 ) -> int:
     """Add the planes of the box and the pieces that a move of up to `reach` could meet."""
     solids, before, stop = space.solids, row(swarm.before, drone), row(swarm.stop, drone)
+    if _is_far_from_all(space, before, stop, reach):
+        return count
     for axis in range(3):
         below, above = stop[axis] - space.lower[axis], space.upper[axis] - stop[axis]
         if below < reach:

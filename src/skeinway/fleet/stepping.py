@@ -59,9 +59,8 @@ class Stepper:
         if tick % _REORDER_TICKS == 1 and not has_stopped:
             # Those in front move first, which leaves room for those behind.
             backwards = formation.leader[tick] - formation.leader[tick + 1]
-            self._order = self._order[
-                np.argsort((swarm.at @ backwards)[self._order], kind="stable")
-            ]
+            behind = (swarm.at @ backwards).take(self._order)
+            self._order = self._order.take(behind.argsort(kind="stable"))
         self._places = self._places.rolled()
         _wish_all(guide, formation, self._places, swarm, rules, scratch, self._segments, tick)
         pairs = self._neighbours.near(self._segments, TICK / rules.trail)
