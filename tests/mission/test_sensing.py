@@ -18,7 +18,12 @@ from skeinway import (
     Sphere,
     World,
 )
+from skeinway.navigation.casting import Simulator
 from skeinway.navigation.evading import Evader
+from skeinway.navigation.pilots import SearchPilot
+from skeinway.navigation.sight import level_rays
+from skeinway.navigation.surroundings import Setup, Surroundings
+from skeinway.navigation.trail import Trail
 from tests import naive
 
 BOUNDS = [(0, 0, 0), (70, 40, 6)]
@@ -202,3 +207,19 @@ def test_a_lone_drone_beside_its_leader_ends_turned_to_its_heading():
         skeinway.plan(each).flight for each in (turning, replace(turning, sensing=None))
     )
     np.testing.assert_allclose(sensed.positions([1e3]), known.positions([1e3]), atol=1e-5)
+
+
+def test_a_leader_leaves_a_gap_that_its_map_shuts():
+    scanner = Scanner(range=30, noise=0.03, dropout=0.05)
+    setup = Setup(bounds=np.array(BOUNDS, float), scanner=scanner, clearance=1.5, cell=1.0)
+    around = Surroundings(setup, np.array([4.0, 20, 3]))
+    walls = World([Box((10, 12, 0), (18, 18.3, 9)), Box((10, 21.7, 0), (18, 28, 9))])
+    simulator = Simulator(scanner, walls.barriers(1.5), np.random.default_rng(0))
+    trail = Trail(around, SearchPilot(), (40.0, 20.0, 3.0))
+    for x in range(4, 14):
+        position = float(x), 20.0, 3.0
+        around.take(position, level_rays(scanner), simulator.scan(position), is_at_cell=False)
+        trail.drop()
+        points = trail.points(position, 20.0)
+    assert not trail.is_blocked
+    assert points[0][0] < position[0]

@@ -1,6 +1,7 @@
 """The cells that a pilot would fly through next, by the chart alone. No shield has judged them."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -21,6 +22,9 @@ class Trail:
         self._cells: list[Cell] = []
         self._moves: list[int] = []
         self._door: Cell | None = None
+        self._passed: deque[Cell] = deque(maxlen=_MOST_MOVES)
+        """The latest cells that the drone was nearest to."""
+        self._is_astray = False
         self.is_blocked = False
         """Whether search found no route when the trail was last laid."""
 
@@ -31,12 +35,16 @@ class Trail:
     def points(self, position: Vec, length: float) -> list[Vec]:
         """From the cell nearest to the drone until it is so far away. It is laid anew if barred."""
         around = self._around
+        nearest = as_cell(np.rint(around.place(position)).clip(0, np.subtract(around.shape, 1)))
+        if nearest not in self._passed:
+            self._passed.append(nearest)
+        self._is_astray = (self._is_astray or self.is_blocked) and around.is_shut(nearest)
         if self._cells:
             passed = int(np.argmin([math.dist(around.point(c), position) for c in self._cells]))
             del self._cells[:passed], self._moves[:passed]
             around.move_to(self._cells[0])
         if not (self._cells and around.stays_open(np.array(self._moves, np.int64))):
-            self._begin(position)
+            self._begin(nearest)
         around.move_to(self._cells[-1])
         self.is_blocked = False
         while around.cell != self._door and len(self._moves) < _MOST_MOVES:
@@ -44,10 +52,12 @@ class Trail:
                 break
         return [*map(around.point, self._cells), *[self._goal] * (around.cell == self._door)]
 
-    def _begin(self, position: Vec) -> None:
+    def _begin(self, nearest: Cell) -> None:
+        """A drone can enter a gap that the chart then shuts. Its trail begins where it came in."""
         around = self._around
-        nearest = np.rint(around.place(position)).clip(0, np.subtract(around.shape, 1))
-        around.move_to(as_cell(nearest))
+        if self._is_astray:
+            nearest = next((c for c in reversed(self._passed) if not around.is_shut(c)), nearest)
+        around.move_to(nearest)
         self._cells, self._moves, self._door = [around.cell], [], self._doors.best()
         self.pilot.aim(around, self._door or around.cell)
 
