@@ -1,10 +1,10 @@
 """Plan seeded missions, and judge what is written and what is refused.
 
-    python -m tests.campaign LOG [--missions 2000] [--first-seed 2000] [--seed N]... [--train]
+    python -m tests.campaign LOG [--missions 2000] [--first-seed 4000] [--seed N]... [--train]
 
 LOG gains a line for each mission, and a run goes on from what it holds. `--seed` runs one again
 and keeps its files beside the log. The exit status is 1 if there is a fault.
-Seeds below 2,000 were used in development.
+Seeds below 4,000 were used in development.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("log", type=Path)
     parser.add_argument("--missions", type=int, default=2000)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=4000)
     parser.add_argument("--seed", type=int, action="append")
     parser.add_argument("--train", action="store_true", help="not the shipped weights")
     arguments = parser.parse_args()
