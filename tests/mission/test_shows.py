@@ -188,3 +188,10 @@ def test_a_landing_counts_the_way_home_and_the_descent(plan):
     assert result.summary["steps"][-1]["mean_drone_length_m"] == pytest.approx(40)
     result = plan(fleet, "takeoff: {height: 10}", "land: {pads: own}")
     assert methods(result) == ["vertical", "vertical"]
+
+
+def test_a_lone_drone_goes_back_to_its_own_pad_by_a_route(plan):
+    head = POLE + "fleet: {at: [0, 0, 0]}\n"
+    result = plan(head, "takeoff: {height: 10}", "fly: {to: [80, 2, 10]}", "land: {pads: own}")
+    assert methods(result) == ["vertical", "rigid", "rigid"]
+    assert np.allclose(*ends(result))

@@ -153,6 +153,8 @@ class Trip:
 
     def _changing(self, *, may_swap: bool) -> Motion:
         (query, route), pace = self._leaders_route(), self._leaders_pace
+        if len(self._start.offsets) == 1:
+            return self._rigid(query, route)
         before, after = self._start.slots - query.start, self._end.slots - query.goal
         formation = changing(timed(self._smoothed(query, route), pace), before, after, pace)
         return self._flowing(formation, route.cell, may_swap=may_swap)
