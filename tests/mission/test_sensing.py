@@ -223,3 +223,12 @@ def test_a_leader_leaves_a_gap_that_its_map_shuts():
         points = trail.points(position, 20.0)
     assert not trail.is_blocked
     assert points[0][0] < position[0]
+
+
+def test_a_leader_keeps_to_one_way_along_a_long_wall():
+    world = World([Box((50, 0, 0), (52, 55, 30))], [(0, 0, 0), (120, 80, 30)])
+    steps, scanner = (Fly([108, 25, 10]),), Scanner(50, 0.05, 0.1)
+    flown = Mission(world, Limits(), [8, 15, 8], ONE, steps, sensing=scanner)
+    (leg,) = skeinway.plan(flown, planner="learned").legs
+    assert leg.route.unaided
+    assert leg.length < 150

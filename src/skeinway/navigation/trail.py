@@ -6,13 +6,15 @@ from collections import deque
 import numpy as np
 
 from skeinway.core.vectors import Vec
+from skeinway.learning.rays import indices_in
 from skeinway.navigation.chart import moved
 from skeinway.navigation.doors import Doors
 from skeinway.navigation.pilots import Pilot, SearchPilot
 from skeinway.navigation.surroundings import Surroundings
-from skeinway.world.lattice import Cell, as_cell
+from skeinway.world.lattice import MOVES, Cell, as_cell
 
 _MOST_MOVES = 48
+_MOST_RECALLED = 128
 
 
 class Trail:
@@ -24,6 +26,9 @@ class Trail:
         self._door: Cell | None = None
         self._passed: deque[Cell] = deque(maxlen=_MOST_MOVES)
         """The latest cells that the drone was nearest to."""
+        self._flown: deque[int] = deque(maxlen=_MOST_RECALLED)
+        """The latest moves of the drone's way, as near as the lattice follows it."""
+        self._flown_to = around.cell
         self._is_astray = False
         self.is_blocked = False
         """Whether search found no route when the trail was last laid."""
@@ -38,6 +43,7 @@ class Trail:
         nearest = as_cell(np.rint(around.place(position)).clip(0, np.subtract(around.shape, 1)))
         if nearest not in self._passed:
             self._passed.append(nearest)
+        self._follow(nearest, slack=1)
         self._is_astray = (self._is_astray or self.is_blocked) and around.is_shut(nearest)
         if self._cells:
             passed = int(np.argmin([math.dist(around.point(c), position) for c in self._cells]))
@@ -58,8 +64,25 @@ class Trail:
         if self._is_astray:
             nearest = next((c for c in reversed(self._passed) if not around.is_shut(c)), nearest)
         around.move_to(nearest)
-        self._cells, self._moves, self._door = [around.cell], [], self._doors.best()
-        self.pilot.aim(around, self._door or around.cell)
+        self._cells, self._moves, self._door = [nearest], [], self._doors.best()
+        self._remind_pilot(nearest)
+
+    def _follow(self, cell: Cell, slack: int) -> None:
+        """Extend the way flown to within so many moves of a cell. Slack lets it take diagonals."""
+        while abs(way := np.subtract(cell, self._flown_to)).max() > slack:
+            move = int(indices_in(np.rint(way / abs(way).max()).astype(np.int64), MOVES))
+            self._flown.append(move)
+            self._flown_to = moved(self._flown_to, move)
+
+    def _remind_pilot(self, cell: Cell) -> None:
+        """Lead it along the way flown. With no memory a policy goes to and fro before a wall."""
+        around = self._around
+        self._follow(cell, slack=0)
+        around.move_to(as_cell(cell - MOVES[list(self._flown)].sum(axis=0)))
+        self.pilot.aim(around, self._door or cell)
+        for move in self._flown:
+            self.pilot.note(move)
+        around.move_to(cell)
 
     def _extend(self) -> bool:
         around = self._around
