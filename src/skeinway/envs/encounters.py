@@ -5,11 +5,8 @@ import math
 import numpy as np
 
 from skeinway.core.arrays import Flags, Ints
-from skeinway.learning.rays import REACH, STAIRCASES, Ranges
-from skeinway.world.lattice import MOVES, Cell
-
-_RAY_CELLS = MOVES[STAIRCASES].cumsum(axis=1)
-"""(ray, REACH, 3): the offset of each cell along each ray."""
+from skeinway.learning.rays import RAY_CELLS, REACH, Ranges
+from skeinway.world.lattice import Cell
 
 
 def ranges_among(cells: Ints, ranges: Ranges, present: Flags, shape: Cell) -> Ranges:
@@ -18,7 +15,7 @@ def ranges_among(cells: Ints, ranges: Ranges, present: Flags, shape: Cell) -> Ra
     indices, occupied = cells @ strides, np.zeros(math.prod(shape), np.bool_)
     occupied[indices[present]] = True
     # An index is wrong only once its ray has left the lattice, which is beyond the ray's range.
-    along = indices[:, None, None] + _RAY_CELLS[: ranges.shape[1]] @ strides
+    along = indices[:, None, None] + RAY_CELLS[: ranges.shape[1]] @ strides
     met = occupied.take(along, mode="clip")
     return np.minimum(ranges, np.where(met.any(-1), met.argmax(-1), REACH)).astype(np.uint8)
 

@@ -54,6 +54,8 @@ def _staircases(rays: Ints) -> Ints:
 
 
 STAIRCASES = _staircases(RAYS)
+RAY_CELLS: Ints = MOVES[STAIRCASES].cumsum(axis=1)
+"""(ray, REACH, 3): where each move of a ray ends, from its start."""
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skeinway.core.arrays import Singles
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.core.vectors import Vec, add, norm, sub
-from skeinway.learning.rays import REACH, STAIRCASES, Ranges
+from skeinway.learning.rays import RAY_CELLS, REACH, STAIRCASES, Ranges
 from skeinway.navigation.chart import (
     Chart,
     Known,
@@ -21,7 +21,7 @@ from skeinway.navigation.chart import (
 )
 from skeinway.navigation.mapping import Viewpoint, as_place
 from skeinway.navigation.sight import pixel_of, rays_along
-from skeinway.world.lattice import MOVES, Cell
+from skeinway.world.lattice import Cell
 
 _WELL_CHARTED = 5
 """Moves within which the chart leaves no hole in a wall."""
@@ -29,16 +29,14 @@ _CENTRED = 0.1
 """A scan from so near a cell is read as if made at it, which errs by a quarter of a pixel."""
 
 _MOVES = STAIRCASES.astype(np.uint8)
-_OFFSETS = MOVES[STAIRCASES].cumsum(axis=1)
-"""(ray, REACH, 3): where each move of a ray ends."""
-_IN_WINDOW = (_OFFSETS + REACH).astype(np.uint8)
-_DISTANCES = np.linalg.norm(_OFFSETS, axis=-1).astype(np.float32)
+_IN_WINDOW = (RAY_CELLS + REACH).astype(np.uint8)
+_DISTANCES = np.linalg.norm(RAY_CELLS, axis=-1).astype(np.float32)
 
 
 @cache
 def staircase_pixels() -> NDArray[np.uint16]:
     """(ray, REACH): the pixel in which each move of a ray ends, seen from the ray's start."""
-    return rays_along(_OFFSETS.reshape(-1, 3)).pixels.reshape(-1, REACH)
+    return rays_along(RAY_CELLS.reshape(-1, 3).astype(np.float64)).pixels.reshape(-1, REACH)
 
 
 @kernel

@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 
 from skeinway.core.vectors import Vec
+from skeinway.learning.observation import OBSERVERS
 from skeinway.learning.rays import indices_in
 from skeinway.navigation.chart import moved
 from skeinway.navigation.doors import Doors
@@ -14,7 +15,7 @@ from skeinway.navigation.surroundings import Surroundings
 from skeinway.world.lattice import MOVES, Cell, as_cell
 
 _MOST_MOVES = 48
-_MOST_RECALLED = 128
+_MOST_RECALLED = OBSERVERS["local"].memory
 
 
 class Trail:
