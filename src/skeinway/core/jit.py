@@ -19,16 +19,31 @@ from skeinway.core import kernel_cache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from skeinway\.(\w+)\.(\w+) import", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^(?:import skeinway\.([\w.]+)|from skeinway\.([\w.]+) import (\([^)]*|.*))", re.MULTILINE
+)
+"""Imports at the top level, which are all that a kernel can call. Every start reads them, so
+they are matched and not parsed."""
+
+
+def imported_files(source: str, package: Path = _PACKAGE) -> list[Path]:
+    """The files of the package's modules that a source imports, at any depth."""
+    modules = []
+    for plain, parent, names in _IMPORT.findall(source):
+        path = package.joinpath(*(plain or parent).split("."))
+        members = re.findall(r"\w+", names) if path.is_dir() else []
+        modules += [path, path / "__init__", *(path / member for member in members)]
+    files = (module.with_suffix(".py") for module in modules)
+    return [file for file in files if file.is_file()]
 
 
 @cache
-def source_hash(file: Path) -> str:
+def source_hash(file: Path, package: Path = _PACKAGE) -> str:
     """A hash of a module of this package and of all that it imports from the package."""
-    source = file.read_bytes()
-    digest = hashlib.sha256(source)
-    for package, module in _IMPORT.findall(source):
-        digest.update(source_hash(_PACKAGE / package.decode() / f"{module.decode()}.py").encode())
+    source = file.read_text("utf-8")
+    digest = hashlib.sha256(source.encode())
+    for imported in imported_files(source, package):
+        digest.update(source_hash(imported, package).encode())
     return digest.hexdigest()[:16]
 
 
