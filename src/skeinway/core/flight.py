@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, bezier_points, derivative_controls
 from skeinway.core.lights import Cue, Lights
+
+if TYPE_CHECKING:  # No kernel reads it, so a change to it recompiles none.
+    from skeinway.core.source import Source
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Flight:
     """For one of several files of a show, how many drones they hold together."""
     epoch: float | None = None
     """Where its file has dates: that of time 0, in seconds from the start of 2000."""
+    source: "Source | None" = None
+    """What else its file carries. None for a flight that was not read from a file."""
 
     @classmethod
     def from_curves(
@@ -100,6 +106,7 @@ class Flight:
             lights=self.lights and (self.lights[drone],),
             whole_fleet=0,
             datums=None if self.datums is None else self.datums[pieces],
+            source=self.source and self.source.only(drone),
         )
 
     def positions(self, times: ArrayLike) -> Floats:
