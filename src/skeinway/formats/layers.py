@@ -111,6 +111,8 @@ class Layer:
     no_fly: list[Zone] = field(default_factory=list)
     keep_in: list[list[Zone]] = field(default_factory=list)
     """A drone must be within one zone of every list."""
+    water: list[Zone] = field(default_factory=list)
+    """Where no pad may lie. Only the polygonal `shape` and the `name` of each count."""
     faces: Faces | None = None
     points: Points | None = None
     raster: "Cells | None" = None

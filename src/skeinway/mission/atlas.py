@@ -104,8 +104,17 @@ class Atlas:
         counts = dict(sorted(assumptions.items()))
         is_surveyed = any(sheet.has_levels and sheet.is_surveyed for sheet in self.sheets)
         elevation = self.elevation if is_surveyed else self._base.elevation
-        moving = self._base.moving
-        return World(everything, box, self.origin, counts, self.terrain, elevation, moving=moving)
+        water = [*self._base.water, *(each for sheet in self.sheets for each in sheet.water)]
+        return World(
+            everything,
+            box,
+            self.origin,
+            counts,
+            self.terrain,
+            elevation,
+            moving=self._base.moving,
+            water=water,
+        )
 
     def _known_area(self) -> BaseGeometry | None:
         """Where the terrain is known or, with none, any map; None if no map is a relief."""

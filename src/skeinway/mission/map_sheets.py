@@ -16,6 +16,7 @@ from skeinway.world.geodesy import MAX_REACH
 from skeinway.world.obstacles import Box, Boxes, Mesh, Obstacle, as_zones
 from skeinway.world.standing import LOW
 from skeinway.world.terrain import Terrain
+from skeinway.world.water import Water
 
 if TYPE_CHECKING:
     from skeinway.mission.reliefs import Relief
@@ -32,6 +33,7 @@ class Sheet:
         self.buildings = placed_zones(frame, layer.buildings)
         self.no_fly = _within_reach(placed_zones(frame, layer.no_fly))
         self.keep_in = [placed_zones(frame, fence) for fence in layer.keep_in]
+        self.water = [Water(zone.shape, zone.name) for zone in placed_zones(frame, layer.water)]
         self.faces = layer.faces and layer.faces._replace(
             triangles=frame.points(layer.faces.triangles),
             floors=frame.heights(layer.faces.floors),

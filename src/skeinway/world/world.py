@@ -26,6 +26,7 @@ from skeinway.world.solids import BOTTOM, SWELL, TOP, Solids, indexed, pieces_of
 from skeinway.world.space import Space
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.traffic import Traffic, traffic_of
+from skeinway.world.water import Water
 
 _Kept = TypeVar("_Kept")
 _MOST_KEPT = 4
@@ -38,6 +39,7 @@ class World:
     bounds. `assumptions` counts what had to be assumed of the maps, by its description. Without a
     `terrain` the ground is flat, at z = 0. `elevation` is the height of z = 0 above the sea, where
     the maps say. Only `traffic` and what asks for a time know of the obstacles that are `moving`.
+    No pad may lie on `water`.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class World:
         elevation: float | None = None,
         *,
         moving: Iterable[MovingObstacle] = (),
+        water: Iterable[Water] = (),
     ) -> None:
         self.obstacles = tuple(obstacles)
         for each in self.obstacles:
@@ -59,6 +62,7 @@ class World:
                     "Give each Moving and OtherShow as `moving`, and not as `obstacles`."
                 )
         self.moving = valid_moving(moving, origin)
+        self.water = tuple(water)
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})
