@@ -96,17 +96,19 @@ def load_case(
     if origin is not None and place is not None:
         raise InputError("The mission's world has an origin already. Leave out --origin.")
     flight = load_flight(*flights, origin=origin if place is None else location(place))
+    flagged = {name: value for name, value in flags.items() if value is not None}
+    limits = resolve_limits(flagged, stated, flight.declared)
     if maps:
         from skeinway.mission.maps import with_maps
 
-        world = with_maps(world, [*map(_map_entry, maps)], flight.origin or origin)
+        entries = [*map(_map_entry, maps)]
+        world = with_maps(world, entries, flight.origin or origin, flight, limits.clearance)
         if world.origin is not None and (flight.origin or origin) is None:
             raise InputError(
                 "The flight has no location, so it cannot be placed on a map. "
                 "Pass --origin, or a mission whose world has an 'origin'."
             )
-    flagged = {name: value for name, value in flags.items() if value is not None}
-    return flight, world, resolve_limits(flagged, stated, flight.declared)
+    return flight, world, limits
 
 
 def _map_entry(text: str) -> Any:

@@ -18,6 +18,7 @@ from skeinway.world.obstacles import Box, Boxes
 if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry
 
+    from skeinway.formats.maps.area import AreaOfInterest, Part
     from skeinway.world.cells import Cells
 
 DEGREES = "EPSG:4326"
@@ -43,6 +44,8 @@ class MapFile:
     ground: float | None = None
     default_height: float | None = None
     clearance: float | None = None
+    area: "AreaOfInterest | None" = None
+    """No option: where the mission flies, for `part_to_read`."""
 
     @property
     def subject(self) -> str:
@@ -117,6 +120,8 @@ class Layer:
     points: Points | None = None
     raster: "Cells | None" = None
     assumptions: Counter[str] = field(default_factory=Counter)
+    part: "Part | None" = None
+    """Set where only the part of the map near the mission was read."""
 
 
 def require_sensible(vertices: Floats, subject: str) -> None:

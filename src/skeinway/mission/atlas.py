@@ -12,6 +12,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.formats.layers import Layer, MapFile, Zone
+from skeinway.formats.maps.area import Part
 from skeinway.mission.frames import Frame, settle, span_of
 from skeinway.mission.map_sheets import Sheet, outwards
 from skeinway.mission.zones import fence_solids, fenced_area, surround
@@ -91,6 +92,9 @@ class Atlas:
         """With further obstacles and keep-in fences. The bounds default to the maps' extent."""
         fences = [*(fence for sheet in self.sheets for fence in sheet.keep_in), *fences]
         known, walls = self._known_area(), []
+        for part in self._parts:
+            read = shapely.box(*part.known.ravel())
+            known = read if known is None else known.intersection(read)
         box = self._bounds(known, fences) if bounds is None else World(bounds=bounds).bounds
         if box is not None:
             walls = [wall for fence in fences for wall in fence_solids(fence, box, self.terrain)]
@@ -116,6 +120,11 @@ class Atlas:
             water=water,
         )
 
+    @property
+    def _parts(self) -> list[Part]:
+        """Of the maps that were read only near the mission."""
+        return [part for sheet in self.sheets if (part := sheet.frame.layer.part) is not None]
+
     def _known_area(self) -> BaseGeometry | None:
         """Where the terrain is known or, with none, any map; None if no map is a relief."""
         reliefs = [sheet.relief for sheet in self.sheets if sheet.relief is not None]
@@ -136,12 +145,13 @@ class Atlas:
     ) -> Floats | None:
         """The box round the maps, cut to the known area and to the fences."""
         extents = [sheet.extent for sheet in self.sheets if sheet.extent is not None]
-        if not extents and not fences:
+        if not extents and not fences and not self._parts:
             return None
         open_box = np.array([[-np.inf, -np.inf, 0.0], [np.inf] * 3])
         box = span_of(np.array(extents)) if extents else open_box
         box[0, 2] = min(box[0, 2], np.inf if self.terrain.is_flat else self.terrain.ground.lowest)
-        for area in filter(None, [known, fenced_area(fences) if fences else None]):
+        near = [shapely.box(*part.bounds.ravel()) for part in self._parts]
+        for area in filter(None, [known, fenced_area(fences) if fences else None, *near]):
             lower, upper = outwards(np.reshape(area.bounds, (2, 2)))
             box[:, :2] = np.maximum(box[0, :2], lower), np.minimum(box[1, :2], upper)
         if (box[0] > box[1]).any():

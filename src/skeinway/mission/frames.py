@@ -1,6 +1,5 @@
 """From a map's own coordinates and units to the world's metres."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,14 +11,11 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.formats.layers import DEGREES, LOCAL, Layer, MapFile
+from skeinway.formats.maps.area import UNNAMED_REACH
 from skeinway.world.geodesy import MAX_REACH, centre_of, to_geographic, to_local
 
 if TYPE_CHECKING:
     from pyproj import CRS, Transformer
-
-_FAR = 10_000.0
-"""Metres from 0 beyond which a map's coordinates belong to some system that it does not name."""
-_REMOTE_GRID = re.compile(r"""(?:grids|file)[^\]+]{0,200}?://""", re.IGNORECASE)
 
 
 class Frame:
@@ -51,27 +47,12 @@ class Frame:
 
     def _adopt(self, name: str, unit: float | None) -> float | None:
         """Take on a coordinate system, and return the unit of heights."""
-        from pyproj import CRS, Transformer
-        from pyproj.exceptions import ProjError
+        from skeinway.formats.maps.coordinate_systems import parse_system  # PROJ is slow to import.
 
-        if _REMOTE_GRID.search(name):  # PROJ fetches it wherever its user allows the network.
-            raise InputError(
-                f"{self.file.subject} is in a system that names a grid on the network. "
-                "Give its 'crs', such as EPSG:32632."
-            )
-        try:
-            crs = CRS(name)
-            if crs.is_engineering:
-                self._crs, self.scale = None, crs.axis_info[0].unit_conversion_factor
-                return None
-            if not (crs.is_projected or crs.is_geographic):
-                raise ProjError(name)
-            self._to_degrees = Transformer.from_crs(crs.to_2d(), DEGREES, always_xy=True)
-        except ProjError as error:
-            raise InputError(
-                f"{self.file.subject} is in {name[:60]}, an unknown system for a map. "
-                "Give its 'crs', such as EPSG:32632."
-            ) from error
+        crs, self._to_degrees = parse_system(name, self.file.subject)
+        if self._to_degrees is None:
+            self._crs, self.scale = None, crs.axis_info[0].unit_conversion_factor
+            return None
         code = crs.to_authority(min_confidence=100)
         self.system = f"{crs.name} ({':'.join(code)})" if code else crs.name
         self.system += f"; unit: {crs.axis_info[0].unit_name}"
@@ -167,6 +148,15 @@ def _landmarks(layer: Layer) -> Floats:
     return shapely.get_coordinates([zone.shape for zone in zones])
 
 
+def origin_set_by(file: MapFile, layer: Layer) -> Location | None:
+    """The origin that a map gives a world with none. No-fly zones leave that to later maps."""
+    if layer.part is not None:
+        return layer.part.origin
+    if _is_only_no_fly(layer) or not (frame := Frame(file, layer)).is_on_earth:
+        return None
+    return layer.origin or centre_of(*frame.degrees(_landmarks(layer)))
+
+
 def settle(frames: Sequence[Frame], origin: Location | None, *, is_fixed: bool) -> Location | None:
     """Give the maps one origin: by default the centre of the first that is on Earth.
 
@@ -187,7 +177,7 @@ def settle(frames: Sequence[Frame], origin: Location | None, *, is_fixed: bool) 
                 f"{frame.file.subject} is {(upper - lower).max() / 1000:,.0f} km across, and the "
                 f"limit is {2 * MAX_REACH / 1000:g} km. Give its 'scale', or remove stray points."
             )
-        if max(lower.max(), -upper.min()) < _FAR or frame.layer.extent is not None:
+        if max(lower.max(), -upper.min()) < UNNAMED_REACH or frame.layer.extent is not None:
             continue
         middle = np.round((lower + upper) / 2) if middle is None else middle
         if origin is not None or is_fixed or np.abs(lower - middle).max() > MAX_REACH:

@@ -42,7 +42,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
     written = read_mission(file)
     stated = written.limits or {}
     limits = Limits(**stated)
-    world = world_for(written.world, atlas_for(written.world, file.parent))
+    world = world_for(written.world, atlas_for(written, file.parent))
     world = with_moving_entries(world, written.world.moving, file.parent)
     fleet = _fleet(written.fleet, file.parent, limits)
     mission = Mission(

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skeinway.core.errors import InputError, suggestion
-from skeinway.core.flight import Location
+from skeinway.core.flight import Flight, Location
 from skeinway.formats.files import collector_paused, read_bytes
 from skeinway.formats.layers import Layer, MapFile
+from skeinway.formats.maps.area import AreaOfInterest
 from skeinway.mission.sections import validated
 from skeinway.mission.world_schema import MapEntry
 from skeinway.world.world import World
@@ -60,23 +62,38 @@ READERS = {suffix: reader for suffixes, reader in _READERS.items() for suffix in
 def load_world(
     *maps: str | os.PathLike[str] | Mapping[str, Any],
     origin: Location | None = None,
+    bounds: ArrayLike | None = None,
     **options: Any,
 ) -> World:
     """A world of maps, bounded by their extent, with x = y = 0 at `origin` or the first's centre.
 
     A map is a path or, as in a mission, a mapping with a `file` and its options: `kind`, `crs`,
     `up`, `scale`, `z_scale`, `offset`, `cell`, `ground`, `default_height` and `clearance`. An
-    option given as a keyword goes to every map that takes it.
+    option given as a keyword goes to every map that takes it. `bounds` replaces the maps' extent,
+    and of a large map only the part round them is read.
     """
-    return atlas_of(map_files(maps, options), origin).world()
+    box = World(bounds=bounds).bounds
+    area = None if box is None else AreaOfInterest(box[:, :2], is_bounded=True)
+    return atlas_of(map_files(maps, options), origin, area=area).world(box)
 
 
 def with_maps(
-    world: World | None, maps: Sequence[str | Mapping[str, Any]], origin: Location | None
+    world: World | None,
+    maps: Sequence[str | Mapping[str, Any]],
+    origin: Location | None,
+    flight: Flight | None = None,
+    clearance: float = 0.0,
 ) -> World:
-    """A world with further maps. Its own ground and bounds stand, if it has any."""
-    atlas = atlas_of(map_files(maps, {}), origin, world)
-    return atlas.world(world.bounds if world else None)
+    """A world with further maps. Its own ground and bounds stand, if it has any.
+
+    Of a large map, only the part round the bounds, or else round the flight, is read.
+    """
+    area, bounds = None, world.bounds if world else None
+    if bounds is not None:
+        area = AreaOfInterest(bounds[:, :2], is_bounded=True, clearance=clearance)
+    elif flight is not None:
+        area = AreaOfInterest(flight.controls.reshape(-1, 3)[:, :2], clearance=clearance)
+    return atlas_of(map_files(maps, {}), origin, world, area).world(bounds)
 
 
 def map_files(
@@ -107,16 +124,27 @@ def _file(entry: Mapping[str, Any]) -> MapFile:
 
 
 def _options(file: MapFile) -> dict[str, Any]:
-    return {key: value for key, value in vars(file).items() if key != "path" and value is not None}
+    given = {key: value for key, value in vars(file).items() if value is not None}
+    return {key: value for key, value in given.items() if key not in ("path", "area")}
 
 
 @collector_paused()
 def atlas_of(
-    files: Sequence[MapFile], origin: Location | None, base: World | None = None
+    files: Sequence[MapFile],
+    origin: Location | None,
+    base: World | None = None,
+    area: AreaOfInterest | None = None,
 ) -> "Atlas":
+    """Read maps in order. A later one is cut round the origin that an earlier one has set."""
     from skeinway.mission.atlas import Atlas  # Shapely is slow to import.
+    from skeinway.mission.frames import origin_set_by
 
-    return Atlas([(file, _read(file)) for file in files], origin, base)
+    maps = []
+    for each in files:
+        file = replace(each, area=area and replace(area, origin=origin))
+        maps.append((file, layer := _read(file)))
+        origin = origin or origin_set_by(file, layer)
+    return Atlas(maps, origin, base)
 
 
 def _reader(file: MapFile) -> Reader:

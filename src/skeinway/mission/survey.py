@@ -28,9 +28,9 @@ def surveyed(
         return (world := maps.world()), _description(world, maps)
     if len(paths) > 1 or options or origin:
         raise InputError("Give a mission alone. Further maps and their options go in it.")
-    section = read_mission(paths[0]).world
-    atlas = atlas_for(section, paths[0].parent)
-    return (world := world_for(section, atlas)), _description(world, atlas)
+    mission = read_mission(paths[0])
+    atlas = atlas_for(mission, paths[0].parent)
+    return (world := world_for(mission.world, atlas)), _description(world, atlas)
 
 
 def _is_mission(path: Path) -> bool:

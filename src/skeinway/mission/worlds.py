@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.formats.layers import Zone
+from skeinway.mission.interest import mission_area
 from skeinway.mission.maps import atlas_of
 from skeinway.mission.places import Origin, position, site
-from skeinway.mission.schema import WorldSection
+from skeinway.mission.schema import MissionFile, WorldSection
 from skeinway.mission.sections import Section
 from skeinway.mission.world_schema import BoxSection, CylinderSection, PrismSection, ZoneSection
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism, as_zones
@@ -19,11 +20,13 @@ if TYPE_CHECKING:
     from skeinway.mission.atlas import Atlas
 
 
-def atlas_for(section: WorldSection, folder: Path) -> "Atlas | None":
+def atlas_for(mission: MissionFile, folder: Path) -> "Atlas | None":
     """None for a world with no map and no fence, which needs none of their libraries."""
+    section = mission.world
     if not section.maps and section.keep_in is None:
         return None
-    return atlas_of([entry.within(folder) for entry in section.maps], _origin(section))
+    files = [entry.within(folder) for entry in section.maps]
+    return atlas_of(files, _origin(section), area=mission_area(mission))
 
 
 def world_for(section: WorldSection, atlas: "Atlas | None") -> World:
