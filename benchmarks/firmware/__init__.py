@@ -1,0 +1,1 @@
+"""Benchmarks against Skybrush's own firmware and library, which are built elsewhere."""
