@@ -13,6 +13,7 @@ from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
 from skeinway.core.motion import LONGEST
+from skeinway.core.source import Source
 from skeinway.world.placing import around
 
 _LEAST_VALUES = frozenset({"clearance", "separation", "downwash", "pad_separation", "min_altitude"})
@@ -77,6 +78,9 @@ def join_flights(
         timed=flights[0].timed,
         unchecked=tuple(dict.fromkeys(note for flight in flights for note in flight.unchecked)),
         datums=_joined_datums(flights),
+        source=Source.joined(
+            [flight.source or Source() for flight in flights], [f.drones for f in flights]
+        ),
         whole_fleet=max(flight.whole_fleet for flight in flights),
         highest_pad=max(
             (f.highest_pad for f in flights if f.highest_pad is not None), default=None

@@ -3,9 +3,10 @@
 import math
 import re
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, bezier_points, derivative_controls
@@ -38,6 +39,21 @@ _LAST_ENTRY_BYTES = 400
 
 _Columns: TypeAlias = tuple[Floats, Floats, Ints, Floats]
 """Of each entry its time, position and number of inner controls; then all those controls."""
+
+
+class Upload(NamedTuple):
+    """How the server stores a trajectory on its drone."""
+
+    unit_mm: int
+    degrees: NDArray[np.int8]
+    """(piece,)."""
+
+    @property
+    def error(self) -> float:
+        """How far that may move a position, in metres."""
+        # It rounds a quadratic a second time, by half a unit, as it makes a cubic of it.
+        roundings = 1.5 if (self.degrees == 2).any() else 1.0
+        return roundings * math.sqrt(3) * self.unit_mm / 1000
 
 
 def _unit_mm(reach: float) -> int:
@@ -125,8 +141,8 @@ def _refuse_past_capacity(curve: Curve, degrees: Ints, name: str) -> None:
         )
 
 
-def decode_trajectory(trajectory: Any) -> tuple[Curve, float]:
-    """A trajectory as cubics in show time and file axes, and how far an upload may move it.
+def decode_trajectory(trajectory: Any) -> tuple[Curve, Upload]:
+    """A trajectory as cubics in show time and file axes, and how an upload stores it.
 
     Messages continue a sentence whose subject is the drone.
     """
@@ -159,9 +175,8 @@ def decode_trajectory(trajectory: Any) -> tuple[Curve, float]:
     middles = (starts + ends) / 2
     middles[counts[lower] == _QUADRATIC] = inner[offsets[counts == _QUADRATIC]]
     controls[lower, 1:3] = _raise_degree(starts, middles, ends)
-    # An upload rounds a quadratic a second time, by half a unit, as it makes a cubic of it.
-    roundings = 1.5 if (counts == _QUADRATIC).any() else 1.0
-    return Curve(knots, controls), roundings * upload_error(np.concatenate([corners, inner]))
+    reach = float(max(np.abs(corners).max(), np.abs(inner).max(initial=0.0)))
+    return Curve(knots, controls), Upload(_unit_mm(reach), (counts + 1).astype(np.int8))
 
 
 def _raise_degree(starts: Floats, middles: Floats, ends: Floats) -> Floats:

@@ -16,6 +16,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import WHITE, Cue, Lights, unless_white
 from skeinway.core.limits import MAX_DRONES, Limits
+from skeinway.core.source import ShowDrone, ShowFile, Source
 from skeinway.formats.archive import Archive, Node
 from skeinway.formats.files import collector_paused, refuse_many
 from skeinway.formats.json import BOUNDED, parse_json, validated
@@ -24,6 +25,7 @@ from skeinway.formats.light_programs import decode_lights, encode_lights
 from skeinway.formats.show_frame import Frame, ShowLocation, to_world
 from skeinway.formats.skybrush import (
     DECIMALS,
+    Upload,
     decode_trajectory,
     encode_trajectory,
     parse_with_trajectories,
@@ -181,7 +183,7 @@ def decode_show(members: Zip) -> Flight:
 
     if SHOW not in members.names:
         raise InputError(f"it has no '{SHOW}' at its top level.")
-    return _decode(Archive(parse, members.size))
+    return _decode(Archive(parse, members.size), members.data)
 
 
 def decode_bare_show(document: Any, text: bytes) -> Flight:
@@ -192,10 +194,10 @@ def decode_bare_show(document: Any, text: bytes) -> Flight:
             raise InputError(f"it refers to '{member}'. Give the whole .skyc that it came from.")
         return document, text
 
-    return _decode(Archive(parse, len(text)))
+    return _decode(Archive(parse, len(text)), text)
 
 
-def _decode(archive: Archive) -> Flight:
+def _decode(archive: Archive, data: bytes) -> Flight:
     show = archive.root(SHOW)
     if (version := archive.child(show, "version").value) != 1:
         raise InputError(f"its 'version' is {version!r}, and only version 1 exists.")
@@ -203,15 +205,21 @@ def _decode(archive: Archive) -> Flight:
     location = _setting(archive, show, "environment.location", ShowLocation)
     note = _setting(archive, show, "meta.skeinway.frame", Frame)
 
-    names, curves, errors, programs = zip(*_drones(archive, show), strict=True)
+    names, curves, uploads, programs = zip(*_drones(archive, show), strict=True)
     cues = (_setting(archive, show, "settings.cues", _Cues) or _Cues()).items or []
     flight = Flight.from_curves(curves, names)
+    file, starts = ShowFile(data), flight.controls[flight.first[:-1], 0].tolist()
+    drones = (
+        ShowDrone(file, number, tuple(start), *upload)
+        for number, (start, upload) in enumerate(zip(starts, uploads, strict=True))
+    )
     origin = to_world(flight.controls, location, note)
     return replace(
         flight,
         origin=origin,
         declared=declared,
-        rounding=max(errors),
+        rounding=max(upload.error for upload in uploads),
+        source=Source(tuple(drones)),
         lights=_lights(programs, flight),
         cues=tuple(Cue(cue.name, cue.time) for cue in cues),
         whole_fleet=_setting(archive, show, "meta.skeinway.wholeFleet", int) or 0,
@@ -238,8 +246,8 @@ def _lights(programs: Sequence[str | None], flight: Flight) -> tuple[Lights, ...
     return unless_white([decoded[program] for program in programs])
 
 
-def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, str | None]]:
-    """Of each drone its name, its curve, how far an upload may move that, and its lights."""
+def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, Upload, str | None]]:
+    """Of each drone its name, its curve, how an upload stores that, and its lights."""
     drones = archive.child(show, "swarm", "drones")
     if not isinstance(drones.value, list) or not drones.value:
         raise InputError("it lists no drones under 'swarm.drones'.")
@@ -251,13 +259,13 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, float, s
         name = f"drone_{number}" if label in (None, "") else str(label)
         trajectory = archive.expand(archive.child(settings, "trajectory"))
         try:
-            curve, error = decode_trajectory(trajectory)
+            curve, upload = decode_trajectory(trajectory)
         except InputError as fault:
             raise InputError(f"drone '{name}' {fault}") from fault
         pieces += len(curve.controls)
         refuse_past_limits(number, pieces)
         program = archive.child(settings, "lights", "data").value
-        yield name, curve, error, None if program is None else str(program)
+        yield name, curve, upload, None if program is None else str(program)
 
 
 def _setting(archive: Archive, show: Node, path: str, kind: type[Value]) -> Value | None:

@@ -31,6 +31,7 @@ class Zip:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except _DAMAGE as error:
             raise InputError("it is not a ZIP archive, or it is cut short.") from error
+        self.data = data
         self.names = self._zip.namelist()
         self.size = sum(info.file_size for info in self._zip.infolist())
         self._unpacked = 0
