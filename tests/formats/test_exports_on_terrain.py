@@ -48,7 +48,7 @@ def test_waypoints_count_from_home_and_traces_from_the_ground(result):
     home = json.loads(exported(result, "plan"))["mission"]["plannedHomePosition"]
     assert rows[0, 10] == home[2] == 1560
     assert rows[1, 10] == pytest.approx(10, abs=1e-3)
-    assert 42.5 <= rows[1:, 10].max() < 50
+    assert 49.75 <= rows[1:, 10].max() < 55
     (path,) = json.loads(exported(result, "geojson"))["features"]
     heights = np.array(path["geometry"]["coordinates"])[:, 2]
     assert heights[[0, -1]].tolist() == [0, 0]

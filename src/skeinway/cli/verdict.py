@@ -37,6 +37,9 @@ def verdict_as_json(verdict: Verdict, world: World | None, **more: list[str]) ->
 
 def _extremes(verdict: Verdict) -> list[str]:
     rows = [figure[:4] for figure in key_figures(verdict)]
+    rows.append(
+        ("Least height", verdict.min_altitude_m, "m", f"limit {verdict.limits.min_altitude:g} m")
+    )
     if (endurance := verdict.limits.endurance) is not None:
         rows.append(("Longest aloft", verdict.max_aloft_s, "s", f"limit {endurance:g} s"))
     return [

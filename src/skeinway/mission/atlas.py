@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -102,7 +103,8 @@ class Atlas:
                 shapely.box(*box[:, :2].ravel())
             ):
                 name = "the unknown land beyond the maps"
-                walls += surround(known, box, self.terrain.ground.lowest, name, None)
+                beyond = surround(known, box, self.terrain.ground.lowest, name, None)
+                walls += [replace(each, is_unknown=True) for each in beyond]
         assumptions = sum((sheet.frame.assumptions for sheet in self.sheets), +self._assumptions)
         everything = [*self._obstacles, *obstacles, *as_zones(walls)]
         counts = dict(sorted(assumptions.items()))

@@ -30,10 +30,10 @@ from skeinway.mission.poses import (
 from skeinway.mission.positions import (
     BlockedError,
     blocked_column,
-    noting_assumed_ground,
     require_apart,
     require_clear,
     require_inside,
+    require_pads,
 )
 from skeinway.mission.suggestions import Room, suggesting
 
@@ -114,7 +114,7 @@ class Itinerary:
         world, limits, margin = self._mission.world, self._mission.limits, self.least.total
         slots = self._pose.slots
         require_inside(world, slots, what, limits.min_altitude, limits.ceiling)
-        self._pose = off_the_limits(self._pose, self._terrain, limits)
+        self._pose = off_the_limits(self._pose, self._mission.world, limits)
         require_clear(world, slots, what, limits.clearance, margin)
         counted = " with downwash" if limits.downwash > 1 else ""
         squashed = limits.squashed(slots)
@@ -148,8 +148,7 @@ class Itinerary:
         pads = self._terrain.pads(self._pose.slots)
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
-        with noting_assumed_ground(world):
-            require_clear(world, pads, what, limits.clearance, self.least.total)
+        require_pads(world, pads, what, limits.clearance, self.least.total)
         limit = "pad_separation" if limits.min_altitude else "separation"
         require_apart(
             pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
@@ -183,8 +182,8 @@ class Itinerary:
     def _take_off(self, label: str, height: float) -> Vertical:
         if not self.is_on_ground:
             raise InputError(
-                f"The fleet is not on the ground before {label}. Start it in a flat shape with "
-                "z = 0 in every slot, or land first."
+                f"The fleet is not on the ground before {label}. Start it at z = 0, or on the top "
+                "of an obstacle, or land first."
             )
         if self._above_pads is not None:
             return self._rise(label, height)

@@ -10,6 +10,7 @@ from skeinway.core.arrays import Colours, Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.fleet.paint import Paint
+from skeinway.mission.pads import world_with_pads
 from skeinway.navigation.scanner import Scanner
 from skeinway.world.world import World
 
@@ -139,3 +140,11 @@ class Mission:
     def __post_init__(self) -> None:
         object.__setattr__(self, "at", as_points(self.at, "start"))
         object.__setattr__(self, "offsets", as_points(self.offsets, "fleet's offsets", many=True))
+        if self.begins_with_takeoff:
+            object.__setattr__(self, "world", world_with_pads(self.world, self.at, self.offsets))
+
+    @property
+    def begins_with_takeoff(self) -> bool:
+        """Whether its first move is a take-off, so that the fleet's slots are its pads."""
+        moves = (step for step in self.steps if not isinstance(step, Hold | Light))
+        return isinstance(next(moves, None), Takeoff)

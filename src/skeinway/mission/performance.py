@@ -1,6 +1,7 @@
 """Carrying out a mission's acts in order, and keeping track of which drone is in which slot."""
 
 import math
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import partial, reduce
@@ -15,11 +16,12 @@ from skeinway.core.flight import Flight
 from skeinway.core.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.fleet.matching import match
+from skeinway.mission.leg_heights import leg_floors, plan_highest, stays_high
 from skeinway.mission.legs import Leg, Measures
 from skeinway.mission.lighting import Lighting
 from skeinway.mission.model import Fly, Step
 from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_motion, vertical
-from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
+from skeinway.mission.moves import Act, Move, Reshape, Rest, Rotation, Travel, Vertical
 from skeinway.mission.timetable import ObstructedError, Timetable, Window
 from skeinway.mission.travel import Trip
 from skeinway.routing.planners import PolicySource
@@ -45,6 +47,8 @@ class Performance:
         self._cues: list[Cue] = []
         self._timetable = Timetable(setting)
         self._routed: dict[Move, Motion] = {}
+        self._floors: dict[Move, float] = {}
+        """The least altitude that each routed move keeps."""
         self._not_before: dict[Move, float] = {}
         """The times before which some moves are not to end."""
         self._moved: list[Move] = []
@@ -52,8 +56,23 @@ class Performance:
         self.legs: list[Leg] = []
         self.steps: list[dict[str, Any]] = []
 
-    def trip(self, start: Pose, end: Pose, planner: str) -> Trip:
-        return Trip(self._setting, start, end, planner, self._policies)
+    def trip(self, move: Travel | Reshape, planner: str) -> Trip:
+        floor = self._floors.get(move, self._floors_for(move)[0])
+        return Trip(self._setting, move.start, move.end, planner, self._policies, floor)
+
+    def _floors_for(self, move: Travel | Reshape) -> list[float]:
+        mission, margin = self._setting.mission, self._setting.itinerary.ample.total
+        ends, limits = (move.start.slots, move.end.slots), mission.limits
+        return leg_floors(mission.world, ends, limits.min_altitude, limits.ceiling, margin)
+
+    def _highest(self, move: Travel | Reshape, plan: Callable[[], Motion]) -> Motion:
+        """A move as high over a terrain as its lower end, or else as high as a route allows."""
+
+        def plan_at(floor: float) -> Motion:
+            self._floors[move] = floor
+            return plan()
+
+        return plan_highest(self._floors_for(move), plan_at)
 
     def perform_all(self) -> None:
         """Carry out every act. Where the fleet would be hit as it waits, it arrives there later."""
@@ -139,7 +158,7 @@ class Performance:
         return motion
 
     def _trip_of(self, move: Travel, is_leg: bool) -> Trip:
-        return self.trip(move.start, move.end, self._planner if is_leg else "search")
+        return self.trip(move, self._planner if is_leg else "search")
 
     def _planned(self, move: Move, is_leg: bool) -> Motion:
         """Among moving obstacles a move may be tried at several times, and is routed once."""
@@ -163,7 +182,7 @@ class Performance:
     def _detour(
         self, move: Travel | Reshape, first: Motion, closed: Pieces, aside: Floats
     ) -> Motion:
-        trip = self.trip(move.start, move.end, "search").avoiding(closed, aside)
+        trip = self.trip(move, "search").avoiding(closed, aside)
         if isinstance(move, Travel):
             leg = first.leg
             return trip.travel(move) if leg is None or leg.track is None else trip.behind(move, leg)
@@ -205,9 +224,11 @@ class Performance:
     def _motion(self, move: Move, is_leg: bool) -> Motion:
         match move:
             case Travel() if self._setting.mission.sensing:
-                return self._trip_of(move, is_leg).sensed(move, self._time)
+                return self._highest(
+                    move, lambda: self._trip_of(move, is_leg).sensed(move, self._time)
+                )
             case Travel():
-                return self._trip_of(move, is_leg).travel(move)
+                return self._highest(move, lambda: self._trip_of(move, is_leg).travel(move))
             case Reshape():
                 return self._reshape(move)
             case Rotation():
@@ -230,9 +251,15 @@ class Performance:
             slots = match(limits.squashed(starts), limits.squashed(ends))
         setting.progress("Matching slots", 1.0)
         motion = straight_motion(setting, starts, ends[slots], slots)
-        if not motion.least or not setting.first_violation(motion.curves(motion.least)):
+        is_high = stays_high(setting.mission.world, starts, ends[slots], self._floors_for(move))
+        if not motion.least or (
+            is_high and not setting.first_violation(motion.curves(motion.least))
+        ):
             return motion
-        return self.trip(move.start, move.end, "search").reshape(slots, may_swap=not move.own_pads)
+        may_swap = not move.own_pads
+        return self._highest(
+            move, lambda: self.trip(move, "search").reshape(slots, may_swap=may_swap)
+        )
 
     def _fly(self, motion: Motion, ticks: int, colours: Colours | None, fade: float | None) -> None:
         """Add a motion to the drones' curves and lights. `colours` are those of its final slots."""

@@ -84,6 +84,6 @@ def training_query(mission: Mission) -> tuple[Lattice, Ints, Ints]:
     performance = Performance(Setting(mission, itinerary, silent), mission.planner, policy_for)
     for act in itinerary.acts:
         if isinstance(move := act.moves[0], Travel):
-            trip = performance.trip(move.start, move.end, mission.planner)
+            trip = performance.trip(move, mission.planner)
             return training_problem(trip.leaders_query())
     raise InputError("The mission has no fly step to train on. Add one.")

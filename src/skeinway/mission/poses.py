@@ -4,9 +4,11 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.limits import Limits
-from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Takeoff
+from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Takeoff
 from skeinway.mission.moves import Pose
+from skeinway.world.standing import LOW
 from skeinway.world.terrain import ON_GROUND, Terrain
+from skeinway.world.world import World
 
 LEVEL = np.array([1.0, 1.0, 0.0])
 """Multiplies a position to drop its height."""
@@ -19,22 +21,25 @@ def on_pads(terrain: Terrain, pose: Pose) -> Pose:
 
 
 def starting_pose(mission: Mission) -> Pose:
-    """A flat shape on a terrain is laid on it. So is one at z = 0 that goes on to take off."""
+    """A flat shape on a terrain is laid on it. So is one that goes on to take off, if it is at
+    z = 0 or close to the ground."""
     pose, terrain = Pose(mission.at, mission.offsets), mission.world.terrain
-    if terrain.is_flat or np.abs(pose.offsets[:, 2]).max() > 1e-9:
+    if terrain.is_flat:
         return pose
-    first = next((step for step in mission.steps if not isinstance(step, Hold | Light)), None)
-    is_low = abs(terrain.altitudes(pose.at)) <= ON_GROUND
-    is_low |= pose.at[2] == 0 and isinstance(first, Takeoff)
+    is_level = np.abs(pose.offsets[:, 2]).max() <= 1e-9
+    is_low = is_level and abs(terrain.altitudes(pose.at)) <= ON_GROUND
+    if mission.begins_with_takeoff:
+        is_low |= is_level and pose.at[2] == 0
+        is_low |= np.abs(terrain.altitudes(pose.slots)).max() <= LOW
     return on_pads(terrain, pose) if is_low else pose
 
 
-def off_the_limits(pose: Pose, terrain: Terrain, limits: Limits) -> Pose:
+def off_the_limits(pose: Pose, world: World, limits: Limits) -> Pose:
     """On a slope, six decimals could put a slot past a limit that it is at. A hair keeps it in."""
-    if terrain.is_flat:
+    if world.terrain.is_flat:
         return pose
-    altitudes, hair = terrain.altitudes(pose.slots), ON_GROUND / 4
-    least, most = limits.min_altitude - altitudes.min(), limits.ceiling - altitudes.max()
+    least = limits.min_altitude - world.terrain.altitudes(pose.slots).min()
+    most, hair = limits.ceiling - world.ceiling_ground.altitudes(pose.slots).max(), ON_GROUND / 4
     return pose._replace(at=pose.at + np.array([0, 0, np.clip(0, least + hair, most - hair)]))
 
 

@@ -6,11 +6,16 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError, place
 from skeinway.core.vectors import as_vec
 from skeinway.fleet.spacing import closest_pair
-from skeinway.world.distance import TOUCH, least_distance, point_distances, segment_distance
+from skeinway.world import steep_ground
+from skeinway.world.distance import FAR, TOUCH, least_distance, point_distances, segment_distance
+from skeinway.world.pads import bare_of, pad_faults, raised_levels
+from skeinway.world.solids import TOP, Solids, indexed, piece_boxes, pieces_of
+from skeinway.world.standing import LOW
+from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
 
 _ROUNDED = "because a show file rounds positions"
@@ -31,10 +36,10 @@ def _needed(limit: float, margin: float) -> float:
     return math.ceil((limit + margin) * 1000) / 1000
 
 
-def _ground_note(world: World, point: Floats) -> str:
-    if world.terrain.is_flat:
+def _ground_note(terrain: Terrain, point: Floats) -> str:
+    if terrain.is_flat:
         return ""
-    return f" over the ground, which is at z = {world.terrain.under(point):.2f} there"
+    return f" over the ground, which is at z = {point[2] - terrain.altitudes(point):.2f} there"
 
 
 def require_inside(world: World, points: Floats, what: str, lowest: float, highest: float) -> None:
@@ -43,12 +48,15 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
     for index in np.flatnonzero(altitudes < lowest - 1e-9).tolist():
         raise BlockedError(
             f"{_subject(what, points, index)} is below the minimum altitude of {lowest:g} m"
-            f"{_ground_note(world, points[index])}. Raise it, or lower 'min_altitude'."
+            f"{_ground_note(world.terrain, points[index])}. Raise it, or lower 'min_altitude'."
         )
-    for index in np.flatnonzero(altitudes > highest + 1e-9).tolist():
+    for index in np.flatnonzero(world.ceiling_ground.altitudes(points) > highest + 1e-9).tolist():
+        is_doubtful = bare_of(world.terrain).altitudes(points[index]) <= highest + 1e-9
         raise BlockedError(
             f"{_subject(what, points, index)} is above the ceiling of {highest:g} m"
-            f"{_ground_note(world, points[index])}. Lower it, or raise 'ceiling'."
+            f"{_ground_note(world.ceiling_ground, points[index])}. Lower it, or raise 'ceiling'."
+            + " The raster may show a roof here; if it is bare ground, give 'kind: terrain'."
+            * bool(is_doubtful)
         )
     if world.bounds is None:
         return
@@ -63,15 +71,45 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
         )
 
 
-def require_clear(world: World, points: Floats, what: str, clearance: float, margin: float) -> None:
+def _nearest(world: World, point: Floats, clearance: float, gap: float) -> tuple[str, float, float]:
+    """What lies at the `gap` that the world gave: its name, true distance and own clearance."""
+    barriers = world.barriers(clearance)
+    if point_distances(barriers, point[None])[0] > gap:
+        distance = world.steep_ground().distances(point[None], FAR)[0]
+        return steep_ground.NAME, distance, world.clearance_from_ground(clearance)
+    obstacle = world.nearest_obstacle(point, barriers)
+    distance = point_distances(world.groups[obstacle.clearance], point[None])[0]
+    return obstacle.name, distance, clearance if obstacle.clearance is None else obstacle.clearance
+
+
+def require_pads(world: World, pads: Floats, what: str, clearance: float, margin: float) -> None:
+    """Pads, (n, 3), must be dry, level enough and clear. A raised one is judged by its column."""
+    faults = pad_faults(world.terrain, world.water, pads)
+    for index in faults.indices.tolist():
+        raise BlockedError(
+            f"{_subject(what, pads, index)} lies on {faults.cause(index, world.water)}. "
+            "Move it to dry, level ground."
+        )
+    is_raised = np.isfinite(raised_levels(world.terrain, pads))
+    with noting_assumed_ground(world):
+        require_clear(world, pads, what, clearance, margin, is_exempt=is_raised)
+
+
+def require_clear(
+    world: World,
+    points: Floats,
+    what: str,
+    clearance: float,
+    margin: float,
+    *,
+    is_exempt: Flags | bool = False,
+) -> None:
     """Points, (n, 3), must keep the clearance and a margin for rounding."""
-    gaps = point_distances(world.barriers(clearance), points, clearance + margin + 1.0)
+    gaps = np.where(is_exempt, np.inf, world.gaps(points, clearance, clearance + margin + 1.0))
     index = int(gaps.argmin())
     if gaps[index] >= least_distance(clearance + margin):
         return
-    obstacle = world.nearest_obstacle(points[index], world.barriers(clearance))
-    name, gap = obstacle.name, point_distances(world.groups[obstacle.clearance], points[[index]])[0]
-    clearance = clearance if obstacle.clearance is None else obstacle.clearance
+    name, gap, clearance = _nearest(world, points[index], clearance, gaps[index])
     if gap < TOUCH:
         cause = f"is inside {name}. Move it into the open."
     elif gap < clearance - _EXACTLY:
@@ -121,8 +159,24 @@ def blocked_column(
 ) -> tuple[Floats, str] | None:
     """The first slot, if any, from which the way down breaks the clearance, and by what."""
     solids, least = world.barriers(clearance), least_distance(clearance + margin)
-    for slot, pad in zip(slots, world.terrain.pads(slots), strict=True):
-        piece = segment_distance(solids, as_vec(slot), as_vec(pad), least)[1]
-        if piece >= 0:
-            return slot, world.obstacles[int(solids.owner[piece])].name
+    pads = world.terrain.pads(slots)
+    tops = np.nan_to_num(raised_levels(world.terrain, pads) + LOW, nan=-np.inf)
+    for top in np.unique(tops).tolist():
+        ends = slots[tops == top], pads[tops == top]
+        others = solids if top == -np.inf else _not_bearing(world, solids, top, ends[1], least)
+        for slot, pad in zip(*ends, strict=True):
+            piece = segment_distance(others, as_vec(slot), as_vec(pad), least)[1]
+            if piece >= 0:
+                return slot, world.obstacles[int(others.owner[piece])].name
     return None
+
+
+def _not_bearing(world: World, solids: Solids, top: float, pads: Floats, reach: float) -> Solids:
+    """The solids near some raised pads, without those that reach no higher than `top`."""
+    pieces = pieces_of(solids)
+    lower, upper = piece_boxes(pieces)
+    is_near = (lower <= pads.max(axis=0) + reach) & (upper >= pads.min(axis=0) - reach)
+    is_zone = np.array([each.is_zone for each in world.obstacles], np.bool_)[pieces.owner]
+    return indexed(
+        pieces.only(is_near[:, :2].all(axis=1) & (is_zone | (pieces.sizes[:, TOP] > top)))
+    )

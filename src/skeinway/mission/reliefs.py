@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -208,7 +209,8 @@ def unknown_columns(
         return []
     assumptions["blocked_cells"] += int(is_unknown.sum())
     tops = cells._replace(heights=np.where(is_unknown, np.inf, -np.inf))
-    return _columns(tops, f"a place with no data in {name}", bottom, miss, assumptions)
+    columns = _columns(tops, f"a place with no data in {name}", bottom, miss, assumptions)
+    return [replace(each, is_unknown=True) for each in columns]
 
 
 def standing_columns(

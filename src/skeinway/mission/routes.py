@@ -11,6 +11,7 @@ from skeinway.core.limits import Limits
 from skeinway.core.paths import without_repeats
 from skeinway.core.progress import Progress, silent
 from skeinway.mission.agents import Weights, planner_and_policies
+from skeinway.mission.leg_heights import leg_floors, plan_highest
 from skeinway.mission.model import as_points
 from skeinway.mission.positions import require_clear, require_inside
 from skeinway.mission.shifts import shift_into
@@ -59,10 +60,15 @@ def find_route(
         with suggesting(room, point, np.zeros((1, 3))):
             require_inside(world, point[None], what, lowest, room.highest)
             require_clear(world, point[None], what, clearance, 0.0)
-    box = world.box([first, last], clearance + _ROOM, min_altitude or 0.0)
-    airspace = world.airspace(clearance, min_altitude, ceiling, box)
     planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)
-    ends = [end + shift_into(airspace, end[None]) for end in (first, last)]
-    query = Query(airspace, ends[0], ends[1], cell)
-    route = plan_route(query, planner, policies, refine=refine, seed=seed)
+
+    def route_above(floor: float) -> Route:
+        box = world.box([first, last], clearance + _ROOM, floor)
+        airspace = world.airspace(clearance, min_altitude, ceiling, box, floor=floor)
+        ends = [end + shift_into(airspace, end[None]) for end in (first, last)]
+        query = Query(airspace, ends[0], ends[1], cell)
+        return plan_route(query, planner, policies, refine=refine, seed=seed)
+
+    floors = leg_floors(world, (first[None], last[None]), min_altitude or 0.0, room.highest)
+    route = plan_highest(floors, route_above)
     return replace(route, points=without_repeats(np.vstack([first, route.points, last])))

@@ -10,8 +10,8 @@ import numpy as np
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError, place
 from skeinway.mission.positions import BlockedError
-from skeinway.world.distance import point_distances
 from skeinway.world.geodesy import to_geographic
+from skeinway.world.pads import pad_faults
 from skeinway.world.world import World
 
 _PLAY = 0.03
@@ -39,9 +39,12 @@ class Room(NamedTuple):
         if not self.highest:
             points = world.terrain.pads(points)
         altitudes, play = world.terrain.altitudes(points), self.altitude_play / 2 - 1e-9
-        fits: Flags = point_distances(world.barriers(self.clearance), points, reach + 1.0) >= reach
+        fits: Flags = world.gaps(points, self.clearance, reach + 1.0) >= reach
         if self.highest:
-            fits &= (altitudes >= self.lowest + play) & (altitudes <= self.highest - play)
+            fits &= altitudes >= self.lowest + play
+            fits &= world.ceiling_ground.altitudes(points) <= self.highest - play
+        else:
+            fits[pad_faults(world.terrain, world.water, points).indices] = False
         if world.bounds is not None:
             lower, upper = world.bounds[0] + _INSET / 2, world.bounds[1] - _INSET / 2
             fits &= ((points >= lower) & (points <= upper)).all(axis=1)
@@ -74,7 +77,7 @@ def _candidates(room: Room, at: Floats, offsets: Floats) -> Floats:
         places = np.clip(places, box[0] - lower + _INSET, box[1] - upper - _INSET)
         ground = world.terrain.under(places)
         least = ground + room.lowest - lower[2] + room.altitude_play
-        most = ground + room.highest - upper[2] - room.altitude_play
+        most = world.ceiling_ground.under(places) + room.highest - upper[2] - room.altitude_play
         places[:, 2] = np.clip(places[:, 2], least, most) if room.highest else ground
         return places
 
@@ -123,5 +126,5 @@ def _written(point: Floats, room: Room) -> str:
     if world.origin is None:
         return metres
     lon, lat = to_geographic(world.origin, x, y)
-    altitude = round(float(world.terrain.altitudes(point)), 2) + 0.0 if room.highest else 0.0
+    altitude = round(float(z - world.terrain.under(point)), 2) + 0.0 if room.highest else 0.0
     return f"{metres}, or {{lat: {lat:.7f}, lon: {lon:.7f}, alt: {altitude:g}}}"

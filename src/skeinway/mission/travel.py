@@ -27,7 +27,6 @@ from skeinway.routing.shortening import with_room
 from skeinway.routing.smoothing import smooth
 from skeinway.routing.timing import timed
 from skeinway.world.airspace import Airspace
-from skeinway.world.distance import point_distances
 from skeinway.world.footprint import space_for_footprint
 from skeinway.world.solids import Pieces, gathered, indexed, pieces_of
 from skeinway.world.space import Space
@@ -50,22 +49,28 @@ class Trip:
     """A move between two poses, in an airspace with the margins that its ends leave room for."""
 
     def __init__(
-        self, setting: Setting, start: Pose, end: Pose, planner: str, policies: PolicySource
+        self,
+        setting: Setting,
+        start: Pose,
+        end: Pose,
+        planner: str,
+        policies: PolicySource,
+        floor: float,
     ) -> None:
+        """`floor` is the least altitude on the way."""
         self._setting, self._planner, self._policies = setting, planner, policies
         self._leaders_pace = setting.pace.share(*_LEADER_SHARE)
         world, limits, itinerary = setting.mission.world, setting.mission.limits, setting.itinerary
         reach = limits.clearance + 2 * itinerary.ample.total
-        obstacles = world.barriers(limits.clearance)
-        gap = point_distances(obstacles, np.vstack([start.slots, end.slots]), reach).min()
+        gap = world.gaps(np.vstack([start.slots, end.slots]), limits.clearance, reach).min()
         self._spacing = min(closest_pair(limits.squashed(pose.offsets))[0] for pose in (start, end))
         available = min(gap - limits.clearance, (self._spacing - limits.separation) / 2)
         # Half is left over, so that drones can still move past what their slots are close to.
         self._margins = itinerary.ample.within(available / 2, itinerary.least)
         self._drift = DRIFT_SHARE * self._margins.play
-        box, margin = _flying_box(setting, start, end), self._margins.total
+        box, margin = _flying_box(setting, start, end, floor), self._margins.total
         self._airspace = world.airspace(
-            limits.clearance, limits.min_altitude, limits.ceiling, box, margin
+            limits.clearance, limits.min_altitude, limits.ceiling, box, margin, floor
         )
         self._shifts = [shift_into(self._airspace, pose.slots) for pose in (start, end)]
         self._aside = np.zeros(3)
@@ -273,12 +278,12 @@ class Trip:
         return Motion(duration_in_ticks(tracks), curves, measures, lanes=lanes)
 
 
-def _flying_box(setting: Setting, start: Pose, end: Pose) -> Floats:
+def _flying_box(setting: Setting, start: Pose, end: Pose, floor: float) -> Floats:
     """The box that a trip keeps to, (2, 3), with corners that a flight file holds exactly."""
     world, limits = setting.mission.world, setting.mission.limits
     positions = np.vstack([setting.itinerary.positions, start.slots, end.slots])
     room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
-    box, ground = world.box(positions, room, limits.min_altitude), world.terrain.ground
+    box, ground = world.box(positions, room, floor), world.terrain.ground
     box[:, :2] = np.clip(box, *world.extent(positions, room))[:, :2]
     lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
     box[:, 2] = np.clip(box[:, 2], lowest, highest)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from skeinway.verify.gauges import extents_of
 from skeinway.verify.knots import mark_straight_legs
 from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
 from skeinway.verify.limits import resolve_limits
+from skeinway.verify.pads import pad_violations
 from skeinway.verify.rules import (
     Rule,
     altitude_rules,
@@ -79,7 +81,7 @@ def check(
     if flight.timed:
         rules += motion_rules(tracks, extents, limits)
     if not lacks_terrain:
-        rules += altitude_rules(tracks, extents, terrain, limits)
+        rules += altitude_rules(tracks, extents, site, limits)
     if site.bounds is not None:
         ceiling = math.inf if lacks_terrain else limits.ceiling
         rules.append(bounds_rule(tracks, extents, site.bounds, site.terrain, ceiling))
@@ -92,13 +94,18 @@ def check(
     truncated, nearest_limit = [], limits.clearance
     for rule in rules:
         worst, found, has_more = _judge(flight, tracks, site, limits, rule, MAX_SUBJECTS)
-        if math.isfinite(worst):
+        if math.isfinite(worst) and rule.is_measure:
             before = rule.sign * extremes.get(rule.kind, rule.sign * -math.inf)
             extremes[rule.kind] = rule.sign * max(worst, before) + 0.0
             if rule.kind is Kind.CLEARANCE and worst > before:
                 nearest_limit = rule.limit
         violations += found
         truncated += [rule.kind] * has_more
+    on_bad_pads = list(
+        islice(pad_violations(flight, tracks, site, limits.min_altitude), MAX_SUBJECTS + 1)
+    )
+    violations += on_bad_pads[:MAX_SUBJECTS]
+    truncated += [Kind.PAD] * (len(on_bad_pads) > MAX_SUBJECTS)
 
     climbs = [extremes[kind] for kind in (Kind.CLIMB, Kind.ASCENT) if kind in extremes]
     return Verdict(
@@ -111,6 +118,7 @@ def check(
         max_climb_m_s=max(climbs, default=None),
         max_acceleration_m_s2=None if straight.any() else extremes.get(Kind.ACCELERATION),
         max_altitude_m=extremes.get(Kind.CEILING),
+        min_altitude_m=extremes.get(Kind.MIN_ALTITUDE),
         max_aloft_s=extremes.get(Kind.ENDURANCE),
         limits=limits,
         rounding_m=float(rounding),
@@ -211,7 +219,7 @@ def _unchecked(
     if world is None:
         yield "clearance: no map was given"
         yield "bounds: no map was given"
-    elif not (world.obstacles or world.moving):
+    elif not (world.obstacles or world.moving) and world.terrain.is_flat:
         yield "clearance: the world has no obstacles"
     if flight.drones < flight.whole_fleet:
         missing = flight.whole_fleet - flight.drones

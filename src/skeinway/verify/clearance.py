@@ -1,25 +1,19 @@
-"""The distance from drones to obstacles, negated as the ledger wants it."""
+"""The distance from drones to obstacles and to steep ground, negated as the ledger wants it."""
 
 import math
+from typing import NamedTuple
 
+from skeinway.core.arrays import Flags, Floats
 from skeinway.core.boxtree import END, START, item_at, next_overlap
-from skeinway.core.cubics import Cubic, bow, box_gaps, hull, section
+from skeinway.core.cubics import Cubic, bow, box_gaps, hull, is_vertical, section
 from skeinway.core.jit import kernel
 from skeinway.core.tracks import Tracks, curve_of
-from skeinway.core.vectors import (
-    Vec,
-    add,
-    distance,
-    highest,
-    lowest,
-    norm,
-    row,
-    sub,
-)
+from skeinway.core.vectors import Vec, add, highest, lowest, norm, row, sub
 from skeinway.verify.ledger import NOBODY, Ledger, Reading, bar, next_section
-from skeinway.world.distance import FAR, closest_approach
-from skeinway.world.nearest import nearest_point
-from skeinway.world.solids import Solids
+from skeinway.world.curve_distance import NO_GAPS, Gaps, add_piece
+from skeinway.world.distance import FAR
+from skeinway.world.solids import TOP, Solids
+from skeinway.world.steep_ground import SteepGround, curve_gaps
 
 _BATCH = 8
 """How many pieces share one first look at the index."""
@@ -32,37 +26,33 @@ def _next_within(solids: Solids, after: int, lower: Vec, upper: Vec, reach: floa
     return next_overlap(solids.tree, after, sub(lower, margin), add(upper, margin))
 
 
-@kernel
-def _gap(solids: Solids, solid: int, point: Vec) -> float:
-    return distance(point, nearest_point(solids, solid, point))
+class Bearing(NamedTuple):
+    """What drones need keep no clearance from, since their raised pad lies on it."""
+
+    tops: Floats
+    """(piece of the flight,): the z up to which that holds, or NaN. Empty with no raised pad."""
+    can_bear: Flags
+    """(obstacle,)."""
 
 
 @kernel
-def _read(solids: Solids, curve: Cubic, reach: float) -> Reading:
-    """Bound the distance to the solids that come within `reach`.
+def _negated(gaps: Gaps) -> Reading:
+    return -gaps[0], -gaps[1], -gaps[2], -gaps[3]
 
-    The curve lies within its bow of its chord, and within its hull's box; the box is the tighter
-    over a flat roof. The distance to a convex solid is convex, so no point of the curve is
-    further from one than the furthest control point.
-    """
-    a, b, c, d = curve
-    lower, upper = hull(curve)
-    slack = bow(curve)
-    most = least = at_begin = at_end = math.inf
+
+@kernel
+def _read(solids: Solids, can_bear: Flags, top: float, curve: Cubic, reach: float) -> Reading:
+    """Bound the distance to the solids that come within `reach`."""
+    (lower, upper), slack, gaps = hull(curve), bow(curve), NO_GAPS
     leaf = _next_within(solids, int(START), lower, upper, reach)
     while leaf != END:
         solid = item_at(solids.tree, leaf)
-        gaps = box_gaps(lower, upper, row(solids.tree.lower, leaf), row(solids.tree.upper, leaf))
-        near = norm(gaps)
-        if near < reach:
-            near = max(near, closest_approach(solids, solid, a, d, 1e-12, reach + slack)[1] - slack)
-        if near < reach:
-            from_a, from_d = _gap(solids, solid, a), _gap(solids, solid, d)
-            furthest = max(from_a, _gap(solids, solid, b), _gap(solids, solid, c), from_d)
-            most, least = min(most, furthest), min(least, near)
-            at_begin, at_end = min(at_begin, from_a), min(at_end, from_d)
+        if not (solids.sizes[solid, TOP] <= top and can_bear[solids.owner[solid]]):
+            box = row(solids.tree.lower, leaf), row(solids.tree.upper, leaf)
+            boxed = norm(box_gaps(lower, upper, box[0], box[1]))
+            gaps = add_piece(gaps, solids, solid, curve, slack, boxed, reach)
         leaf = _next_within(solids, leaf, lower, upper, reach)
-    return -most, -least, -at_begin, -at_end
+    return _negated(gaps)
 
 
 @kernel
@@ -76,7 +66,9 @@ def _is_far(tracks: Tracks, solids: Solids, start: int, stop: int, reach: float)
 
 
 @kernel
-def scan_clearance(tracks: Tracks, solids: Solids, ledger: Ledger, start: int, stop: int) -> None:
+def scan_clearance(
+    tracks: Tracks, solids: Solids, bearing: Bearing, ledger: Ledger, start: int, stop: int
+) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
         for batch in range(tracks.first[drone], tracks.first[drone + 1], _BATCH):
@@ -86,7 +78,31 @@ def scan_clearance(tracks: Tracks, solids: Solids, ledger: Ledger, start: int, s
             for piece in range(batch, after):
                 span = tracks.spans[piece, 0], tracks.spans[piece, 1]
                 curve = curve_of(tracks.controls, piece)
+                top = bearing.tops[piece] if len(bearing.tops) else math.nan
                 begin, end = 0.0, 1.0
                 while begin < 1.0:
-                    reading = _read(solids, section(curve, begin, end), min(-bar(ledger), FAR))
+                    part, reach = section(curve, begin, end), min(-bar(ledger), FAR)
+                    reading = _read(solids, bearing.can_bear, top, part, reach)
                     begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)
+
+
+@kernel
+def scan_steep_ground(
+    tracks: Tracks,
+    steep: tuple[SteepGround, SteepGround],
+    scratch: Solids,
+    ledger: Ledger,
+    start: int,
+    stop: int,
+) -> None:
+    """`steep` is what counts for a piece that moves sideways, and for one that does not."""
+    for drone in range(start, stop):
+        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
+            span = tracks.spans[piece, 0], tracks.spans[piece, 1]
+            curve = curve_of(tracks.controls, piece)
+            ground = steep[1] if is_vertical(curve) else steep[0]
+            begin, end = 0.0, 1.0
+            while begin < 1.0:
+                part, reach = section(curve, begin, end), min(-bar(ledger), FAR)
+                reading = _negated(curve_gaps(ground, scratch, part, reach))
+                begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)

@@ -3,13 +3,14 @@
 import math
 from typing import NamedTuple
 
+from skeinway.core.arrays import Floats
 from skeinway.core.cubics import Cubic, difference, hull, length_range, projection, section
 from skeinway.core.jit import kernel
 from skeinway.core.tracks import Tracks, curve_between, leg_at
 from skeinway.core.vectors import Vec, horizontal_norm, norm, sub
 from skeinway.verify.altitude import altitude_range
 from skeinway.verify.ledger import Ledger, Reading, Span, Subject, bar, next_section
-from skeinway.world.terrain import Ground, altitude
+from skeinway.world.terrain import Ground, Pair, altitude
 
 
 class PadRule(NamedTuple):
@@ -19,32 +20,35 @@ class PadRule(NamedTuple):
     apart: float
     """Horizontally."""
     ground: Ground
+    rises: Floats
+    """(piece,): how far above the ground the raised pad under each is. Empty if there is none."""
 
 
 @kernel
-def _value(rule: PadRule, a: Vec, b: Vec) -> float:
+def _value(rule: PadRule, heights: Pair, a: Vec, b: Vec) -> float:
     offset = sub(a, b)
-    is_low = min(altitude(rule.ground, a), altitude(rule.ground, b)) < rule.height
+    is_low = altitude(rule.ground, a) < heights[0] or altitude(rule.ground, b) < heights[1]
     return -math.inf if is_low and horizontal_norm(offset) >= rule.apart else -norm(offset)
 
 
 @kernel
-def _read(rule: PadRule, a: Cubic, b: Cubic) -> Reading:
+def _read(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Reading:
+    """`heights` are the altitudes under which each drone is near its pad."""
     offset = difference(a, b)
     least, most = length_range(offset)
-    if min(hull(a)[0][2], hull(b)[0][2]) >= rule.height + rule.ground.highest:
+    if min(hull(a)[0][2], hull(b)[0][2]) >= max(heights) + rule.ground.highest:
         return -most, -least, -norm(offset[0]), -norm(offset[3])
     (low_a, high_a), (low_b, high_b) = (
         altitude_range(rule.ground, a),
         altitude_range(rule.ground, b),
     )
-    if min(low_a, low_b) < rule.height:
+    if low_a < heights[0] or low_b < heights[1]:
         narrowest, widest = length_range(projection(offset, (1.0, 1.0, 0.0)))
         if widest >= rule.apart:
             most = math.inf
-        if narrowest >= rule.apart and min(high_a, high_b) < rule.height:
+        if narrowest >= rule.apart and (high_a < heights[0] or high_b < heights[1]):
             least = math.inf
-    return -most, -least, _value(rule, a[0], b[0]), _value(rule, a[3], b[3])
+    return -most, -least, _value(rule, heights, a[0], b[0]), _value(rule, heights, a[3], b[3])
 
 
 @kernel
@@ -73,7 +77,10 @@ def scan_pair(
         b = curve_between(tracks, pieces[1], time, until)
         if -length_range(difference(a, b))[0] <= bar(ledger):
             continue
+        heights = rule.height, rule.height
+        if len(rule.rises):
+            heights = rule.height + rule.rises[pieces[0]], rule.height + rule.rises[pieces[1]]
         begin, end = 0.0, 1.0
         while begin < 1.0:
-            reading = _read(rule, section(a, begin, end), section(b, begin, end))
+            reading = _read(rule, heights, section(a, begin, end), section(b, begin, end))
             begin, end = next_section(ledger, pair, (time, until), begin, end, reading)

@@ -10,17 +10,19 @@ from skeinway.core.limits import Limits
 from skeinway.core.tracks import Tracks
 from skeinway.core.vectors import as_vec
 from skeinway.verify.altitude import Altimeter, scan_altitude
-from skeinway.verify.clearance import scan_clearance
+from skeinway.verify.clearance import scan_clearance, scan_steep_ground
 from skeinway.verify.encounters import scan_encounters
 from skeinway.verify.endurance import scan_endurance
 from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
 from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
 from skeinway.verify.ledger import SLACK, Ledger, Span, Subject
+from skeinway.verify.pads import bearing_of, lowered, pad_rises
 from skeinway.verify.pairs import PadRule, scan_pair
 from skeinway.verify.separation import survey_separation
 from skeinway.verify.verdict import Kind
 from skeinway.world.distance import TOUCH
 from skeinway.world.solids import Solids
+from skeinway.world.steep_ground import NAME
 from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
 
@@ -44,6 +46,8 @@ class Rule(NamedTuple):
     """For a clearance, the name of what is nearest to a point at a time."""
     is_held: bool = False
     """Whether the scan leaves out the holds before and after a curve, where it reads the same."""
+    is_measure: bool = True
+    """Whether the verdict gives its extreme."""
 
     @property
     def threshold(self) -> float:
@@ -82,14 +86,22 @@ def clearance_rules(
     tracks: Tracks, world: World, limits: Limits, rounding: float
 ) -> Iterator[Rule]:
     """One for the limit, and one for each clearance that obstacles have of their own."""
-    for own, solids in world.groups.items():
+    bearing = bearing_of(tracks, world)
+    for own, is_unknown, solids in world.groups_by_knowledge:
         scan, limit = (
-            partial(scan_clearance, tracks, solids),
+            partial(scan_clearance, tracks, solids, bearing),
             limits.clearance if own is None else own,
         )
         yield _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)._replace(
-            obstacle=partial(_nearest, world, solids)
+            obstacle=partial(_nearest, world, solids), is_measure=not is_unknown
         )
+    if not world.terrain.is_flat:
+        _, slope, limit = world.steepness(limits.clearance, limits.min_altitude)
+        steep = world.steep_ground(slope), world.steep_ground()
+        if len(steep[0].tiles):
+            scan = partial(scan_steep_ground, tracks, steep, steep[0].scratch())
+            rule = _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)
+            yield rule._replace(obstacle=lambda _point, _time: NAME)
 
 
 def _nearest(world: World, solids: Solids, point: Position, _time: float) -> str:
@@ -110,6 +122,7 @@ def encounter_rules(
 def separation_rule(
     tracks: Tracks, terrain: Terrain, whole: Span, limits: Limits, rounding: float
 ) -> Rule:
+    rises = pad_rises(tracks, terrain) / limits.downwash
     if limits.downwash != 1.0:
         # With every height divided by the downwash, the stretched distance is the plain one.
         tracks = tracks._replace(controls=limits.squashed(tracks.controls))
@@ -118,6 +131,7 @@ def separation_rule(
         (limits.min_altitude - SLACK) / limits.downwash,
         limits.pad_separation + 2 * rounding - SLACK,
         terrain.ground,
+        rises,
     )
 
     def survey(ledger: Ledger) -> None:
@@ -149,13 +163,12 @@ def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Ru
             yield gauged(kind, limit, Gauge(ACCELERATION, axes))
 
 
-def altitude_rules(
-    tracks: Tracks, extents: Floats, terrain: Terrain, limits: Limits
-) -> Iterator[Rule]:
+def altitude_rules(tracks: Tracks, extents: Floats, world: World, limits: Limits) -> Iterator[Rule]:
     """Ceiling, minimum altitude and ground."""
 
     def rule(kind: Kind, limit: float, sign: float) -> Rule:
         skips_vertical = kind is Kind.MIN_ALTITUDE
+        terrain = world.ceiling_ground if kind is Kind.CEILING else world.terrain
         if not terrain.is_flat:
             meter = Altimeter(terrain.ground, sign, skips_vertical)
             return _per_drone(tracks, kind, limit, partial(scan_altitude, tracks, meter), sign)
@@ -166,8 +179,8 @@ def altitude_rules(
         return _gauged(tracks, extents, kind, limit, gauge, sign)
 
     yield rule(Kind.CEILING, limits.ceiling, 1.0)
-    if limits.min_altitude > 0.0:
-        yield rule(Kind.MIN_ALTITUDE, limits.min_altitude, -1.0)
+    # The least height is measured even where only the ground limits it.
+    yield rule(Kind.MIN_ALTITUDE, limits.min_altitude or -math.inf, -1.0)
     yield rule(Kind.GROUND, 0.0, -1.0)
 
 
@@ -182,7 +195,7 @@ def bounds_rule(
 
 
 def endurance_rule(tracks: Tracks, terrain: Terrain, whole: Span, endurance: float) -> Rule:
-    scan = partial(scan_endurance, tracks, terrain.ground, whole)
+    scan = partial(scan_endurance, lowered(tracks, terrain), terrain.ground, whole)
     return _per_drone(tracks, Kind.ENDURANCE, endurance, scan)
 
 

@@ -22,6 +22,7 @@ class Kind(StrEnum):
     CEILING = "ceiling"
     MIN_ALTITUDE = "min_altitude"
     GROUND = "ground"
+    PAD = "pad"
     BOUNDS = "bounds"
     ENDURANCE = "endurance"
     POSITION_JUMP = "position_jump"
@@ -41,6 +42,7 @@ _WORDING: dict[Kind, tuple[str, str | None]] = {
     Kind.CEILING: ("reaches a height of {} m", "m"),
     Kind.MIN_ALTITUDE: ("moves sideways at a height of {} m", "m"),
     Kind.GROUND: ("goes underground, to a height of {} m", None),
+    Kind.PAD: ("stands on {obstacle},", None),
     Kind.BOUNDS: ("leaves the bounds by {} m", None),
     Kind.ENDURANCE: ("has been off the ground for {} s", "s"),
     Kind.POSITION_JUMP: ("jumps {} m in no time", None),
@@ -106,7 +108,7 @@ class Verdict:
     A pair's difference in height is divided by the downwash.
     """
     min_clearance_m: float | None
-    """None with no obstacles."""
+    """From obstacles and steep ground, but not from unknown land. None where there are none."""
     min_clearance_limit_m: float
     """What is to be kept from the obstacle that comes nearest, which may be its own clearance."""
     max_speed_m_s: float | None
@@ -116,6 +118,8 @@ class Verdict:
     """Within pieces. None where straight legs leave it unknown."""
     max_altitude_m: float | None
     """Above the ground. None if that is a terrain which was not given."""
+    min_altitude_m: float | None = None
+    """The least height above the ground while moving sideways. None if no drone does."""
     max_aloft_s: float | None = None
     """The longest stretch off the ground. None where the limits set no endurance."""
     limits: Limits

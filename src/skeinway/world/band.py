@@ -2,7 +2,7 @@
 
 The grid is cut into blocks that are nearly flat. Each gives a face that lies no lower than the
 lower altitude, and one no higher than the upper. Planners then follow the ground by avoiding these
-as they avoid obstacles.
+as they avoid obstacles. From a block with steep ground they keep the clearance as well.
 """
 
 import itertools
@@ -12,6 +12,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import allocating_kernel
+from skeinway.world.slopes import Slopes
 from skeinway.world.solids import (
     ABOVE,
     BENEATH,
@@ -23,6 +24,7 @@ from skeinway.world.solids import (
     pieces_of,
     tilted_pieces,
 )
+from skeinway.world.steep_ground import TOLERANCE
 from skeinway.world.terrain import Ground, Terrain, mean_slopes, relief
 
 GRAZE = 1e-6
@@ -36,40 +38,56 @@ _WIDEST_SHARE = 1 / 8
 _CEILING_SHARE = 1 / 32
 _DEPTH = 1000.0
 """Metres that the pieces reach beyond the band."""
+_DIP, _RISE = 6, 7
+"""Columns of a block: the ground's least and greatest height over its face."""
+
+
+class Steepness(NamedTuple):
+    """Which ground is an obstacle, and what drones keep from it."""
+
+    slopes: Slopes
+    slope: float
+    clearance: float
 
 
 class Band(NamedTuple):
     terrain: Terrain
+    ceiling_ground: Terrain
+    """What `highest` counts from."""
     lowest: float
     highest: float
     """May be infinite."""
     obstacles: Solids
     clearance: float
     """What is kept from the obstacles. To keep it from `solids` is also to stay in the band."""
+    steep: Steepness
 
     def solids(self, box: Floats, *, is_generous: bool = False) -> Solids:
         """The obstacles, and what lies outside the altitudes within a box, (2, 3).
 
         They leave a little less than the band free or, for a proof, a little more.
         """
-        terrain, lowest, highest = self.terrain, self.lowest, self.highest
-        ground, depth = terrain.ground, highest - lowest
-        faces, dips, rises = _faces(terrain, box, _FINEST, _WIDEST_SHARE * depth)
-        faces[..., 2] += (dips if is_generous else rises)[:, None] + lowest
-        parts = [tilted_pieces(faces, BENEATH, ground.lowest + lowest - _DEPTH, NO_OWNER)]
+        lowest, highest, depth = self.lowest, self.highest, self.highest - self.lowest
+        faces, blocks = _faces(self.terrain, box, _FINEST, _WIDEST_SHARE * depth)
+        slopes, slope, clearance = self.steep
+        is_steep = slopes.exceed(slope, blocks[:, [0, 2]], blocks[:, [1, 3]]) & (not is_generous)
+        lifts = np.where(is_steep, max(lowest - clearance, TOLERANCE), lowest)
+        faces[..., 2] += (blocks[:, _DIP if is_generous else _RISE] + lifts)[:, None]
+        bottom = self.terrain.ground.lowest + lowest - _DEPTH
+        parts = [tilted_pieces(faces, BENEATH, bottom, NO_OWNER)]
+        parts[0].sizes[:, SWELL] = np.maximum(is_steep * clearance, GRAZE) - self.clearance
+        ground = self.ceiling_ground.ground
         if ground.lowest + highest < box[1, 2]:
-            faces, dips, rises = _faces(terrain, box, _CEILING_SHARE * depth, _WIDEST_SHARE * depth)
-            faces[..., 2] += (rises if is_generous else dips)[:, None] + highest
+            finest, widest = _CEILING_SHARE * depth, _WIDEST_SHARE * depth
+            faces, blocks = _faces(self.ceiling_ground, box, finest, widest)
+            faces[..., 2] += blocks[:, [_RISE if is_generous else _DIP]] + highest
             parts.append(tilted_pieces(faces, ABOVE, ground.highest + highest + _DEPTH, NO_OWNER))
-        for part in parts:
-            part.sizes[:, SWELL] = GRAZE - self.clearance
+            parts[1].sizes[:, SWELL] = GRAZE - self.clearance
         return indexed(gathered([pieces_of(self.obstacles), *parts]))
 
 
-def _faces(
-    terrain: Terrain, box: Floats, finest: float, widest: float
-) -> tuple[Floats, Floats, Floats]:
-    """Faces that cover a box, (block, 4, 3), and the ground's least and most height over each."""
+def _faces(terrain: Terrain, box: Floats, finest: float, widest: float) -> tuple[Floats, Floats]:
+    """Faces that cover a box, (block, 4, 3), and their rows of `_blocks`."""
     ground = terrain.ground
     places = np.array([(x, y, 1.0) for x, y in itertools.product(*box.T[:2])])
     columns, rows = places @ ground.to_column, places @ ground.to_row
@@ -83,7 +101,7 @@ def _faces(
     columns, rows = blocks[:, [0, 2, 2, 0]], blocks[:, [1, 1, 3, 3]]
     z = blocks[:, [4]] * (columns - columns[:, :1]) + blocks[:, [5]] * (rows - rows[:, :1])
     outlines = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ terrain.placement.T
-    return np.dstack([outlines, z]), blocks[:, 6], blocks[:, 7]
+    return np.dstack([outlines, z]), blocks
 
 
 @allocating_kernel

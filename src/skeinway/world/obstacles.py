@@ -25,6 +25,8 @@ class _Shape:
     """What drones keep from it, in the place of the limits' clearance."""
     is_zone: bool = field(default=False, kw_only=True)
     """A rule and not a thing: no scanner meets it, and a drone that senses knows it beforehand."""
+    is_unknown: bool = field(default=False, kw_only=True)
+    """Land that no map describes. Drones keep clear of it, but it gives no least clearance."""
 
     def _as_floats(self, *names: str) -> None:
         for name in names:

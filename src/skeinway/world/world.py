@@ -15,15 +15,20 @@ from skeinway.core.errors import InputError, place
 from skeinway.core.flight import Flight, Location
 from skeinway.core.vectors import as_vec
 from skeinway.world.airspace import Airspace
-from skeinway.world.band import GRAZE, Band
+from skeinway.world.band import GRAZE, Band, Steepness
+from skeinway.world.burial import require_above_ground
 from skeinway.world.distance import FAR, point_distance, point_distances
+from skeinway.world.geodesy import MAX_REACH
 from skeinway.world.movers import moving_distances
 from skeinway.world.moving import MovingObstacle, OtherShow, valid_moving
-from skeinway.world.obstacles import Obstacle
+from skeinway.world.obstacles import Obstacle, require_clearance
 from skeinway.world.packing import pack
+from skeinway.world.pads import bare_of, with_raised_pads
 from skeinway.world.placing import around, grounded
+from skeinway.world.slopes import STEEP, Slopes, obstacle_slope, slopes_of
 from skeinway.world.solids import BOTTOM, SWELL, TOP, Solids, indexed, pieces_of
 from skeinway.world.space import Space
+from skeinway.world.steep_ground import SteepGround, steep_ground_of
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.traffic import Traffic, traffic_of
 from skeinway.world.water import Water
@@ -39,7 +44,10 @@ class World:
     bounds. `assumptions` counts what had to be assumed of the maps, by its description. Without a
     `terrain` the ground is flat, at z = 0. `elevation` is the height of z = 0 above the sea, where
     the maps say. Only `traffic` and what asks for a time know of the obstacles that are `moving`.
-    No pad may lie on `water`.
+
+    No pad may lie on `water`. `pads`, (n, 3), are places above the ground where drones may stand,
+    as on a roof. The ceiling counts from `ceiling_ground`, which is lower than the terrain where
+    that may hold roofs. Steep ground has the `ground_clearance`, or else that of the limits.
     """
 
     def __init__(
@@ -53,6 +61,9 @@ class World:
         *,
         moving: Iterable[MovingObstacle] = (),
         water: Iterable[Water] = (),
+        pads: ArrayLike = (),
+        ceiling_ground: Terrain | None = None,
+        ground_clearance: float | None = None,
     ) -> None:
         self.obstacles = tuple(obstacles)
         for each in self.obstacles:
@@ -66,10 +77,15 @@ class World:
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})
-        self.terrain = terrain or FLAT
+        self.terrain = with_raised_pads(terrain or FLAT, pads)
+        self.ceiling_ground = ceiling_ground or bare_of(self.terrain)
+        require_clearance(ground_clearance, "the ground")
+        self.ground_clearance = ground_clearance
+        require_above_ground(self.obstacles, self.terrain)
         self.elevation = elevation
         self._barriers: dict[Hashable, Solids] = {}
         self._airspaces: dict[Hashable, Airspace] = {}
+        self._steep: dict[Hashable, SteepGround] = {}
 
     @cached_property
     def solids(self) -> Solids:
@@ -94,6 +110,56 @@ class World:
             )
             for value in np.unique(own).tolist()
         }
+
+    @cached_property
+    def groups_by_knowledge(self) -> list[tuple[float | None, bool, Solids]]:
+        """The `groups`, with unknown land apart: a clearance, whether it is unknown, the solids."""
+        is_unknown = np.array([each.is_unknown for each in self.obstacles], np.bool_)
+        found = []
+        for own, solids in self.groups.items():
+            flags = is_unknown[solids.owner]
+            for flag in np.unique(flags).tolist():
+                is_whole = (flags == flag).all()
+                part = solids if is_whole else indexed(pieces_of(solids).only(flags == flag))
+                found.append((own, flag, part))
+        return found
+
+    @cached_property
+    def _slopes(self) -> Slopes:
+        open_region = np.array([[-MAX_REACH] * 2, [MAX_REACH] * 2])
+        return slopes_of(self.terrain, open_region if self.bounds is None else self.bounds[:, :2])
+
+    def steep_ground(self, slope: float = STEEP) -> SteepGround:
+        """The ground that rises by more than `slope` metres in a metre."""
+        return _kept(self._steep, slope, lambda: steep_ground_of(self.terrain, self._slopes, slope))
+
+    def steepness(self, clearance: float, min_altitude: float) -> Steepness:
+        """Which ground is an obstacle to drones that move sideways under these limits."""
+        kept = self.clearance_from_ground(clearance)
+        return Steepness(self._slopes, obstacle_slope(kept, min_altitude), kept)
+
+    def clearance_from_ground(self, clearance: float) -> float:
+        """What drones keep from steep ground, for the clearance of the limits."""
+        return clearance if self.ground_clearance is None else self.ground_clearance
+
+    def gaps(self, points: Floats, clearance: float, reach: float) -> Floats:
+        """From points, (n, 3), to the `barriers` and the steep ground; at most `reach`."""
+        gaps = point_distances(self.barriers(clearance), points, reach)
+        if self.terrain.is_flat:
+            return gaps
+        swell = max(self.clearance_from_ground(clearance), GRAZE) - clearance
+        slopes = self.steep_ground().distances(points, max(reach + swell, GRAZE))
+        return np.minimum(gaps, np.maximum(slopes - swell, 0.0))
+
+    def with_ground(self, terrain: Terrain) -> "World":
+        """This world with another terrain. Its obstacles stay where they are."""
+        world = copy(self)
+        if bare_of(terrain) is not bare_of(self.terrain):
+            world.ceiling_ground = bare_of(terrain)
+        world.terrain, world._barriers, world._airspaces, world._steep = terrain, {}, {}, {}
+        for name in ("traffic", "still", "_slopes"):
+            vars(world).pop(name, None)
+        return world
 
     @cached_property
     def traffic(self) -> tuple[Traffic, ...]:
@@ -198,11 +264,13 @@ class World:
         ceiling: float | None = None,
         box: Floats | None = None,
         margin: float = 0.0,
+        floor: float = 0.0,
     ) -> Airspace:
         """The part of `box`, by default the world's, that keeps a clearance and two altitudes.
 
-        It keeps `margin` more from obstacles and, over a terrain, from both altitudes. The last few
-        airspaces are kept, with their lattices, for the next query.
+        It keeps `margin` more from obstacles and, over a terrain, from both altitudes. Over a
+        terrain it also keeps to the altitude `floor`. The last few airspaces are kept, with their
+        lattices, for the next query.
         """
         ground, highest = self.terrain.ground, math.inf if ceiling is None else ceiling
         if box is None:
@@ -211,17 +279,19 @@ class World:
         if min_altitude is not None:
             lower[2] = max(lower[2], ground.lowest + min_altitude)
         upper[2] = min(upper[2], ground.highest + highest)
-        corners, altitudes = (as_vec(lower), as_vec(upper)), (min_altitude or 0.0, highest)
+        corners = as_vec(lower), as_vec(upper)
+        altitudes = max(min_altitude or 0.0, floor), highest
 
         def build() -> Airspace:
             solids, band = self.barriers(clearance), None
             if not self.terrain.is_flat:
-                band = Band(self.terrain, *altitudes, solids, clearance)
-                key = clearance, altitudes, corners
+                steep = self.steepness(clearance, min_altitude or 0.0)
+                band = Band(self.terrain, self.ceiling_ground, *altitudes, solids, clearance, steep)
+                key = clearance, min_altitude, altitudes, corners
                 solids = _kept(self._barriers, key, partial(band.solids, np.array(corners)))
             return Airspace(Space(solids, float(clearance + margin), *corners), margin, band)
 
-        return _kept(self._airspaces, (clearance, margin, altitudes, corners), build)
+        return _kept(self._airspaces, (clearance, margin, min_altitude, altitudes, corners), build)
 
 
 def _kept(store: dict[Hashable, _Kept], key: Hashable, build: Callable[[], _Kept]) -> _Kept:
