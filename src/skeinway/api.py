@@ -3,6 +3,7 @@
 from skeinway.core.errors import InputError, NoFlightError, NoRouteError, SkeinwayError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import Limits
+from skeinway.core.vehicle import Vehicle
 from skeinway.fleet.paint import Paint
 from skeinway.formats.exports import export
 from skeinway.formats.flights import load_flight
@@ -16,6 +17,7 @@ from skeinway.mission.navigator import Navigator
 from skeinway.mission.planning import plan
 from skeinway.mission.result import Result
 from skeinway.mission.routes import find_route
+from skeinway.mission.vehicles import load_vehicle
 from skeinway.navigation.guide import Decision
 from skeinway.navigation.scanner import Scanner
 from skeinway.report.viewing import view
@@ -59,6 +61,7 @@ __all__ = [
     "Spin",
     "Takeoff",
     "Terrain",
+    "Vehicle",
     "Verdict",
     "Violation",
     "World",
@@ -68,6 +71,7 @@ __all__ = [
     "load_flight",
     "load_mission",
     "load_recipe",
+    "load_vehicle",
     "load_world",
     "plan",
     "train",

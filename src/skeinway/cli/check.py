@@ -10,6 +10,7 @@ from skeinway.cli.judging import (
     Maps,
     MissionFile,
     Origin,
+    VehicleName,
     load_case,
     with_limit_flags,
 )
@@ -21,6 +22,7 @@ def check(
     mission: MissionFile = None,
     maps: Maps = None,
     origin: Origin = None,
+    vehicle: VehicleName = None,
     as_json: AsJson = False,
     rounding: Annotated[
         float | None,
@@ -36,7 +38,7 @@ def check(
     from skeinway.cli.verdict import describe_verdict, verdict_as_json
     from skeinway.verify.check import check as check_flight
 
-    flight, world, limits = load_case(flights, mission, maps, flags, origin)
+    flight, world, limits = load_case(flights, mission, maps, flags, origin, vehicle)
     verdict = check_flight(flight, world, limits, rounding=rounding)
     typer.echo((verdict_as_json if as_json else describe_verdict)(verdict, world))
     if not verdict.verified:

@@ -11,6 +11,7 @@ from skeinway.cli.judging import (
     Maps,
     MissionFile,
     Origin,
+    VehicleName,
     load_case,
     with_limit_flags,
 )
@@ -32,6 +33,7 @@ def export(
         typer.Option(metavar="NAME", help="Only this drone: a name, a number from 1, or 'leader'."),
     ] = None,
     origin: Origin = None,
+    vehicle: VehicleName = None,
     as_json: AsJson = False,
     **flags: float | None,
 ) -> None:
@@ -46,7 +48,7 @@ def export(
     format = require_format(format)
     if output.is_file() and any(path.exists() and output.samefile(path) for path in flights):
         raise InputError(f"The output '{output}' is the flight itself. Choose another name.")
-    flight, world, limits = load_case(flights, mission, maps, flags, origin)
+    flight, world, limits = load_case(flights, mission, maps, flags, origin, vehicle)
     files = export_flight(flight, format, limits, world, title=title_of(flights[0]), drone=drone)
     written = [str(path) for path in files.save(output)]
     if as_json:

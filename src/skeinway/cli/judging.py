@@ -39,6 +39,15 @@ Origin: TypeAlias = Annotated[
     str | None,
     typer.Option(metavar="LAT,LON", help="Where x = y = 0, for a flight with no location."),
 ]
+VehicleName: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        "--vehicle",
+        metavar="NAME",
+        help="What flies it: arducopter, show-drone, crazyflie, ideal, or an ArduPilot parameter "
+        "file. By default the mission's, or the one that the flight's file names.",
+    ),
+]
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _LIMIT_FLAGS = {
@@ -81,21 +90,29 @@ def load_case(
     maps: Sequence[str] | None,
     flags: Mapping[str, float | None],
     place: str | None = None,
+    vehicle: str | None = None,
 ) -> "tuple[Flight, World | None, Limits]":
     """A flight, the world that it is in, and its limits: from flags, mission, file and defaults."""
+    from skeinway.core.vehicle import flown_by
     from skeinway.formats.flights import load_flight
     from skeinway.verify.limits import resolve_limits
 
-    world, stated = None, {}
+    world, stated, flown = None, {}, None
     if mission is not None:
-        from skeinway.mission.loading import load_mission
+        from skeinway.mission.loading import load_mission, read_mission
 
         loaded = load_mission(mission)
         world, stated = loaded.world, dict(loaded.stated_limits)
+        flown = loaded.vehicle if read_mission(mission).vehicle else None
     origin = world.origin if world else None
     if origin is not None and place is not None:
         raise InputError("The mission's world has an origin already. Leave out --origin.")
     flight = load_flight(*flights, origin=origin if place is None else location(place))
+    if vehicle is not None:
+        from skeinway.mission.vehicles import load_vehicle
+
+        flown = load_vehicle(vehicle)
+    flight = flown_by(flight, flown)
     flagged = {name: value for name, value in flags.items() if value is not None}
     limits = resolve_limits(flagged, stated, flight.declared)
     if maps:

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from skeinway.cli.judging import Flights, Maps, MissionFile, Origin, load_case, with_limit_flags
+from skeinway.cli.judging import (
+    Flights,
+    Maps,
+    MissionFile,
+    Origin,
+    VehicleName,
+    load_case,
+    with_limit_flags,
+)
 
 
 @with_limit_flags
@@ -18,6 +26,7 @@ def view(
     mission: MissionFile = None,
     maps: Maps = None,
     origin: Origin = None,
+    vehicle: VehicleName = None,
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Instead of the mission's or flight's name.")
     ] = None,
@@ -33,7 +42,7 @@ def view(
     from skeinway.report import viewing
 
     viewing.require_viewable(output)
-    flight, world, limits = load_case(flights, mission, maps, flags, origin)
+    flight, world, limits = load_case(flights, mission, maps, flags, origin, vehicle)
     title = title or title_of((mission or flights[0]).resolve())
     verdict = viewing.view(flight, output, world, limits, title=title)
     typer.echo(f"{describe_verdict(verdict, world)}\n\nWrote {output}")

@@ -13,6 +13,7 @@ from skeinway.core.lights import Cue, Lights
 
 if TYPE_CHECKING:  # No kernel reads it, so a change to it recompiles none.
     from skeinway.core.source import Source
+    from skeinway.core.vehicle import Vehicle
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Flight:
     """For one of several files of a show, how many drones they hold together."""
     epoch: float | None = None
     """Where its file has dates: that of time 0, in seconds from the start of 2000."""
+    vehicle: "Vehicle | None" = None
+    """What is to fly it, where its file or its user says so."""
     source: "Source | None" = None
     """What else its file carries. None for a flight that was not read from a file."""
 

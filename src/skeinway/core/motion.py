@@ -29,18 +29,46 @@ class Pace(NamedTuple):
     """Vertical, m/s."""
     acceleration: float
     """Magnitude, m/s^2."""
+    acceleration_z: float = math.inf
+    """A further limit on the vertical part."""
+    ascent: float = 0.0
+    """Upward speed, where that may exceed `climb`."""
 
     @classmethod
     def of(cls, limits: Limits) -> "Pace":
         """The briskest pace that keeps every one of the limits."""
-        accelerations = limits.acceleration, limits.acceleration_xy, limits.acceleration_z
-        climb = min(limits.climb, limits.ascent or math.inf)
-        return cls(limits.speed, climb, min(a for a in accelerations if a is not None))
+        magnitude = min(a for a in (limits.acceleration, limits.acceleration_xy) if a is not None)
+        ascent = limits.ascent or limits.climb
+        climb, vertical = min(limits.climb, ascent), limits.acceleration_z or math.inf
+        return cls(limits.speed, climb, magnitude, vertical, ascent)
+
+    @property
+    def upward(self) -> float:
+        """The top speed of a climb."""
+        return max(self.climb, self.ascent)
 
     def share(self, of_speed: float, of_acceleration: float) -> "Pace":
         return Pace(
-            self.speed * of_speed, self.climb * of_speed, self.acceleration * of_acceleration
+            self.speed * of_speed,
+            self.climb * of_speed,
+            self.acceleration * of_acceleration,
+            self.acceleration_z * of_acceleration,
+            self.ascent * of_speed,
         )
+
+    def isotropic(self) -> "Pace":
+        """The briskest pace with one limit on acceleration and one on vertical speed."""
+        return Pace(self.speed, self.climb, min(self.acceleration, self.acceleration_z))
+
+    def seconds_at_top_speed(self, moves: Floats) -> Floats:
+        """How long each straight move, (n, 3), takes with no speeding up or slowing down."""
+        vertical = np.maximum(moves[:, 2] / self.upward, -moves[:, 2] / self.climb)
+        return np.maximum(np.hypot(moves[:, 0], moves[:, 1]) / self.speed, vertical)
+
+    def shares_of_acceleration(self, accelerations: Floats) -> Floats:
+        """How much of what is allowed each acceleration, (n, 3), uses."""
+        whole: Floats = np.linalg.norm(accelerations, axis=1) / self.acceleration
+        return np.maximum(whole, np.abs(accelerations[:, 2]) / self.acceleration_z)
 
 
 def ticks_for(seconds: float) -> int:

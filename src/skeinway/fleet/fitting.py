@@ -49,7 +49,7 @@ def _keeps_to(envelope: Envelope, point: Vec, target: Vec, velocity: Vec) -> boo
     return (
         distance(point, target) <= envelope.tolerance
         and horizontal_norm(velocity) <= envelope.pace.speed
-        and abs(velocity[2]) <= envelope.pace.climb
+        and -envelope.pace.climb <= velocity[2] <= max(envelope.pace.climb, envelope.pace.ascent)
     )
 
 
@@ -69,8 +69,11 @@ def _fits(positions: Floats, velocities: Floats, envelope: Envelope, first: int,
     bend = sub(add(launch, row(velocities, last)), scale(mean, 2.0))
     jerk = scale(bend, 6.0 / duration**2)
     push = scale(sub(sub(mean, launch), bend), 2.0 / duration)
-    if max(norm(push), norm(along(push, jerk, duration))) > envelope.pace.acceleration:
-        return False
+    for extreme in (push, along(push, jerk, duration)):
+        if norm(extreme) > envelope.pace.acceleration:
+            return False
+        if abs(extreme[2]) > envelope.pace.acceleration_z:
+            return False
     for knot in range(first, last + 1):
         t = (knot - first) * TICK
         acceleration = along(push, jerk, t)

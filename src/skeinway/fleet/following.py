@@ -8,7 +8,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError, NoFlightError, place
-from skeinway.core.motion import TICK, Pace
+from skeinway.core.motion import TICK
 from skeinway.core.progress import Progress, silent
 from skeinway.fleet.formation import Formation
 from skeinway.fleet.guidance import Guidance
@@ -83,7 +83,7 @@ def follow(
         if tick < len(formation.leader) - 3:
             continue
         gaps = _lengths(swarm.at - goals[swarm.slot])
-        last_step = min(rules.pace.acceleration * TICK**2 / 8, drift)
+        last_step = min(rules.pace.isotropic().acceleration * TICK**2 / 8, drift)
         if gaps.max() < last_step and _lengths(swarm.at - swarm.before).max() < last_step:
             break
         to_go = np.maximum(gaps, swarm.detour)
@@ -125,7 +125,7 @@ def _slowed(swarm: Swarm, rules: Rules, farthest: float) -> Rules:
     needed = max(math.sqrt(pace.acceleration * farthest), _LEAST_TRAIL * pace.acceleration)
     speed = min(pace.speed, max(np.hypot(*velocities.T[:2]).max(), needed))
     climb = min(pace.climb, max(np.abs(velocities[:, 2]).max(), needed / 2))
-    slower = Pace(float(speed), float(climb), pace.acceleration)
+    slower = pace._replace(speed=float(speed), climb=float(climb))
     slowed = rules._replace(pace=slower, trail=trail_for(slower))
     swarm.stop[:] = swarm.at + (swarm.stop - swarm.at) * (slowed.trail / rules.trail)
     return slowed

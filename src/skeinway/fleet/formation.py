@@ -43,7 +43,7 @@ def travelling(leader: Floats, offsets: Floats) -> Formation:
 def changing(leader: Floats, before: Floats, after: Floats, pace: Pace) -> Formation:
     """A formation that changes shape as its leader travels, slowed until its slots keep a pace."""
     moves = after - before
-    extreme = [np.hypot(*moves.T[:2]).max(), 0.0, np.abs(moves[:, 2]).max()]
+    extreme = [np.hypot(*moves.T[:2]).max(), 0.0, -np.abs(moves[:, 2]).max()]
     run = timed(np.array([np.zeros(3), extreme]), pace)
     blend = np.linalg.norm(run, axis=1) / max(math.hypot(*extreme), 1e-300)
     ticks = max(duration_in_ticks(leader), duration_in_ticks(blend))

@@ -63,6 +63,9 @@ def move_towards(swarm: Swarm, rules: Rules, drone: int, wish: Vec) -> Vec:
     """The move of the stop point that brings the velocity nearest to a wish within the pace."""
     velocity = velocity_of(swarm, drone)
     change = capped(sub(within_speed(wish, rules.pace), velocity), rules.pace.acceleration * TICK)
+    most = rules.pace.acceleration_z * TICK
+    if abs(change[2]) > most:
+        change = scale(change, most / abs(change[2]))
     stop = along(row(swarm.at, drone), add(velocity, change), rules.trail)
     return sub(stop, row(swarm.stop, drone))
 
@@ -158,6 +161,9 @@ def _share_within_pace(swarm: Swarm, rules: Rules, drone: int, move: Vec) -> flo
         ),
         _share_within_ball((0.0, 0.0, coasting[2]), (0.0, 0.0, change[2]), pace.climb),
         _share_within_ball(braking, change, pace.acceleration * TICK),
+        _share_within_ball(
+            (0.0, 0.0, braking[2]), (0.0, 0.0, change[2]), pace.acceleration_z * TICK
+        ),
     )
 
 

@@ -62,7 +62,8 @@ class Rules(NamedTuple):
 
 def trail_for(pace: Pace) -> float:
     """The shortest trail with which a drone that holds its stop point brakes within a pace."""
-    return max(math.hypot(pace.speed, pace.climb) / pace.acceleration, TICK)
+    whole = math.hypot(pace.speed, pace.climb) / pace.acceleration
+    return max(whole, pace.climb / pace.acceleration_z, TICK)
 
 
 @kernel

@@ -18,8 +18,8 @@ def _demands(moves: Floats, pace: Pace) -> tuple[float, float]:
     A move that speeds up for `ramp` ticks, cruises, and slows down likewise covers 1 / (ticks -
     ramp) of its way in a tick at most.
     """
-    cruise = max(np.hypot(*moves.T[:2]).max() / pace.speed, np.abs(moves[:, 2]).max() / pace.climb)
-    return cruise / TICK, np.linalg.norm(moves, axis=1).max() / pace.acceleration / TICK**2
+    cruise, push = pace.seconds_at_top_speed(moves), pace.shares_of_acceleration(moves)
+    return cruise.max() / TICK, push.max() / TICK**2
 
 
 def _ramp(moves: Floats, pace: Pace, ticks: int) -> int:

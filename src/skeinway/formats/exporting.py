@@ -56,7 +56,7 @@ def verified_files(
     try:
         for contents in WRITERS[format](Job(flight, limits, site, title, own)):
             files = _named(contents, SUFFIXES[format])
-            verdict = check(_read_back(files, flight), world, limits)
+            verdict = check(_read_back(files, flight), world, limits, vehicle=flight.vehicle)
             if verdict.verified:
                 return files, verdict
             fault = f"As its consumer would fly it, {verdict.violations[0].describe()} "

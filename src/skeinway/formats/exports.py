@@ -12,6 +12,7 @@ from skeinway.core.errors import InputError, suggestion
 if TYPE_CHECKING:
     from skeinway.core.flight import Flight
     from skeinway.core.limits import Limits
+    from skeinway.core.vehicle import VehicleLike
     from skeinway.verify.verdict import Verdict
     from skeinway.world.world import World
 
@@ -87,15 +88,19 @@ def export(
     *,
     title: str = "flight",
     drone: str | None = None,
+    vehicle: "VehicleLike | None" = None,
 ) -> Export:
     """A flight as the files of one of `FORMATS`, which have been read back and verified.
 
     Without `limits`, those that the flight declares apply. `drone` picks one by its name, by its
     number from 1, or as "leader": the drone that keeps nearest to the middle of the fleet.
+    `vehicle` is what flies the files; by default the one that the flight names.
 
     Raises NoFlightError if the flight breaks a limit, or cannot keep them all within the format's
     capacity, and InputError if the format cannot hold such a flight at all.
     """
+    from skeinway.core.vehicle import flown_by
     from skeinway.formats.exporting import verified_files
 
+    flight = flown_by(flight, vehicle)
     return Export(*verified_files(flight, require_format(format), limits, world, title, drone))

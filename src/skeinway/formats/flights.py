@@ -81,6 +81,7 @@ def join_flights(
         source=Source.joined(
             [flight.source or Source() for flight in flights], [f.drones for f in flights]
         ),
+        vehicle=flights[0].vehicle if len({flight.vehicle for flight in flights}) == 1 else None,
         whole_fleet=max(flight.whole_fleet for flight in flights),
         highest_pad=max(
             (f.highest_pad for f in flights if f.highest_pad is not None), default=None

@@ -106,7 +106,11 @@ def _turning_points(terms: Floats) -> Floats:
 class _Fit:
     def __init__(self, curve: Curve, limits: Limits, terrain: Terrain) -> None:
         self._terrain = terrain
-        self._curve, self._limits, self._pace = curve, limits, Pace.of(limits).share(*_HEADROOM)
+        self._curve, self._limits, self._pace = (
+            curve,
+            limits,
+            Pace.of(limits).isotropic().share(*_HEADROOM),
+        )
         self._flight = Flight.from_curves([curve])
         self._velocities = derivative_controls(curve.controls, np.diff(curve.knots))
 

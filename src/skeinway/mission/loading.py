@@ -19,6 +19,7 @@ from skeinway.mission.moving import with_moving_entries
 from skeinway.mission.places import position
 from skeinway.mission.sections import Section, validated
 from skeinway.mission.step_schema import FleetSection
+from skeinway.mission.vehicles import VehicleSection
 from skeinway.mission.worlds import atlas_for, world_for
 from skeinway.navigation.scanner import Scanner
 
@@ -60,6 +61,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         lit=fleet.lit,
         front=front_of(written.fleet, fleet, upright=False),
         sensing=_scanner(written),
+        vehicle=(written.vehicle or VehicleSection()).within(file.parent),
     )
     steps = []
     for number, entry in enumerate(written.steps, start=1):

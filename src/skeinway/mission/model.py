@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from skeinway.core.arrays import Colours, Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
+from skeinway.core.vehicle import ARDUCOPTER, Vehicle, as_vehicle
 from skeinway.fleet.paint import Paint
 from skeinway.mission.pads import world_with_pads
 from skeinway.navigation.scanner import Scanner
@@ -136,8 +137,11 @@ class Mission:
     """With a scanner, the leader knows only the obstacles that its rays have met."""
     lit: Flags | None = None
     """(drone,): False for the first shape's slots where surplus drones wait dark."""
+    vehicle: Vehicle = ARDUCOPTER
+    """What flies it. The name of a preset will do."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "vehicle", as_vehicle(self.vehicle))
         object.__setattr__(self, "at", as_points(self.at, "start"))
         object.__setattr__(self, "offsets", as_points(self.offsets, "fleet's offsets", many=True))
         if self.begins_with_takeoff:

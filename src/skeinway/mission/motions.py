@@ -114,7 +114,9 @@ def straight_motion(
 
 def vertical(setting: Setting, move: Vertical) -> Motion:
     heights, layer = np.unique((move.slots - move.pads)[:, 2], return_inverse=True)
-    altitudes = ascent(heights, setting.pace, setting.mission.limits.min_altitude)
+    pace = setting.pace.isotropic()
+    pace = pace._replace(climb=setting.pace.upward) if move.upward else pace
+    altitudes = ascent(heights, pace, setting.mission.limits.min_altitude)
     tracks = (altitudes if move.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
     box = (0.0, 0.0, 0.0), (0.0, 0.0, float(heights[-1]))
 

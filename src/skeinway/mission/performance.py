@@ -196,7 +196,12 @@ class Performance:
             list(map(joined, zip(*self._curves, strict=True))),
             origin=self._setting.mission.world.origin,
         )
-        return replace(flight, lights=self._lighting.programs(), cues=tuple(self._cues))
+        return replace(
+            flight,
+            lights=self._lighting.programs(),
+            cues=tuple(self._cues),
+            vehicle=self._setting.mission.vehicle,
+        )
 
     def _ticks(self, act: Act, least: int, unasked: int) -> int:
         """How many ticks a step takes: those nearest to the time that it asks for, if it does."""

@@ -3,6 +3,7 @@
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError, SkeinwayError
 from skeinway.core.progress import Progress, silent
+from skeinway.core.vehicle import flown_by
 from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc
 from skeinway.mission.agents import Weights, planner_and_policies, policy_for
@@ -61,6 +62,7 @@ def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result
     progress("Encoding", 0.5)
     parts = [decode_skyc(archive, mission.name) for archive in archives]
     flight = join_flights(parts, [mission.name] * len(parts))
+    flight = flown_by(flight, mission.vehicle)
     progress("Encoding", 1.0)
     progress("Checking", 0.0)
     verdict = check(flight, mission.world, mission.limits)

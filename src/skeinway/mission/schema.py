@@ -19,6 +19,7 @@ from skeinway.mission.sections import (
     written_as,
 )
 from skeinway.mission.step_schema import FleetSection, StepEntry
+from skeinway.mission.vehicles import VehicleSection
 from skeinway.mission.world_schema import (
     BoxSection,
     CylinderSection,
@@ -71,6 +72,7 @@ class SensingSection(Section):
 class MissionFile(Section):
     world: WorldSection = Field(default_factory=WorldSection)
     limits: LimitsSection | None = None
+    vehicle: VehicleSection | None = None
     fleet: FleetSection
     steps: Annotated[list[StepEntry], Field(min_length=1, max_length=MAX_STEPS)]
     planner: Annotated[str, one_of(list(PLANNERS), "planner")] = "auto"
@@ -92,7 +94,7 @@ def json_schema() -> dict[str, Any]:
     }
     schema["properties"]["planner"]["enum"] = list(PLANNERS)
     sections = schema["$defs"]
-    for name in ("MapEntry", "ShowSection", "StepEntry"):  # A path or a step's name alone.
+    for name in ("MapEntry", "ShowSection", "StepEntry", "VehicleSection"):  # A path or a name.
         sections[name]["type"] = ["object", "string"]
     for name in ("ObstacleEntry", "MovingEntry", "StepEntry"):
         sections[name] |= {"minProperties": 1, "maxProperties": 1}

@@ -192,7 +192,7 @@ class Timetable:
         delay = max(least - way.ticks, 0) + math.ceil(patience / TICK)
         if window.latest is not None:
             delay = min(delay, window.latest - way.ticks - 1)
-        limit = Pace.of(self._setting.mission.limits).acceleration * _ACCELERATION_SHARE
+        limit = Pace.of(self._setting.mission.limits).isotropic().acceleration * _ACCELERATION_SHARE
         clock = pace(way.course, self._hazards, window.begin, limit, least, max(delay, 0))
         if isinstance(clock, Conflict):
             return iter(()), clock

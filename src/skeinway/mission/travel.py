@@ -106,7 +106,9 @@ class Trip:
             query = Query(self._airspace, self._start.at, self._end.at + swing)
         begins += TICK * least_ticks(self._shifts[0][None], setting.pace)
         scout = Scout(setting, query, offsets, self._drift)
-        route, track, thinnest = scout.fly(self._planner, self._policies, pace, begins, spare)
+        route, track, thinnest = scout.fly(
+            self._planner, self._policies, pace.isotropic(), begins, spare
+        )
         leg = Leg(route, path_length(track), Measures.of("rigid", [track]), thinnest, track)
         if move.must_be_rigid:
             motion = self._as_one(track, query.start, scout.space)

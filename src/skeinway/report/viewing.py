@@ -8,6 +8,7 @@ from pathlib import Path
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
+from skeinway.core.vehicle import VehicleLike, flown_by
 from skeinway.formats.files import write_atomically
 from skeinway.report.subject import Subject
 from skeinway.verify.check import check
@@ -30,9 +31,11 @@ def view(
     limits: Limits | None = None,
     *,
     title: str | None = None,
+    vehicle: VehicleLike | None = None,
 ) -> Verdict:
     """Check a flight as `check` does, and write it as .html, .png, .gif or .mp4."""
     require_viewable(Path(path))
+    flight = flown_by(flight, vehicle)
     verdict = check(flight, world, limits)
     write_view(Subject(title or Path(path).stem, flight, verdict, world), Path(path))
     return verdict

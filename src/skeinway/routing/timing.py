@@ -29,35 +29,43 @@ def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
         return points[[0, 0, -1, -1]]
     braking = min(pace.speed, pace.climb) ** 2 / pace.acceleration
     fine = subdivided(points, max(min(braking, length) / 16, length / _MOST_SEGMENTS))
-    turning = min(_ALONG * pace.acceleration, 8 * drift / TICK**2)
-    along = pace.acceleration * (_ALONG if len(points) > 2 else 1.0)
+    changes = np.diff(_directions(points), axis=0)
+    turning = np.minimum(_ALONG * _accelerations_along(changes, pace), 8 * drift / TICK**2)
+    along = _accelerations_along(np.diff(fine, axis=0), pace) * (_ALONG if len(points) > 2 else 1.0)
     arc, tops = arc_lengths(fine), _cruising_speeds(fine, pace)
+    gains = np.cumulative_sum(2 * along * np.diff(arc), include_initial=True)  # Of speed squared.
     corners = np.rint(np.interp(arc_lengths(points)[1:-1], arc, np.arange(len(arc)))).astype(int)
     np.minimum.at(tops, corners, _cornering_speeds(points, turning))
-    speeds = np.sqrt(np.maximum(slope_limited(tops**2, 2 * along * arc), 0.0))
+    speeds = np.sqrt(np.maximum(slope_limited(tops**2, gains), 0.0))
     times = np.concatenate([[0.0], np.cumsum(2 * np.diff(arc) / (speeds[:-1] + speeds[1:]))])
     ticks = ticks_for(times[-1])
     while True:
         track = points_at(fine, _distances(np.linspace(0, times[-1], ticks + 1), times, speeds))
         track = np.vstack([points[0], points[0], track[1:-1], points[-1], points[-1]])
         # Turns that crowd into one tick can add up to more than each was allowed.
-        excess = (
-            np.linalg.norm(np.diff(track, 2, axis=0), axis=1).max() / TICK**2 / pace.acceleration
-        )
+        excess = pace.shares_of_acceleration(np.diff(track, 2, axis=0) / TICK**2).max()
         if excess <= 1.0 + 1e-9:
             return track
         ticks = math.ceil(ticks * math.sqrt(excess))
 
 
+def _directions(points: Floats) -> Floats:
+    return np.diff(points, axis=0) / np.maximum(segment_lengths(points), 1e-300)[:, None]
+
+
+def _accelerations_along(vectors: Floats, pace: Pace) -> Floats:
+    """The greatest acceleration in the direction of each vector, (n, 3), in m/s^2."""
+    steepness = np.abs(vectors[:, 2]) / np.maximum(np.linalg.norm(vectors, axis=1), 1e-9)
+    return np.minimum(pace.acceleration, pace.acceleration_z / np.maximum(steepness, 1e-9))
+
+
 def _cruising_speeds(points: Floats, pace: Pace) -> Floats:
     """The most that speed and climb allow at each point, in m/s; 0 at the ends."""
-    steps = np.diff(points, axis=0)
-    slowness = np.maximum(np.hypot(*steps.T[:2]) / pace.speed, np.abs(steps[:, 2]) / pace.climb)
-    cruise = segment_lengths(points) / slowness
+    cruise = segment_lengths(points) / pace.seconds_at_top_speed(np.diff(points, axis=0))
     return np.pad(np.minimum(cruise[:-1], cruise[1:]), 1)
 
 
-def _cornering_speeds(points: Floats, acceleration: float) -> Floats:
+def _cornering_speeds(points: Floats, acceleration: Floats) -> Floats:
     """The most that turning allows at each inner point, in m/s.
 
     A tick spans the curvature's turn and up to one corner more: k v^2 + (turn / tick) v = a.

@@ -12,6 +12,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.tracks import Tracks, locate, tracks_of
+from skeinway.core.vehicle import VehicleLike, flown_by
 from skeinway.verify.gauges import extents_of
 from skeinway.verify.knots import mark_straight_legs
 from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
@@ -44,6 +45,7 @@ def check(
     limits: Limits | None = None,
     *,
     rounding: float | None = None,
+    vehicle: VehicleLike | None = None,
 ) -> Verdict:
     """Check a flight against every limit at every instant.
 
@@ -51,7 +53,9 @@ def check(
     Without `limits`, those that the flight declares apply, and the defaults for the rest.
     `rounding` is how far a consumer may move any position, in metres; by default the flight's own.
     It is added to the clearance once, and to both separations twice.
+    `vehicle` is what flies it; by default the one that its file names.
     """
+    flight = flown_by(flight, vehicle)
     rounding = flight.rounding if rounding is None else rounding
     if not 0.0 <= rounding < math.inf:
         raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
