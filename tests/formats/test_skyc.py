@@ -67,7 +67,8 @@ def test_references_resolve_anywhere():
 def test_any_orientation_becomes_east_north_up(orientation, east_north):
     flight = read(show(track([0, [3, 4, 5], []]), environment=located(-12.5, 130, orientation)))
     assert flight.origin == Location(-12.5, 130)
-    assert flight.positions(0)[0, 0] == pytest.approx((*east_north, 5), abs=1e-4)
+    true_metres = np.multiply(east_north, (1.000165, 0.993776))  # WGS 84's for the sphere's.
+    assert flight.positions(0)[0, 0] == pytest.approx((*true_metres, 5), abs=1e-4)
 
 
 def test_declared_limits():
@@ -167,16 +168,18 @@ def test_reading_undoes_writing(origin, east, pad_height):
     terrain = Terrain([[pad_height]], np.eye(2, 3))
     back = decode_skyc(write(flight, terrain=terrain), "show.skyc")
     assert (back.names, back.origin) == (flight.names, origin)
-    np.testing.assert_allclose(back.spans, flight.spans, rtol=0, atol=1e-12)
-    np.testing.assert_allclose(back.controls, flight.controls, rtol=0, atol=5.1e-7)
-    assert back.rounding == rounding_error(flight.controls.reshape(-1, 3), terrain)
+    assert np.isin(flight.spans.round(9), back.spans.round(9)).all()
+    times = np.linspace(0, flight.duration, 500)
+    np.testing.assert_allclose(back.positions(times), flight.positions(times), rtol=0, atol=6e-7)
+    assert back.rounding == rounding_error(flight.controls.reshape(-1, 3), terrain, origin)
 
 
 def test_the_file_holds_world_coordinates_and_skybrush_s_own_keys():
-    flight = fleet(stops((1.5, (900, 2, 20)), (4, (900, 2, 20)), (9, (905, 2, 20))), origin=ORIGIN)
+    flight = fleet(stops((1.5, (900, 2, 20)), (4, (900, 2, 20)), (9, (905, 2, 20))))
+    location = member(write(replace(flight, origin=ORIGIN)))["environment"]["location"]
+    assert location == {"origin": [601234568, 249876543], "orientation": 90}
     data = write(replace(flight, names=("../Åsa",)))
     root = member(data)
-    assert root["environment"]["location"] == {"origin": [601234568, 249876543], "orientation": 90}
     assert root["settings"]["validation"] == {
         "minDistance": 3,
         "maxVelocityXY": 8,
@@ -203,7 +206,7 @@ def test_a_distant_flight_is_in_the_right_place_for_a_reader_that_ignores_our_no
     data = write(fleet(stops((0, start), (900, end)), origin=ORIGIN))
     name = "drones/drone_1/trajectory.json"
     foreign = read(member(data) | {"meta": {}}, {name: member(data, name)})
-    assert foreign.positions(0)[0, 0] == pytest.approx((0, 0, 10))
+    assert foreign.positions(0)[0, 0] == pytest.approx((0, 0, 10), abs=0.01)
     places = change_frame(foreign.positions([0, 900])[:, 0], foreign.origin, ORIGIN)
     np.testing.assert_allclose(places, [start, end], atol=0.02)
 

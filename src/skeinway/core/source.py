@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,7 @@ class ShowFile:
     location: dict[str, Any] | None = None
     """Its `environment.location`."""
     offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    """The position, in the world that it was planned in, of its x = y = z = 0."""
+    """Where x = y = z = 0 of a file with no location is in the flight."""
 
 
 class ShowDrone(NamedTuple):
@@ -46,6 +48,8 @@ class Source:
 
     show_drones: tuple[ShowDrone | None, ...] = field(default=(), repr=False)
     """For each drone, what it is in a Skybrush show. Empty if none is from one."""
+    above_sea: tuple[bool, ...] = field(default=(), repr=False)
+    """For each drone, whether its z counts from sea level. Empty once it is in a world."""
     unread: tuple[str, ...] = ()
     """What the file holds and the flight does not, such as "yaw". An export lists it as dropped."""
 
@@ -55,17 +59,22 @@ class Source:
 
     def only(self, drone: int) -> "Source":
         """The same for one drone of the flight."""
-        return replace(self, show_drones=self.show_drones[drone : drone + 1])
+        own = slice(drone, drone + 1)
+        return replace(self, show_drones=self.show_drones[own], above_sea=self.above_sea[own])
 
     @classmethod
     def joined(cls, sources: Sequence["Source"], drones: Sequence[int]) -> "Source":
         """That of several flights in turn, which have so many drones each."""
-        show_drones = [
-            each
-            for source, count in zip(sources, drones, strict=True)
-            for each in source.show_drones or [None] * count
-        ]
         return cls(
-            show_drones=tuple(show_drones) if any(show_drones) else (),
+            show_drones=_in_turn([source.show_drones for source in sources], drones, None),
+            above_sea=_in_turn([source.above_sea for source in sources], drones, False),
             unread=tuple(dict.fromkeys(name for source in sources for name in source.unread)),
         )
+
+
+def _in_turn(
+    parts: Sequence[tuple[_Value, ...]], drones: Sequence[int], absent: _Value
+) -> tuple[_Value, ...]:
+    """Several flights' values for each drone as one tuple, which is empty if all of theirs are."""
+    filled = (part or [absent] * count for part, count in zip(parts, drones, strict=True))
+    return tuple(value for part in filled for value in part) if any(parts) else ()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.arrays import Ints
+from skeinway.core.arrays import Flags, Ints
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.jit import kernel
 from skeinway.core.lights import Lights
@@ -19,6 +19,7 @@ MAX_STEPS = 1_000_000
 _END, _NOTHING, _KEEP, _KEEP_UNTIL, _SET, _FADE, _LOOP, _REPEAT = 0, 1, 2, 3, 4, 8, 12, 13
 # Added to _SET or _FADE. A full colour, which adds nothing, has three operands, and grey has one.
 _GREY, _BLACK, _WHITE = 1, 2, 3
+_OPCODES = 256
 _PYRO = 20, 21
 _DEEPEST, _MOST_ROUNDS, _LONGEST_BODY = 4, 255, 32
 _NUMBER_BYTES = 6
@@ -109,16 +110,24 @@ def decode_lights(program: bytes, duration: float) -> Lights:
     """
     code = np.frombuffer(program, np.uint8)
     until = math.ceil(duration * TICKS_PER_SECOND)
-    loops = np.empty((_DEEPEST, 3), np.int64)
+    loops, seen = np.empty((_DEEPEST, 3), np.int64), np.zeros(_OPCODES, np.bool_)
     keys = np.empty((len(code) + 2, 2), np.int64)
-    count = _play(code, until, loops, keys)
+    count = _play(code, until, loops, keys, seen)
     if count < 0:
         raise InputError(f"has a light program {_FAULTS[count]}.")
     if count > len(keys):
         keys = np.empty((count, 2), np.int64)
-        _play(code, until, loops, keys)
+        _play(code, until, loops, keys, seen)
     colours = (keys[:count, 1:] >> np.array([16, 8, 0])).astype(np.uint8)
     return Lights(keys[:count, 0] / TICKS_PER_SECOND, colours)
+
+
+def has_pyro(program: bytes, duration: float) -> bool:
+    """Whether a program fires pyrotechnics while the show lasts."""
+    loops, seen = np.empty((_DEEPEST, 3), np.int64), np.zeros(_OPCODES, np.bool_)
+    until = math.ceil(duration * TICKS_PER_SECOND)
+    _play(np.frombuffer(program, np.uint8), until, loops, np.empty((0, 2), np.int64), seen)
+    return bool(seen[list(_PYRO)].any())
 
 
 @kernel
@@ -144,11 +153,12 @@ def _add_key(keys: Ints, count: int, tick: int, colour: int) -> int:
 
 
 @kernel
-def _play(code: NDArray[np.uint8], until: int, loops: Ints, keys: Ints) -> int:
+def _play(code: NDArray[np.uint8], until: int, loops: Ints, keys: Ints, seen: Flags) -> int:
     """Run a program to the tick `until`, and return its number of keys, or a fault.
 
     `keys` takes as many as fit, each a tick and a colour as 0xRRGGBB. `loops` is the stack: where
-    each body begins, its rounds to go, and the tick at which this round began.
+    each body begins, its rounds to go, and the tick at which this round began. `seen` marks
+    the opcodes that are run.
     """
     at = tick = colour = depth = count = 0
     keyed = -1
@@ -156,6 +166,7 @@ def _play(code: NDArray[np.uint8], until: int, loops: Ints, keys: Ints) -> int:
         if at >= len(code) or code[at] == _END or tick > until:
             return count or _add_key(keys, count, tick, colour)
         opcode, at = int(np.int64(code[at])), at + 1
+        seen[opcode] = True
         if _KEEP <= opcode < _LOOP:
             variant = opcode & 3 if opcode >= _SET else _BLACK
             target, ticks, at = _operands(code, at, (3, 1, 0, 0)[variant])

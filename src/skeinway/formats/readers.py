@@ -16,7 +16,8 @@ from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_pa
 from skeinway.formats.npz import decode_npz
 from skeinway.formats.sampled_csv import decode_csv
 from skeinway.formats.sheets import Sheet
-from skeinway.formats.skyc import SHOW, decode_bare_show, decode_show, parse_document
+from skeinway.formats.show.documents import SHOW, parse_document
+from skeinway.formats.skyc import decode_bare_show, decode_show
 from skeinway.formats.traces import flight_of_traces
 from skeinway.formats.waypoints import MAX_ITEMS, route_of
 from skeinway.formats.wpl import decode_wpl

@@ -9,13 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve, bezier_points, derivative_controls
+from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.tracks import MAX_TIME
 from skeinway.formats.json import parse_json
 from skeinway.formats.numerals import extract, fill
-
-DECIMALS = 6
+from skeinway.formats.show.segments import (
+    DECIMALS,
+    FINE_DECIMALS,
+    LONGEST_MS,
+    Segments,
+    is_shortened,
+)
 
 # An upload stores coordinates as 16-bit multiples of 1 to 127 mm, in a block of limited size.
 _UNITS_EACH_WAY = 32_768
@@ -25,7 +30,6 @@ REACH = _COARSEST_UNIT_MM * _UNITS_EACH_WAY // 1000
 _BLOCK_BYTES = 65_535
 _BLOCK_HEADER_BYTES = 9
 _SEGMENT_HEADER_BYTES = 3
-_LONGEST_SEGMENT_S = 64.0
 _TICK_S = 0.001
 _LARGEST = 1e9
 
@@ -47,6 +51,8 @@ class Upload(NamedTuple):
     unit_mm: int
     degrees: NDArray[np.int8]
     """(piece,)."""
+    early_s: float
+    """How far ahead of the file's clock the drone ends."""
 
     @property
     def error(self) -> float:
@@ -56,8 +62,14 @@ class Upload(NamedTuple):
         return roundings * math.sqrt(3) * self.unit_mm / 1000
 
 
+def units_mm(reaches: Floats) -> Ints:
+    """The unit of each drone whose coordinates reach so many metres from zero."""
+    units: Ints = np.ceil((np.ceil(reaches * 1000) + 1) / _UNITS_EACH_WAY).astype(np.int64)
+    return units
+
+
 def _unit_mm(reach: float) -> int:
-    return math.ceil((math.ceil(reach * 1000) + 1) / _UNITS_EACH_WAY)
+    return int(units_mm(np.array(reach)))
 
 
 def upload_error(points: Floats) -> float:
@@ -69,19 +81,11 @@ def upload_error(points: Floats) -> float:
     return math.sqrt(3) * _unit_mm(reach) / 1000
 
 
-def encode_trajectory(curve: Curve, name: str) -> bytes:
-    """The trajectory of the drone `name` in JSON, with straight pieces and holds as lines."""
-    curve = _without_long_pieces(curve)
-    ticks = np.round(curve.knots / _TICK_S)
-    if ticks[0] < 0 or not (np.diff(ticks) >= 1).all():
-        raise NoFlightError(
-            f"Drone '{name}' starts before 0 s, or has a piece shorter than 1 ms, "
-            "which Skybrush cannot fly."
-        )
-    starts, ends = curve.controls[:, 0], curve.controls[:, 3]
-    bends = curve.controls[:, 1:3] - _raise_degree(starts, (starts + ends) / 2, ends)
-    is_line = np.abs(bends).max(axis=(1, 2)) < 1e-9
-    controls = np.round(curve.controls, DECIMALS)
+def encode_trajectory(segments: Segments, drone: int, name: str) -> bytes:
+    """The trajectory in JSON of one drone of some rounded segments."""
+    own = slice(segments.first[drone], segments.first[drone + 1])
+    spans, controls, is_line = segments.spans[own], segments.controls[own], segments.is_line[own]
+    ticks = np.append(spans[0, 0], spans[:, 1])
     _refuse_past_capacity(Curve(ticks * _TICK_S, controls), np.where(is_line, 1, 3), name)
 
     times = (ticks[1:, None] - ticks[0]) / 1000
@@ -90,38 +94,13 @@ def encode_trajectory(curve: Curve, name: str) -> bytes:
     points = [_ENTRIES[_LINE if line else _CUBIC] for line in [True, *is_line.tolist()]]
     template = b'{"version":1,"takeoffTime":#,"landingTime":#,"points":[%b]}' % b",".join(points)
     opening = [ticks[0] / 1000, ticks[-1] / 1000, 0.0]
-    return fill(template, np.concatenate([opening, controls[0, 0], listed]), DECIMALS)
-
-
-def _without_long_pieces(curve: Curve) -> Curve:
-    """The same curve, cut every 64 s within longer pieces.
-
-    An upload would cut those into equal parts and drop the fractions of a millisecond, which
-    shifts the drone in time against the others.
-    """
-    durations = np.diff(curve.knots)
-    long = np.flatnonzero(durations > _LONGEST_SEGMENT_S + 1.0)
-    if not long.size:
-        return curve
-    cuts = [
-        np.arange(a, b - 1.0, _LONGEST_SEGMENT_S)
-        for a, b in curve.knots[long[:, None] + np.arange(2)]
-    ]
-    knots = np.union1d(curve.knots, np.concatenate(cuts))
-    piece = np.searchsorted(curve.knots, knots[:-1], side="right") - 1
-    controls, durations = curve.controls[piece], durations[piece]
-    velocities, third = derivative_controls(controls, durations), np.diff(knots)[:, None] / 3
-    begin, end = ((times - curve.knots[piece]) / durations for times in (knots[:-1], knots[1:]))
-    starts, ends = bezier_points(controls, begin), bezier_points(controls, end)
-    leaving = starts + third * bezier_points(velocities, begin)
-    arriving = ends - third * bezier_points(velocities, end)
-    return Curve(knots, np.stack([starts, leaving, arriving, ends], axis=1))
+    return fill(template, np.concatenate([opening, controls[0, 0], listed]), FINE_DECIMALS)
 
 
 def block_size(curve: Curve, degrees: Ints) -> int:
     """The bytes that a curve with pieces of these degrees takes on board."""
     moving_axes = (curve.controls[:, 1:] != curve.controls[:, :1]).any(axis=1).sum(axis=1)
-    segments: int = len(degrees) + math.ceil(curve.knots[0] / _LONGEST_SEGMENT_S)
+    segments: int = len(degrees) + math.ceil(1000 * curve.knots[0] / LONGEST_MS)
     return _BLOCK_HEADER_BYTES + _SEGMENT_HEADER_BYTES * segments + 2 * int(degrees @ moving_axes)
 
 
@@ -176,7 +155,10 @@ def decode_trajectory(trajectory: Any) -> tuple[Curve, Upload]:
     middles[counts[lower] == _QUADRATIC] = inner[offsets[counts == _QUADRATIC]]
     controls[lower, 1:3] = _raise_degree(starts, middles, ends)
     reach = float(max(np.abs(corners).max(), np.abs(inner).max(initial=0.0)))
-    return Curve(knots, controls), Upload(_unit_mm(reach), (counts + 1).astype(np.int8))
+    # The server drops the wait before a first entry, unless there is a time for the take-off.
+    early = 0.0 if takeoff[0] > 0 else float(knots[0])
+    early += _TICK_S * int(is_shortened(np.rint(np.diff(knots) / _TICK_S).astype(np.int64)).sum())
+    return Curve(knots, controls), Upload(_unit_mm(reach), (counts + 1).astype(np.int8), early)
 
 
 def _raise_degree(starts: Floats, middles: Floats, ends: Floats) -> Floats:

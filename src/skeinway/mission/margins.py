@@ -32,7 +32,8 @@ class Margins(NamedTuple):
     @classmethod
     def least(cls, positions: Floats, world: World) -> "Margins":
         """What any flight through these positions, (n, 3), needs. The first is the start."""
-        return cls(rounding_error(positions, world.terrain) + _CHECK_SLACK, _LEAST_PLAY)
+        rounding = rounding_error(positions, world.terrain, world.origin)
+        return cls(rounding + _CHECK_SLACK, _LEAST_PLAY)
 
     @classmethod
     def ample(cls, positions: Floats, limits: Limits, world: World) -> "Margins":
@@ -45,7 +46,7 @@ class Margins(NamedTuple):
         )
         reach = np.clip([lower - detour, upper + detour], *bounds)
         reach[:, 2] = np.clip(reach[:, 2], ground.lowest, ground.highest + limits.ceiling)
-        rounding = rounding_error(np.vstack([positions, reach]), world.terrain)
+        rounding = rounding_error(np.vstack([positions, reach]), world.terrain, world.origin)
         return cls(rounding + _CHECK_SLACK, max(_PLAY * limits.separation, 2 * _LEAST_PLAY))
 
     def within(self, available: float, least: "Margins") -> "Margins":

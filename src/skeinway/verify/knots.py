@@ -15,6 +15,8 @@ _STEP_PER_HERTZ = 3 * math.sqrt(3) * 1e-3
 """The most that rounding to millimetres changes the velocity at the end of a one-second piece."""
 _GREATEST_ROUNDING_STEP = 0.1
 """In m/s. Without it, very short pieces would excuse any jump, or any run of small ones."""
+_LEAST_ROUNDING_STEP = 0.005
+"""In m/s. The Earth's curvature puts such steps between pieces that are hundreds of metres long."""
 _SLIGHT_LAG = 1e-3
 """In m/s. A lag this small is carried on as it is, which is stricter and quicker."""
 
@@ -55,7 +57,8 @@ def _stepped(ledger: Ledger, drone: int, time: float, lag: Vec, step: Vec, hertz
 
     `hertz` is 1 / h1 + 1 / h2, for the durations of the pieces on either side.
     """
-    is_rounding = norm(step) <= min(_STEP_PER_HERTZ * hertz, _GREATEST_ROUNDING_STEP)
+    explained = max(_STEP_PER_HERTZ * hertz, _LEAST_ROUNDING_STEP)
+    is_rounding = norm(step) <= min(explained, _GREATEST_ROUNDING_STEP)
     lag = add(lag, step) if is_rounding else step
     if is_rounding and norm(lag) <= _GREATEST_ROUNDING_STEP:
         return lag

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
 from skeinway.world.terrain import ON_GROUND, Terrain
 
 _SHARES = np.linspace(0.0, 1.0, 4)
+_SAME_HEIGHT = ON_GROUND / 4
 
 
 def around(flight: Flight, origin: Location | None, subject: str = "The flight") -> Flight:
@@ -34,22 +36,69 @@ def around(flight: Flight, origin: Location | None, subject: str = "The flight")
     )
 
 
+def end_points(flight: Flight) -> tuple[Floats, Floats]:
+    """Where each drone starts, and where it ends: (drone, 3) each."""
+    return flight.controls[flight.first[:-1], 0], flight.controls[flight.first[1:] - 1, 3]
+
+
 def highest_pad(flight: Flight, terrain: Terrain) -> float | None:
     """What a file notes of a flight over a terrain, so that it is not judged as on flat ground."""
     if terrain.is_flat:
         return None
-    ends = np.vstack(
-        [flight.controls[flight.first[:-1], 0], flight.controls[flight.first[1:] - 1, 3]]
-    )
+    ends = np.vstack(end_points(flight))
     pads = ends[terrain.altitudes(ends) <= ON_GROUND, 2]
     return float(pads.max(initial=terrain.ground.lowest))
 
 
-def grounded(flight: Flight, terrain: Terrain) -> Flight:
-    """The flight with the terrain's z, where its own counts from the ground at some place."""
-    if flight.datums is None or terrain.is_flat:
+def grounded(flight: Flight, terrain: Terrain, elevation: float | None = None) -> Flight:
+    """The flight with the terrain's z, where its own counts from the ground, a pad or the sea.
+
+    `elevation` is the height of z = 0 above the sea.
+    """
+    starts = end_points(flight)[0]
+    if flight.datums is not None and not terrain.is_flat:
+        begins, ends = np.nan_to_num(terrain.pad_heights(flight.datums)).T
+        controls = flight.controls.copy()
+        controls[..., 2] += begins[:, None] + (ends - begins)[:, None] * _SHARES
+        flight = replace(flight, controls=controls, datums=None)
+    return _below_elevation(_from_own_pads(flight, starts, terrain), elevation)
+
+
+def _from_own_pads(flight: Flight, starts: Floats, terrain: Terrain) -> Flight:
+    """Skybrush's firmware counts each drone's heights from its own pad.
+
+    `starts` are where the drones start in the flight as it was read.
+    """
+    if flight.source is None or not flight.source.show_drones:
         return flight
-    begins, ends = np.nan_to_num(terrain.pad_heights(flight.datums)).T
+    shown = flight.source.show_drones
+    homes = np.array([each and each.home_z for each in shown], np.float64)
+    pads = terrain.pad_heights(starts)
+    if terrain.is_flat and flight.highest_pad is not None:
+        # The terrain is not given, but the drones were planned to start on it.
+        pads = np.where(starts[:, 2] <= flight.highest_pad + ON_GROUND, starts[:, 2], homes)
+    raised = (end_points(flight)[0] - starts)[:, 2]
+    lifts = np.nan_to_num(pads - homes - raised)
+    if np.abs(lifts).max() <= _SAME_HEIGHT and not raised.any():
+        return flight
+    placed = tuple(each and each._replace(home_z=None) for each in shown)
+    return replace(lifted(flight, lifts), source=replace(flight.source, show_drones=placed))
+
+
+def _below_elevation(flight: Flight, elevation: float | None) -> Flight:
+    if flight.source is None or not any(flight.source.above_sea):
+        return flight
+    if elevation is None:
+        raise InputError(
+            "The flight's heights are above sea level, which does not say how far above the ground "
+            "it is. Give a terrain as a map, or save its heights as 'relativeToGround'."
+        )
+    lifts = -elevation * np.array(flight.source.above_sea)
+    return replace(lifted(flight, lifts), source=replace(flight.source, above_sea=()))
+
+
+def lifted(flight: Flight, lifts: Floats) -> Flight:
+    """The flight with each drone higher by its own number of metres."""
     controls = flight.controls.copy()
-    controls[..., 2] += begins[:, None] + (ends - begins)[:, None] * _SHARES
-    return replace(flight, controls=controls, datums=None)
+    controls[..., 2] += np.repeat(lifts, np.diff(flight.first))[:, None]
+    return replace(flight, controls=controls)

@@ -175,7 +175,7 @@ class World:
 
     def placed(self, flight: Flight, subject: str = "The flight") -> Flight:
         """A flight with this world's x, y and z. `subject` is what an error calls it."""
-        return grounded(around(flight, self.origin, subject), self.terrain)
+        return grounded(around(flight, self.origin, subject), self.terrain, self.elevation)
 
     def with_moving(self, moving: Iterable[MovingObstacle]) -> "World":
         """This world with other moving obstacles in the place of its own."""
