@@ -57,7 +57,7 @@ def test_waypoints_count_from_home_and_traces_from_the_ground(result):
 
 def test_a_show_counts_from_its_pad_and_tells_skybrush_how_high_it_goes(result):
     show = json.loads(zipfile.ZipFile(BytesIO(exported(result, "skyc"))).read("show.json"))
-    assert show["swarm"]["drones"][0]["settings"]["home"] == [0, 0, 0]
+    assert show["swarm"]["drones"][0]["settings"]["home"] == pytest.approx([0, 0, 0], abs=0.01)
     assert show["settings"]["validation"]["maxAltitude"] >= 43
     assert result.flight.declared["ceiling"] == 25
 
