@@ -409,12 +409,13 @@ def feature(site, shape, **properties):
 
 def buildings(site, blocks):
     features, options = [], {"default_height": 25} if site.sometimes(0.3) else {}
+    options |= {"floor_height": 4} if options else {}
     for block in [*blocks, *_posts(site)]:
         shape, floors = site.in_world(block.outline), block.height // 4 + 1
         properties, top, floor = [
             ({"height": block.height}, block.height, 0),
             ({"height": f"{block.height * 4} ft"}, block.height * 4 * 0.3048, 0),
-            ({"building:levels": floors}, 4 * floors + 3, 0),
+            ({"building:levels": floors}, options.get("floor_height", np.inf) * (floors + 1), 0),
             ({"building": "yes"}, options.get("default_height", np.inf), 0),
             ({"height": block.height + 12, "min_height": 12}, block.height + 12, 12),
             ({"height": block.height, "clearance": 2.5}, block.height, 0),

@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 from skeinway import InputError, load_mission, load_world
-from skeinway.formats.geojson import read_json_map
 from skeinway.formats.layers import MapFile
+from skeinway.formats.maps.geojson import read_json_map
 from skeinway.formats.svg import read_svg
 from skeinway.formats.zips import pack_archive
 from tests.formats.shows import TRAJECTORY, show, zipped

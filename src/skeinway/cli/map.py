@@ -25,7 +25,8 @@ def show_map(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="buildings, no-fly or keep-in; terrain, surface or heights; solid or shell.",
+            help="buildings, obstacles, no-fly, keep-in or water; terrain, surface or heights; "
+            "solid or shell.",
         ),
     ] = None,
     crs: Annotated[
@@ -41,6 +42,26 @@ def show_map(
     ground: Annotated[_Number, typer.Option(metavar="M", help="Its flat ground's height.")] = None,
     default_height: Annotated[
         _Number, typer.Option(metavar="M", help="Of a building that has none.")
+    ] = None,
+    height_key: Annotated[
+        str | None, typer.Option(metavar="KEY", help="The property that holds a height.")
+    ] = None,
+    height_unit: Annotated[
+        str | None, typer.Option(metavar="m|ft", help="Of heights that name no unit.")
+    ] = None,
+    floor_height: Annotated[
+        _Number, typer.Option(metavar="M", help="What a building's floor measures.")
+    ] = None,
+    obstacle_heights: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS=M,...", help="Of obstacles that have none: tree=25,fence=3."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A harmless feature's name, id, layer or KEY=VALUE; or unknown. May be repeated.",
+        ),
     ] = None,
     clearance: Annotated[_Number, typer.Option(metavar="M", help="Its own clearance.")] = None,
     as_json: AsJson = False,
@@ -61,6 +82,11 @@ def show_map(
         "cell": cell,
         "ground": ground,
         "default_height": default_height,
+        "height_key": height_key,
+        "height_unit": height_unit,
+        "floor_height": floor_height,
+        "obstacle_heights": None if obstacle_heights is None else _heights(obstacle_heights),
+        "ignore": ignore or None,
         "clearance": clearance,
     }
     options = {name: value for name, value in flags.items() if value is not None}
@@ -77,6 +103,16 @@ def _offset(text: str) -> list[float]:
         return [float(part) for part in text.split(",")]
     except ValueError:
         raise InputError(f"--offset takes numbers such as 10,0,-2.5, not '{text}'.") from None
+
+
+def _heights(text: str) -> dict[str, float]:
+    try:
+        pairs = [part.split("=") for part in text.split(",")]
+        return {name.strip(): float(metres) for name, metres in pairs}
+    except ValueError:
+        raise InputError(
+            f"--obstacle-heights takes classes and metres such as tree=25,fence=3, not '{text}'."
+        ) from None
 
 
 def _lines(facts: dict[str, Any], output: Path | None) -> list[str]:

@@ -1,15 +1,36 @@
 """What each count in a world's `assumptions` means."""
 
+import math
 from collections.abc import Mapping
 
+from skeinway.formats.maps.vocabulary import OBSTACLES
+
 MEANINGS = {
-    "heights_from_floors": "Buildings given 4 m a floor and a roof: {}.",
+    "infinite_heights": "Buildings with no height, so flown round: {}. See 'default_height'.",
+    "floor_counts_only": "Buildings with only a floor count, so flown round: {}. "
+    "See 'floor_height'.",
+    "contradicted_heights": "Buildings too low for their floor count, so flown round: {}. "
+    "See 'floor_height'.",
+    "unreadable_heights": "Features with a height that cannot be read, so flown round: {}.",
+    "unread_key": "Features whose height may be under the unread key '{name}', so flown round: {}. "
+    "See 'height_key'.",
+    "heights_from_floors": "Buildings given the 'floor_height' for each floor and the roof: {}.",
     "default_heights": "Buildings given the 'default_height': {}.",
-    "infinite_heights": "Buildings with no height, so endlessly tall: {}. See 'default_height'.",
-    "unreadable_heights": "Heights that cannot be read, and count as missing: {}.",
-    "bases_from_floors": "Raised parts given 2.5 m for each floor beneath them: {}.",
+    "no_height": "{plural} with no height, so {blocked}: {}. "
+    "See 'obstacle_heights: {{{name}: M}}'.",
+    "given_height": "{plural} given their 'obstacle_heights': {}.",
+    "rooftop_obstacles": "Obstacles on a roof, so flown round: {}.",
+    "unlabelled_areas": "Areas that do not say what they are, read as buildings: {}. See 'kind'.",
+    "heights_in_either_unit": "Maps whose heights may be metres or the unit of x and y, read the "
+    "stricter way: {}. See 'height_unit'.",
+    "unknown_sea_level": "Limits above the sea, at a site of unknown elevation, taken as the "
+    "ground for a floor and as endless for a top: {}. See 'ground'.",
+    "ellipsoidal_limits": "Limits above the ellipsoid, made stricter by up to 107 m: {}.",
+    "ambiguous_ceilings": "No-fly zones whose ceiling may be an FAA limit, so blocked at every "
+    "height: {}. See 'kind'.",
+    "polygons_as_fences": "Mission Planner polygons read as keep-in fences: {}. See 'kind'.",
+    "cut_waters": "Waters whose shore the export cut short, closed by its hull: {}.",
     "repaired_outlines": "Outlines that were repaired: {}.",
-    "skipped_non_polygons": "Points and lines left out: {}.",
     "unnamed_systems": "Maps that name no coordinate system, moved near 0: {}. See 'crs'.",
     "heights_in_map_units": "Maps with heights taken in the unit of x and y: {}. See 'z_scale'.",
     "ground_at_lowest_level": "The ground is flat, at the maps' lowest level. See 'ground'.",
@@ -32,4 +53,15 @@ MEANINGS = {
 
 def described(assumptions: Mapping[str, int]) -> list[str]:
     """A sentence for each, with the option that would settle it."""
-    return [MEANINGS[name].format(f"{count:,}") for name, count in assumptions.items()]
+    return [_sentence(key, count) for key, count in assumptions.items()]
+
+
+def _sentence(key: str, count: int) -> str:
+    """After a colon in the key stands the name of a map's key or of a class of obstacles."""
+    meaning, _, name = key.partition(":")
+    words = {"name": name}
+    if obstacle := OBSTACLES.get(name):
+        is_endless = math.isinf(obstacle.tallest)
+        words["plural"] = obstacle.plural.capitalize()
+        words["blocked"] = "flown round" if is_endless else f"blocked up to {obstacle.tallest:g} m"
+    return MEANINGS[meaning].format(f"{count:,}", **words)

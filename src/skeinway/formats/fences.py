@@ -1,30 +1,20 @@
-"""A `.plan`'s geofence as obstacles, and a world's obstacles as a geofence. It has no height."""
-
-import math
-from collections.abc import Iterator
+"""A world's obstacles as the geofence of a `.plan`. It has no height."""
 
 import numpy as np
 import shapely
 
 from skeinway.core.arrays import Floats
-from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
-from skeinway.formats.files import MEGABYTE, read_bytes
-from skeinway.formats.json import parse_json
-from skeinway.formats.layers import DEGREES, Layer, MapFile, Zone
 from skeinway.formats.qgc_plan import (
     Circle,
     Fence,
     FenceCircle,
     FencePolygon,
-    decode_fence,
-    is_plan,
 )
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
 from skeinway.world.world import World
 
-MAX_BYTES = 64 * MEGABYTE
 CAPACITY = 64
 """Fence points that PX4 holds. A circle is one."""
 
@@ -34,35 +24,6 @@ _NEAR = 50.0
 """An obstacle further from the route is not worth a fence point."""
 _PLAY = 0.05
 _MOST_CORNERS = 8
-
-
-def read_fence(file: MapFile) -> Layer:
-    """The geofence of a `.plan`. A drone must be within every keep-in shape."""
-    document = parse_json(read_bytes(file.path, "map", MAX_BYTES), file.subject)
-    try:
-        if not is_plan(document):
-            raise InputError("it is not a QGroundControl plan.")
-        shapes = list(_zones(decode_fence(document)))
-        if not shapes:
-            raise InputError("its geofence has no polygon and no circle.")
-    except InputError as error:
-        raise InputError(f"Cannot read '{file.path}' as a map: {error}") from error
-    no_fly = [zone for zone, is_inclusion in shapes if not is_inclusion]
-    keep_in = [[zone] for zone, is_inclusion in shapes if is_inclusion]
-    counts = {"no-fly zones": len(no_fly), "keep-in zones": len(keep_in)}
-    return Layer("geofence", counts, DEGREES, no_fly=no_fly, keep_in=keep_in)
-
-
-def _zones(fence: Fence) -> Iterator[tuple[Zone, bool]]:
-    """Each shape, and whether it keeps drones in. Messages continue a sentence about the file."""
-    for number, polygon in enumerate(fence.polygons, start=1):
-        outline = shapely.Polygon([(lon, lat) for lat, lon in polygon.polygon])
-        if not outline.is_valid:
-            raise InputError(f"fence polygon {number} crosses itself, or has no area.")
-        yield Zone(outline, 0.0, math.inf, f"keep-out polygon {number}"), polygon.inclusion
-    for number, each in enumerate(fence.circles, start=1):
-        centre, name = shapely.Point(each.circle.center[::-1]), f"keep-out circle {number}"
-        yield Zone(centre, 0.0, math.inf, name, radius=each.circle.radius), each.inclusion
 
 
 def fence_round(route: Floats, world: World, clearance: float, origin: Location) -> Fence:

@@ -1,5 +1,6 @@
 """What every reader of maps is told, and what it returns."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,11 @@ class MapFile:
     cell: float | None = None
     ground: float | None = None
     default_height: float | None = None
+    height_key: str | None = None
+    height_unit: str | None = None
+    floor_height: float | None = None
+    obstacle_heights: dict[str, float] | None = None
+    ignore: list[str] | None = None
     clearance: float | None = None
     area: "AreaOfInterest | None" = None
     """No option: where the mission flies, for `part_to_read`."""
@@ -54,15 +60,21 @@ class MapFile:
 
 
 class Zone(NamedTuple):
-    """A footprint between two heights above the ground. All lengths are metres."""
+    """A footprint between two heights. All lengths are metres.
+
+    Each height is above the ground, above the sea, or both, and then the stricter counts. NaN
+    stands for the one that is not stated.
+    """
 
     shape: "BaseGeometry"
-    """Polygonal, or the centre of a circle."""
+    """Polygonal; or a point or a line, with a `radius`."""
     floor: float
     top: float
     name: str
     clearance: float | None = None
     radius: float = 0.0
+    floor_amsl: float = math.nan
+    top_amsl: float = math.nan
 
 
 class Role(IntEnum):
@@ -111,6 +123,8 @@ class Layer:
     """(2, 3): the space that a map of boxes describes. Other maps reach as far as their content."""
     boxes: list[Box | Boxes] = field(default_factory=list)
     buildings: list[Zone] = field(default_factory=list)
+    obstacles: list[Zone] = field(default_factory=list)
+    """Masts, wires, trees and the like. They do not show how far a map reaches."""
     no_fly: list[Zone] = field(default_factory=list)
     keep_in: list[list[Zone]] = field(default_factory=list)
     """A drone must be within one zone of every list."""
@@ -120,6 +134,14 @@ class Layer:
     points: Points | None = None
     raster: "Cells | None" = None
     assumptions: Counter[str] = field(default_factory=Counter)
+    format: str | None = None
+    """Its name, where the suffix does not tell."""
+    harmless: dict[str, int] = field(default_factory=dict)
+    """The features that block nothing, by what they are."""
+    landmarks: Floats | None = None
+    """(n, 2): places round the centre of a vector map."""
+    covered: Floats | None = None
+    """(n, 2): places as far out as a vector map is known to be complete."""
     part: "Part | None" = None
     """Set where only the part of the map near the mission was read."""
 

@@ -42,6 +42,7 @@ class Atlas:
         self._obstacles = list(self._base.obstacles)
         is_ground_known = self._lay_terrain() or self._lay_flat_ground()
         for sheet in self.sheets:
+            sheet.level_zones(self._sea_level_elevation)
             low = LOW if is_ground_known else 0.0
             self._obstacles += sheet.obstacles(self.terrain, self.elevation or 0.0, low)
 
@@ -108,8 +109,7 @@ class Atlas:
         assumptions = sum((sheet.frame.assumptions for sheet in self.sheets), +self._assumptions)
         everything = [*self._obstacles, *obstacles, *as_zones(walls)]
         counts = dict(sorted(assumptions.items()))
-        is_surveyed = any(sheet.has_levels and sheet.is_surveyed for sheet in self.sheets)
-        elevation = self.elevation if is_surveyed else self._base.elevation
+        elevation = self._sea_level_elevation
         water = [*self._base.water, *(each for sheet in self.sheets for each in sheet.water)]
         return World(
             everything,
@@ -121,6 +121,12 @@ class Atlas:
             moving=self._base.moving,
             water=water,
         )
+
+    @property
+    def _sea_level_elevation(self) -> float | None:
+        """The height of z = 0 above the sea. A scanner's own zero does not tell it."""
+        is_surveyed = any(sheet.has_levels and sheet.is_surveyed for sheet in self.sheets)
+        return self.elevation if is_surveyed else self._base.elevation
 
     @property
     def _parts(self) -> list[Part]:

@@ -10,7 +10,7 @@ import shapely
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
-from skeinway.formats.layers import DEGREES, LOCAL, Layer, MapFile
+from skeinway.formats.layers import DEGREES, LOCAL, Layer, MapFile, Zone
 from skeinway.formats.maps.area import UNNAMED_REACH
 from skeinway.world.geodesy import MAX_REACH, centre_of, to_geographic, to_local
 
@@ -144,7 +144,9 @@ def _landmarks(layer: Layer) -> Floats:
         return span_of(layer.points.positions[:, :2])
     if layer.faces is not None and len(layer.faces.triangles):
         return span_of(layer.faces.triangles[..., :2])
-    zones = layer.buildings or [zone for group in layer.keep_in for zone in group] or layer.no_fly
+    if layer.landmarks is not None:
+        return layer.landmarks
+    zones = [zone for group in layer.keep_in for zone in group] or _scattered(layer)
     return shapely.get_coordinates([zone.shape for zone in zones])
 
 
@@ -152,7 +154,7 @@ def origin_set_by(file: MapFile, layer: Layer) -> Location | None:
     """The origin that a map gives a world with none. No-fly zones leave that to later maps."""
     if layer.part is not None:
         return layer.part.origin
-    if _is_only_no_fly(layer) or not (frame := Frame(file, layer)).is_on_earth:
+    if _is_only_scattered(layer) or not (frame := Frame(file, layer)).is_on_earth:
         return None
     return layer.origin or centre_of(*frame.degrees(_landmarks(layer)))
 
@@ -164,7 +166,7 @@ def settle(frames: Sequence[Frame], origin: Location | None, *, is_fixed: bool) 
     is refused where an origin or, if `is_fixed`, other obstacles say what 0 is.
     """
     on_earth = [frame for frame in frames if frame.is_on_earth]
-    on_earth.sort(key=lambda frame: _is_only_no_fly(frame.layer))
+    on_earth.sort(key=lambda frame: _is_only_scattered(frame.layer))
     for frame in on_earth:
         centre = centre_of(*frame.degrees(marks := _landmarks(frame.layer)))
         frame.origin = origin = origin or frame.layer.origin or centre
@@ -192,14 +194,20 @@ def settle(frames: Sequence[Frame], origin: Location | None, *, is_fixed: bool) 
     return origin
 
 
-def _is_only_no_fly(layer: Layer) -> bool:
-    return bool(layer.no_fly) and not layer.buildings and not layer.keep_in
+def _scattered(layer: Layer) -> list[Zone]:
+    """What says nothing of the land round it."""
+    return layer.no_fly + layer.obstacles + layer.water
+
+
+def _is_only_scattered(layer: Layer) -> bool:
+    has_more = layer.keep_in or layer.faces or layer.points or layer.raster
+    return bool(_scattered(layer)) and layer.landmarks is None and not has_more
 
 
 def _require_near(frame: Frame, marks: Floats, origin: Location, centre: Location) -> None:
-    """No-fly zones may cover a country, so only one of them need be near."""
-    if _is_only_no_fly(frame.layer):
-        zones = frame.layer.no_fly
+    """No-fly zones and masts may cover a country, so only one of them need be near."""
+    if _is_only_scattered(frame.layer):
+        zones = _scattered(frame.layer)
         shapes = shapely.transform([zone.shape for zone in zones], frame.placed)
         reach = (shapely.distance(shapes, shapely.Point(0, 0)) - [z.radius for z in zones]).min()
     else:

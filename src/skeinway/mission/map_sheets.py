@@ -11,7 +11,7 @@ import shapely
 from skeinway.core.arrays import Flags, Floats
 from skeinway.formats.layers import Faces, Role, Zone
 from skeinway.mission.frames import Frame, lattice_over, span_of
-from skeinway.mission.zones import placed_zones, standing
+from skeinway.mission.zones import levelled, placed_zones, standing
 from skeinway.world.geodesy import MAX_REACH
 from skeinway.world.obstacles import Box, Boxes, Mesh, Obstacle, as_zones
 from skeinway.world.standing import LOW
@@ -31,6 +31,7 @@ class Sheet:
     def __init__(self, frame: Frame) -> None:
         self.frame, layer = frame, frame.layer
         self.buildings = placed_zones(frame, layer.buildings)
+        self.structures = _within_reach(placed_zones(frame, layer.obstacles))
         self.no_fly = _within_reach(placed_zones(frame, layer.no_fly))
         self.keep_in = [placed_zones(frame, fence) for fence in layer.keep_in]
         self.water = [Water(zone.shape, zone.name) for zone in placed_zones(frame, layer.water)]
@@ -43,6 +44,14 @@ class Sheet:
         self.relief = self._relief() if layer.raster or layer.points or self._has_soil else None
         self.extent = self._extent()
         """(2, 3), or None for a map of zones that says nothing of the land between them."""
+
+    def level_zones(self, elevation: float | None) -> None:
+        """Turn heights above the sea into z, by the elevation of z = 0 if that is known."""
+        frame = self.frame
+        self.buildings = levelled(self.buildings, frame, elevation)
+        self.structures = levelled(self.structures, frame, elevation)
+        self.no_fly = levelled(self.no_fly, frame, elevation)
+        self.keep_in = [levelled(each, frame, elevation, is_fence=True) for each in self.keep_in]
 
     @property
     def _has_soil(self) -> bool:
@@ -73,8 +82,8 @@ class Sheet:
             span = np.reshape(self.relief.area.bounds, (2, 2))
         elif self.shell is not None:
             span = span_of(self.shell[:, :2])
-        elif self.buildings:
-            span = np.reshape(shapely.total_bounds([zone.shape for zone in self.buildings]), (2, 2))
+        elif (covered := self.frame.layer.covered) is not None:
+            span = span_of(self.frame.placed(covered))
         else:
             return None
         return np.column_stack([outwards(span), (0.0, math.inf)])
@@ -118,7 +127,8 @@ class Sheet:
             own += standing_columns(frame, self.relief, terrain, zero, low)
         if frame.file.clearance is not None:
             own = [replace(each, clearance=frame.file.clearance) for each in own]
-        return own + standing(self.buildings, terrain) + as_zones(standing(self.no_fly, terrain))
+        built = standing(self.buildings + self.structures, terrain)
+        return own + built + as_zones(standing(self.no_fly, terrain))
 
     def _boxes(self, terrain: Terrain) -> list[Obstacle]:
         """Those of a map on Earth stand on the ground. Others are where the file has them."""

@@ -15,6 +15,7 @@ from skeinway.core.flight import Flight, Location
 from skeinway.formats.files import collector_paused, read_bytes
 from skeinway.formats.layers import Layer, MapFile
 from skeinway.formats.maps.area import AreaOfInterest
+from skeinway.formats.maps.unread_formats import refuse_suffix
 from skeinway.mission.sections import validated
 from skeinway.mission.world_schema import MapEntry
 from skeinway.world.world import World
@@ -35,16 +36,35 @@ class Reader(NamedTuple):
 
 _BOXES = ("scale", "z_scale", "offset")
 _LEVELS = (*_BOXES, "crs", "cell", "ground")
-_JSON = Reader(
-    "geojson.read_json_map",
-    ("crs", "offset", "z_scale", "cell", "ground", "default_height"),
-    ("buildings", "no-fly", "keep-in"),
+_FEATURES = (
+    "ground",
+    "default_height",
+    "height_key",
+    "height_unit",
+    "floor_height",
+    "obstacle_heights",
+    "ignore",
 )
+_VECTOR = Reader(
+    "maps.geojson.read_json_map",
+    ("crs", *_FEATURES),
+    ("buildings", "obstacles", "no-fly", "keep-in", "water"),
+)
+_FENCE = Reader("maps.fences.read_text_map", (), ("keep-in", "no-fly"))
 _SCAN = ("surface", "terrain", "shell")
 _READERS = {
-    (".geojson",): _JSON._replace(options=("crs", "default_height")),
-    (".json", ".cityjson"): _JSON,
-    (".plan",): Reader("fences.read_fence", ()),
+    (".geojson",): _VECTOR,
+    (".json", ".cityjson"): _VECTOR._replace(
+        options=(*_VECTOR.options, "offset", "z_scale", "cell")
+    ),
+    (".kml", ".kmz"): Reader("maps.kml.read_kml", _FEATURES, _VECTOR.kinds),
+    (".osm",): Reader("maps.osm.read_osm", _FEATURES, _VECTOR.kinds),
+    (".shp",): _VECTOR._replace(function="maps.gis_tables.read_shapefile"),
+    (".zip",): _VECTOR._replace(function="maps.gis_tables.read_zipped_shapefiles"),
+    (".gpkg",): _VECTOR._replace(function="maps.gis_tables.read_geopackage"),
+    (".plan",): Reader("maps.fences.read_plan_fence", ()),
+    (".fen", ".poly"): _FENCE,
+    (".waypoints",): _FENCE._replace(kinds=()),
     (".tif", ".tiff"): Reader("geotiff.read_geotiff", _LEVELS, ("terrain", "surface", "heights")),
     (".las", ".laz"): Reader("las.read_las", _LEVELS, _SCAN),
     (".pcd",): Reader("clouds.read_pcd", (*_LEVELS, "up"), _SCAN),
@@ -54,7 +74,7 @@ _READERS = {
     (".3dmap",): Reader("voxel_maps.read_voxel_list", _BOXES),
     (".npy", ".npz"): Reader("voxel_maps.read_occupancy", (*_BOXES, "up")),
     (".csv",): Reader("box_lists.read_colliders", _BOXES),
-    (".txt",): Reader("box_lists.read_course_world", _BOXES),
+    (".txt",): _FENCE._replace(options=_BOXES),
 }
 READERS = {suffix: reader for suffixes, reader in _READERS.items() for suffix in suffixes}
 
@@ -67,10 +87,9 @@ def load_world(
 ) -> World:
     """A world of maps, bounded by their extent, with x = y = 0 at `origin` or the first's centre.
 
-    A map is a path or, as in a mission, a mapping with a `file` and its options: `kind`, `crs`,
-    `up`, `scale`, `z_scale`, `offset`, `cell`, `ground`, `default_height` and `clearance`. An
-    option given as a keyword goes to every map that takes it. `bounds` replaces the maps' extent,
-    and of a large map only the part round them is read.
+    A map is a path or, as in a mission, a mapping with a `file` and its options, such as `kind`
+    or `crs`. An option given as a keyword goes to every map that takes it. `bounds` replaces the
+    maps' extent, and of a large map only the part round them is read.
     """
     box = World(bounds=bounds).bounds
     area = None if box is None else AreaOfInterest(box[:, :2], is_bounded=True)
@@ -151,6 +170,7 @@ def _reader(file: MapFile) -> Reader:
     if (suffix := file.path.suffix.lower()) not in READERS:
         if not file.path.is_file():
             read_bytes(file.path, "map", 0)  # It says what is there instead.
+        refuse_suffix(file)
         raise InputError(f"{file.subject} has an unknown suffix. Maps are {', '.join(READERS)}.")
     return READERS[suffix]
 
@@ -160,7 +180,7 @@ def _read(file: MapFile) -> Layer:
     for option, value in _options(file).items():
         if not reader.takes(option, value):
             raise _refusal(file, option, value)
-    module, function = reader.function.split(".")
+    module, function = reader.function.rsplit(".", 1)
     layer: Layer = getattr(import_module(f"skeinway.formats.{module}"), function)(file)
     return layer
 

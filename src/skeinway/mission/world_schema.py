@@ -7,14 +7,35 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from skeinway.formats.files import located
 from skeinway.formats.layers import MapFile
+from skeinway.formats.maps.vocabulary import OBSTACLES
 from skeinway.mission.places import Place, Site
-from skeinway.mission.sections import FIRST_FAULT, Length, Number, Section, Triple, one_of
+from skeinway.mission.sections import (
+    FIRST_FAULT,
+    Length,
+    Number,
+    Section,
+    Triple,
+    one_of,
+    with_keys,
+)
 
-KINDS = ["buildings", "no-fly", "keep-in", "terrain", "surface", "heights", "solid", "shell"]
+KINDS = ["buildings", "obstacles", "no-fly", "keep-in", "water"]
+KINDS += ["terrain", "surface", "heights", "solid", "shell"]
 
 Distance = Annotated[Number, Field(ge=0)]
 Outline = Annotated[list[Site], Field(min_length=3), FIRST_FAULT]
 System = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if str(crs).isdigit() else crs)]
+Word = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+_ONE_OR_MANY = BeforeValidator(
+    lambda value: value if isinstance(value, list) else [value],
+    json_schema_input_type=str | list[str | int],
+)
+
+
+def _short_unit(unit: object) -> object:
+    spellings = {"feet": "ft", "foot": "ft", "metres": "m", "meters": "m"}
+    return spellings.get(unit.lower(), unit.lower()) if isinstance(unit, str) else unit
 
 
 class MapEntry(Section):
@@ -29,6 +50,13 @@ class MapEntry(Section):
     cell: Length | None = None
     ground: Number | None = None
     default_height: Length | None = None
+    height_key: Word | None = None
+    height_unit: (
+        Annotated[str, BeforeValidator(_short_unit), one_of(["m", "ft"], "unit")] | None
+    ) = None
+    floor_height: Length | None = None
+    obstacle_heights: Annotated[dict[str, Length], with_keys(list(OBSTACLES))] | None = None
+    ignore: Annotated[list[Word], FIRST_FAULT, _ONE_OR_MANY] | None = None
     clearance: Distance | None = None
 
     def within(self, folder: Path) -> MapFile:

@@ -1,7 +1,7 @@
 """Footprints between two heights above the ground, as obstacles; and keep-in fences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
@@ -12,6 +12,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.layers import Zone
 from skeinway.mission.frames import Frame
+from skeinway.world.fences import FENCE, FENCE_FLOOR, FENCE_TOP
 from skeinway.world.obstacles import Cylinder, Obstacle, Prism
 from skeinway.world.standing import ground_under_outlines
 from skeinway.world.terrain import Terrain
@@ -20,6 +21,8 @@ _WALL_HALF_WIDTH = 0.01
 _SURROUND = 5.0
 """How far the solid round an area reaches beyond the bounds."""
 _ARC_EDGES = 32
+_THINNEST = 0.01
+"""What is left of a zone whose floor above the ground lies over its top above the sea."""
 
 
 def placed_zones(frame: Frame, zones: Sequence[Zone]) -> list[Zone]:
@@ -27,14 +30,59 @@ def placed_zones(frame: Frame, zones: Sequence[Zone]) -> list[Zone]:
     if not zones:
         return []
     shapes = shapely.transform(np.array([zone.shape for zone in zones], object), frame.placed)
-    for index in np.flatnonzero(~shapely.is_valid(shapes)):
+    dimensions, radii = shapely.get_dimensions(shapes), np.array([zone.radius for zone in zones])
+    for index in np.flatnonzero(~shapely.is_valid(shapes) & (dimensions == 2)):
         shapes[index] = _repaired(shapes[index])
         frame.assumptions["repaired_outlines"] += 1
+    is_widened = (radii > 0) & (dimensions > 0)
+    shapes[is_widened] = shapely.buffer(
+        shapes[is_widened],
+        radii[is_widened],
+        cap_style="square",
+        join_style="mitre",
+        mitre_limit=1.5,
+    )
+    radii[is_widened] = 0.0
     usual = frame.file.clearance
     return [
-        Zone(shape, floor, top, name, usual if clearance is None else clearance, radius)
-        for shape, (_, floor, top, name, clearance, radius) in zip(shapes, zones, strict=True)
+        zone._replace(
+            shape=shape,
+            radius=radius,
+            clearance=usual if zone.clearance is None else zone.clearance,
+        )
+        for zone, shape, radius in zip(zones, shapes, radii.tolist(), strict=True)
     ]
+
+
+def levelled(
+    zones: Sequence[Zone], frame: Frame, elevation: float | None, *, is_fence: bool = False
+) -> list[Zone]:
+    """With each height above the sea as a z. `elevation` is that of z = 0, if the world has one.
+
+    With none, and no `ground` for the map, an obstacle grows to all that it may be.
+    """
+    elevation = frame.file.ground if elevation is None else elevation
+    found = []
+    for zone in zones:
+        has_floor, has_top = not math.isnan(zone.floor_amsl), not math.isnan(zone.top_amsl)
+        if not has_floor and not has_top:
+            found.append(zone)
+        elif elevation is not None:
+            floor, top = zone.floor_amsl - elevation, zone.top_amsl - elevation
+            found.append(zone._replace(floor_amsl=floor, top_amsl=top))
+        elif is_fence:
+            raise InputError(
+                f"{frame.file.subject}: {zone.name} has a limit above the sea, but the site's "
+                "elevation is not known. Add a terrain, or give the map its 'ground' in metres."
+            )
+        else:
+            frame.assumptions["unknown_sea_level"] += 1
+            floor, top = 0.0 if has_floor else zone.floor, math.inf if has_top else zone.top
+            name = (
+                zone.name + has_floor * ", taken from the ground up since its map has no 'ground'"
+            )
+            found.append(Zone(zone.shape, floor, top, name, zone.clearance, zone.radius))
+    return found
 
 
 def _repaired(polygon: BaseGeometry) -> BaseGeometry:
@@ -72,11 +120,23 @@ def _ground_under(zones: Sequence[Zone], terrain: Terrain) -> list[list[float]]:
 
 
 def standing(zones: Sequence[Zone], terrain: Terrain) -> list[Obstacle]:
-    """Each from its floor over the lowest ground under it, to its top over the highest."""
-    return [
-        _solid(zone, lowest + zone.floor, highest + zone.top)
-        for zone, (lowest, highest) in zip(zones, _ground_under(zones, terrain), strict=True)
-    ]
+    """Each from its floor over the lowest ground under it, to its top over the highest.
+
+    One whose top is a z beneath all of that ground is left out.
+    """
+    solids = []
+    for zone, (lowest, highest) in zip(zones, _ground_under(zones, terrain), strict=True):
+        bottom = _stated(min, lowest + zone.floor, max(zone.floor_amsl, lowest))
+        top = _stated(max, highest + zone.top, zone.top_amsl)
+        if top > lowest or math.isnan(zone.top_amsl):
+            is_mixed = not math.isnan(zone.floor_amsl) or not math.isnan(zone.top_amsl)
+            solids.append(_solid(zone, min(bottom, top - _THINNEST) if is_mixed else bottom, top))
+    return solids
+
+
+def _stated(stricter: Callable[[float, float], float], a: float, b: float) -> float:
+    """Of two heights, of which one may be NaN."""
+    return b if math.isnan(a) else a if math.isnan(b) else stricter(a, b)
 
 
 def _solid(zone: Zone, bottom: float, top: float) -> Obstacle:
@@ -101,16 +161,15 @@ def fenced_area(fences: Sequence[Sequence[Zone]]) -> BaseGeometry:
 def fence_solids(fence: Sequence[Zone], bounds: Floats, terrain: Terrain) -> list[Obstacle]:
     """What lies round a keep-in fence, and over its tops and under its floors."""
     own = [zone.clearance for zone in fence if zone.clearance is not None]
-    name, ground = "the keep-in fence", terrain.ground.lowest
-    solids = surround(fenced_area([fence]), bounds, ground, name, max(own, default=None))
+    ground = terrain.ground.lowest
+    solids = surround(fenced_area([fence]), bounds, ground, FENCE, max(own, default=None))
     for zone, (lowest, highest) in zip(fence, _ground_under(fence, terrain), strict=True):
-        if zone.top < math.inf:
-            solids.append(
-                _solid(zone._replace(name=f"the top of {name}"), lowest + zone.top, np.inf)
-            )
-        if zone.floor:
-            floor = zone._replace(name=f"the floor of {name}")
-            solids.append(_solid(floor, lowest, highest + zone.floor))
+        top = max(_stated(min, lowest + zone.top, zone.top_amsl), lowest)
+        if top < math.inf:
+            solids.append(_solid(zone._replace(name=FENCE_TOP), top, np.inf))
+        floor = _stated(max, highest + zone.floor if zone.floor else math.nan, zone.floor_amsl)
+        if floor > lowest:
+            solids.append(_solid(zone._replace(name=FENCE_FLOOR), lowest, floor))
     return solids
 
 

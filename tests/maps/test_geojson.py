@@ -9,6 +9,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.mission.maps import load_world
 from skeinway.world.geodesy import to_geographic
+from skeinway.world.obstacles import Prism
 from skeinway.world.world import World
 from tests.formats.junk import JUNK, spoiled
 
@@ -39,7 +40,7 @@ def read(tmp_path):
 
 
 def test_holes_parts_and_collections(read):
-    members = [feature("Polygon", [square(0, 50, 5)]), feature("Point", [18.4, -33.9])]
+    members = [feature("Polygon", [square(0, 50, 5)]), feature("Point", square(2, 52, 1)[0])]
     collection = {"type": "GeometryCollection", "geometries": [m["geometry"] for m in members]}
     buildings = read(
         feature("Polygon", [square(0, 0, 30), square(10, 10, 10)], Height="12 m", name="Hall"),
@@ -51,16 +52,16 @@ def test_holes_parts_and_collections(read):
     )
     assert [(round(p.footprint.area, 4), p.top, p.name) for p in buildings.obstacles] == [
         (800, 12, "building 'Hall' (feature 1)"),
-        (4, 11, "building id 7"),
-        (9, 11, "building id 7"),
-        (25, math.inf, "building feature 3"),
+        (4, math.inf, "building id 7"),
+        (9, math.inf, "building id 7"),
+        (25, math.inf, "area feature 3, which is read as a building unless its map has a 'kind'"),
         (16, 5, "building feature 5"),
     ]
-    np.testing.assert_allclose(buildings.bounds, [[-9, 0, 0], [53, 55, math.inf]])
+    np.testing.assert_allclose(buildings.bounds, [[-99, 0, 0], [53, 55, math.inf]])
     assert buildings.assumptions == {
-        "heights_from_floors": 1,
+        "floor_counts_only": 1,
         "infinite_heights": 1,
-        "skipped_non_polygons": 3,
+        "unlabelled_areas": 1,
     }
 
 
@@ -120,7 +121,7 @@ REFUSED = {
     "feature 2 has a ring": ([HOUSE, feature("Polygon", square(0, 0, 9))], {}),
     "malformed geometry": ([HOUSE, feature("polygon", [square(0, 0, 9)])], {}),
     "feature 2 is not an object": ([HOUSE, 5], {}),
-    "no polygons among its 1": ([feature("Point", [0, 0])], {}),
+    "feature 1 may be a hazard": ([feature("Point", [0, 0])], {}),
     "no EPSG code": ([HOUSE], {"crs": {"type": "link", "properties": {"href": "a.prj"}}}),
     "unknown system": ([HOUSE], {"crs": {"properties": {"name": "EPSG:999999"}}}),
     "not GeoJSON": ([HOUSE], {"type": "Topology"}),
@@ -159,12 +160,12 @@ def test_a_wrong_value_anywhere_is_read_or_plainly_refused(read, junk):
 )
 def test_real_cities(shared, name, prisms, with_holes, without_height):
     buildings = load_world(shared / "data/maps/geojson" / f"{name}.geojson")
-    footprints = [prism.footprint for prism in buildings.obstacles]
+    footprints = [each.footprint for each in buildings.obstacles if isinstance(each, Prism)]
     assert len(footprints) == prisms
     assert shapely.is_valid(footprints).all()
     assert np.count_nonzero(shapely.get_num_interior_rings(footprints)) == with_holes
     counts = buildings.assumptions
-    assert counts["heights_from_floors"] + counts["infinite_heights"] == without_height
+    assert counts["floor_counts_only"] + counts["infinite_heights"] == without_height
 
 
 @pytest.mark.parametrize("kind", ["no-fly", "keep-in"])

@@ -1,24 +1,29 @@
 """CityJSON 1.0 to 2.0: each object at its highest level of detail, as triangles."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
-from skeinway.formats.heights import building_height
 from skeinway.formats.layers import (
     Faces,
     Layer,
     MapFile,
     Role,
-    Zone,
     damage_reported,
     require_sensible,
 )
+from skeinway.formats.maps import vocabulary as words
+from skeinway.formats.maps.features import Feature, Tags, VectorMap, make_feature
+from skeinway.formats.maps.heights import HEIGHTS
+from skeinway.formats.maps.vector_layer import LayerBuilder
+from skeinway.world.standing import LOW
 
 MAX_SURFACES = 2_000_000
 
@@ -33,6 +38,15 @@ _DEPTHS = {
 _GROUND = ("TINRelief", "LandUse", "Road", "Railway", "TransportSquare", "WaterBody", "Waterway")
 _COVER = ("PlantCover", "GenericCityObject")
 _THIN = ("Bridge", "Tunnel")
+_CLASSES = {
+    **dict.fromkeys(("TINRelief", "LandUse", "Tunnel", "TunnelPart"), "land"),
+    **dict.fromkeys(("Road", "Railway", "TransportSquare"), "road"),
+    **dict.fromkeys(("WaterBody", "Waterway"), "water"),
+    **dict.fromkeys(("SolitaryVegetationObject", "PlantCover"), "tree"),
+    **dict.fromkeys(("Bridge", "BridgePart"), "bridge"),
+}
+"""In the words of the vocabulary. All others are buildings or structures."""
+_CLASSIFYING = frozenset((*words.CLASS_KEYS, *words.ZONE_KEYS, *words.TAGS, "identifier"))
 
 
 class _Surfaces:
@@ -61,6 +75,13 @@ class _Surfaces:
         """How many surfaces it takes from a template."""
         is_instance = geometry["type"] == "GeometryInstance"
         return self._template_sizes[geometry["template"]] if is_instance else 0
+
+    def points_and_lines(self, geometry: dict[str, Any]) -> list[BaseGeometry]:
+        """Of a geometry that has no surfaces, from above. An instance is its anchor."""
+        boundaries = geometry["boundaries"]
+        if geometry["type"] == "MultiLineString":
+            return [shapely.LineString(self._shared[line, :2]) for line in boundaries]
+        return [shapely.Point(self._shared[index, :2]) for index in boundaries]
 
     def add(self, geometry: dict[str, Any]) -> None:
         if geometry["type"] != "GeometryInstance":
@@ -93,27 +114,27 @@ def read_city(document: dict[str, Any], file: MapFile) -> Layer:
 
 
 def _layer(document: dict[str, Any], file: MapFile) -> Layer:
-    surfaces, assumptions = _Surfaces(document), Counter[str]()
-    everything = (each.get("geometry") or [] for each in document["CityObjects"].values())
+    surfaces, objects = _Surfaces(document), document["CityObjects"]
+    everything = (each.get("geometry") or [] for each in objects.values())
     _require_few(sum(map(surfaces.instanced, chain.from_iterable(everything))), file)
-    names: list[str] = []
-    kinds, ends, plans = [], [], {}
-    for key, city_object in document["CityObjects"].items():
-        geometries, kind = city_object.get("geometry") or [], city_object["type"]
-        detail = max(map(surfaces.detail, geometries), default=-1.0)
-        if detail < 0:
-            assumptions["skipped_non_polygons"] += bool(geometries)
+    details = {
+        key: max(map(surfaces.detail, each.get("geometry") or []), default=-1.0)
+        for key, each in objects.items()
+    }
+    keys, ends = [], []
+    features = LayerBuilder(file, crs := _crs(document), Counter())
+    for number, (key, city_object) in enumerate(objects.items(), start=1):
+        geometries = city_object.get("geometry") or []
+        if details[key] < 0 and geometries:
+            parts = [part for each in geometries for part in surfaces.points_and_lines(each)]
+            features.add(_feature(parts, key, city_object, number))
+        if details[key] < 0 or (details[key] < 1 and _has_detailed_parts(key, objects, details)):
             continue
-        if detail < 1 and kind in ("Building", "BuildingPart"):
-            if city_object.get("children"):
-                continue
-            plans[len(names)] = city_object.get("attributes") or {}
         for geometry in geometries:
-            if surfaces.detail(geometry) == detail:
+            if surfaces.detail(geometry) == details[key]:
                 surfaces.add(geometry)
         _require_few(len(surfaces.polygons), file)
-        kinds.append(kind)
-        names.append(f"{kind} '{key}'")
+        keys.append(key)
         ends.append(len(surfaces.polygons))
     if not surfaces.polygons:
         raise InputError(f"{file.subject} has no object with a surface.")
@@ -123,26 +144,58 @@ def _layer(document: dict[str, Any], file: MapFile) -> Layer:
     if not len(triangles):
         raise InputError(f"{file.subject} has no surface with any area.")
     owners = np.searchsorted(ends, polygons, side="right")
-    buildings = []
-    for owner, attributes in plans.items():
-        tags = {key.lower(): value for key, value in attributes.items()}
-        top, assumed = building_height(tags, file.default_height)
-        assumptions.update(assumed)
-        own = triangles[slice(*np.searchsorted(owners, [owner, owner + 1]))]
-        footprint = shapely.union_all(shapely.buffer(shapely.polygons(own[..., :2]), 0.0))
-        buildings += [Zone(footprint, 0.0, top, names[owner])] if footprint.area else []
+    starts = np.searchsorted(owners, np.arange(len(keys) + 1))
+    for owner, key in enumerate(keys):
+        feature = _feature([], key, objects[key], owner + 1)
+        own = triangles[starts[owner] : starts[owner + 1]]
+        if len(own) and _is_footprint(objects[key]["type"], details[key], feature.tags, own):
+            outline = shapely.union_all(shapely.buffer(shapely.polygons(own[..., :2]), 0.0))
+            feature.parts.extend(shapely.get_parts(outline) if outline.area else [])
+            if feature.parts:
+                features.add(feature)
+    kinds = [objects[key]["type"] for key in keys]
     roles = [
         Role.GROUND if k in _GROUND else Role.COVER if k in _COVER else Role.BUILT for k in kinds
     ]
     floors = np.array([np.nan if kind.startswith(_THIN) else -np.inf for kind in kinds])
-    return Layer(
+    names = [f"{kind} '{key}'" for kind, key in zip(kinds, keys, strict=True)]
+    extent = np.array([vertices.min(axis=0)[:2], vertices.max(axis=0)[:2]])
+    layer = features.finish(VectorMap("CityJSON", [], crs, extent))
+    return replace(
+        layer,
         kind="city",
-        counts={f"{kind} objects": count for kind, count in Counter(kinds).most_common()},
-        crs=_crs(document),
-        buildings=buildings,
+        counts={f"{kind} objects": count for kind, count in Counter(kinds).most_common()}
+        | layer.counts,
         faces=Faces(triangles, floors[owners], np.array(roles)[owners], owners, names),
-        assumptions=+assumptions,
     )
+
+
+def _has_detailed_parts(key: str, objects: dict[str, Any], details: dict[str, float]) -> bool:
+    """Whether its parts stand for it. A balcony or a chimney does not."""
+    parts = [each for each in objects[key].get("children") or () if each in objects]
+    parts = [each for each in parts if objects[each]["type"].endswith("Part")]
+    return bool(parts) and all(details[each] >= 0 for each in parts)
+
+
+def _feature(
+    parts: list[BaseGeometry], key: str, city_object: dict[str, Any], number: int
+) -> Feature:
+    """Its type gives its class, and its attributes only its height."""
+    tags = make_feature([], city_object.get("attributes"), number).tags
+    tags = {name: tags[name] for name in tags if name not in _CLASSIFYING}
+    kind = city_object["type"]
+    meaning = _CLASSES.get(kind, "building" if kind.startswith("Building") else "structure")
+    return Feature(parts, tags | {"id": key, "class": meaning}, number)
+
+
+def _is_footprint(kind: str, detail: float, tags: Tags, triangles: Floats) -> bool:
+    """Whether its faces leave something unsaid: that it is water, or how high it is."""
+    if kind in _GROUND:
+        return _CLASSES[kind] == "water"
+    stated = [m for each in HEIGHTS.read(tags, (1.0,)) for m in each.metres]
+    if max(stated, default=0.0) > np.ptp(triangles[..., 2]) + LOW:
+        return True
+    return detail < 1 and kind not in _COVER
 
 
 def _require_few(surfaces: int, file: MapFile) -> None:

@@ -1,0 +1,353 @@
+"""The one path from a vector map's features to its buildings, obstacles, zones and water."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError
+from skeinway.formats.layers import DEGREES, LOCAL, Layer, MapFile, Zone
+from skeinway.formats.maps import vocabulary as words
+from skeinway.formats.maps.area import Part, part_to_read
+from skeinway.formats.maps.classify import (
+    CEILING,
+    UNKNOWN,
+    UNLABELLED,
+    Form,
+    classify,
+    form_of,
+    stated_zone,
+)
+from skeinway.formats.maps.coastline import sea_within
+from skeinway.formats.maps.features import Feature, VectorMap
+from skeinway.formats.maps.heights import Settings, building_heights
+from skeinway.formats.maps.lengths import UNITS, Units
+from skeinway.formats.maps.obstacle_sizes import FARTHEST_REACH, obstacle_size, water_reach
+from skeinway.formats.maps.vocabulary import BUILDING, KEEP_IN, NO_FLY, OBSTACLES, WATER
+from skeinway.formats.maps.zone_limits import (
+    RADII,
+    Limits,
+    clearance_of,
+    facility_limits,
+    is_facility_cell,
+    may_be_facility_cell,
+    radius_of,
+    zone_limits,
+)
+
+LARGE = 20_000
+"""Features past which a map is read only near the mission."""
+
+_METRES_A_DEGREE = 111_000.0
+_LONGEST_EDGE = 0.005
+"""Degrees. An edge that is straight in degrees bends in metres, by under 1 cm on this length."""
+_SMALL, _VAST = 300.0, 5000.0
+"""Metres across. An export holds the whole of a feature that only touches its area, so only small
+features show how far the map reaches, and vast ones do not even show where its centre is."""
+_PLURALS = {
+    BUILDING: "buildings",
+    UNLABELLED: "buildings",
+    NO_FLY: "no-fly zones",
+    KEEP_IN: "keep-in zones",
+    CEILING: "FAA ceilings",
+    WATER: "waters",
+    words.COASTLINE: "coastlines",
+} | {name: each.plural for name, each in OBSTACLES.items()}
+_IGNORED, _UNPLACED = "features in 'ignore'", "features with no geometry"
+
+
+def vector_part(file: MapFile, crs: str | None, extent: Floats) -> Part | None:
+    """The part of a large vector map to read, with room for what reaches in from beyond it."""
+    if file.area is None or file.kind in (NO_FLY, KEEP_IN):
+        return None
+    area = replace(file.area, clearance=file.area.clearance + FARTHEST_REACH)
+    return part_to_read(replace(file, area=area), crs, extent)
+
+
+def build_layer(source: VectorMap, file: MapFile) -> Layer:
+    """Classify every feature. One that is unknown stops the run."""
+    if not source.features and source.part is None:
+        raise InputError(f"{file.subject} has no features.")
+    if len(source.features) > LARGE and source.part is None:
+        source = _near_mission(source, file)
+    builder = LayerBuilder(file, source.crs, source.assumptions)
+    for feature in source.features:
+        builder.add(feature)
+    return builder.finish(source)
+
+
+def _near_mission(source: VectorMap, file: MapFile) -> VectorMap:
+    """Zones, and whatever states its own reach, bind from afar and are kept."""
+    features = source.features
+    boxes = shapely.bounds([part for each in features for part in each.parts]).reshape(-1, 2, 2)
+    if not len(boxes):
+        return source
+    extent = source.extent
+    extent = (
+        np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)]) if extent is None else extent
+    )
+    if (part := vector_part(file, source.crs, extent)) is None:
+        return source
+    owners = np.repeat(np.arange(len(features)), [len(each.parts) for each in features])
+    touches = ((boxes[:, 0] <= part.window[1]) & (boxes[:, 1] >= part.window[0])).all(axis=1)
+    near = set(owners[touches].tolist())
+    kept = [
+        each
+        for index, each in enumerate(features)
+        if index in near
+        or "clearance" in each.tags
+        or RADII.among(each.tags)
+        or stated_zone(each.tags, None) == KEEP_IN
+    ]
+    return replace(source, features=kept, extent=extent, part=part)
+
+
+class LayerBuilder:
+    """Collects the features of one map."""
+
+    def __init__(self, file: MapFile, crs: str | None, assumptions: Counter[str]) -> None:
+        self._file, self._crs = file, file.crs or crs
+        self._unit, units = _units(file, self._crs)
+        self._settings = Settings(file, units, assumptions)
+        self._ignored = {each.strip().lower() for each in file.ignore or ()}
+        self._counts, self._harmless = Counter[str](), Counter[str]()
+        self._zones: dict[str, list[Zone]] = {
+            name: [] for name in (BUILDING, "obstacle", NO_FLY, KEEP_IN, WATER, words.COASTLINE)
+        }
+        self._unknown: list[Feature] = []
+        self._shapes: list[BaseGeometry] = []
+        """Of all but zones."""
+
+    def add(self, feature: Feature) -> None:
+        found, noun = set(), ""
+        try:
+            if self._ignored and self._ignored & _names_for_ignore(feature):
+                found.add(_IGNORED)
+            elif not feature.parts:
+                found.add(self._unplaced(feature))
+            for shape in () if found else _without_labels(feature.parts):
+                meanings = classify(feature, form := form_of(shape), self._settings)
+                for meaning in meanings:
+                    noun = _noun(meaning)
+                    self._place(feature, shape, form, meaning, meanings)
+                found.update([each for each in meanings if each in _PLURALS] or meanings[:1])
+        except InputError as error:
+            label = feature.label(noun)
+            raise InputError(f"{self._file.subject}: {label} {error}") from error
+        if UNKNOWN in found:
+            found.remove(UNKNOWN)
+            if UNKNOWN in self._ignored:
+                found.add(_IGNORED)
+            else:
+                self._unknown.append(feature)
+        self._counts.update({_PLURALS[each] for each in found if each in _PLURALS})
+        self._harmless.update(each for each in found if each not in _PLURALS)
+        if UNLABELLED in found:
+            self._settings.assumptions["unlabelled_areas"] += 1
+
+    def _unplaced(self, feature: Feature) -> str:
+        meanings = classify(feature, Form.AREA, self._settings)
+        if any(each in _PLURALS and each not in (UNLABELLED, WATER) for each in meanings):
+            raise InputError(
+                "may be a hazard, but its geometry is missing or cut short. Export it whole, or "
+                "give the map 'ignore' with its id."
+            )
+        return _UNPLACED
+
+    def _place(
+        self, feature: Feature, shape: BaseGeometry, form: Form, meaning: str, meanings: list[str]
+    ) -> None:
+        tags, settings = feature.tags, self._settings
+        if meaning in (NO_FLY, KEEP_IN, CEILING):
+            self._add_zone(feature, _filled(shape, form), meaning)
+            return
+        if meaning not in (UNKNOWN, words.UNRESTRICTED):
+            self._shapes.append(shape)
+        if meaning not in _PLURALS:
+            return
+        name, is_area = feature.label(_noun(meaning)), form in (Form.RING, Form.AREA)
+        if meaning == UNLABELLED:
+            name += ", which is read as a building unless its map has a 'kind'"
+        if meaning == words.COASTLINE:
+            self._zones[meaning].append(Zone(shape, 0.0, 0.0, name))
+        elif meaning == WATER:
+            reach = 0.0 if is_area else water_reach(tags)
+            self._zones[WATER].append(Zone(_filled(shape, form), 0.0, 0.0, name, radius=reach))
+        elif meaning in (BUILDING, UNLABELLED):
+            base, top, top_amsl = building_heights(tags, settings)
+            reach = 0.0 if is_area else max(OBSTACLES["structure"].reach, radius_of(tags, settings))
+            outline = shape.convex_hull if form is Form.LINE else _filled(shape, form)
+            zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
+            self._zones[BUILDING if is_area else "obstacle"].append(zone)
+        else:
+            if is_area and _encloses(meaning, form, meanings, feature):
+                shape, is_area = shape.boundary if form is Form.AREA else shape, False
+            (base, top, top_amsl), reach = obstacle_size(meaning, tags, settings, is_area=is_area)
+            outline = self._followed(_filled(shape, form) if is_area else shape)
+            zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
+            self._zones["obstacle"].append(zone)
+
+    def _add_zone(self, feature: Feature, shape: BaseGeometry, meaning: str) -> None:
+        tags, is_keep_in = feature.tags, meaning == KEEP_IN
+        radius = radius_of(tags, self._settings, is_keep_in=is_keep_in)
+        if isinstance(shape, shapely.Polygon):
+            radius = 0.0 if is_keep_in or RADII.among(tags) else radius  # A drawn circle's.
+        elif not radius:
+            raise InputError("has no area. It needs a polygon, or a point with a 'radius'.")
+        if meaning == CEILING or (is_keep_in and is_facility_cell(tags)):
+            limits = facility_limits(tags, is_keep_in=is_keep_in)
+        elif not is_keep_in and may_be_facility_cell(tags) and not stated_zone(tags, NO_FLY):
+            self._settings.assumptions["ambiguous_ceilings"] += 1
+            limits = Limits(0.0, math.inf)
+        else:
+            limits = zone_limits(tags, self._settings, is_keep_in=is_keep_in)
+        floor, top, floor_amsl, top_amsl = limits
+        name, outline = feature.label(_noun(meaning)), self._followed(shape)
+        zone = Zone(outline, floor, top, name, clearance_of(tags), radius, floor_amsl, top_amsl)
+        self._zones[KEEP_IN if is_keep_in else NO_FLY].append(zone)
+
+    def _followed(self, shape: BaseGeometry) -> BaseGeometry:
+        """With its long edges cut. A broken one would lose parts, and a vast one is not degrees."""
+        if self._crs != DEGREES or shape.length <= _LONGEST_EDGE:
+            return shape
+        shape = _unwrapped(shape)
+        is_long = shape.length < 720.0 and shape.is_valid
+        return shapely.segmentize(shape, _LONGEST_EDGE) if is_long else shape
+
+    def finish(self, source: VectorMap) -> Layer:
+        self._refuse_unknown()
+        zones, assumptions = self._zones, self._settings.assumptions
+        if len(self._settings.units) > 1 and any(zones[key] for key in (BUILDING, NO_FLY, KEEP_IN)):
+            assumptions["heights_in_either_unit"] += 1
+        landmarks, covered = self._reach(source)
+        if coast := [zone.shape for zone in zones[words.COASTLINE]]:
+            seas = sea_within(coast, landmarks if covered is None else covered)
+            zones[WATER] += [Zone(sea, 0.0, 0.0, "the sea") for sea in seas]
+        fences = zones[KEEP_IN]
+        kinds = {"buildings": zones[BUILDING], "obstacles": zones["obstacle"]}
+        kinds |= {key: zones[key] for key in (NO_FLY, KEEP_IN, WATER)}
+        return Layer(
+            kind=", ".join(kind for kind in kinds if kinds[kind]) or "nothing that blocks",
+            format=source.format,
+            counts=dict(self._counts.most_common()),
+            harmless=dict(self._harmless.most_common()),
+            crs=self._crs,
+            buildings=zones[BUILDING],
+            obstacles=zones["obstacle"],
+            no_fly=zones[NO_FLY],
+            keep_in=[[each] for each in fences]
+            if source.has_separate_fences
+            else [fences][: len(fences)],
+            water=zones[WATER],
+            landmarks=landmarks,
+            covered=covered,
+            part=source.part,
+            assumptions=+assumptions,
+        )
+
+    def _reach(self, source: VectorMap) -> tuple[Floats | None, Floats | None]:
+        """The `landmarks` and the `covered` places of the layer."""
+        if source.extent is not None:
+            middle = source.extent if source.part is None else source.part.window
+            corners = [
+                shapely.box(*box.ravel()) for box in (middle.clip(*source.extent), source.extent)
+            ]
+            return shapely.get_coordinates(corners[0]), shapely.get_coordinates(corners[1])
+        if not (built := [zone.shape for zone in self._zones[BUILDING]]):
+            is_empty = not any(self._zones[key] for key in ("obstacle", NO_FLY, KEEP_IN, WATER))
+            everything = [part for feature in source.features for part in feature.parts]
+            if is_empty and not everything:
+                raise InputError(f"{self._file.subject} has no feature with a geometry.")
+            return shapely.get_coordinates(everything) if is_empty else None, None
+        shapes = np.array(self._shapes, object)
+        sizes = np.ptp(shapely.bounds(shapes).reshape(-1, 2, 2), axis=1).max(axis=1) * self._unit
+        is_central = (sizes < _VAST) & (shapely.get_dimensions(shapes) == 2)
+        return (
+            shapely.get_coordinates([*built, *shapes[is_central]]),
+            shapely.get_coordinates([*built, *shapes[sizes < _SMALL]]),
+        )
+
+    def _refuse_unknown(self) -> None:
+        if not self._unknown:
+            return
+        first, others = self._unknown[0], len(self._unknown) - 1
+        tags = ", ".join(f"{key:.30}={value!s:.30}" for key, value in list(first.tags.items())[:4])
+        remedy = "If such features are obstacles, give the map 'kind: obstacles'."
+        if self._file.kind in (NO_FLY, KEEP_IN):
+            remedy = "A zone needs a polygon, or a point with a 'radius'."
+        raise InputError(
+            f"{self._file.subject}: {first.label('the point or line')} may be a hazard, and "
+            f"nothing says what it is ({tags or 'it has no tags'}). "
+            + (f"The map has {others:,} more like it. " if others else "")
+            + f"{remedy} If they are harmless, give 'ignore: [{UNKNOWN}]'."
+        )
+
+
+def _units(file: MapFile, crs: str | None) -> tuple[float, Units]:
+    """Metres in the unit of the map's coordinates, and in that of its bare heights."""
+    unit, units = _METRES_A_DEGREE if crs == DEGREES else 1.0, [1.0]
+    if crs not in (None, DEGREES, LOCAL):
+        from skeinway.formats.maps.coordinate_systems import parse_system  # PROJ is slow to import.
+
+        system = parse_system(crs, file.subject)[0]
+        unit = (
+            _METRES_A_DEGREE if system.is_geographic else system.axis_info[0].unit_conversion_factor
+        )
+        units += [unit] * (not system.is_geographic and unit != 1.0)
+    return unit, (UNITS[file.height_unit],) if file.height_unit else tuple(units)
+
+
+def _noun(meaning: str) -> str:
+    nouns = {UNLABELLED: "area", NO_FLY: "no-fly zone", KEEP_IN: "keep-in zone"}
+    return (nouns | {CEILING: "airspace over the FAA ceiling"}).get(
+        meaning, meaning.replace("_", " ")
+    )
+
+
+def _names_for_ignore(feature: Feature) -> set[str]:
+    names = [feature.identifier, feature.name, feature.layer]
+    names += [f"{key}={value}" for key, value in feature.tags.items()]
+    return {name.strip().lower() for name in names if name}
+
+
+def _without_labels(parts: list[BaseGeometry]) -> list[BaseGeometry]:
+    """A point within an area of its own feature adds nothing. KML hangs the name on one."""
+    if len(parts) == 1:
+        return parts
+    areas = [part for part in parts if isinstance(part, shapely.Polygon)]
+    return [
+        part
+        for part in parts
+        if not (isinstance(part, shapely.Point) and shapely.intersects(areas, part).any())
+    ]
+
+
+def _filled(shape: BaseGeometry, form: Form) -> BaseGeometry:
+    if form is not Form.RING:
+        return shape
+    corners = shapely.get_coordinates(shape)
+    return shapely.Polygon(corners if len(corners) > 3 else np.tile(corners, (2, 1)))
+
+
+def _encloses(meaning: str, form: Form, meanings: list[str], feature: Feature) -> bool:
+    """Whether an obstacle stands only on its outline, as the fence round a pitch does."""
+    if not OBSTACLES[meaning].is_line or feature.tags.get("natural") in ("scrub", "shrubbery"):
+        return False
+    if any(each in (words.LAND, WATER) for each in meanings):
+        return True
+    return feature.tags.get("area") != "yes" and (form is Form.RING or meaning == "fence")
+
+
+def _unwrapped(shape: BaseGeometry) -> BaseGeometry:
+    """An outline across the date line, with longitudes past 180 so that its edges stay short."""
+    west, _, east, _ = shape.bounds
+    if not 180.0 < east - west <= 360.0:
+        return shape
+    outline = shapely.get_coordinates(getattr(shape, "exterior", shape))
+    if np.abs(np.diff(outline[:, 0])).max() <= 180.0:
+        return shape
+    return shapely.transform(shape, lambda xy: np.column_stack([xy[:, 0] % 360.0, xy[:, 1]]))
