@@ -59,7 +59,7 @@ def test_holes_parts_and_collections(read):
     ]
     np.testing.assert_allclose(buildings.bounds, [[-99, 0, 0], [53, 55, math.inf]])
     assert buildings.assumptions == {
-        "floor_counts_only": 1,
+        "floor_counts_only": 2,
         "infinite_heights": 1,
         "unlabelled_areas": 1,
     }

@@ -353,7 +353,7 @@ def test_the_command_describes_and_draws_maps_and_missions(folder):
     maps = [tiff("a.tif", SLOPE), geojson("a.geojson", square(0, 0, 9, building="yes"))]
     result = CliRunner().invoke(app, ["map", *maps, "-o", "a.png"])
     assert "EPSG:32632" in result.stdout
-    assert "so flown round: 1" in result.stdout
+    assert "endlessly tall: 1" in result.stdout
     assert (folder / "a.png").read_bytes().startswith(b"\x89PNG")
     facts = json.loads(
         CliRunner().invoke(app, ["map", *maps, "--default-height", "7", "--json"]).stdout

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from skeinway.formats.maps.vocabulary import OBSTACLES
 
 MEANINGS = {
-    "infinite_heights": "Buildings with no height, so flown round: {}. See 'default_height'.",
+    "infinite_heights": "Buildings with no height, so endlessly tall: {}. See 'default_height'.",
     "floor_counts_only": "Buildings with only a floor count, so flown round: {}. "
     "See 'floor_height'.",
     "contradicted_heights": "Buildings too low for their floor count, so flown round: {}. "

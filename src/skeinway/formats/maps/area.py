@@ -51,7 +51,7 @@ class AreaOfInterest:
         span = _span(places)
         if self.is_bounded:
             return span
-        return np.round(_grown(span, max(DETOUR_ROOM, float(np.hypot(*(span[1] - span[0]))) / 2)))
+        return _grown(span, max(DETOUR_ROOM, float(np.hypot(*(span[1] - span[0]))) / 2)).round()
 
 
 class Part(NamedTuple):
@@ -111,7 +111,7 @@ def _span(places: Floats) -> Floats:
 
 
 def _grown(rectangle: Floats, room: float) -> Floats:
-    return rectangle + np.array([[-room], [room]])
+    return np.array([rectangle[0] - room, rectangle[1] + room])
 
 
 def _edge(rectangle: Floats) -> Floats:

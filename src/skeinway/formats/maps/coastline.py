@@ -17,7 +17,7 @@ def sea_within(coast: Sequence[BaseGeometry], places: Floats | None) -> list[Bas
     corners = [shapely.get_coordinates(line) for line in coast]
     starts = np.vstack([each[:-1] for each in corners])
     edges = np.vstack([np.diff(each, axis=0) for each in corners])
-    frame = shapely.multipoints(np.vstack(corners) if places is None else places).envelope
+    frame = shapely.MultiPoint(np.vstack(corners) if places is None else places).envelope
     if not frame.area or not len(edges):
         return []
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all([frame.boundary, *coast])]))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -100,7 +100,7 @@ def _geometry(shape: _Shape, number: int) -> BaseGeometry:
     return outline
 
 
-def _plan_shapes(document: object) -> Iterator[_Shape]:
+def _plan_shapes(document: Any) -> Iterator[_Shape]:
     if not is_plan(document):
         raise InputError("it is not a QGroundControl plan.")
     fence = decode_fence(document)

@@ -111,7 +111,7 @@ def read_features(
     if len(blobs) > MAX_FEATURES:
         raise _too_many(file)
     shapes = shapely.from_wkb(blobs, on_invalid="fix")
-    if (is_lost := shapely.is_missing(shapes) & np.not_equal(blobs, None)).any():
+    if (is_lost := shapely.is_missing(shapes) & blobs.astype(np.bool_)).any():
         raise ValueError(f"feature {ids[is_lost.argmax()]} has a broken geometry")
     require_sensible(shapely.get_coordinates(shapes), file.subject)
     rows = zip(ids.tolist(), _simple_parts(shapes), *(c.tolist() for c in columns), strict=True)

@@ -109,7 +109,7 @@ class _Data:
         is_closed = shapely.is_closed(outer) & (shapely.get_num_coordinates(outer) > 3)
         holes = shapely.get_parts(shapely.polygonize([shapely.union_all(lines[True])]))
         for ring in outer[is_closed]:
-            area = shapely.Polygon(ring)
+            area: BaseGeometry = shapely.Polygon(ring)
             if area.is_valid:
                 area = area.difference(shapely.union_all(holes[shapely.contains(area, holes)]))
             feature.parts.extend(shapely.get_parts(area))
@@ -119,7 +119,7 @@ class _Data:
             feature.parts.clear()
         else:
             self.assumptions["cut_waters"] += WATER in tagged_meanings(feature, Form.AREA)
-            feature.parts.append(shapely.multilinestrings(outer[~is_closed]).convex_hull)
+            feature.parts.append(shapely.MultiLineString(list(outer[~is_closed])).convex_hull)
 
 
 def _may_stand(feature: Feature) -> bool:

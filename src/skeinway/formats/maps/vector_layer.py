@@ -264,11 +264,11 @@ class LayerBuilder:
                 raise InputError(f"{self._file.subject} has no feature with a geometry.")
             return shapely.get_coordinates(everything) if is_empty else None, None
         shapes = np.array(self._shapes, object)
-        sizes = np.ptp(shapely.bounds(shapes).reshape(-1, 2, 2), axis=1).max(axis=1) * self._unit
-        is_central = (sizes < _VAST) & (shapely.get_dimensions(shapes) == 2)
+        sizes = np.ptp(shapely.bounds(shapes).reshape(-1, 2, 2), axis=1).max(axis=1)
+        is_central = (sizes < _VAST / self._unit) & (shapely.get_dimensions(shapes) == 2)
         return (
             shapely.get_coordinates([*built, *shapes[is_central]]),
-            shapely.get_coordinates([*built, *shapes[sizes < _SMALL]]),
+            shapely.get_coordinates([*built, *shapes[sizes < _SMALL / self._unit]]),
         )
 
     def _refuse_unknown(self) -> None:
