@@ -24,9 +24,11 @@ from skeinway.report.viewing import view
 from skeinway.routing.planners import Route
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Verdict, Violation
+from skeinway.world.burial import stand_on_ground
 from skeinway.world.moving import Moving, OtherShow, Sphere
 from skeinway.world.obstacles import Box, Boxes, Cylinder, Mesh, Prism
 from skeinway.world.terrain import Terrain
+from skeinway.world.water import Water
 from skeinway.world.world import World
 
 __all__ = [
@@ -64,6 +66,7 @@ __all__ = [
     "Vehicle",
     "Verdict",
     "Violation",
+    "Water",
     "World",
     "check",
     "export",
@@ -74,6 +77,7 @@ __all__ = [
     "load_vehicle",
     "load_world",
     "plan",
+    "stand_on_ground",
     "train",
     "view",
 ]

@@ -315,6 +315,8 @@ def _as_saved(site, points, options, is_y_up=False, may_turn=True):
     if may_turn and site.sometimes(0.3):
         is_y_up = not is_y_up
         options["up"] = "y" if is_y_up else "z"
+    elif may_turn and not is_y_up:
+        options["up"] = "z"
     return points[:, [0, 2, 1]] * (1, 1, -1) if is_y_up else points
 
 

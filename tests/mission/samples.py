@@ -130,7 +130,8 @@ def read(file: Path):
         case "shape":
             return read_formation(file)[0].tolist()
         case "map":
-            return _described(load_world(file))
+            up = {"up": "z"} if file.suffix.lower() in (".obj", ".pcd") else {}
+            return _described(load_world(file, **up))
     flight = load_flight(file)
     verified = check(flight).verified
     return [verified, flight.declared, flight.spans.tolist(), flight.controls.tolist()]

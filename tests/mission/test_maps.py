@@ -11,7 +11,6 @@ import pytest
 import rasterio
 import trimesh
 from pyproj import CRS, Geod, Transformer
-from scipy import ndimage
 from typer.testing import CliRunner
 
 import skeinway
@@ -151,31 +150,20 @@ def test_buildings_and_zones_stand_on_the_terrain():
     assert [each.clearance for each in world.obstacles[:3]] == [None, None, 15]
 
 
-def test_a_raster_is_told_by_its_heights():
+def test_a_raster_is_told_by_its_name():
     house = np.zeros((50, 50))
     house[20:25, 35:40] = 12  # From x = 20 to 30, and y = 0 to 10.
-    ground = tiff("a.tif", SLOPE)
-    for name in (tiff("b.tif", SLOPE + house), tiff("c.tif", house)):
+    ground = tiff("dtm.tif", SLOPE)
+    for name in (tiff("dsm.tif", SLOPE + house), tiff("ndsm.tif", house)):
         world = load_world(ground, name)
         assert is_free(world, (29, 5, 14.8), (29, 5, 15.6), (0, 0, 0.1)) == [False, True, True]
-    alone = load_world("b.tif")
+    alone = load_world("dsm.tif")
     assert alone.terrain.is_flat
     assert alone.elevation == pytest.approx(295.3)
     assert alone.assumptions == {"ground_at_lowest_level": 1, "rasters_read_as_surface": 1}
-    assert is_free(load_world("b.tif", ground=300), (29, 5, 14.8), (29, 5, 15.6)) == [False, True]
+    assert is_free(load_world("dsm.tif", ground=300), (29, 5, 14.8), (29, 5, 15.6)) == [False, True]
     with pytest.raises(InputError, match=r"beneath the terrain.*kind: heights"):
-        load_world(ground, {"file": "c.tif", "kind": "surface"})
-
-
-@pytest.mark.parametrize(("side", "rise"), [(4.0, 30), (30.0, 4)])
-def test_a_building_in_coarse_cells_is_not_taken_for_ground(side, rise):
-    heights, cells = np.full((300, 300), 300.0), round(25 / side)
-    assert not load_world(tiff("a.tif", heights, side=side)).terrain.heights.any()
-    heights[90 : 90 + cells, 90 : 90 + cells] += rise
-    heights = ndimage.uniform_filter(heights, 2 if cells > 1 else 1)
-    with pytest.raises(InputError, match=rf"knob {rise} m high.*kind: terrain"):
-        load_world(tiff("a.tif", heights, side=side))
-    assert load_world("a.tif", kind="surface").obstacles
+        load_world(ground, {"file": "ndsm.tif", "kind": "surface"})
 
 
 def test_a_geofence_in_a_map_of_no_fly_zones_keeps_drones_out():
@@ -238,8 +226,8 @@ def test_clouds_in_pcd_and_ply():
     header = f"FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 1\nPOINTS {len(points)}\n"
     text("a.pcd", header + "DATA ascii\n" + "\n".join(f"{x}  {y}\t{z}" for x, y, z in points))
     for name in ("a.ply", "a.pcd"):
-        assert is_free(load_world(name), (0, 0, 5), (0, 0, 10.1)) == [False, True]
-    shell = load_world("a.ply", kind="shell")
+        assert is_free(load_world(name, up="z"), (0, 0, 5), (0, 0, 10.1)) == [False, True]
+    shell = load_world("a.ply", kind="shell", up="z")
     roof = np.random.default_rng(1).uniform((-4, -4, 10), (4, 4, 10), (200, 3))
     assert is_free(shell, (0, 0, 5)) == [True]
     assert not shell.distances(roof).any()
@@ -251,7 +239,7 @@ def test_the_floor_of_a_scanned_room_is_its_ground(level):
     floor = rng.uniform((0, 0, -0.02), (6, 6, 0.02), (3000, 3))
     stool = rng.uniform((4, 4, 0.3), (4.4, 4.4, 0.3), (50, 3))
     trimesh.PointCloud(np.add(np.vstack([floor, stool]), (0, 0, level))).export("room.ply")
-    room = load_world("room.ply", kind="shell", ground=level)
+    room = load_world("room.ply", kind="shell", up="z", ground=level)
     assert room.distances((1, 1, 0)) > 3
     assert not room.distances(stool).any()
 
@@ -265,8 +253,9 @@ def test_a_mesh_is_solid_inside_even_with_no_floor(folder, suffix):
         mesh.vertices = mesh.vertices[:, [0, 2, 1]] * (1, 1, -1)
     mesh.export(folder / f"a.{suffix}")
     tried = (5, 10, 1), (5, 10, 9), (35, 10, 12), (35, 10, 5)
-    assert is_free(load_world(f"a.{suffix}"), *tried) == [False, True, False, True]
-    assert load_world(f"a.{suffix}", kind="shell", scale=2).distances((70, 20, 25)) == 5
+    up = {} if suffix.startswith("gl") else {"up": "z"}
+    assert is_free(load_world(f"a.{suffix}", **up), *tried) == [False, True, False, True]
+    assert load_world(f"a.{suffix}", kind="shell", scale=2, **up).distances((70, 20, 25)) == 5
 
 
 @pytest.mark.parametrize("uri", ["../a.bin", "%2e%2e/a.bin", "file:a.bin", "link.bin"])

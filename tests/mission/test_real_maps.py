@@ -17,6 +17,7 @@ OUTDOORS = {"clearance": 2, "separation": 2}
 INDOORS = {"clearance": 0.1, "separation": 0.2, "min_altitude": 0, "pad_separation": 0.2}
 VOXELS = {"clearance": 0.5, "separation": 0.8, "ceiling": 600}
 LIMITS = {sources.voxels: VOXELS, sources.course: INDOORS}
+OPTIONS = {"bruxelles.obj": {"up": "z"}, "dungeon.obj": {"up": "y"}}
 QUERIES = {
     "voxel/Simple.3dmap": (sources.voxels, [62, 51, 53], [38, 69, 53]),
     "voxel/Complex.3dmap": (sources.voxels, [116, 88, 75], [146, 92, 75]),
@@ -58,10 +59,11 @@ def test_search_the_network_and_a_formation_keep_clear_of_the_source(
     is_too_near, start, goal = QUERIES[names]
     paths = [shared / "data/maps" / name for name in names.split()]
     limits = VOXELS if "dungeon" in names else LIMITS.get(is_too_near, OUTDOORS)
-    world, flights = skeinway.load_world(*paths), []
+    maps = [{"file": str(path), **OPTIONS.get(path.name, {})} for path in paths]
+    world, flights = skeinway.load_world(*maps), []
     for planner, count in (("search", 1), ("learned", 1), ("search", 3)):
         mission = {
-            "world": {"maps": list(map(str, paths))},
+            "world": {"maps": maps},
             "limits": limits,
             "fleet": {"at": start, "count": count, "shape": "triangle"},
             "steps": [{"fly": {"to": goal}}],
@@ -82,6 +84,9 @@ def test_search_the_network_and_a_formation_keep_clear_of_the_source(
 
 def test_the_inside_of_a_building_is_not_free_but_that_of_a_dungeon_is(shared):
     maps = shared / "data/maps"
-    assert skeinway.load_world(maps / "mesh/bruxelles.obj").distances([150, -50, 10]) == 0
-    assert skeinway.load_world(maps / "mesh/dungeon.obj").distances([20, 0, 14]) > 3
-    assert skeinway.load_world(maps / "mesh/dungeon.obj", kind="solid").distances([20, 0, 14]) == 0
+    assert skeinway.load_world(maps / "mesh/bruxelles.obj", up="z").distances([150, -50, 10]) == 0
+    assert skeinway.load_world(maps / "mesh/dungeon.obj", up="y").distances([20, 0, 14]) > 3
+    assert (
+        skeinway.load_world(maps / "mesh/dungeon.obj", up="y", kind="solid").distances([20, 0, 14])
+        == 0
+    )

@@ -64,6 +64,8 @@ def show_map(
         ),
     ] = None,
     clearance: Annotated[_Number, typer.Option(metavar="M", help="Its own clearance.")] = None,
+    height: Annotated[_Number, typer.Option(metavar="M", help="Of a floor plan's walls.")] = None,
+    nodata: Annotated[_Number, typer.Option(metavar="N", help="A raster's void value.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Describe maps: their extent, coordinate systems, counts, and all that was assumed."""
@@ -88,6 +90,8 @@ def show_map(
         "obstacle_heights": None if obstacle_heights is None else _heights(obstacle_heights),
         "ignore": ignore or None,
         "clearance": clearance,
+        "height": height,
+        "nodata": nodata,
     }
     options = {name: value for name, value in flags.items() if value is not None}
     world, facts = surveyed(files, None if origin is None else location(origin), options)

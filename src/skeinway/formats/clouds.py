@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from skeinway.core.arrays import Flags, Floats
+from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE, as_utf8, read_bytes
 from skeinway.formats.layers import (
@@ -20,10 +20,14 @@ from skeinway.formats.layers import (
     require_sensible,
     upright,
 )
+from skeinway.formats.maps.up_axis import up_axis
 
 MAX_BYTES = 1024 * MEGABYTE
 MAX_POINTS = 30_000_000
 
+_GROUND, _WATER = 2, 9
+_WIRES = (13, 14, 15, 16)
+"""Guard wires, conductors, the towers that hold them, and their insulators."""
 _DATA_LINE = re.compile(rb"^DATA[ \t]+\w+[ \t\r]*\n", re.MULTILINE)
 _LONGEST_HEADER = 1 << 16
 _MOST_VALUES = 4096
@@ -37,18 +41,28 @@ def require_few_points(count: int, file: MapFile) -> None:
         )
 
 
-def cloud_layer(file: MapFile, positions: Floats, is_ground: Flags | None = None) -> Layer:
-    """Points, (n, 3), that are not finite are returns that a scanner missed."""
+def cloud_layer(
+    file: MapFile, positions: Floats, up: str | None = None, classes: Ints | None = None
+) -> Layer:
+    """Points, (n, 3), that are not finite are returns that a scanner missed.
+
+    `up` is what the format says, and `classes` are those of LAS.
+    """
     is_kept = np.isfinite(positions).all(axis=1)
     if not is_kept.any():
         raise InputError(f"{file.subject} has no points.")
-    if is_ground is None or file.kind == "terrain":
-        is_ground = np.full(len(positions), file.kind == "terrain")
-    points = Points(upright(positions[is_kept], file.up), is_ground[is_kept])
-    require_sensible(points.positions, file.subject)
+    kept = positions[is_kept]
+    require_sensible(kept, file.subject)
+    classes = np.zeros(len(kept), np.int64) if classes is None else classes[is_kept]
+    is_water, is_wire = classes == _WATER, np.isin(classes, _WIRES)
+    is_ground = (classes == _GROUND) | is_water | ((file.kind == "terrain") & ~is_wire)
+    points = Points(
+        upright(kept, file.up or up or up_axis(file, kept)), is_ground, is_water, is_wire
+    )
+    counts = {"ground points": is_ground, "water points": is_water, "wire points": is_wire}
     return Layer(
         kind="surface" if file.kind in (None, "solid") else file.kind,
-        counts={"points": len(points.positions), "ground points": int(points.is_ground.sum())},
+        counts={"points": len(kept)} | {name: int(flags.sum()) for name, flags in counts.items()},
         points=points,
         assumptions=+Counter(noise_points=len(positions) - len(points.positions)),
     )

@@ -35,7 +35,14 @@ def title_of(file: Path) -> str:
 def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
     """The content of a file of at most `limit` bytes. Messages call it `what`, such as "map"."""
     file = Path(path)
-    try:
+    require_file(file, what, limit)
+    with _unreadable_reported(file, what):
+        return file.read_bytes()
+
+
+def require_file(file: Path, what: str, limit: int) -> None:
+    """As `read_bytes`, for a file that a library is to open."""
+    with _unreadable_reported(file, what):
         if not file.exists():
             raise InputError(f"The {what} '{file}' does not exist. {_hint(file)}")
         if not file.is_file():
@@ -47,7 +54,12 @@ def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
                 f"The {what} '{file}' is too large: {size / MEGABYTE:.4g} MB, "
                 f"and the limit is {limit / MEGABYTE:.4g} MB."
             )
-        return file.read_bytes()
+
+
+@contextmanager
+def _unreadable_reported(file: Path, what: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot read the {what} '{file}': {error.strerror}.") from error
 

@@ -11,8 +11,6 @@ from skeinway.formats.clouds import MAX_BYTES, cloud_layer, require_few_points
 from skeinway.formats.files import read_bytes
 from skeinway.formats.layers import Layer, MapFile, damage_reported, maps_extra
 
-_GROUND_CLASSES = (2, 9)
-"""Ground and water."""
 _NOISE_CLASSES = (7, 18)
 _CHUNK = 1_000_000
 _RECORD_HEADER = 54
@@ -30,12 +28,12 @@ def read_las(file: MapFile) -> Layer:
     with damage_reported(file.subject, "LAS"), laspy.open(io.BytesIO(data)) as reader:
         header = reader.header
         require_few_points(header.point_count, file)
-        positions, is_ground, count = [np.empty((0, 3))], [np.empty(0, np.bool_)], 0
+        positions, kept_classes, count = [np.empty((0, 3))], [np.empty(0, np.uint8)], 0
         for chunk in reader.chunk_iterator(_CHUNK):
             classes, count = np.asarray(chunk.classification), count + len(chunk)
             is_kept = ~np.isin(classes, _NOISE_CLASSES) & ~np.asarray(chunk.withheld, np.bool_)
             positions.append(np.column_stack([chunk.x, chunk.y, chunk.z])[is_kept])
-            is_ground.append(np.isin(classes[is_kept], _GROUND_CLASSES))
+            kept_classes.append(classes[is_kept])
         if count != header.point_count:
             raise InputError(
                 f"{file.subject} is cut short: it has {count:,} of {header.point_count:,} points."
@@ -47,7 +45,9 @@ def read_las(file: MapFile) -> Layer:
             f"{file.subject} is in feet, in a coordinate system with no code. "
             "Give its 'crs', such as EPSG:2992, or 'scale: 0.3048'."
         )
-    layer = cloud_layer(file, np.vstack(positions), np.concatenate(is_ground))
+    layer = cloud_layer(
+        file, np.vstack(positions), "z", np.concatenate(kept_classes, dtype=np.int64)
+    )
     layer.crs, layer.height_unit = crs.to_wkt() if crs else None, height_unit
     layer.assumptions += Counter(noise_points=count - sum(map(len, positions)))
     return layer

@@ -50,6 +50,8 @@ class MapFile:
     obstacle_heights: dict[str, float] | None = None
     ignore: list[str] | None = None
     clearance: float | None = None
+    height: float | None = None
+    nodata: float | None = None
     area: "AreaOfInterest | None" = None
     """No option: where the mission flies, for `part_to_read`."""
 
@@ -103,6 +105,8 @@ class Points(NamedTuple):
     positions: Floats
     """(point, 3)."""
     is_ground: Flags
+    is_water: Flags
+    is_wire: Flags
 
 
 @dataclass
@@ -110,7 +114,7 @@ class Layer:
     """One map, in the coordinates and the units of its file, with z up."""
 
     kind: str
-    """How it was read. That of a raster is empty where its heights must tell."""
+    """How it was read."""
     counts: dict[str, int]
     """What the file holds, by its name in the plural."""
     crs: str | None = None

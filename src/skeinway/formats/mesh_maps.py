@@ -15,16 +15,15 @@ from skeinway.formats.clouds import MAX_POINTS, cloud_layer, require_few_points
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.json import parse_json
 from skeinway.formats.layers import Faces, Layer, MapFile, Role, require_sensible, upright
+from skeinway.formats.maps.up_axis import up_axis
 from skeinway.formats.meshes import MAX_FACES, geometry_in
 
 MAX_BYTES = 256 * MEGABYTE
 
 _PLY_COUNT = re.compile(rb"^element\s+(vertex|face)\s+(\d{1,18})", re.MULTILINE)
 _LONGEST_HEADER = 1 << 16
-_LEVEL = 0.999
-"""The least upward part of a level face's normal."""
 _CLEAR_SHARE = 0.05
-"""Of a mesh's area: what tells of its up, or of its ceilings."""
+"""Of a mesh's edges: so many may join faces that turn opposite ways."""
 
 
 def read_mesh_map(file: MapFile) -> Layer:
@@ -38,14 +37,11 @@ def read_mesh_map(file: MapFile) -> Layer:
     up = file.up or ("y" if suffix in ("gltf", "glb") else None)
     if not meshes:
         points = np.vstack([cloud.vertices for cloud in clouds])
-        return cloud_layer(file, points if file.up else upright(points, up))
+        return cloud_layer(file, points, up)
     triangles = np.vstack([mesh.triangles for mesh in meshes])
     require_sensible(triangles, file.subject)
     assumptions = Counter(skipped_non_polygons=len(clouds))
-    if up is None:
-        up = _likely_up(triangles)
-        assumptions[f"meshes_with_{up}_up"] += 1
-    triangles = upright(triangles, up)
+    triangles = upright(triangles, up or up_axis(file, triangles))
     kind = "solid" if file.kind == "surface" else file.kind
     if kind is None:
         kind = "shell" if _is_interior(triangles) else "solid"
@@ -104,19 +100,6 @@ def _areas(triangles: Floats) -> Floats:
     """(face, 3): along each face's normal, and as long as its area."""
     areas: Floats = trimesh.triangles.cross(triangles) / 2
     return areas
-
-
-def _likely_up(triangles: Floats) -> str:
-    """Walls face both ways, but roofs and floors face up; and a model stands on 0."""
-    areas = _areas(triangles)
-    sizes = np.linalg.norm(areas, axis=1, keepdims=True)
-    level = np.where(np.abs(areas) > _LEVEL * sizes, areas, 0.0).sum(axis=0)
-    _, faces_y, faces_z = level > _CLEAR_SHARE * sizes.sum()
-    lower, upper = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
-    _, is_on_y, is_on_z = (np.abs(lower) <= 1e-3 * (upper - lower)) & (upper > lower)
-    if faces_z or is_on_z or upper[1] == lower[1]:
-        return "z"
-    return "y" if faces_y or (is_on_y and lower[2] < 0) else "z"
 
 
 def _edges(triangles: Floats) -> tuple[Ints, int]:

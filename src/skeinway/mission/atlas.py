@@ -14,10 +14,13 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
 from skeinway.formats.layers import Layer, MapFile, Zone
 from skeinway.formats.maps.area import Part
+from skeinway.formats.maps.kinds import RASTERS
 from skeinway.mission.frames import Frame, settle, span_of
 from skeinway.mission.map_sheets import Sheet, outwards
 from skeinway.mission.zones import fence_solids, fenced_area, surround
+from skeinway.world.burial import Upright, ground_range, with_z_range, z_range
 from skeinway.world.obstacles import Obstacle, as_zones
+from skeinway.world.pads import bare_of
 from skeinway.world.standing import LOW
 from skeinway.world.world import World
 
@@ -34,10 +37,12 @@ class Atlas:
         origin: Location | None,
         base: World | None = None,
     ) -> None:
-        frames, self._base = [Frame(*each) for each in maps], base or World()
+        frames, self._base = [Frame(*each) for each in _near_the_mission(maps)], base or World()
         self.origin = settle(frames, origin, is_fixed=bool(self._base.obstacles))
         self.sheets = [Sheet(frame) for frame in frames]
         self.terrain, self.elevation = self._base.terrain, self._base.elevation
+        self._ceiling_ground = self._base.ceiling_ground
+        self._ground_clearance = self._base.ground_clearance
         self._assumptions = Counter(self._base.assumptions)
         self._obstacles = list(self._base.obstacles)
         is_ground_known = self._lay_terrain() or self._lay_flat_ground()
@@ -55,7 +60,7 @@ class Atlas:
         """Whether there is one."""
         sheets = [sheet for sheet in self.sheets if sheet.relief and sheet.relief.ground]
         if not sheets:
-            return not self.terrain.is_flat
+            return not bare_of(self.terrain).is_flat
         from skeinway.mission.reliefs import terrain_of, unknown_columns
 
         if self.elevation is not None or not self.terrain.is_flat:
@@ -69,11 +74,20 @@ class Atlas:
                     f"{sheet.frame.file.subject} has a 'ground', but the world has a terrain. "
                     "Leave it out; 'offset' raises or lowers a map."
                 )
-        grounds = [sheet.relief.ground for sheet in sheets if sheet.relief and sheet.relief.ground]
+        _require_known_kinds(sheets)
+        reliefs = [sheet.relief for sheet in sheets if sheet.relief]
+        grounds = [relief.ground for relief in reliefs if relief.ground]
         self.terrain, self.elevation, cells = terrain_of(grounds)
+        self._ceiling_ground, self._ground_clearance = self.terrain, _ground_clearance(sheets)
+        if any(relief.lowest_ground for relief in reliefs):
+            lowest_grounds = [
+                each.lowest_ground or own for each, own in zip(reliefs, grounds, strict=True)
+            ]
+            self._ceiling_ground = terrain_of(lowest_grounds, self.elevation)[0]
         name = " or ".join(sheet.frame.file.path.name for sheet in sheets)
         lowest = self.terrain.ground.lowest
-        self._obstacles += unknown_columns(cells, name, lowest, self._assumptions)
+        has_zeros = any("zeros_as_no_data" in sheet.frame.assumptions for sheet in sheets)
+        self._obstacles += unknown_columns(cells, name, lowest, self._assumptions, has_zeros)
         return True
 
     def _lay_flat_ground(self) -> bool:
@@ -81,17 +95,46 @@ class Atlas:
         sheets = [sheet for sheet in self.sheets if sheet.has_levels]
         given = [level for sheet in sheets if (level := sheet.frame.file.ground) is not None]
         if sheets and self.elevation is None:
+            for sheet in () if given else sheets:
+                if sheet.frame.layer.part is not None and sheet.frame.layer.raster is not None:
+                    raise InputError(
+                        f"{sheet.frame.file.subject} is too large to read whole, so its lowest "
+                        "level is not known. Add a terrain, or give the map its 'ground'."
+                    )
             self.elevation = min(given or [sheet.lowest_level() for sheet in sheets])
             self._assumptions["ground_at_lowest_level"] += not given
         return bool(given)
+
+    def from_zero_or_the_ground(self, obstacle: Upright) -> Upright:
+        """An obstacle that begins at z = 0, grown to cover what it would if it stood on the ground.
+
+        One that is wholly beneath the ground stays there, for the world to refuse.
+        """
+        (lowest, highest), top = ground_range(obstacle, self.terrain), z_range(obstacle)[1]
+        if top < lowest:
+            return obstacle
+        self._assumptions["obstacles_from_zero"] += max(highest, -lowest) > LOW
+        return with_z_range(obstacle, min(lowest, 0.0), top + max(highest, 0.0))
 
     def world(
         self,
         bounds: ArrayLike | None = None,
         obstacles: Sequence[Obstacle] = (),
         fences: Sequence[Sequence[Zone]] = (),
+        pads: ArrayLike = (),
+        *,
+        is_preview: bool = False,
     ) -> World:
-        """With further obstacles and keep-in fences. The bounds default to the maps' extent."""
+        """With further obstacles, keep-in fences and raised pads.
+
+        The bounds default to the maps' extent. A preview is only looked at, and never flown in.
+        """
+        for sheet in () if is_preview else self.sheets:
+            if "pixels_as_metres" in sheet.frame.assumptions:
+                raise InputError(
+                    f"{sheet.frame.file.subject} does not say how large a pixel is. Give that in "
+                    "metres as 'scale' or, for a ROS map, name its .yaml file."
+                )
         fences = [*(fence for sheet in self.sheets for fence in sheet.keep_in), *fences]
         known, walls = self._known_area(), []
         for part in self._parts:
@@ -120,6 +163,9 @@ class Atlas:
             elevation,
             moving=self._base.moving,
             water=water,
+            pads=pads,
+            ceiling_ground=self._ceiling_ground,
+            ground_clearance=self._ground_clearance,
         )
 
     @property
@@ -137,7 +183,7 @@ class Atlas:
         """Where the terrain is known or, with none, any map; None if no map is a relief."""
         reliefs = [sheet.relief for sheet in self.sheets if sheet.relief is not None]
         areas = [relief.area for relief in reliefs if relief.ground is not None]
-        if not reliefs or not self._base.terrain.is_flat:
+        if not reliefs or not bare_of(self._base.terrain).is_flat:
             return None
         if not areas:
             others = [sheet.extent for sheet in self.sheets if sheet.relief is None]
@@ -165,3 +211,45 @@ class Atlas:
         if (box[0] > box[1]).any():
             raise InputError("The maps and the keep-in fences have no area in common.")
         return box
+
+
+def _near_the_mission(maps: Sequence[tuple[MapFile, Layer]]) -> list[tuple[MapFile, Layer]]:
+    """Without the tiles of a raster of which no cell was near enough to read."""
+    near = [
+        (file, layer)
+        for file, layer in maps
+        if layer.raster or not (layer.part and layer.kind in RASTERS)
+    ]
+    for file, layer in maps:
+        if not any(other.kind == layer.kind for _, other in near):
+            raise InputError(
+                f"{file.subject} does not reach the place where the mission flies. Check the "
+                "origin, the positions and the map's 'crs'."
+            )
+    return near
+
+
+def _require_known_kinds(sheets: Sequence[Sheet]) -> None:
+    """Of two grounds in one place the higher counts, so heights above the ground would be lost."""
+    reliefs = {sheet: sheet.relief for sheet in sheets if sheet.relief is not None}
+    for sheet, relief in reliefs.items():
+        if relief.lowest_ground is None:
+            continue
+        inner = relief.area.buffer(-2 * float(relief.lowest_ground.sides.max()))
+        for other, others in reliefs.items():
+            if other is not sheet and others.area.intersects(inner or relief.area.centroid):
+                raise InputError(
+                    f"{sheet.frame.file.subject} does not say what it holds, and overlaps "
+                    f"{other.frame.file.path.name}. Give it 'kind: terrain' for bare ground, "
+                    "'kind: surface' for roofs and treetops, or 'kind: heights' for heights above "
+                    "the ground."
+                )
+
+
+def _ground_clearance(sheets: Sequence[Sheet]) -> float | None:
+    """That which the maps of a terrain have of their own. A scan's is for what stands on it."""
+    files = [sheet.frame.file for sheet in sheets if sheet.frame.layer.kind.startswith("terrain")]
+    if len({file.clearance for file in files}) > 1:
+        names = " and ".join(file.path.name for file in files)
+        raise InputError(f"The maps {names} make one terrain. Give them the same 'clearance'.")
+    return files[0].clearance if files else None

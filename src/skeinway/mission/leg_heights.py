@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.errors import NoFlightError
+from skeinway.core.errors import NoFlightError, NoRouteError
 from skeinway.core.tracks import Tracks
+from skeinway.formats.assumptions import described
 from skeinway.verify.altitude import Altimeter, scan_altitude
 from skeinway.verify.ledger import new_ledger, peak
 from skeinway.world.pads import bare_of
@@ -17,6 +18,7 @@ from skeinway.world.world import World
 
 _Planned = TypeVar("_Planned")
 
+_VOIDS = "blocked_cells", "zeros_as_no_data"
 _GIVE = 0.25
 """Metres by which a leg may sink below its lower end, so that its ends need no climb."""
 _HEADROOM = 10.0
@@ -55,9 +57,19 @@ def stays_high(world: World, starts: Floats, ends: Floats, floors: Sequence[floa
     return -peak(ledger) >= _STRAIGHT_SHARE * floors[0]
 
 
-def plan_highest(floors: Sequence[float], plan: Callable[[float], _Planned]) -> _Planned:
-    """What `plan` gives for the first of the floors that allows a flight."""
+def plan_highest(
+    world: World, floors: Sequence[float], plan: Callable[[float], _Planned]
+) -> _Planned:
+    """What `plan` gives for the first of the floors that allows a flight.
+
+    A refusal tells of the cells with no data, which the user may not know to be in the way.
+    """
     for floor in floors[:-1]:
         with suppress(NoFlightError):
             return plan(floor)
-    return plan(floors[-1])
+    try:
+        return plan(floors[-1])
+    except NoRouteError as error:
+        voids = {name: world.assumptions[name] for name in _VOIDS if name in world.assumptions}
+        error.args = (" ".join([str(error), *described(voids)]),)
+        raise

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.core.errors import InputError
 from skeinway.formats.layers import Faces, Role, Zone
 from skeinway.mission.frames import Frame, lattice_over, span_of
 from skeinway.mission.zones import levelled, placed_zones, standing
@@ -42,6 +43,8 @@ class Sheet:
         self.shell: Floats | None = None
         """(n, 3): the points of a scan that blocks only where they are."""
         self.relief = self._relief() if layer.raster or layer.points or self._has_soil else None
+        if self.relief is not None and self.relief.water is not None:
+            self.water.append(Water(self.relief.water, f"the water of {frame.file.path.name}"))
         self.extent = self._extent()
         """(2, 3), or None for a map of zones that says nothing of the land between them."""
 
@@ -86,7 +89,7 @@ class Sheet:
             span = span_of(self.frame.placed(covered))
         else:
             return None
-        return np.column_stack([outwards(span), (0.0, math.inf)])
+        return np.column_stack([outwards(span), (0.0, self.frame.file.height or math.inf)])
 
     @property
     def has_levels(self) -> bool:
@@ -120,7 +123,9 @@ class Sheet:
 
             points = self.shell - (0.0, 0.0, zero)
             is_floor = terrain.altitudes(points) <= (_FLUSH if terrain.is_flat else LOW)
-            own += shell_of_points(frame, points, is_floor)
+            assert frame.layer.points is not None
+            own += shell_of_points(frame, points, is_floor, frame.layer.points.is_wire)
+        _require_in_the_open(own, terrain, frame.file.subject)
         if self.relief is not None and self.relief.tops is not None:
             from skeinway.mission.reliefs import standing_columns
 
@@ -142,6 +147,17 @@ class Sheet:
         floors, tops = frame.heights(lower[:, 2]).tolist(), frame.heights(upper[:, 2]).tolist()
         zones = list(map(Zone, outlines, floors, tops, (box.name for box in boxes)))
         return standing(placed_zones(frame, zones), terrain)
+
+
+def _require_in_the_open(obstacles: list[Obstacle], terrain: Terrain, subject: str) -> None:
+    """A mesh or a map of voxels that lies wholly under a terrain counts from another zero."""
+    tops = [each.triangles.reshape(-1, 3) for each in obstacles if isinstance(each, Mesh)]
+    tops += [each.upper for each in obstacles if isinstance(each, Boxes)]
+    if tops and not terrain.is_flat and (depth := -terrain.altitudes(np.vstack(tops)).max()) > 0:
+        raise InputError(
+            f"{subject} lies wholly beneath the terrain, by {depth:.1f} m or more. Give it an "
+            "'offset' that stands it on the ground, or check its 'up'."
+        )
 
 
 def _moved(box: Box | Boxes, frame: Frame) -> Box | Boxes:

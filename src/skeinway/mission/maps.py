@@ -65,7 +65,12 @@ _READERS = {
     (".plan",): Reader("maps.fences.read_plan_fence", ()),
     (".fen", ".poly"): _FENCE,
     (".waypoints",): _FENCE._replace(kinds=()),
-    (".tif", ".tiff"): Reader("geotiff.read_geotiff", _LEVELS, ("terrain", "surface", "heights")),
+    (".tif", ".tiff", ".hgt", ".asc"): Reader(
+        "maps.rasters.read_raster", (*_LEVELS, "nodata"), ("terrain", "surface", "heights")
+    ),
+    (".yaml", ".yml"): Reader("maps.floor_plans.read_ros_map", ("height", "offset")),
+    (".png", ".pgm"): Reader("maps.floor_plans.read_plan_image", ("height", "offset", "scale")),
+    (".map",): Reader("maps.floor_plans.read_grid_map", ("height", "offset", "scale")),
     (".las", ".laz"): Reader("las.read_las", _LEVELS, _SCAN),
     (".pcd",): Reader("clouds.read_pcd", (*_LEVELS, "up"), _SCAN),
     (".obj", ".stl", ".ply", ".glb", ".gltf"): Reader(

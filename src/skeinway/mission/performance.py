@@ -72,7 +72,7 @@ class Performance:
             self._floors[move] = floor
             return plan()
 
-        return plan_highest(self._floors_for(move), plan_at)
+        return plan_highest(self._setting.mission.world, self._floors_for(move), plan_at)
 
     def perform_all(self) -> None:
         """Carry out every act. Where the fleet would be hit as it waits, it arrives there later."""

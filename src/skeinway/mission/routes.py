@@ -70,5 +70,5 @@ def find_route(
         return plan_route(query, planner, policies, refine=refine, seed=seed)
 
     floors = leg_floors(world, (first[None], last[None]), min_altitude or 0.0, room.highest)
-    route = plan_highest(floors, route_above)
+    route = plan_highest(world, floors, route_above)
     return replace(route, points=without_repeats(np.vstack([first, route.points, last])))

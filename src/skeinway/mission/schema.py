@@ -58,6 +58,7 @@ class WorldSection(Section):
     obstacles: Annotated[list[ObstacleEntry], FIRST_FAULT, _FEW] = Field(default_factory=list)
     moving: Annotated[list[MovingEntry], FIRST_FAULT, _FEW] = Field(default_factory=list)
     keep_in: ZoneSection | None = None
+    pads: Annotated[list[Place], FIRST_FAULT, _FEW] = Field(default_factory=list)
 
 
 LimitsSection = Annotated[dict[str, Number], with_keys([field.name for field in fields(Limits)])]

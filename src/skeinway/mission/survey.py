@@ -1,5 +1,6 @@
 """What `skeinway map` says of a world."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from skeinway.world.solids import TOP
 from skeinway.world.world import World
 
 _SNIFF = 1 << 16
+_ROS_KEY = re.compile(rb"^[^\w\s#]*resolution\W*:", re.MULTILINE)
 
 
 def surveyed(
@@ -25,7 +27,7 @@ def surveyed(
     """The world of some maps or of one mission, and its description."""
     if not any(map(_is_mission, paths)):
         maps = atlas_of(map_files(paths, options), origin)
-        return (world := maps.world()), _description(world, maps)
+        return (world := maps.world(is_preview=True)), _description(world, maps)
     if len(paths) > 1 or options or origin:
         raise InputError("Give a mission alone. Further maps and their options go in it.")
     mission = read_mission(paths[0])
@@ -34,11 +36,17 @@ def surveyed(
 
 
 def _is_mission(path: Path) -> bool:
-    """A mission in JSON has a `fleet`, and has none of the `type` that maps in JSON have."""
-    if path.suffix.lower() != ".json" or not path.is_file():
-        return path.suffix.lower() in (".yaml", ".yml")
+    """A mission in JSON has a `fleet`, and has none of the `type` that maps in JSON have.
+
+    One in YAML has no `resolution` at its top level, as a ROS map has.
+    """
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
+    if not ((is_yaml or path.suffix.lower() == ".json") and path.is_file()):
+        return is_yaml
     with path.open("rb") as stream:
         start = stream.read(_SNIFF).replace(b"\0", b"")  # Which leaves the letters of UTF-16.
+    if is_yaml:
+        return not _ROS_KEY.search(start)
     return b'"type"' not in start and (b'"fleet"' in start or b'"world"' in start)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from skeinway.formats.files import located
 from skeinway.formats.layers import MapFile
@@ -57,6 +57,8 @@ class MapEntry(Section):
     floor_height: Length | None = None
     obstacle_heights: Annotated[dict[str, Length], with_keys(list(OBSTACLES))] | None = None
     ignore: Annotated[list[Word], FIRST_FAULT, _ONE_OR_MANY] | None = None
+    height: Length | None = None
+    nodata: Number | None = None
     clearance: Distance | None = None
 
     def within(self, folder: Path) -> MapFile:
@@ -68,18 +70,22 @@ class SolidSection(Section):
     clearance: Distance | None = None
 
 
-class BoxSection(SolidSection):
+class UprightSection(SolidSection):
+    on_ground: StrictBool | None = None
+
+
+class BoxSection(UprightSection):
     min: Place
     max: Place
 
 
-class CylinderSection(SolidSection):
+class CylinderSection(UprightSection):
     base: Place
     radius: Length
     height: Length
 
 
-class PrismSection(SolidSection):
+class PrismSection(UprightSection):
     outline: Outline
     bottom: Number | None = None
     top: Number

@@ -12,7 +12,14 @@ from skeinway.mission.maps import atlas_of
 from skeinway.mission.places import Origin, position, site
 from skeinway.mission.schema import MissionFile, WorldSection
 from skeinway.mission.sections import Section
-from skeinway.mission.world_schema import BoxSection, CylinderSection, PrismSection, ZoneSection
+from skeinway.mission.world_schema import (
+    BoxSection,
+    CylinderSection,
+    PrismSection,
+    UprightSection,
+    ZoneSection,
+)
+from skeinway.world.burial import Upright, stand_on_ground, z_range
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism, as_zones
 from skeinway.world.world import World
 
@@ -32,18 +39,39 @@ def atlas_for(mission: MissionFile, folder: Path) -> "Atlas | None":
 def world_for(section: WorldSection, atlas: "Atlas | None") -> World:
     ground = World(origin=_origin(section)) if atlas is None else atlas.ground
     obstacles = [
-        _obstacle(entry.chosen, f"obstacle {number}", ground)
+        _placed(entry.chosen, f"obstacle {number}", ground, atlas)
         for number, entry in enumerate(section.obstacles, start=1)
     ]
     bounds = [position(corner, ground) for corner in section.bounds or ()] or None
+    pads = [position(pad, ground) for pad in section.pads]
     if atlas is None:
-        return World(obstacles, bounds, ground.origin)
+        return World(obstacles, bounds, ground.origin, pads=pads)
     fences = [[_zone(section.keep_in, "the keep-in fence", ground)]] if section.keep_in else []
-    return atlas.world(bounds, obstacles, fences)
+    return atlas.world(bounds, obstacles, fences, pads)
 
 
 def _origin(section: WorldSection) -> Location | None:
     return Location(section.origin.lat, section.origin.lon) if section.origin else None
+
+
+def _placed(section: Section, label: str, ground: World, atlas: "Atlas | None") -> Obstacle:
+    """With `on_ground`, each z and `alt` of an obstacle is a height above the terrain."""
+    if atlas is None or not isinstance(section, UprightSection) or section.on_ground is False:
+        return _obstacle(section, label, ground)
+    as_written = _obstacle(section, label, World(origin=ground.origin))
+    assert isinstance(as_written, Upright)
+    if section.on_ground:
+        return stand_on_ground(as_written, ground.terrain)
+    is_in_degrees = any(isinstance(place, Origin) for place in _places(section))
+    if is_in_degrees or z_range(as_written)[0] != 0:
+        return _obstacle(section, label, ground)
+    return atlas.from_zero_or_the_ground(as_written)
+
+
+def _places(section: Section) -> list[object]:
+    return [
+        each for _, value in section for each in (value if isinstance(value, list) else [value])
+    ]
 
 
 def _obstacle(section: Section, label: str, world: World) -> Obstacle:

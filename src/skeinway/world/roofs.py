@@ -1,0 +1,35 @@
+"""Heights that may be bare ground or may hold roofs and trees: what keeps the limits under both."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from skeinway.core.arrays import Floats
+from skeinway.world.cells import Cells, filled
+
+WIDEST = 100.0
+"""Metres across, of what may stand on the ground."""
+_CORNER = 1.25
+"""Metres by which a cell rises over the line between its neighbours, at the top of a storey."""
+
+
+def opened(cells: Cells) -> Cells:
+    """The ground without all that is up to 100 m across: the morphological opening."""
+    across, along = (math.ceil(WIDEST / 2 / side) for side in cells.sides)
+    across, along = min(across, cells.heights.shape[1]), min(along, cells.heights.shape[0])
+    padded = np.pad(filled(cells.heights), [(along, along), (across, across)], mode="edge")
+    heights = ndimage.grey_opening(padded, (2 * along + 1, 2 * across + 1))
+    heights = heights[along:-along, across:-across]
+    return cells._replace(heights=np.where(np.isnan(cells.heights), np.nan, heights))
+
+
+def edge_tops(heights: Floats) -> Floats:
+    """The heights of the cells whose edges a terrain through their centres would cut off.
+
+    All others are -inf.
+    """
+    is_edge = np.zeros(heights.shape, np.bool_)
+    for flags, rows in ((is_edge, heights), (is_edge.T, heights.T)):
+        flags[1:-1] |= rows[1:-1] - (rows[:-2] + rows[2:]) / 2 > _CORNER
+    return np.where(is_edge, heights, -np.inf)
