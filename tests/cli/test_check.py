@@ -100,5 +100,5 @@ def test_a_map_takes_the_options_of_a_mission_and_its_assumptions_are_told(pair,
     assert "no height, so endlessly tall: 1." in endless.stdout
     low = run(pair, "--separation", 3, "--map", f"{{file: {hut}, default_height: 6}}", "--json")
     assert json.loads(low.stdout)["min_clearance_m"] == pytest.approx(4)
-    assert json.loads(low.stdout)["assumptions"] == {"default_heights": 1}
+    assert json.loads(low.stdout)["assumptions"] == {"default_heights": 1, "unlabelled_areas": 1}
     assert "Did you mean 'default_height'" in run(pair, "--map", "{default_hight: 6}").stderr
