@@ -116,13 +116,12 @@ def test_straight_legs_do_not_hide_a_broken_acceleration():
         export(fleet(stops((0, (0, 0, 9)), (1, (2, 0, 9)))), "csv")
 
 
-def test_corners_are_refused_only_by_a_format_that_holds_acceleration():
+def test_straight_legs_in_an_export_do_not_hide_a_corner():
     flight = fleet(
         joined([stops((0, STOPS[0]), (4, STOPS[1])), legs((0, STOPS[1]), (9, STOPS[2]))])
     )
-    assert export(flight, "csv").verdict.max_acceleration_m_s2 is None
-    with pytest.raises(NoFlightError, match="consumer would fly it"):
-        export(flight, "npz")
+    with pytest.raises(NoFlightError, match="changes its velocity"):
+        export(flight, "csv")
 
 
 def test_samples_at_thirty_a_second_become_lines_for_skybrush():

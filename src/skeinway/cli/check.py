@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from skeinway.cli.judging import (
+    AltitudeReference,
     AsJson,
     Flights,
     Maps,
@@ -28,6 +29,7 @@ def check(
         float | None,
         typer.Option(metavar="M", help="How far the consumer may move a position."),
     ] = None,
+    altitude_reference: AltitudeReference = "home",
     **flags: float | None,
 ) -> None:
     """Check a flight against every limit at every instant.
@@ -35,11 +37,21 @@ def check(
     Each limit comes from its flag, then the mission, then the file, then the defaults.
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
+    from skeinway.cli.show_setup import describe_setup, setup_as_json
     from skeinway.cli.verdict import describe_verdict, verdict_as_json
+    from skeinway.formats.show.setup import show_setup
     from skeinway.verify.check import check as check_flight
 
-    flight, world, limits = load_case(flights, mission, maps, flags, origin, vehicle)
+    flight, world, limits = load_case(
+        flights, mission, maps, flags, origin, vehicle, altitude_reference
+    )
     verdict = check_flight(flight, world, limits, rounding=rounding)
-    typer.echo((verdict_as_json if as_json else describe_verdict)(verdict, world))
+    setup = show_setup(flight, world)
+    if as_json:
+        typer.echo(verdict_as_json(verdict, world, **setup_as_json(setup)))
+    else:
+        # Settings would invite a flight that has failed.
+        shown = setup if verdict.verified or (setup and setup.fault) else None
+        typer.echo(describe_verdict(verdict, world) + describe_setup(shown))
     if not verdict.verified:
         raise typer.Exit(1)

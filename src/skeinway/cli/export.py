@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from skeinway.cli.judging import (
+    AltitudeReference,
     AsJson,
     Flights,
     Maps,
@@ -35,23 +36,33 @@ def export(
     origin: Origin = None,
     vehicle: VehicleName = None,
     as_json: AsJson = False,
+    altitude_reference: AltitudeReference = "home",
     **flags: float | None,
 ) -> None:
     """Write a flight in another format, after reading it back and checking it.
 
     Limits come from where they do for check. Nothing is written unless the export is verified.
     """
-    from skeinway.cli.verdict import describe_verdict, verdict_as_json
+    from skeinway.cli.show_setup import describe_setup, setup_as_json
+    from skeinway.cli.verdict import describe_verdict, printable, verdict_as_json
     from skeinway.formats.exports import export as export_flight
     from skeinway.formats.files import title_of
+    from skeinway.formats.show.extras import title_of_show
 
     format = require_format(format)
     if output.is_file() and any(path.exists() and output.samefile(path) for path in flights):
         raise InputError(f"The output '{output}' is the flight itself. Choose another name.")
-    flight, world, limits = load_case(flights, mission, maps, flags, origin, vehicle)
-    files = export_flight(flight, format, limits, world, title=title_of(flights[0]), drone=drone)
+    flight, world, limits = load_case(
+        flights, mission, maps, flags, origin, vehicle, altitude_reference
+    )
+    title = (format == "skyc" and title_of_show(flight)) or title_of(flights[0])
+    files = export_flight(flight, format, limits, world, title=title, drone=drone)
     written = [str(path) for path in files.save(output)]
     if as_json:
-        typer.echo(verdict_as_json(files.verdict, world, files=written))
-    else:
-        typer.echo(f"{describe_verdict(files.verdict, world)}\n\nWrote {', '.join(written)}")
+        more = {"files": written, "dropped": files.dropped} | setup_as_json(files.setup)
+        typer.echo(verdict_as_json(files.verdict, world, **more))
+        return
+    typer.echo(f"{describe_verdict(files.verdict, world)}{describe_setup(files.setup)}\n")
+    if files.dropped:
+        typer.echo(printable(f"Not in the export: {', '.join(files.dropped)}."))
+    typer.echo(f"Wrote {', '.join(written)}")

@@ -24,7 +24,8 @@ Flights: TypeAlias = Annotated[
     ),
 ]
 MissionFile: TypeAlias = Annotated[
-    Path | None, typer.Option(help="A mission file, for its world and the limits it states.")
+    Path | None,
+    typer.Option(help="A mission file, for its world, limits and vehicle. It needs no fleet."),
 ]
 Maps: TypeAlias = Annotated[
     list[str] | None,
@@ -46,6 +47,14 @@ VehicleName: TypeAlias = Annotated[
         metavar="NAME",
         help="What flies it: arducopter, show-drone, crazyflie, ideal, or an ArduPilot parameter "
         "file. By default the mission's, or the one that the flight's file names.",
+    ),
+]
+AltitudeReference: TypeAlias = Annotated[
+    str,
+    typer.Option(
+        metavar="home|amsl",
+        help="What the pilot of a Skybrush show has heights count from: each drone's own pad, "
+        "which is Live's default, or sea level.",
     ),
 ]
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -91,23 +100,24 @@ def load_case(
     flags: Mapping[str, float | None],
     place: str | None = None,
     vehicle: str | None = None,
+    altitude_reference: str = "home",
 ) -> "tuple[Flight, World | None, Limits]":
     """A flight, the world that it is in, and its limits: from flags, mission, file and defaults."""
     from skeinway.core.vehicle import flown_by
     from skeinway.formats.flights import load_flight
     from skeinway.verify.limits import resolve_limits
 
-    world, stated, flown = None, {}, None
+    stated: dict[str, float] = {}
+    world, flown = None, None
     if mission is not None:
-        from skeinway.mission.loading import load_mission, read_mission
+        from skeinway.mission.sites import load_site
 
-        loaded = load_mission(mission)
-        world, stated = loaded.world, dict(loaded.stated_limits)
-        flown = loaded.vehicle if read_mission(mission).vehicle else None
+        world, stated, flown = load_site(mission)
     origin = world.origin if world else None
     if origin is not None and place is not None:
         raise InputError("The mission's world has an origin already. Leave out --origin.")
-    flight = load_flight(*flights, origin=origin if place is None else location(place))
+    around = origin if place is None else location(place)
+    flight = load_flight(*flights, origin=around, altitude_reference=altitude_reference)
     if vehicle is not None:
         from skeinway.mission.vehicles import load_vehicle
 

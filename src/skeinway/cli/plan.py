@@ -46,7 +46,8 @@ def plan(
     from skeinway.mission import planning
     from skeinway.mission.folder import replace_output, require_output_folder
     from skeinway.mission.loading import load_mission
-    from skeinway.mission.result import NOT_LAUNCHABLE, failure_summary, format_names
+    from skeinway.mission.result import failure_summary, format_names
+    from skeinway.verify.launch import NOT_LAUNCHABLE
 
     require_output_folder(output)
     with _disowning_any_flight_in(output):
@@ -66,11 +67,7 @@ def plan(
         written = result.save(output, report=not no_report)
     print(json.dumps(result.summary) if as_json else _describe(result, written))
     if not result.launchable:
-        print(
-            f"{NOT_LAUNCHABLE} To fly it from the ground, "
-            "start at z = 0 with a takeoff step and end with a land step.",
-            file=sys.stderr,
-        )
+        print(NOT_LAUNCHABLE.format(result.launch_fault), file=sys.stderr)
 
 
 @contextmanager
@@ -86,12 +83,16 @@ def _disowning_any_flight_in(folder: Path) -> Iterator[None]:
 
 
 def _describe(result: "Result", written: list[Path]) -> str:
+    from skeinway.cli.show_setup import describe_setup
     from skeinway.cli.verdict import describe_verdict
 
-    lines = [describe_verdict(result.verdict, result.mission.world), "", *result.notes]
+    setup = describe_setup(result.setup if result.launchable else None)
+    lines = [describe_verdict(result.verdict, result.mission.world) + setup, "", *result.notes]
     for name, files in result.exports.items():
         further = (
             entry for entry in files.verdict.unchecked if entry not in result.verdict.unchecked
         )
         lines += [f"Not checked in the {name} export: {entry}." for entry in further]
+        if files.dropped:
+            lines.append(f"Not in the {name} export: {', '.join(files.dropped)}.")
     return "\n".join([*lines, f"Wrote {', '.join(map(str, written))}."])

@@ -26,11 +26,15 @@ def describe_verdict(verdict: Verdict, world: World | None) -> str:
     for heading, entries in (("Not checked", verdict.unchecked), ("Assumed of the maps", assumed)):
         if entries:
             lines += ["", heading, *(f"  {entry}" for entry in entries)]
-    # A name must not be able to move the cursor or start a line of its own.
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
-def verdict_as_json(verdict: Verdict, world: World | None, **more: list[str]) -> str:
+def printable(line: str) -> str:
+    """A name must not be able to move the cursor or start a line of its own."""
+    return "".join(c if c.isprintable() else "?" for c in line)
+
+
+def verdict_as_json(verdict: Verdict, world: World | None, **more: object) -> str:
     assumptions = world.assumptions if world else {}
     return json.dumps(verdict.as_dict() | {"assumptions": assumptions} | more, indent=2)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from skeinway.cli.judging import (
+    AltitudeReference,
     Flights,
     Maps,
     MissionFile,
@@ -30,6 +31,7 @@ def view(
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Instead of the mission's or flight's name.")
     ] = None,
+    altitude_reference: AltitudeReference = "home",
     **flags: float | None,
 ) -> None:
     """Check a flight, and write a 3D report, an overview or an animation of it.
@@ -42,7 +44,9 @@ def view(
     from skeinway.report import viewing
 
     viewing.require_viewable(output)
-    flight, world, limits = load_case(flights, mission, maps, flags, origin, vehicle)
+    flight, world, limits = load_case(
+        flights, mission, maps, flags, origin, vehicle, altitude_reference
+    )
     title = title or title_of((mission or flights[0]).resolve())
     verdict = viewing.view(flight, output, world, limits, title=title)
     typer.echo(f"{describe_verdict(verdict, world)}\n\nWrote {output}")

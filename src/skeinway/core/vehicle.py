@@ -50,6 +50,8 @@ class Vehicle:
     no integral term to take up the drag."""
     error: float = 0.0
     """Added to the model's own error, for an airframe that tracks worse than the simulator's."""
+    indoor: bool = False
+    """Whether it flies in a room, with no satellites. Its show is then an indoor one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not isinstance(self.feedforward, bool):
@@ -113,6 +115,7 @@ VEHICLES = {
             feedforward=True,
             takeoff_height=0.0,
             drag=0.04,
+            indoor=True,
         ),
         IDEAL,
     )

@@ -1,5 +1,6 @@
 """Crazyswarm's polynomial CSV: for each drone, rows of a duration and pieces of degree 7."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,8 +36,8 @@ def _file(pieces: Pieces) -> bytes:
     return "".join(",".join(map(str, row)) + "\n" for row in [TITLES, *rows.tolist()]).encode()
 
 
-def decode_crazyswarm(sheet: Sheet) -> tuple[Curve, float]:
-    """One drone's curve, and how far the drone's own arithmetic may lie from it, in metres."""
+def decode_crazyswarm(sheet: Sheet) -> tuple[Curve, float, bool]:
+    """One drone's curve, its error on board in metres, and whether the file turns its yaw."""
     _require_header(sheet)
     rows = sheet.numbers(len(TITLES))
     durations = rows[:, 0]
@@ -57,7 +58,8 @@ def decode_crazyswarm(sheet: Sheet) -> tuple[Curve, float]:
             f"check: the file needs {counts.sum():.3g} cubics, and the limit is {_MAX_CUBICS:,}."
         )
     size = np.linalg.norm(np.abs(pieces.terms).sum(axis=1), axis=1).max()
-    return as_cubics(pieces, counts.astype(np.int64)), seam + _SINGLE_PRECISION * float(size)
+    error, has_yaw = seam + _SINGLE_PRECISION * float(size), bool(rows[:, -TERMS:].any())
+    return as_cubics(pieces, counts.astype(np.int64)), error, has_yaw
 
 
 def _require_header(sheet: Sheet) -> None:
@@ -71,6 +73,15 @@ def _require_header(sheet: Sheet) -> None:
         raise InputError(
             f"{sheet.subject} has its columns out of order. Crazyswarm reads the duration, then "
             "eight coefficients each of x, y, z and yaw, whatever the header says."
+        )
+    # Crazyswarm would fly any table. Only its own titles say that this one holds polynomials.
+    plain = [re.sub(r"[\W_]", "", title) for title in titles]
+    is_named = plain[1 : len(TITLES)] == [title.replace("^", "") for title in TITLES[1:]]
+    if not is_named and (sheet.header is not None or any(sheet.first.cells[len(TITLES) :])):
+        raise InputError(
+            f"{sheet.subject} has {len(sheet.first.cells)} columns, and they are not named as in "
+            "Skybrush's CSV or in Crazyswarm's. If it does hold polynomials, give it the header "
+            "'duration,x^0,x^1,...,yaw^7'."
         )
 
 

@@ -1,18 +1,24 @@
 """Trying a format's files for a flight until some, read back, pass the check."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from skeinway.core.errors import InputError, NoFlightError, suggestion
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.formats.exports import SUFFIXES, WAYPOINT_FORMATS
+from skeinway.core.vehicle import flown_by
+from skeinway.formats.exports import SUFFIXES, WAYPOINT_FORMATS, Export
 from skeinway.formats.flights import join_flights
+from skeinway.formats.losses import dropped
 from skeinway.formats.readers import decode_flight
+from skeinway.formats.show.extras import title_of_show
+from skeinway.formats.show.setup import show_setup
 from skeinway.formats.waypoints import FOLLOWS_TERRAIN
 from skeinway.formats.writers import WRITERS, Job
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
-from skeinway.verify.verdict import Kind, Verdict
+from skeinway.world.placing import around
 from skeinway.world.world import World
 
 _LEADER = "leader"
@@ -24,9 +30,9 @@ def verified_files(
     format: str,
     limits: Limits | None,
     world: World | None,
-    title: str,
+    title: str | None,
     drone: str | None,
-) -> tuple[dict[str, bytes], Verdict]:
+) -> Export:
     limits = limits or resolve_limits(flight.declared)
     site = world or World()
     flight = site.placed(flight)
@@ -45,20 +51,22 @@ def verified_files(
             "The flight was planned over a terrain, and its heights cannot be exported without "
             "that. Give its mission or its maps."
         )
-    own = check(flight, world, limits, rounding=0.0)
-    # Straight legs would hide a broken acceleration, so the flight itself must pass too. Its
-    # corners are left to the check of the export, since straight legs consist of corners.
-    if faults := [each for each in own.violations if each.kind is not Kind.VELOCITY_JUMP]:
+    # Straight legs would hide a broken acceleration, so the flight itself must pass too. How its
+    # old file would be uploaded no longer matters.
+    curves = replace(flight, source=flight.source and replace(flight.source, show_drones=()))
+    own = check(curves, world, limits, rounding=0.0)
+    if faults := own.violations:
         raise NoFlightError(
             f"The flight breaks a limit, so it is not exported: {faults[0].describe()}"
         )
-    fault = ""
+    title, fault = title or title_of_show(flight) or "flight", ""
     try:
         for contents in WRITERS[format](Job(flight, limits, site, title, own)):
             files = _named(contents, SUFFIXES[format])
-            verdict = check(_read_back(files, flight), world, limits, vehicle=flight.vehicle)
+            written = flown_by(_read_back(files, flight), flight.vehicle)
+            verdict = check(around(written, flight.origin), world, limits)
             if verdict.verified:
-                return files, verdict
+                return Export(files, verdict, dropped(flight, written), show_setup(written, world))
             fault = f"As its consumer would fly it, {verdict.violations[0].describe()} "
     except NoFlightError as error:
         raise NoFlightError(
@@ -109,4 +117,4 @@ def _named(contents: list[bytes], suffix: str) -> dict[str, bytes]:
 
 def _read_back(files: dict[str, bytes], flight: Flight) -> Flight:
     parts = [decode_flight(data, name, flight.origin) for name, data in files.items()]
-    return join_flights(parts, list(files), flight.origin)
+    return join_flights(parts, list(files))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skeinway.core.flight import Flight
     from skeinway.core.limits import Limits
     from skeinway.core.vehicle import VehicleLike
+    from skeinway.formats.show.setup import ShowSetup
     from skeinway.verify.verdict import Verdict
     from skeinway.world.world import World
 
@@ -32,11 +33,21 @@ WAYPOINT_FORMATS = ("plan", "wpl")
 
 
 class Export(dict[str, bytes]):
-    """Files by name, such as `flight.csv.zip`, with the verdict on what they hold."""
+    """Files by name, such as `flight.csv.zip`, with the verdict on what they hold.
 
-    def __init__(self, files: dict[str, bytes], verdict: "Verdict") -> None:
+    `dropped` names what the flight or its files held and these do not. `setup` is, for a Skybrush
+    show, what the pilot has to set.
+    """
+
+    def __init__(
+        self,
+        files: dict[str, bytes],
+        verdict: "Verdict",
+        dropped: tuple[str, ...] = (),
+        setup: "ShowSetup | None" = None,
+    ) -> None:
         super().__init__(files)
-        self.verdict = verdict
+        self.verdict, self.dropped, self.setup = verdict, dropped, setup
 
     def save(self, path: str | os.PathLike[str]) -> list[Path]:
         """Write the file as `path`, or under its own name if `path` is a folder.
@@ -86,7 +97,7 @@ def export(
     limits: "Limits | None" = None,
     world: "World | None" = None,
     *,
-    title: str = "flight",
+    title: str | None = None,
     drone: str | None = None,
     vehicle: "VehicleLike | None" = None,
 ) -> Export:
@@ -94,6 +105,7 @@ def export(
 
     Without `limits`, those that the flight declares apply. `drone` picks one by its name, by its
     number from 1, or as "leader": the drone that keeps nearest to the middle of the fleet.
+    Without a `title`, a show keeps its own.
     `vehicle` is what flies the files; by default the one that the flight names.
 
     Raises NoFlightError if the flight breaks a limit, or cannot keep them all within the format's
@@ -103,4 +115,4 @@ def export(
     from skeinway.formats.exporting import verified_files
 
     flight = flown_by(flight, vehicle)
-    return Export(*verified_files(flight, require_format(format), limits, world, title, drone))
+    return verified_files(flight, require_format(format), limits, world, title, drone)

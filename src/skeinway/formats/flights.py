@@ -2,34 +2,57 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.errors import InputError
+from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
 from skeinway.core.limits import MAX_DRONES
 from skeinway.core.motion import LONGEST
 from skeinway.core.source import Source
-from skeinway.world.placing import around
+from skeinway.world.placing import around, on_one_level
 
 _LEAST_VALUES = frozenset({"clearance", "separation", "downwash", "pad_separation", "min_altitude"})
 
 
-def load_flight(*paths: str | os.PathLike[str], origin: Location | None = None) -> Flight:
+ALTITUDE_REFERENCES = ("home", "amsl")
+
+
+def load_flight(
+    *paths: str | os.PathLike[str], origin: Location | None = None, altitude_reference: str = "home"
+) -> Flight:
     """Read flight files, or folders of CSV, as one fleet, east, north and up of `origin`.
 
-    The default origin is that of the first file that has a location.
+    The default origin is that of the first file that has a location. `altitude_reference` is what
+    the pilot of a Skybrush show has heights count from: each drone's own pad, or sea level.
     """
     from skeinway.formats.readers import read_flight  # Planning needs none of them.
 
     if not paths:
         raise InputError("Name at least one flight file.")
+    if (reference := altitude_reference.lower()) not in ALTITUDE_REFERENCES:
+        raise InputError(
+            f"There is no altitude reference '{reference}'. "
+            + suggestion(reference, ALTITUDE_REFERENCES)
+        )
     flights = [read_flight(Path(path), origin) for path in paths]
-    return join_flights(flights, [Path(path).name for path in paths], origin)
+    if reference == "amsl":
+        flights = [*map(on_one_level, flights)]
+    return join_flights(flights, _labels([Path(path) for path in paths]), origin)
+
+
+def _labels(paths: Sequence[Path]) -> list[str]:
+    """The files' names, with as many of their folders as tell them apart."""
+    parts = [path.absolute().parts for path in paths]
+    depth = 1
+    while len({each[-depth:] for each in parts}) < len(set(parts)):
+        depth += 1
+    return ["/".join(each[-depth:]) for each in parts]
 
 
 def join_flights(
@@ -45,8 +68,11 @@ def join_flights(
         around(flight, origin, f"The flight '{label}'")
         for flight, label in zip(flights, labels, strict=True)
     ]
+    cues = sorted(
+        dict.fromkeys(cue for each in flights for cue in each.cues), key=lambda cue: cue.time
+    )
     if len(flights) == 1:
-        return flights[0]
+        return replace(flights[0], names=_unique(flights[0].names), cues=tuple(cues))
     drones = sum(flight.drones for flight in flights)
     if drones > MAX_DRONES:
         raise InputError(f"The files hold {drones:,} drones; the limit is {MAX_DRONES:,}.")
@@ -65,7 +91,7 @@ def join_flights(
         spans=np.concatenate(_spans_on_one_clock(flights)),
         controls=np.concatenate([flight.controls for flight in flights]),
         first=np.cumsum(np.concatenate([[0], *(np.diff(flight.first) for flight in flights)])),
-        names=tuple(
+        names=_unique(
             name if uses[name] == 1 else f"{label}:{name}"
             for flight, label in zip(flights, labels, strict=True)
             for name in flight.names
@@ -74,7 +100,7 @@ def join_flights(
         declared=declared,
         rounding=max(flight.rounding for flight in flights),
         lights=_joined_lights(flights),
-        cues=tuple(dict.fromkeys(cue for flight in flights for cue in flight.cues)),
+        cues=tuple(cues),
         timed=flights[0].timed,
         unchecked=tuple(dict.fromkeys(note for flight in flights for note in flight.unchecked)),
         datums=_joined_datums(flights),
@@ -87,6 +113,16 @@ def join_flights(
             (f.highest_pad for f in flights if f.highest_pad is not None), default=None
         ),
     )
+
+
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
+    """The names, with its number in the fleet after any that an earlier drone has."""
+    unique: dict[str, None] = {}
+    for number, name in enumerate(names, start=1):
+        while name in unique:
+            name += f" ({number})"
+        unique[name] = None
+    return tuple(unique)
 
 
 def _spans_on_one_clock(flights: Sequence[Flight]) -> list[Floats]:

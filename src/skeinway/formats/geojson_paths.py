@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from skeinway.formats.traces import DECIMALS, Trace
 
 
 class _Line(BaseModel):
-    type: Literal["LineString"]
+    type: Literal["LineString", "MultiLineString"]
     coordinates: Any
 
 
@@ -23,6 +24,7 @@ class _Properties(BaseModel, coerce_numbers_to_str=True):
     name: str | None = None
     times_s: Any = None
     over_terrain: bool | None = None
+    cut_at_date_line: bool | None = None
 
 
 class _Feature(BaseModel):
@@ -47,13 +49,36 @@ def encode_geojson(traces: Iterable[Trace], title: str) -> bytes:
 
 
 def _feature(trace: Trace) -> dict[str, Any]:
-    more = {} if trace.times is None else {"times_s": trace.times.tolist()}
+    rows = trace.places if trace.times is None else np.column_stack([trace.places, trace.times])
+    parts = _cut_at_date_line(rows)
+    places = [part[:, :3].round(DECIMALS).tolist() for part in parts]
+    times = [part[:, 3:].ravel().tolist() for part in parts]
+    geometry = {"type": "MultiLineString", "coordinates": places}
+    more: dict[str, Any] = {"times_s": times, "cut_at_date_line": True}
+    if len(parts) == 1:
+        geometry, more = {"type": "LineString", "coordinates": places[0]}, {"times_s": times[0]}
+    if trace.times is None:
+        del more["times_s"]
     more |= {"over_terrain": True} if trace.over_terrain else {}
     return {
         "type": "Feature",
         "properties": {"name": trace.name, "stroke": f"#{trace.colour.hex()}"} | more,
-        "geometry": {"type": "LineString", "coordinates": trace.places.round(DECIMALS).tolist()},
+        "geometry": geometry,
     }
+
+
+def _cut_at_date_line(rows: Floats) -> list[Floats]:
+    """Rows that open with a longitude, as parts that end in a further row on the date line."""
+    crossings = np.flatnonzero(np.abs(np.diff(rows[:, 0])) > 180.0)
+    parts = np.split(rows, crossings + 1)
+    for index, at in enumerate(crossings):
+        before, after = rows[at], rows[at + 1]
+        side = np.copysign(180.0, before[0])
+        share = (side - before[0]) / ((after[0] + 2 * side - before[0]) or 1.0)
+        others = before[1:] + share * (after - before)[1:]
+        parts[index] = np.vstack([parts[index], [side, *others]])
+        parts[index + 1] = np.vstack([[-side, *others], parts[index + 1]])
+    return parts
 
 
 def decode_geojson(document: dict[str, Any]) -> list[Trace]:
@@ -62,10 +87,40 @@ def decode_geojson(document: dict[str, Any]) -> list[Trace]:
     for at, feature in enumerate(validated(document, _Collection, "").features):
         properties = feature.properties or _Properties()
         name, times = properties.name or f"drone_{at + 1}", properties.times_s
-        places = _numbers(feature.geometry.coordinates, (3,), name)
-        times = None if times is None else _numbers(times, (), name)
+        if feature.geometry.type == "LineString":
+            places = _numbers(feature.geometry.coordinates, (3,), name)
+            times = None if times is None else _numbers(times, (), name)
+        else:
+            places, times = _joined(feature.geometry.coordinates, properties, name)
         traces.append(Trace(name, places, times, over_terrain=bool(properties.over_terrain)))
     return traces
+
+
+def _joined(lines: Any, properties: _Properties, name: str) -> tuple[Floats, Floats | None]:
+    """The places and times of a path that is cut at the date line."""
+    parts = [_numbers(line, (3,), name) for line in _listed(lines)]
+    for before, after in pairwise(parts):
+        if not (
+            abs(before[-1, 0]) == abs(after[0, 0]) == 180 and all(before[-1, 1:] == after[0, 1:])
+        ):
+            raise InputError(
+                f"the path '{name}' is a MultiLineString whose lines do not meet at the date line. "
+                "Give each drone one LineString."
+            )
+    joints = np.cumsum([len(part) for part in parts])[:-1]
+    # A point that we added for the cut is no corner of the path.
+    spare = np.append(joints, joints - 1) if properties.cut_at_date_line else joints
+    places = np.vstack(parts)
+    if properties.times_s is None:
+        return np.delete(places, spare, axis=0), None
+    times = np.concatenate([_numbers(part, (), name) for part in _listed(properties.times_s)])
+    if len(times) != len(places):
+        raise InputError(f"the path '{name}' needs one time for each point, rising.")
+    return np.delete(places, spare, axis=0), np.delete(times, spare)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) and value else [value]
 
 
 def _numbers(rows: Any, shape: tuple[int, ...], name: str) -> Floats:

@@ -21,7 +21,7 @@ _OPENING = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2" '
     'xmlns:gx="http://www.google.com/kml/ext/2.2">\n<Document>'
 )
-_HEIGHTS = "relativeToGround"
+_HEIGHTS, _ABOVE_SEA = "relativeToGround", "absolute"
 _OVER_TERRAIN = '<ExtendedData><Data name="over_terrain"><value>1</value></Data></ExtendedData>'
 _START = datetime(2000, 1, 1, tzinfo=UTC)
 """KML needs dates, and a flight has none."""
@@ -64,6 +64,8 @@ def decode_kml(data: bytes) -> tuple[list[Trace], float | None]:
     text = decode_text(data, "it")
     if "<!DOCTYPE" in text:
         raise InputError("it declares a document type, which KML does not use.")
+    if "dji.com/wpmz" in text:
+        raise InputError("it is a DJI mission (WPML), which is not a format that we read.")
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
@@ -90,17 +92,17 @@ def _local_name(tag: str) -> str:
 
 def _trace(path: ElementTree.Element, name: str) -> Trace:
     mode = (path.findtext("altitudeMode") or "clampToGround").strip()
-    if mode != _HEIGHTS:
+    if mode not in (_HEIGHTS, _ABOVE_SEA):
         raise InputError(
             f"the path '{name}' has the altitude mode '{mode}', which does not say how far above "
-            f"the ground it is. Save it as '{_HEIGHTS}'."
+            f"the ground it is. Save it as '{_HEIGHTS}' or '{_ABOVE_SEA}'."
         )
     rows = [row.replace(",", " ") for row in (path.findtext("coordinates") or "").split()]
     rows += [coord.text or "" for coord in path.findall("coord")]
     try:
         places = np.loadtxt(rows or ["none"], comments=None, ndmin=2).reshape(len(rows), 3)
         times = np.array([_seconds(when.text or "") for when in path.findall("when")])
-        return Trace(name, places, times if len(times) else None)
+        return Trace(name, places, times if len(times) else None, above_sea=mode == _ABOVE_SEA)
     except ValueError as error:
         raise InputError(
             f"the path '{name}' needs a longitude, a latitude and a height for each point, and "

@@ -10,11 +10,12 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Lights, unless_white
 from skeinway.core.limits import MAX_DRONES
+from skeinway.core.source import Source
 from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
 from skeinway.formats.files import MEGABYTE, as_utf8, collector_paused, read_bytes, refuse_many
 from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.npz import decode_npz
-from skeinway.formats.sampled_csv import decode_csv
+from skeinway.formats.sampled_csv import decode_csv, is_headed_as_samples
 from skeinway.formats.sheets import Sheet
 from skeinway.formats.show.documents import SHOW, parse_document
 from skeinway.formats.skyc import decode_bare_show, decode_show
@@ -89,6 +90,10 @@ def _zipped(archive: Zip) -> Flight:
         return decode_show(archive)
     if any(name.endswith(".npy") for name in archive.names):
         return decode_npz(archive)
+    if any(name.lower().endswith((".kml", ".wpml")) for name in archive.names):
+        raise InputError(
+            "it is a KMZ. Unzip it and give its .kml; a DJI mission in one is not read."
+        )
     if tables := list(filter(_is_table, archive.names)):
         return _tables(tables, archive.read)
     raise InputError(f"it has no '{SHOW}' at its top level, no CSV file and no NumPy array.")
@@ -131,15 +136,16 @@ def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
         raise InputError("it holds no .csv file. Name the flight's file itself.")
     names = [PurePosixPath(file).stem for file in files]
     names = names if len(set(names)) == len(names) else files
-    legs: list[tuple[Samples, Lights]] = []
-    curves: list[tuple[Curve, float]] = []
+    legs: list[tuple[Samples, Lights, bool]] = []
+    curves: list[tuple[Curve, float, bool]] = []
     pieces = 0
     for file in files:
         refuse_past_limits(len(files), pieces)
         data = read(file)
         refuse_many(data, b"\n", MAX_PIECES, f"'{file}' has too many lines")
         sheet = Sheet(data, f"'{file}'")
-        if len(sheet.first.cells) > len(crazyswarm.TITLES) // 2:
+        _refuse_geographic(sheet)
+        if len(sheet.first.cells) > len(crazyswarm.TITLES) // 2 and not is_headed_as_samples(sheet):
             curves.append(crazyswarm.decode_crazyswarm(sheet))
             pieces += len(curves[-1][0].controls)
         else:
@@ -148,7 +154,20 @@ def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
         if legs and curves:
             raise InputError(f"of '{files[0]}' and '{file}', only one holds polynomials.")
     if curves:
-        flight = Flight.from_curves([curve for curve, _ in curves], names)
-        return replace(flight, rounding=max(error for _, error in curves))
-    flight = flight_of_legs([samples for samples, _ in legs], names)
-    return replace(flight, lights=unless_white([lights for _, lights in legs]))
+        flight = Flight.from_curves([curve for curve, _, _ in curves], names)
+        source = Source(unread=("yaw",) * any(has_yaw for _, _, has_yaw in curves))
+        return replace(flight, rounding=max(error for _, error, _ in curves), source=source)
+    flight = flight_of_legs([samples for samples, _, _ in legs], names)
+    source = Source(unread=("further columns",) * any(has_more for _, _, has_more in legs))
+    return replace(flight, lights=unless_white([lights for _, lights, _ in legs]), source=source)
+
+
+def _refuse_geographic(sheet: Sheet) -> None:
+    titles = [cell.lower() for cell in sheet.header.cells] if sheet.header else []
+    if "latitude" in titles and not is_headed_as_samples(sheet):
+        is_litchi = any(title.startswith("curvesize") for title in titles)
+        kind = "a Litchi mission" if is_litchi else "a table of latitudes and longitudes"
+        raise InputError(
+            f"{sheet.subject} is {kind}, which is not a format that we read. Save the route as "
+            "KML, as a QGroundControl .plan or as QGC WPL."
+        )

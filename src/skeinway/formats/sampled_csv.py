@@ -18,13 +18,14 @@ _HEADER = "Time [msec],x [m],y [m],z [m],Red,Green,Blue"
 _TITLES = ("t(ime)?(ms|msec|milliseconds)", "xm?", "ym?", "zm?", "r(ed)?", "g(reen)?", "b(lue)?")
 _PLAIN, _COLOURED = 4, 7
 _DECIMALS = 6
+_LEAST_STEP_MS = 10
 
 
 def encode_csv(flight: Flight, drones: Sequence[Samples]) -> bytes:
     """A ZIP archive of one file for each drone, whose rows are these samples."""
-    return pack_archive(
-        zip(member_names(flight.names, ".csv"), _files(flight, drones), strict=True)
-    )
+    # Skybrush Studio names its drones so, and MAVSDK Drone Show opens no other files.
+    names = (re.sub(r"^drone_([0-9]+)$", r"Drone \1", name) for name in flight.names)
+    return pack_archive(zip(member_names(names, ".csv"), _files(flight, drones), strict=True))
 
 
 def _files(flight: Flight, drones: Sequence[Samples]) -> Iterator[bytes]:
@@ -33,8 +34,8 @@ def _files(flight: Flight, drones: Sequence[Samples]) -> Iterator[bytes]:
         yield f"{_HEADER}\r\n".encode() + fill(b"#,#,#,#,#,#,#\r\n" * len(rows), rows, _DECIMALS)
 
 
-def decode_csv(sheet: Sheet) -> tuple[Samples, Lights]:
-    """One drone's samples and colours."""
+def decode_csv(sheet: Sheet) -> tuple[Samples, Lights, bool]:
+    """One drone's samples and colours, and whether the file has further columns."""
     columns = _PLAIN if len(sheet.first.cells) <= _PLAIN else _COLOURED
     _require_header(sheet, columns)
     if len(sheet.first.cells) < columns:
@@ -49,9 +50,30 @@ def decode_csv(sheet: Sheet) -> tuple[Samples, Lights]:
             f"{sheet.subject}, line {after.line}, has the time {after.cells[0]} after "
             f"{before.cells[0]}. Times must rise, and a file holds one drone."
         )
+    if sheet.header is None and len(rows) > 1:
+        _require_milliseconds(sheet, float(np.median(np.diff(rows[:, 0]))))
     times = rows[:, 0] / 1000
     lights = WHITE if columns == _PLAIN else _lights(sheet, times, rows[:, _PLAIN:])
-    return Samples(times, rows[:, 1:_PLAIN].copy()), lights
+    return Samples(times, rows[:, 1:_PLAIN].copy()), lights, any(sheet.first.cells[columns:])
+
+
+def is_headed_as_samples(sheet: Sheet) -> bool:
+    return sheet.header is not None and bool(
+        re.fullmatch(_TITLES[0], _plain(sheet.header.cells[0]))
+    )
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.lower())
+
+
+def _require_milliseconds(sheet: Sheet, step: float) -> None:
+    if step < _LEAST_STEP_MS:
+        raise InputError(
+            f"{sheet.subject} has no header, and its first column rises by {step:g} from row to "
+            "row. That looks like frame numbers or seconds, and Skybrush's CSV has milliseconds. "
+            f"Convert it, and give it the header {_HEADER}."
+        )
 
 
 def _require_header(sheet: Sheet, columns: int) -> None:
@@ -61,7 +83,7 @@ def _require_header(sheet: Sheet, columns: int) -> None:
     for cell, pattern, title in zip(
         sheet.header.cells[:columns], _TITLES, _HEADER.split(","), strict=False
     ):
-        if not re.fullmatch(pattern, re.sub(r"[\W_]", "", cell.lower())):
+        if not re.fullmatch(pattern, _plain(cell)):
             raise InputError(
                 f"{sheet.subject}, line {sheet.header.line}, has the column '{cell[:40]}' where "
                 f"'{title}' belongs. The columns are {_HEADER}, in this order and these units."

@@ -72,8 +72,8 @@ class Frame(NamedTuple):
             return cls(origin, (0.0, 0.0, 0.0))
         return cls(origin, (float(round(start[0])), float(round(start[1])), float(pad_height)))
 
-    def location(self) -> ShowLocation | None:
-        """What Skybrush needs to put the file's axes where this frame has them."""
+    def location(self, *, along_axes: bool = False) -> ShowLocation | None:
+        """Where the file's zero is, with x due east, or else along the world's own x axis."""
         if self.origin is None:
             return None
         anchor, orientation = self.origin, EAST
@@ -81,8 +81,8 @@ class Frame(NamedTuple):
         if x or y:
             lon, lat = to_geographic(self.origin, [x, x + 100.0], y)
             anchor = Location(lat=float(lat[0]), lon=float(lon[0]))
-            # Meridians converge, so away from the origin the x axis no longer points due east.
-            orientation = round(math.degrees(math.atan2(*to_local(anchor, lon[1], lat[1]))), 5)
+            if along_axes:  # Meridians converge, so away from the origin that is not due east.
+                orientation = round(math.degrees(math.atan2(*to_local(anchor, lon[1], lat[1]))), 5)
         units: list[float] = [
             round(degrees * _UNITS_PER_DEGREE) for degrees in (anchor.lat, anchor.lon)
         ]
@@ -109,7 +109,8 @@ class Placement(NamedTuple):
         """Our note of the frame counts only while the location is still the one `noted` with it."""
         if note is not None:
             require_on_earth(note.origin)
-            if _agree(location, noted or note.location()) and bool(location) == bool(note.origin):
+            written = noted or note.location(along_axes=True)
+            if _agree(location, written) and bool(location) == bool(note.origin):
                 return cls(note, location, indoor)
         origin = location.anchor if location else None
         require_on_earth(origin)

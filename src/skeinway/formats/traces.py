@@ -10,6 +10,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import WHITE, Lights
+from skeinway.core.source import Source
 from skeinway.formats.legs import (
     Samples,
     flight_of_legs,
@@ -34,6 +35,8 @@ class Trace(NamedTuple):
     colour: bytes = b"\xff\xff\xff"
     over_terrain: bool = False
     """Whether the ground that its heights count from is known not to be flat."""
+    above_sea: bool = False
+    """Whether its heights count from sea level instead."""
 
 
 def traces_of(
@@ -63,11 +66,14 @@ def flight_of_traces(traces: Sequence[Trace], origin: Location | None) -> Flight
     origin = origin or Location(*traces[0].places[0, 1::-1].tolist())
     flight = flight_of_legs([_samples(each, origin) for each in traces], [t.name for t in traces])
     highest_pad = 0.0 if any(trace.over_terrain for trace in traces) else None
-    return replace(flight, origin=origin, timed=timed.pop(), highest_pad=highest_pad)
+    source = Source(above_sea=tuple(trace.above_sea for trace in traces))
+    return replace(flight, origin=origin, timed=timed.pop(), highest_pad=highest_pad, source=source)
 
 
 def _samples(trace: Trace, origin: Location) -> Samples:
     points = local_points(trace.places, origin)[:, [0, 1, 2, 0, 1]]
+    if trace.above_sea:
+        points[:, 3:] = np.nan
     if trace.times is None:
         return nominally_timed(points)
     if len(trace.times) != len(points) or not (np.diff(trace.times) > 0).all():

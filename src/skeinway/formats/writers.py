@@ -64,7 +64,7 @@ def _skyc(job: Job) -> Attempts:
     if np.abs(ticks - np.rint(ticks)).max() < 1e-6:
         yield encode_skyc(flight, job.limits, job.title, job.world.terrain)
     for refit in _refits(job):
-        whole = replace(refit, origin=flight.origin, lights=flight.lights, cues=flight.cues)
+        whole = replace(flight, spans=refit.spans, controls=refit.controls, first=refit.first)
         yield encode_skyc(whole, job.limits, job.title, job.world.terrain)
 
 

@@ -30,11 +30,13 @@ _DEFAULT_SPACING = 1.5
 """Times the separation."""
 
 
-def read_mission(file: Path) -> schema.MissionFile:
+def read_mission(
+    file: Path, model: type[schema.MissionFile] = schema.MissionFile
+) -> schema.MissionFile:
     """What a mission file says, with nothing that it names loaded."""
     subject = f"The mission '{file}'"
     document = parse_yaml(read_bytes(file, "mission", MAX_BYTES), subject)
-    return validated(document, schema.MissionFile, subject)
+    return validated(document, model, subject)
 
 
 def load_mission(path: str | os.PathLike[str]) -> Mission:

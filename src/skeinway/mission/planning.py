@@ -17,6 +17,7 @@ from skeinway.mission.performance import Performance
 from skeinway.mission.result import Result, UnsafeFlightError
 from skeinway.routing.planners import NarrowWayError, PolicySource, training_problem
 from skeinway.verify.check import check
+from skeinway.verify.launch import IN_THE_AIR, launch_fault
 from skeinway.world.lattice import Lattice
 
 
@@ -57,7 +58,10 @@ def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result
     performance.perform_all()
     progress("Encoding", 0.0)
     archives = encode_skyc(
-        performance.flight(), mission.limits, mission.name, mission.world.terrain
+        flown_by(performance.flight(), mission.vehicle),
+        mission.limits,
+        mission.name,
+        mission.world.terrain,
     )
     progress("Encoding", 0.5)
     parts = [decode_skyc(archive, mission.name) for archive in archives]
@@ -69,7 +73,8 @@ def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result
     progress("Checking", 1.0)
     if not verdict.verified:
         raise UnsafeFlightError(verdict, is_sensed=mission.sensing is not None)
-    launchable = itinerary.starts_on_ground and itinerary.is_on_ground
+    on_ground = itinerary.starts_on_ground and itinerary.is_on_ground
+    fault = launch_fault(flight, mission.world.terrain) if on_ground else IN_THE_AIR
     waited = sum(step["waited_s"] for step in performance.steps)
     details = {
         "steps": performance.steps,
@@ -77,7 +82,7 @@ def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result
         "max_jerk_m_s3": round(peak_jerk(flight), 2),
     }
     legs = tuple(performance.legs)
-    return Result(mission, flight, verdict, legs, launchable, tuple(archives), details)
+    return Result(mission, flight, verdict, legs, fault, tuple(archives), details)
 
 
 def training_query(mission: Mission) -> tuple[Lattice, Ints, Ints]:

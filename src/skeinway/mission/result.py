@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.exports import Export, export, require_format
+from skeinway.formats.show.setup import ShowSetup, show_setup
 from skeinway.mission.folder import REPORT, archive_files, replace_output
 from skeinway.mission.legs import Leg
 from skeinway.mission.model import Mission
@@ -17,9 +19,8 @@ from skeinway.report.page import inline_frame, page
 from skeinway.report.subject import Subject
 from skeinway.report.viewing import write_view
 from skeinway.routing.names import TRAINED_HERE
+from skeinway.verify.launch import NOT_LAUNCHABLE
 from skeinway.verify.verdict import Kind, Verdict
-
-NOT_LAUNCHABLE = "Not launchable: the flight starts or ends in the air."
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,8 @@ class Result:
     flight: Flight = field(repr=False)
     verdict: Verdict
     legs: tuple[Leg, ...] = field(repr=False)
-    launchable: bool
-    """False for a flight that starts or ends in the air."""
+    launch_fault: str | None
+    """Why the firmware would not fly it as written, and the remedy. None if it would."""
     archives: tuple[bytes, ...] = field(repr=False)
     """The .skyc files that were checked."""
     details: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -40,15 +41,30 @@ class Result:
     """The flight in further formats, by their names."""
 
     @property
+    def launchable(self) -> bool:
+        return self.launch_fault is None
+
+    @cached_property
+    def setup(self) -> ShowSetup | None:
+        """What the pilot has to set in Skybrush Live."""
+        return show_setup(self.flight, self.mission.world)
+
+    @property
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
         return self.verdict.as_dict() | {
             "launchable": self.launchable,
+            "launch_fault": self.launch_fault,
+            "setup": self.setup and self.setup.as_dict(),
             "legs": [leg.as_dict() for leg in self.legs],
             "assumptions": self.mission.world.assumptions,
             **self.details,
             "exports": {
-                name: {"files": list(files), "unchecked": list(files.verdict.unchecked)}
+                name: {
+                    "files": list(files),
+                    "unchecked": list(files.verdict.unchecked),
+                    "dropped": list(files.dropped),
+                }
                 for name, files in self.exports.items()
             },
         }
@@ -108,7 +124,7 @@ class Result:
             self.mission.world,
             routes=tuple(leg.route.points for leg in self.legs),
             notes=self.notes,
-            caution=None if self.launchable else NOT_LAUNCHABLE,
+            caution=self.launch_fault and NOT_LAUNCHABLE.format(self.launch_fault),
         )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.formats.assumptions import described
+from skeinway.formats.show.setup import show_setup
 from skeinway.report.blocks import Blocks, blocks_of, tilt
 from skeinway.report.charts import Chart, charts
 from skeinway.report.figures import (
@@ -25,6 +26,7 @@ from skeinway.report.packing import packed, packed_colours, packed_positions
 from skeinway.report.subject import Subject
 from skeinway.report.surfaces import shades
 from skeinway.report.traffic import bodies_of, count_bodies
+from skeinway.verify.launch import NOT_LAUNCHABLE
 
 _WEB = files("skeinway.report") / "web"
 _THREE = files("skeinway.report") / "three"
@@ -42,8 +44,12 @@ def page(subject: Subject) -> bytes:
     frames = sample(subject.flight)
     blocks = blocks_of(subject.world, frames.positions)
     plots = charts(subject, frames)
+    setup = show_setup(subject.flight, subject.world)
+    fault = setup and setup.fault and NOT_LAUNCHABLE.format(setup.fault)
     text = _TEMPLATES.get_template("page.html").render(
         subject=subject,
+        caution=subject.caution or fault,
+        setup=None if subject.caution or fault else setup,
         outcome=outcome(subject.verdict),
         unchecked=unchecked_limits(subject.verdict),
         headline=headline(subject.verdict),

@@ -30,6 +30,7 @@ from skeinway.verify.rules import (
     separation_rule,
 )
 from skeinway.verify.verdict import Kind, Verdict, Violation
+from skeinway.verify.wobble import drift
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.world import World
 
@@ -206,6 +207,9 @@ def _violations(
             margin=rule.margin,
             pad_limit=limits.pad_separation if is_low else None,
             obstacle=rule.obstacle(where, time) if rule.obstacle else None,
+            drift_m=drift(flight, drones[0], begin, end)
+            if rule.kind is Kind.MIN_ALTITUDE
+            else None,
         )
 
 

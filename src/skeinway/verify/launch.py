@@ -17,11 +17,18 @@ from skeinway.world.terrain import FLAT, Terrain
 
 ON_PAD = 0.05
 """Metres above the ground up to which a drone is on its pad."""
+NOT_LAUNCHABLE = "Not launchable: {}"
 IN_THE_AIR = (
     "the flight starts or ends in the air. To fly it from the ground, start at z = 0 with a "
     "takeoff step and end with a land step."
 )
 
+_UNEVEN = (
+    "drones start up to {:.2f} m from z = 0, and by default Skybrush Live counts each drone's "
+    "heights from its own pad, so it would fly that much off. To fly the show with an AMSL "
+    "reference, or to export it for the default one, give its terrain and "
+    "--altitude-reference amsl."
+)
 _SIDEWAYS = 0.1
 _HOVER_S = 1.0
 _STILL = 0.001
@@ -31,29 +38,48 @@ _MARGIN = 0.01
 
 def is_indoor(flight: Flight) -> bool:
     shows = flight.source.shows if flight.source else ()
-    return bool(shows) and all(show.indoor for show in shows)
+    if shows:
+        return all(show.indoor for show in shows)
+    return flight.vehicle is not None and flight.vehicle.indoor
 
 
-def launch_fault(
-    flight: Flight, terrain: Terrain = FLAT, takeoff_height: float = TAKEOFF_HEIGHT
-) -> str | None:
+def takeoff_height(flight: Flight) -> float:
+    """Its drones' SHOW_TAKEOFF_ALT, or 0 where they follow their curves from the ground."""
+    if is_indoor(flight):
+        return 0.0
+    vehicle = flight.vehicle
+    return TAKEOFF_HEIGHT if vehicle is None or vehicle.is_ideal else vehicle.takeoff_height
+
+
+def launch_fault(flight: Flight, terrain: Terrain = FLAT) -> str | None:
     """Why a flight would not be flown as written, and the remedy. None if it would.
 
-    The flight is in the terrain's frame. With a `takeoff_height` of 0, drones follow their curves
-    from the ground.
+    The flight is in the terrain's frame.
     """
-    if any((terrain.altitudes(points) > ON_PAD).any() for points in end_points(flight)):
+    starts, ends = end_points(flight)
+    shown = flight.source.show_drones if flight.source else ()
+    in_file = np.array([abs(drone.start[2]) for drone in shown if drone])
+    if terrain.is_flat and flight.highest_pad is not None:
+        # Of a terrain that is not given, we know only that no pad is higher than this.
+        off_pads = np.maximum([starts[:, 2], ends[:, 2]], flight.highest_pad) - flight.highest_pad
+        ground = None
+    else:
+        off_pads, ground = terrain.altitudes([starts, ends]), terrain
+    is_uneven = len(in_file) and in_file.min() <= ON_PAD < in_file.max()
+    if is_uneven and not is_indoor(flight) and np.abs(off_pads[0]).max() > ON_PAD:
+        return _UNEVEN.format(in_file.max())
+    if off_pads.max() > ON_PAD:
         return IN_THE_AIR
-    if not takeoff_height:
+    if not (height := takeoff_height(flight)):
         return None
-    for drones, fault in _faults(flight, terrain, takeoff_height):
+    for drones, fault in _faults(flight, ground, height):
         if drones.any():
             others = f" (and {drones.sum() - 1:,} more)" if drones.sum() > 1 else ""
             return f"drone '{flight.names[drones.argmax()]}'{others} {fault}"
     return None
 
 
-def _faults(flight: Flight, terrain: Terrain, height: float) -> Iterator[tuple[Flags, str]]:
+def _faults(flight: Flight, terrain: Terrain | None, height: float) -> Iterator[tuple[Flags, str]]:
     """Each fault, after the drones that have it. Later ones assume that none has the earlier."""
     named = f"the take-off height of {height:g} m (SHOW_TAKEOFF_ALT)"
     lower = "Fly higher, or lower the vehicle's 'takeoff_height' and the drones' parameter alike."
@@ -64,7 +90,7 @@ def _faults(flight: Flight, terrain: Terrain, height: float) -> Iterator[tuple[F
         f"never rises past {named}, so the firmware refuses the show. {lower}",
     )
     yield (
-        _lands_between(flight, terrain, exact),
+        _lands_between(flight, terrain, exact) if terrain else np.zeros(flight.drones, np.bool_),
         "lands and takes off again, and the firmware does each only once. "
         "Make each flight a show of its own.",
     )

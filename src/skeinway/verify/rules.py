@@ -20,6 +20,7 @@ from skeinway.verify.pads import bearing_of, lowered, pad_rises
 from skeinway.verify.pairs import PadRule, scan_pair
 from skeinway.verify.separation import survey_separation
 from skeinway.verify.verdict import Kind
+from skeinway.verify.wobble import without_wobble
 from skeinway.world.distance import TOUCH
 from skeinway.world.solids import Solids
 from skeinway.world.steep_ground import NAME
@@ -169,14 +170,15 @@ def altitude_rules(tracks: Tracks, extents: Floats, world: World, limits: Limits
     def rule(kind: Kind, limit: float, sign: float) -> Rule:
         skips_vertical = kind is Kind.MIN_ALTITUDE
         terrain = world.ceiling_ground if kind is Kind.CEILING else world.terrain
+        scanned = without_wobble(tracks, terrain, limit) if skips_vertical else tracks
         if not terrain.is_flat:
             meter = Altimeter(terrain.ground, sign, skips_vertical)
-            return _per_drone(tracks, kind, limit, partial(scan_altitude, tracks, meter), sign)
+            return _per_drone(tracks, kind, limit, partial(scan_altitude, scanned, meter), sign)
         gauge = Gauge(POSITION, skips_vertical=skips_vertical)
         gauge = (
             gauge._replace(upper=_UP_TO_ZERO) if sign > 0 else gauge._replace(lower=_DOWN_TO_ZERO)
         )
-        return _gauged(tracks, extents, kind, limit, gauge, sign)
+        return _gauged(scanned, extents, kind, limit, gauge, sign)
 
     yield rule(Kind.CEILING, limits.ceiling, 1.0)
     # The least height is measured even where only the ground limits it.

@@ -72,6 +72,8 @@ class Violation:
     pad_limit: float | None = None
     """For a pair near the ground, the horizontal distance that would also do."""
     obstacle: str | None = None
+    drift_m: float | None = None
+    """For the minimum altitude, how far the drone moves sideways below it."""
 
     def describe(self) -> str:
         """One sentence: who, what, when and where."""
@@ -87,6 +89,8 @@ class Violation:
             margin = f" plus {self.margin * 1000:.1f} mm for rounding" if self.margin else ""
             pads = f", or {self.pad_limit:g} m sideways near the ground," if self.pad_limit else ""
             text += f"; the limit is {self.limit:g} {unit}{pads}{margin}".rstrip(",")
+        if self.drift_m is not None:
+            text += f"; it drifts {self.drift_m:.2f} m"
         if self.end_s - self.start_s >= 0.01:
             text += f"; from {self.start_s:.2f} to {self.end_s:.2f} s"
         return text + "."

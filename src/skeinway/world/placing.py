@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +12,12 @@ from skeinway.core.flight import Flight, Location
 from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
 from skeinway.world.terrain import ON_GROUND, Terrain
 
+if TYPE_CHECKING:
+    from skeinway.core.source import Source
+
 _SHARES = np.linspace(0.0, 1.0, 4)
 _SAME_HEIGHT = ON_GROUND / 4
+_NEAR_GROUND = 0.25
 
 
 def around(flight: Flight, origin: Location | None, subject: str = "The flight") -> Flight:
@@ -61,7 +66,8 @@ def grounded(flight: Flight, terrain: Terrain, elevation: float | None = None) -
         controls = flight.controls.copy()
         controls[..., 2] += begins[:, None] + (ends - begins)[:, None] * _SHARES
         flight = replace(flight, controls=controls, datums=None)
-    return _below_elevation(_from_own_pads(flight, starts, terrain), elevation)
+    flight = _touching_ground(_from_own_pads(flight, starts, terrain), terrain)
+    return _below_elevation(flight, elevation)
 
 
 def _from_own_pads(flight: Flight, starts: Floats, terrain: Terrain) -> Flight:
@@ -81,8 +87,49 @@ def _from_own_pads(flight: Flight, starts: Floats, terrain: Terrain) -> Flight:
     lifts = np.nan_to_num(pads - homes - raised)
     if np.abs(lifts).max() <= _SAME_HEIGHT and not raised.any():
         return flight
-    placed = tuple(each and each._replace(home_z=None) for each in shown)
-    return replace(lifted(flight, lifts), source=replace(flight.source, show_drones=placed))
+    return _off_homes(flight, flight.source, lifts)
+
+
+def _touching_ground(flight: Flight, terrain: Terrain) -> Flight:
+    """A show whose climbs and descents reach the ground where they nearly do.
+
+    The firmware takes off and lands by itself, so it is no fault that its sphere puts a pad a
+    little further up or down a slope.
+    """
+    if terrain.is_flat or flight.source is None or not flight.source.show_drones:
+        return flight
+    gaps = np.array([terrain.pad_heights(points) - points[:, 2] for points in end_points(flight)])
+    is_near = (np.abs(gaps) > ON_GROUND / 2 + 1e-6) & (np.abs(gaps) <= _NEAR_GROUND)
+    is_near &= np.array([each is not None for each in flight.source.show_drones])
+    if not is_near.any():
+        return flight
+    controls = flight.controls.copy()
+    for end, drone in np.argwhere(is_near):
+        own = controls[flight.first[drone] : flight.first[drone + 1]]
+        own = own[::-1, ::-1] if end else own
+        is_plumb = np.abs(own[:, 3, :2] - own[0, 0, :2]).max(axis=1) < ON_GROUND
+        climbs = np.append(is_plumb & (own[:, 3, 2] >= own[:, 0, 2]), False)
+        heights = own[: climbs.argmin(), :, 2]
+        if len(heights) and (rise := heights[-1, 3] - heights[0, 0]) > 4 * _NEAR_GROUND:
+            heights += gaps[end, drone] * (heights[-1, 3] - heights) / rise
+    return replace(flight, controls=controls)
+
+
+def on_one_level(flight: Flight) -> Flight:
+    """A show as it is flown with an AMSL reference, which gives all its drones one z = 0."""
+    if flight.source is None or not flight.source.show_drones:
+        return flight
+    shown = flight.source.show_drones
+    lifts = [
+        0.0 if not each or each.home_z is None else each.file.offset[2] - each.home_z
+        for each in shown
+    ]
+    return _off_homes(flight, flight.source, np.array(lifts))
+
+
+def _off_homes(flight: Flight, source: "Source", lifts: Floats) -> Flight:
+    placed = tuple(each and each._replace(home_z=None) for each in source.show_drones)
+    return replace(_lifted(flight, lifts), source=replace(source, show_drones=placed))
 
 
 def _below_elevation(flight: Flight, elevation: float | None) -> Flight:
@@ -94,10 +141,10 @@ def _below_elevation(flight: Flight, elevation: float | None) -> Flight:
             "it is. Give a terrain as a map, or save its heights as 'relativeToGround'."
         )
     lifts = -elevation * np.array(flight.source.above_sea)
-    return replace(lifted(flight, lifts), source=replace(flight.source, above_sea=()))
+    return replace(_lifted(flight, lifts), source=replace(flight.source, above_sea=()))
 
 
-def lifted(flight: Flight, lifts: Floats) -> Flight:
+def _lifted(flight: Flight, lifts: Floats) -> Flight:
     """The flight with each drone higher by its own number of metres."""
     controls = flight.controls.copy()
     controls[..., 2] += np.repeat(lifts, np.diff(flight.first))[:, None]

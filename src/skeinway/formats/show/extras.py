@@ -86,8 +86,10 @@ def extras_of(flight: Flight) -> Extras:
     return extras
 
 
-def title_of_show(file: ShowFile) -> str | None:
-    archive = _opened(file)
+def title_of_show(flight: Flight) -> str | None:
+    if flight.source is None or not flight.source.shows:
+        return None
+    archive = _opened(flight.source.shows[0])
     title = archive.child(archive.root(SHOW), "meta", "title").value
     return title if isinstance(title, str) else None
 

@@ -14,6 +14,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import WHITE, Cue, Lights, unless_white
 from skeinway.core.source import ShowDrone, ShowFile, Source
+from skeinway.core.vehicle import IDEAL, Vehicle
 from skeinway.formats.archive import Archive, Node
 from skeinway.formats.json import BOUNDED
 from skeinway.formats.legs import refuse_past_limits
@@ -46,6 +47,7 @@ class _Note(BaseModel):
     padHeights: Annotated[list[Metres], BOUNDED] | None = None
     highestPad: FiniteFloat | None = None
     wholeFleet: int | None = None
+    vehicle: Vehicle | None = None
     derived: Annotated[list[str], BOUNDED] | None = None
 
 
@@ -97,6 +99,7 @@ def read_show(archive: Archive, data: bytes) -> Flight:
         unchecked=() if placement.indoor else tuple(_clock_notes(names, uploads)),
         whole_fleet=note.wholeFleet or 0,
         highest_pad=note.highestPad,
+        vehicle=IDEAL if note.vehicle and note.vehicle.is_ideal else note.vehicle,
         source=Source(tuple(drones)),
     )
 

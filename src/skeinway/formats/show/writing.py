@@ -22,7 +22,7 @@ from skeinway.formats.show.solvable import HIGHEST_TAKEOFF, with_solvable_crossi
 from skeinway.formats.show.validation import written_limits
 from skeinway.formats.show_frame import NEGLIGIBLE, Frame, Placement, ShowLocation
 from skeinway.formats.skybrush import REACH, encode_trajectory
-from skeinway.verify.launch import ON_PAD, is_indoor
+from skeinway.verify.launch import ON_PAD, is_indoor, takeoff_height
 from skeinway.world.geodesy import to_local
 from skeinway.world.placing import end_points, highest_pad
 from skeinway.world.terrain import Terrain
@@ -43,9 +43,15 @@ class ShowWriter:
         self._extras = extras_of(flight)
         self._placement = _placement(flight, float(self._homes[0]), terrain, self._extras)
         self._takes_off = on_pads[0] & (not self._placement.indoor)
+        self._highest_takeoff = max(HIGHEST_TAKEOFF, takeoff_height(flight))
         self._segments = show_segments(flight, *on_pads)
         self._fence = fence_corners(flight)
         self._to_file = self._placement.to_file(self._fence)
+        if self._to_file.error > NEGLIGIBLE and np.ptp(self._fence, axis=0).max() < 3 * REACH:
+            raise NoFlightError(
+                "The flight is too near a pole for Skybrush's firmware to place it. "
+                "Choose another format."
+            )
         self._to_file.apply(self._fence)
 
     def members(self, drones: range) -> Iterator[tuple[str, bytes]]:
@@ -67,11 +73,6 @@ class ShowWriter:
                 }
                 insert(settings, self._extras.drones.get(drone, {}), assets)
                 entries.append({"type": "generic", "settings": settings})
-        if self._to_file.error > NEGLIGIBLE:
-            raise NoFlightError(
-                "The flight is too near a pole for Skybrush's firmware to place it. "
-                "Choose another format."
-            )
         show = self._show(drones) | {"swarm": {"drones": entries}}
         insert(show, self._extras.show, assets)
         yield SHOW, to_json(show)
@@ -87,7 +88,9 @@ class ShowWriter:
         self._to_file.apply(segments.controls)
         own = slice(drones.start, drones.stop)
         segments.controls[..., 2] -= np.repeat(self._homes[own], np.diff(segments.first))[:, None]
-        return with_solvable_crossings(segments.rounded(), self._takes_off[own], HIGHEST_TAKEOFF)
+        return with_solvable_crossings(
+            segments.rounded(), self._takes_off[own], self._highest_takeoff
+        )
 
     def _show(self, drones: range) -> dict[str, Any]:
         flight, (frame, location, indoor) = self._flight, self._placement
@@ -96,6 +99,8 @@ class ShowWriter:
         environment: dict[str, Any] = {"type": "indoor" if indoor else "outdoor"}
         if location is not None:
             note["location"] = environment["location"] = location.as_written()
+        if flight.vehicle is not None:
+            note["vehicle"] = flight.vehicle.as_dict()
         if len(drones) < flight.drones:
             note["wholeFleet"] = flight.drones
         if self._notes_pads:
