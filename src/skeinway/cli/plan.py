@@ -35,7 +35,8 @@ def plan(
         typer.Option(
             "--format",
             metavar="NAME,...",
-            help=f"Formats to write as well as skyc: {', '.join(FORMATS[1:])}.",
+            help="Formats to write as well as skyc, or in its place if that cannot hold the "
+            f"flight: {', '.join(FORMATS[1:])}.",
         ),
     ] = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,

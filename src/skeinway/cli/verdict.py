@@ -2,13 +2,15 @@
 
 import json
 import math
+import textwrap
 from itertools import groupby
 
 from skeinway.formats.assumptions import described
-from skeinway.report.figures import counted, key_figures
+from skeinway.report.figures import counted, key_figures, vehicle_note
 from skeinway.verify.verdict import Verdict
 from skeinway.world.world import World
 
+_WIDTH = 80
 _SHOWN = 3
 """How many of the worst violations of each kind are spelled out."""
 
@@ -21,6 +23,9 @@ def describe_verdict(verdict: Verdict, world: World | None) -> str:
     outcome = "Verified" if verdict.verified else "NOT VERIFIED"
     lines = [f"{outcome}: {counted(verdict.drones, 'drone')}, {verdict.duration_s:.1f} s."]
     lines += _extremes(verdict)
+    lines += textwrap.wrap(
+        vehicle_note(verdict), _WIDTH, initial_indent="  ", subsequent_indent="  "
+    )
     lines += _violations(verdict)
     assumed = described(world.assumptions if world else {})
     for heading, entries in (("Not checked", verdict.unchecked), ("Assumed of the maps", assumed)):

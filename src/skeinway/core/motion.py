@@ -90,8 +90,12 @@ def stretched(track: Floats, ticks: int) -> Floats:
     now = duration_in_ticks(track)
     if ticks <= now:
         return track
-    times = np.linspace(0, now, ticks)
-    piece = np.minimum(times.astype(np.int64), now - 1)
+    return resampled(track, np.linspace(0, now, ticks))
+
+
+def resampled(track: Floats, times: Floats) -> Floats:
+    """The track through a track's spline at some times, in ticks, from its start to its end."""
+    piece = np.minimum(times.astype(np.int64), duration_in_ticks(track) - 1)
     share = (times - piece).reshape(-1, *[1] * (track.ndim - 1))
     slower = track[piece + 1]
     slower += (1 - share) ** 2 / 2 * (track[piece] - slower) + share**2 / 2 * (

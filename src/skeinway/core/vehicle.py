@@ -8,9 +8,11 @@ from typing import Any, TypeAlias
 from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Flight
 
-_MAY_BE_ZERO = frozenset({"takeoff_height", "spool_time", "drag", "error"})
+AUTOPILOTS = "ardupilot", "crazyflie"
+
+_MAY_BE_ZERO = frozenset({"takeoff_height", "spool_time", "error"})
 _RANGE = 0.01, 1000.0
-"""Of every figure. The model's time step resolves no response outside it."""
+"""Of every figure, in metres and seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +47,9 @@ class Vehicle:
     """From the start of a take-off until the motors give thrust. MOT_SPOOL_TIME."""
     landing_speed: float = 0.5
     """LAND_SPEED."""
-    drag: float = 0.0
-    """Seconds that the aircraft trails its set point at a steady speed, where its controller has
-    no integral term to take up the drag."""
+    autopilot: str = "ardupilot"
+    """Whose position controller it has. That of `crazyflie` follows the curve's acceleration as it
+    is, and has no use for the jerks or for `feedforward`."""
     error: float = 0.0
     """Added to the model's own error, for an airframe that tracks worse than the simulator's."""
     indoor: bool = False
@@ -57,6 +59,11 @@ class Vehicle:
         if not isinstance(self.name, str) or not isinstance(self.feedforward, bool):
             raise InputError(
                 "A vehicle's 'name' must be text, and its 'feedforward' true or false."
+            )
+        if self.autopilot not in AUTOPILOTS:
+            raise InputError(
+                f"There is no model of the autopilot '{self.autopilot!s:.60}'. "
+                + suggestion(str(self.autopilot), AUTOPILOTS)
             )
         for name in FIGURES:
             value, least = getattr(self, name), 0.0 if name in _MAY_BE_ZERO else _RANGE[0]
@@ -110,11 +117,8 @@ VEHICLES = {
             descent=2.0,
             acceleration_xy=4.0,
             acceleration_z=3.0,
-            jerk_xy=20.0,
-            jerk_z=20.0,
-            feedforward=True,
             takeoff_height=0.0,
-            drag=0.04,
+            autopilot="crazyflie",
             indoor=True,
         ),
         IDEAL,
@@ -134,7 +138,7 @@ def as_vehicle(vehicle: VehicleLike, **figures: Any) -> Vehicle:
         vehicle = VEHICLES[name]
     if figures and vehicle.is_ideal:
         raise InputError("The vehicle 'ideal' has no figures to change. Set 'limits' instead.")
-    return replace(vehicle, **{"name": "custom"} | figures) if figures else vehicle
+    return replace(replace(vehicle, name="custom"), **figures) if figures else vehicle
 
 
 def flown_by(flight: Flight, vehicle: VehicleLike | None) -> Flight:

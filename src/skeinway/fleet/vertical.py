@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.motion import Pace
+from skeinway.core.motion import TICK, Pace, ticks_for
 from skeinway.fleet.spacing import closest_pair, layers
-from skeinway.routing.timing import timed
 
 
 def layer_heights(pads: Floats, least: float, apart: float) -> Floats:
@@ -21,39 +20,25 @@ def layer_heights(pads: Floats, least: float, apart: float) -> Floats:
     return layers(pads, apart).astype(np.float64) * math.sqrt(apart**2 - closest**2)
 
 
-def ascent(heights: Floats, pace: Pace, min_altitude: float) -> Floats:
+def ascent(heights: Floats, pace: Pace, min_altitude: float, lags: Floats | float = 0.0) -> Floats:
     """Tracks of altitude, (tick, n), from the ground up to some heights. Reversed, they land.
 
-    The formation rises out of the ground as one body, so above `min_altitude` every pair is as far
-    apart as its slots are. Each drone eases off its pad as its place in that body reaches it.
+    All climb at one speed and arrive together, so above `min_altitude` the formation rises as one
+    body. A drone with a lag flies so many metres behind its place in that body.
     """
-    top = heights.max()
-    if heights.min() == top:
-        return np.tile(_climb(0.0, top, pace), len(heights))
-    ease = max(min(min_altitude or top, heights.min()), 1e-3) / 2
-    body = _rise(top - heights.min() + ease, top, ease, pace) + (heights - top)
-    eased: Floats = np.maximum(body + ease, 0.0) ** 2 / (4 * ease)
-    return np.where(body >= ease, body, eased)
+    speed = min(pace.climb, math.sqrt(pace.acceleration * heights.min()))
+    if min_altitude and (np.ptp(heights) or np.ptp(lags)):  # It is up to speed below that.
+        speed = min(speed, math.sqrt(2 * pace.acceleration * min_altitude))
+    ramp, starts = speed / pace.acceleration, (heights.max() - heights + lags) / speed
+    times = TICK * np.arange(-1, ticks_for((starts + heights / speed).max() + ramp) + 2)
+    flown = times[:, None] - starts
+    altitudes: Floats = speed * (_eased(flown, ramp) - _eased(flown - heights / speed, ramp))
+    altitudes[-2:] = heights
+    return np.minimum(altitudes, heights)
 
 
-def _rise(all_off: float, top: float, ease: float, pace: Pace) -> Floats:
-    """The altitudes of the body's top, (tick, 1). The last drone is off its pad at `all_off`.
-
-    Easing takes half the acceleration and caps the climb. After it, a second climb adds the rest.
-    """
-    gentle = min(pace.climb, math.sqrt(pace.acceleration * ease))
-    slow = Pace(pace.speed, gentle, pace.acceleration / 2)
-    added = max(top - all_off, 0.0) * (1 - gentle / pace.climb)
-    first = _climb(-ease, top - added, slow)
-    if not added:
-        return first
-    second = _climb(0.0, added, slow._replace(climb=pace.climb - gentle))
-    delay = int(np.argmax(first >= all_off))
-    ticks = np.arange(max(len(first), delay + len(second)))
-    rise: Floats = first.take(ticks, 0, mode="clip") + second.take(ticks - delay, 0, mode="clip")
-    return rise
-
-
-def _climb(start: float, end: float, pace: Pace) -> Floats:
-    """Altitudes from rest to rest, (tick, 1)."""
-    return timed(np.array([[0.0, 0.0, start], [0.0, 0.0, end]]), pace)[:, 2:]
+def _eased(times: Floats, ramp: float) -> Floats:
+    """The distance flown from time 0 at a speed that rises evenly to 1 in `ramp` seconds."""
+    rising = np.clip(times, 0.0, ramp)
+    distances: Floats = rising**2 / (2 * ramp) + np.maximum(times - ramp, 0.0)
+    return distances

@@ -3,6 +3,7 @@
 import math
 import re
 from pathlib import Path
+from typing import Any
 
 from skeinway.core.errors import InputError
 from skeinway.core.vehicle import Vehicle
@@ -68,7 +69,9 @@ def read_vehicle(file: Path) -> Vehicle:
             f"{subject} sets {unmodelled[0]} to {values[unmodelled[0]]:g}, and the flight of such "
             "a drone cannot be predicted. Set it back to its default, on the drone too."
         )
-    figures = {key: values[name] * unit for name, (key, unit) in _FIGURES.items() if name in values}
+    figures: dict[str, Any] = {
+        key: values[name] * unit for name, (key, unit) in _FIGURES.items() if name in values
+    }
     try:
         return Vehicle(
             name=f"{title_of(file)} (parameter file)",

@@ -29,7 +29,11 @@ def archive_files(archives: Sequence[bytes]) -> dict[str, bytes]:
 
 
 def holds_flight(folder: Path) -> bool:
-    return any(path.suffix == SUFFIXES["skyc"] for path in _output_in(folder))
+    names = [path.name for path in _output_in(folder)]
+    if any(name.endswith(SUFFIXES["skyc"]) for name in names):
+        return True
+    has_run = SUMMARY in names and _is_summary(folder / SUMMARY, b'"verified": true')
+    return has_run and any(map(_FLIGHT.fullmatch, names))
 
 
 def replace_output(
@@ -68,8 +72,9 @@ def _output_in(folder: Path) -> list[Path]:
     return [path for path in paths if path.is_file()]
 
 
-def _is_summary(path: Path) -> bool:
-    return path.name == SUMMARY and b'"launchable"' in path.read_bytes()
+def _is_summary(path: Path, *marks: bytes) -> bool:
+    text = path.read_bytes() if path.name == SUMMARY else b""
+    return all(mark in text for mark in (b'"launchable"', *marks))
 
 
 def _refuse_to_overwrite(paths: Sequence[Path], earlier: Sequence[Path]) -> None:

@@ -14,7 +14,6 @@ from skeinway.fleet.paint import WHITE, Paint
 from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
-from skeinway.formats.skybrush import REACH
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
 from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
@@ -34,8 +33,11 @@ from skeinway.mission.positions import (
     require_clear,
     require_inside,
     require_pads,
+    require_room,
 )
 from skeinway.mission.suggestions import Room, suggesting
+from skeinway.mission.vehicle_pace import layer_room, tracking_error
+from skeinway.world.geodesy import MAX_REACH
 
 _LAYER_SLACK = 1.02
 _NO_HEADING = 0.02
@@ -59,13 +61,15 @@ class Itinerary:
         self._terrain = mission.world.terrain
         self._pose = starting_pose(mission)
         self.positions = outermost_positions(mission, self._pose)
-        if (reach := np.abs(self.positions - self.positions[0]).max()) > 2 * REACH:
+        if (reach := np.abs(self.positions - self.positions[0]).max()) > 2 * MAX_REACH:
             raise InputError(
-                f"The mission goes {reach:,.0f} m from its start, and a show file reaches "
-                f"{REACH:,} m from its origin. Check the positions, or split the mission."
+                f"The mission goes {reach:,.0f} m from its start, and a world reaches "
+                f"{MAX_REACH:,.0f} m from its origin. Check the positions, or split the mission."
             )
-        self.least = Margins.least(self.positions, mission.world)
-        self.ample = Margins.ample(self.positions, mission.limits, mission.world)
+        self.least = Margins.least(self.positions, mission.world, mission.vehicle)
+        self.ample = Margins.ample(self.positions, mission.limits, mission.world, mission.vehicle)
+        self.tracking_room = tracking_error(mission.limits, mission.vehicle)
+        """Metres beyond the margins that moves keep where they can, so as to fly at full pace."""
         self._front = _from_east(mission.front)
         self._above_pads: Pose | None = None
         self._paint = Paint((WHITE,))
@@ -111,22 +115,23 @@ class Itinerary:
         return np.where(self._lit[:, None], colours, 0).astype(np.uint8)
 
     def _require_free(self, what: str) -> None:
-        world, limits, margin = self._mission.world, self._mission.limits, self.least.total
+        world, limits = self._mission.world, self._mission.limits
         slots = self._pose.slots
         require_inside(world, slots, what, limits.min_altitude, limits.ceiling)
         self._pose = off_the_limits(self._pose, self._mission.world, limits)
-        require_clear(world, slots, what, limits.clearance, margin)
+        require_room(world, slots, what, limits.ceiling, self.least)
+        require_clear(world, slots, what, limits.clearance, self.least)
         counted = " with downwash" if limits.downwash > 1 else ""
         squashed = limits.squashed(slots)
         require_apart(
-            squashed, f"At {what}{counted}, slots", "separation", limits.separation, 2 * margin
+            squashed, f"At {what}{counted}, slots", "separation", limits.separation, self.least
         )
 
     def _room(self, *, on_pads: bool = False) -> Room:
         """With a margin that holds wherever the fleet is moved to."""
-        limits, margin = self._mission.limits, self.ample.rounding + self.least.play
+        limits, margin = self._mission.limits, self.ample._replace(play=self.least.play).total
         altitudes = (0.0, 0.0) if on_pads else (limits.min_altitude, limits.ceiling)
-        return Room(self._mission.world, limits.clearance, margin, *altitudes)
+        return Room(self._mission.world, limits.clearance, margin, *altitudes, self.least.tracking)
 
     def _require_placed(self, what: str, accepts: Callable[[Floats], bool] | None = None) -> None:
         """As `_require_free`, for a pose whose place the mission gives."""
@@ -148,11 +153,11 @@ class Itinerary:
         pads = self._terrain.pads(self._pose.slots)
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
-        require_pads(world, pads, what, limits.clearance, self.least.total)
+        require_room(world, pads, what, limits.ceiling, self.least)
+        require_pads(world, pads, what, limits.clearance, self.least)
         limit = "pad_separation" if limits.min_altitude else "separation"
-        require_apart(
-            pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), 2 * self.least.total
-        )
+        margins = self.least._replace(tracking=0.0) if limits.min_altitude else self.least
+        require_apart(pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), margins)
 
     def _blocked_column(self) -> tuple[Floats, str] | None:
         world, clearance = self._mission.world, self._mission.limits.clearance
@@ -171,10 +176,14 @@ class Itinerary:
         limits, bounds, pads = self._mission.limits, self._mission.world.bounds, self._pose.slots
         least = limits.separation + 2 * self.least.total
         apart = _LAYER_SLACK * (limits.separation + 2 * self.ample.total)
-        if self._may_widen and any(isinstance(step, Form) for step in self._mission.steps):
-            heights = limits.downwash * layer_heights(pads * LEVEL, least, math.sqrt(2) * apart)
-            top = np.inf if bounds is None else bounds[1, 2]
-            if (level + heights <= np.minimum(pads[:, 2] + limits.ceiling, top)).all():
+        wider = [math.sqrt(2) * apart] * any(isinstance(step, Form) for step in self._mission.steps)
+        if room := layer_room(self._mission.vehicle, upward=False):
+            wider.append(apart + room)
+        top = np.inf if bounds is None else bounds[1, 2]
+        top = np.minimum(pads[:, 2] + limits.ceiling, top) - self.least.tracking
+        for each in wider if self._may_widen else ():
+            heights = limits.downwash * layer_heights(pads * LEVEL, least, each)
+            if (level + heights <= top).all():
                 self._is_widened |= bool(heights.any())
                 return heights
         return limits.downwash * layer_heights(pads * LEVEL, least, apart)

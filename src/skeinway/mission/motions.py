@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +12,12 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
-from skeinway.core.motion import Pace, duration_in_ticks, stretched
+from skeinway.core.motion import Pace, duration_in_ticks, resampled, stretched, ticks_for
 from skeinway.core.progress import Progress
 from skeinway.core.vectors import Vec, as_vec
+from skeinway.core.vehicle import Vehicle
 from skeinway.fleet.fitting import Envelope, fit
+from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import circling, least_ticks, spun, straight
 from skeinway.fleet.vertical import ascent
 from skeinway.mission.itinerary import Itinerary
@@ -21,6 +25,14 @@ from skeinway.mission.legs import Leg, Measures
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Mission
 from skeinway.mission.moves import Rest, Rotation, Vertical
+from skeinway.mission.poses import LEVEL
+from skeinway.mission.vehicle_pace import (
+    LAYER_ACCELERATION,
+    briskest_pace,
+    handover_speed,
+    layer_room,
+)
+from skeinway.routing.timing import slowed_clock
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Kind, Violation
 
@@ -34,6 +46,14 @@ _EVERYWHERE = (-np.inf, -np.inf, -np.inf), (np.inf, np.inf, np.inf)
 
 _MOST_LEVEL_CUBICS = 4369
 """What Skybrush's 65,535 bytes hold, at 15 for a cubic that moves on two axes."""
+
+
+class Retimed(NamedTuple):
+    """The fields of a `Motion` that change with its pace."""
+
+    least: int
+    curves: Callable[[int], list[Curve]]
+    clock: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +72,10 @@ class Motion:
     leg: Leg | None = None
     waited: int = 0
     """The ticks that it loses to moving obstacles, by standing or slowing."""
+    retime: Callable[[Floats], Retimed] | None = None
+    """Flies it at no more than some shares of its speed, (tick,). If None, it is slowed evenly."""
+    clock: Floats | None = None
+    """Once it is retimed, the ticks as planned that it has flown by each of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +87,16 @@ class Setting:
     progress: Progress
 
     @property
+    def top_pace(self) -> Pace:
+        return briskest_pace(self.mission.limits, self.mission.vehicle)
+
+    @property
     def pace(self) -> Pace:
-        return Pace.of(self.mission.limits).share(*_PLANNING_SHARE)
+        return self.top_pace.share(*_PLANNING_SHARE)
 
     @property
     def _fitting_pace(self) -> Pace:
-        return Pace.of(self.mission.limits).share(*_FITTING_SHARE)
+        return self.top_pace.share(*_FITTING_SHARE)
 
     def fitted(
         self, tracks: Floats, ticks: int, margins: Margins, box: tuple[Vec, Vec] = _EVERYWHERE
@@ -82,15 +110,26 @@ class Setting:
         self.progress("Fitting curves", 1.0)
         return curves
 
+    def along(
+        self, tracks: Floats, curves: Callable[[Floats, int], list[Curve]], measures: Measures
+    ) -> Motion:
+        """The motion of some tracks, (tick, ...). `curves` fits such tracks to so many ticks."""
+
+        def retime(rates: Floats) -> Retimed:
+            clock = slowed_clock(rates, self.pace)
+            return Retimed(len(clock), lambda ticks: curves(resampled(tracks, clock), ticks), clock)
+
+        return Motion(duration_in_ticks(tracks), partial(curves, tracks), measures, retime=retime)
+
     def refitted(self, track: Floats) -> Curve:
         """Cubics for points, (tick, 3), of a fitted curve. The first fit has used up the play."""
         box = as_vec(track.min(axis=0)), as_vec(track.max(axis=0))
         return fit(track, Envelope(self.itinerary.least.play, self._fitting_pace, *box))
 
-    def first_violation(self, curves: list[Curve]) -> Violation | None:
-        """What one move alone would break among the still obstacles, if anything."""
+    def first_violation(self, curves: list[Curve], *, is_aloft: bool = True) -> Violation | None:
+        """What one move alone would break among the still obstacles, however slowly it is flown."""
         world, limits = self.mission.world.still, self.mission.limits
-        rounding = self.itinerary.least.rounding
+        rounding = self.itinerary.least.rounding + self.itinerary.least.tracking * is_aloft
         verdict = check(Flight.from_curves(curves), world, limits, rounding=rounding)
         return next((each for each in verdict.violations if each.kind != Kind.ENDURANCE), None)
 
@@ -105,27 +144,66 @@ def straight_motion(
     """Every drone flies straight from its start to its end, in step with the others."""
     length = float(np.linalg.norm(ends - starts, axis=1).mean())
 
-    def curves(ticks: int) -> list[Curve]:
-        return straight(starts, ends, setting.pace, ticks)
+    def retime(rates: Floats) -> Retimed:
+        pace = setting.pace.share(1.0, rates.min() ** 2)  # A steady speed leaves no error.
+        return Retimed(least_ticks(ends - starts, pace), partial(straight, starts, ends, pace))
 
-    least = least_ticks(ends - starts, setting.pace)
-    return Motion(least, curves, Measures("straight" if length else "rest", length), slots=slots)
+    least, curves, _ = retime(np.ones(1))
+    measures = Measures("straight" if length else "rest", length)
+    return Motion(least, curves, measures, slots=slots, retime=retime)
 
 
 def vertical(setting: Setting, move: Vertical) -> Motion:
-    heights, layer = np.unique((move.slots - move.pads)[:, 2], return_inverse=True)
+    limits, vehicle = setting.mission.limits, setting.mission.vehicle
+    rises = np.column_stack([(move.slots - move.pads)[:, 2], move.slots[:, 2]])
+    kinds, layer = np.unique(rises, axis=0, return_inverse=True)
+    heights, levels = kinds.T
+    box = (0.0, 0.0, 0.0), (0.0, 0.0, float(heights[-1]))
     pace = setting.pace.isotropic()
     pace = pace._replace(climb=setting.pace.upward) if move.upward else pace
-    altitudes = ascent(heights, pace, setting.mission.limits.min_altitude)
-    tracks = (altitudes if move.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
-    box = (0.0, 0.0, 0.0), (0.0, 0.0, float(heights[-1]))
+    is_layered = closest_pair(move.pads * LEVEL)[0] < limits.separation
+    if is_layered and not vehicle.is_ideal:
+        pace = pace._replace(acceleration=min(pace.acceleration, LAYER_ACCELERATION))
+    if is_layered and move.upward and vehicle.takeoff_height:
+        pace = pace._replace(climb=min(pace.climb, handover_speed(vehicle)))
 
-    def curves(ticks: int) -> list[Curve]:
-        layers = setting.fitted(tracks, ticks, setting.itinerary.least, box)
-        return [layers[k].moved(pad) for k, pad in zip(layer, move.pads, strict=True)]
+    def retime(rates: Floats) -> Retimed:
+        """The firmware's own climb cannot be slowed, so the layers also leave more room."""
+        rate = float(rates.min())
+        spread = _layer_spread(setting, move, rate) if is_layered else 0.0
+        slower = pace.share(math.sqrt(rate), rate**2)
+        altitudes = ascent(heights, slower, limits.min_altitude, spread * (levels.max() - levels))
+        tracks = (altitudes if move.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
+        wait = _takeoff_wait(altitudes, vehicle) if move.upward else 0
 
-    measures = Measures("vertical", float(heights[layer].mean()))
-    return Motion(duration_in_ticks(tracks), curves, measures)
+        def curves(ticks: int) -> list[Curve]:
+            layers = setting.fitted(tracks, ticks - wait, setting.itinerary.least, box)
+            layers = flanked(setting, layers, (wait, 0))
+            return [layers[k].moved(pad) for k, pad in zip(layer, move.pads, strict=True)]
+
+        return Retimed(wait + duration_in_ticks(tracks), curves)
+
+    least, curves, _ = retime(np.ones(1))
+    return Motion(least, curves, Measures("vertical", float(heights[layer].mean())), retime=retime)
+
+
+def _layer_spread(setting: Setting, move: Vertical, rate: float) -> float:
+    """By what share the layers are farther apart on the way than in their slots."""
+    limits, room = setting.mission.limits, layer_room(setting.mission.vehicle, upward=move.upward)
+    if not room:
+        return 0.0
+    across = closest_pair(move.pads * LEVEL)[0]
+    closest = closest_pair(limits.squashed(move.slots))[0]
+    wanted = limits.separation + room / rate
+    return max(math.sqrt((wanted**2 - across**2) / max(closest**2 - across**2, 1e-6)) - 1.0, 0.0)
+
+
+def _takeoff_wait(altitudes: Floats, vehicle: Vehicle) -> int:
+    """The ticks on the pads that leave the firmware the time for its own take-off."""
+    is_up = altitudes.max(axis=1) >= vehicle.takeoff_height
+    if not (vehicle.takeoff_height and is_up.any()):
+        return 0
+    return max(ticks_for(vehicle.takeoff_lead) - (int(is_up.argmax()) - 2), 0)
 
 
 def with_shifts(setting: Setting, motion: Motion, before: Floats, after: Floats) -> Motion:
@@ -146,7 +224,9 @@ def with_shifts(setting: Setting, motion: Motion, before: Floats, after: Floats)
     measures = motion.measures._replace(length=motion.measures.length + extra)
     leg = motion.leg and replace(motion.leg, length=motion.leg.length + extra, measures=measures)
     least = first + motion.least + last
-    return replace(motion, least=least, curves=curves, measures=measures, lanes=lanes, leg=leg)
+    return replace(
+        motion, least=least, curves=curves, measures=measures, lanes=lanes, leg=leg, retime=None
+    )
 
 
 def flanked(

@@ -15,6 +15,7 @@ from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
+from skeinway.core.vehicle import Vehicle
 from skeinway.fleet.matching import match
 from skeinway.mission.leg_heights import leg_floors, plan_highest, stays_high
 from skeinway.mission.legs import Leg, Measures
@@ -22,6 +23,7 @@ from skeinway.mission.lighting import Lighting
 from skeinway.mission.model import Fly, Step
 from skeinway.mission.motions import Motion, Setting, rest, rotation, straight_motion, vertical
 from skeinway.mission.moves import Act, Move, Reshape, Rest, Rotation, Travel, Vertical
+from skeinway.mission.slowdowns import Slowdowns
 from skeinway.mission.timetable import ObstructedError, Timetable, Window
 from skeinway.mission.travel import Trip
 from skeinway.routing.planners import PolicySource
@@ -35,6 +37,10 @@ _STATE = "_slots", "_pads", "_curves", "_lighting", "_time", "_cues", "_moved", 
 """The attributes that acts change."""
 
 
+class TooSoonError(InputError):
+    """A step asks for less time than it needs."""
+
+
 class Performance:
     def __init__(self, setting: Setting, planner: str, policies: PolicySource) -> None:
         self._setting, self._planner, self._policies = setting, planner, policies
@@ -46,7 +52,7 @@ class Performance:
         self._time = 0.0
         self._cues: list[Cue] = []
         self._timetable = Timetable(setting)
-        self._routed: dict[Move, Motion] = {}
+        self._routed: dict[tuple[Move, bytes], Motion] = {}
         self._floors: dict[Move, float] = {}
         """The least altitude that each routed move keeps."""
         self._not_before: dict[Move, float] = {}
@@ -55,6 +61,9 @@ class Performance:
         """The timetabled moves, since the last other one, that took the fleet anywhere."""
         self.legs: list[Leg] = []
         self.steps: list[dict[str, Any]] = []
+        self.slowdowns = Slowdowns()
+        self._is_untimed = False
+        self._beginning = {name: copy(getattr(self, name)) for name in _STATE}
 
     def trip(self, move: Travel | Reshape, planner: str) -> Trip:
         floor = self._floors.get(move, self._floors_for(move)[0])
@@ -74,8 +83,14 @@ class Performance:
 
         return plan_highest(self._setting.mission.world, self._floors_for(move), plan_at)
 
-    def perform_all(self) -> None:
-        """Carry out every act. Where the fleet would be hit as it waits, it arrives there later."""
+    def perform_all(self, *, untimed: bool = False) -> None:
+        """Carry out every act. Where the fleet would be hit as it waits, it arrives there later.
+
+        It may be done again, with further slowdowns. `untimed` leaves out every `until`, and the
+        `seconds` of each step that moves.
+        """
+        vars(self).update({name: copy(value) for name, value in self._beginning.items()})
+        self._not_before, self._is_untimed = {}, untimed
         acts, furthest = self._setting.itinerary.acts, 0
         states: list[dict[str, Any]] = []
         errors: list[ObstructedError] = []
@@ -126,7 +141,7 @@ class Performance:
         for index, move in enumerate(act.moves):
             motion, later = motions[index], sum(each.least for each in motions[index + 1 :])
             ticks = motion.least if index else left - later
-            latest = None if step.until is None else left - later
+            latest = None if step.until is None or self._is_untimed else left - later
             if self._is_timetabled(move):
                 motion = motions[index] = self._in_traffic(move, motion, ticks, latest)
                 ticks = motion.least
@@ -136,6 +151,7 @@ class Performance:
                     spare = ticks - motion.least
                     motion = motions[index] = self._on_watch(move, step, spare, latest)
                     ticks = motion.least
+            self.slowdowns.note(move, motion, self._time, self._time + ticks * TICK)
             self._fly(motion, ticks, None if index else act.colours, None if index else fade)
             left -= ticks
         return motions
@@ -161,12 +177,21 @@ class Performance:
         return self.trip(move, self._planner if is_leg else "search")
 
     def _planned(self, move: Move, is_leg: bool) -> Motion:
-        """Among moving obstacles a move may be tried at several times, and is routed once."""
-        if not (self._is_timetabled(move) and isinstance(move, Travel)):
+        """A move may be tried at several times and speeds, and is routed once."""
+        if isinstance(move, Vertical) and move.upward:
+            self._pads = self._slots
+        mission = self._setting.mission
+        is_timetabled = self._is_timetabled(move)
+        is_tried_once = mission.vehicle.is_ideal and not (
+            is_timetabled and isinstance(move, Travel)
+        )
+        if is_tried_once or (mission.world.moving and not is_timetabled):
             return self._motion(move, is_leg)
-        if move not in self._routed:
-            self._routed[move] = self._motion(move, is_leg)
-        return self._routed[move]
+        is_homing = isinstance(move, Reshape) and move.own_pads
+        key = move, self._pads[np.argsort(self._slots)].tobytes() if is_homing else b""
+        if key not in self._routed:
+            self._routed[key] = self._motion(move, is_leg)
+        return self.slowdowns.apply(move, self._routed[key])
 
     def _in_traffic(self, move: Move, motion: Motion, ticks: int, latest: int | None) -> Motion:
         earliest = math.ceil((self._not_before.get(move, 0.0) - self._time) / TICK)
@@ -183,11 +208,14 @@ class Performance:
         self, move: Travel | Reshape, first: Motion, closed: Pieces, aside: Floats
     ) -> Motion:
         trip = self.trip(move, "search").avoiding(closed, aside)
-        if isinstance(move, Travel):
-            leg = first.leg
-            return trip.travel(move) if leg is None or leg.track is None else trip.behind(move, leg)
-        assert first.slots is not None
-        return trip.reshape(first.slots, may_swap=not move.own_pads)
+        if isinstance(move, Reshape):
+            assert first.slots is not None
+            motion = trip.reshape(first.slots, may_swap=not move.own_pads)
+        elif first.leg is None or first.leg.track is None:
+            motion = trip.travel(move)
+        else:
+            motion = trip.behind(move, first.leg)
+        return self.slowdowns.apply(move, motion)
 
     def flight(self) -> Flight:
         if not self._time:  # A flight has at least one piece.
@@ -205,6 +233,8 @@ class Performance:
 
     def _ticks(self, act: Act, least: int, unasked: int) -> int:
         """How many ticks a step takes: those nearest to the time that it asks for, if it does."""
+        if self._is_untimed and (least or act.step.until is not None):
+            return unasked
         if act.step.until is not None:
             key, asked, before = "until", act.step.until, self._time
         elif act.step.seconds is not None:
@@ -215,10 +245,11 @@ class Performance:
         if ticks < least:
             waited = sum(step["waited_s"] for step in self.steps) if key == "until" else 0
             after = f", after {waited:g} s of waiting for moving obstacles," if waited else ""
-            raise InputError(
+            raise TooSoonError(
                 f"'{key}: {asked:g}' is too soon for {act.label}, which begins at "
                 f"{self._time:g} s{after} and needs {least * TICK:.10g} s. "
                 f"The least that works is '{key}: {before + least * TICK:.10g}'."
+                + _vehicle_note(self._setting.mission.vehicle)
             )
         if self._time + ticks * TICK > LONGEST:
             raise InputError(
@@ -239,8 +270,6 @@ class Performance:
             case Rotation():
                 return rotation(self._setting, move)
             case Vertical():
-                if move.upward:
-                    self._pads = self._slots
                 return vertical(self._setting, move)
             case Rest():
                 return rest(self._setting, move)
@@ -281,3 +310,12 @@ class Performance:
         fade = seconds if fade is None else min(fade, seconds)
         self._lighting.change(self._time, self._time + seconds, fade, targets, lanes)
         self._slots, self._time = slots[lanes[-1]], self._time + seconds
+
+
+def _vehicle_note(vehicle: Vehicle) -> str:
+    if vehicle.is_ideal:
+        return ""
+    return (
+        f" That is for the vehicle '{vehicle.name}'. If yours tracks better, give it as 'vehicle', "
+        "such as 'vehicle: show-drone'."
+    )

@@ -1,9 +1,10 @@
 """Planning a mission: its steps in order, then the check of the very bytes to be written."""
 
+from contextlib import suppress
+
 from skeinway.core.arrays import Ints
-from skeinway.core.errors import InputError, SkeinwayError
+from skeinway.core.errors import InputError, NoFlightError, SkeinwayError
 from skeinway.core.progress import Progress, silent
-from skeinway.core.vehicle import flown_by
 from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc
 from skeinway.mission.agents import Weights, planner_and_policies, policy_for
@@ -13,12 +14,15 @@ from skeinway.mission.loading import MissionSource, as_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.motions import Setting
 from skeinway.mission.moves import Travel
-from skeinway.mission.performance import Performance
+from skeinway.mission.performance import Performance, TooSoonError
 from skeinway.mission.result import Result, UnsafeFlightError
+from skeinway.mission.slowdowns import Slowdowns
 from skeinway.routing.planners import NarrowWayError, PolicySource, training_problem
 from skeinway.verify.check import check
 from skeinway.verify.launch import IN_THE_AIR, launch_fault
 from skeinway.world.lattice import Lattice
+
+_MOST_SLOWDOWNS = 12
 
 
 def plan(
@@ -39,13 +43,17 @@ def plan(
     planner, policies = planner_and_policies(
         planner, mission.planner, weights, mission.seed, progress
     )
-    itinerary = Itinerary(mission)
+    setting = Setting(mission, itinerary := Itinerary(mission), progress)
+    if itinerary.tracking_room:
+        with suppress(NoFlightError):
+            return _performed(setting, planner, policies)
+        itinerary.tracking_room = 0.0  # Where room is short, the vehicle flies slowly instead.
     try:
-        return _performed(Setting(mission, itinerary, progress), planner, policies)
+        return _performed(setting, planner, policies)
     except NarrowWayError as error:
         itinerary.ample = itinerary.least
         try:
-            return _performed(Setting(mission, itinerary, progress), planner, policies)
+            return _performed(setting, planner, policies)
         except NarrowWayError:
             raise
         except SkeinwayError:  # The least margins allow for no detour, and need many cubics.
@@ -53,20 +61,46 @@ def plan(
 
 
 def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result:
-    mission, itinerary, progress = setting.mission, setting.itinerary, setting.progress
     performance = Performance(setting, planner, policies)
-    performance.perform_all()
+    try:
+        return _slowed_until_safe(setting, performance)
+    except TooSoonError:
+        if setting.mission.vehicle.is_ideal:
+            raise
+    # The time that a step needs is known only once the whole flight is slow enough.
+    performance.slowdowns = Slowdowns()
+    with suppress(NoFlightError):
+        _slowed_until_safe(setting, performance, untimed=True)
+    return _slowed_until_safe(setting, performance)
+
+
+def _slowed_until_safe(
+    setting: Setting, performance: Performance, *, untimed: bool = False
+) -> Result:
+    for _ in range(_MOST_SLOWDOWNS):
+        performance.perform_all(untimed=untimed)
+        try:
+            return _checked(setting, performance)
+        except UnsafeFlightError as error:
+            if not performance.slowdowns.respond(error.verdict.violations):
+                raise
+    performance.perform_all(untimed=untimed)
+    return _checked(setting, performance)
+
+
+def _checked(setting: Setting, performance: Performance) -> Result:
+    mission, itinerary, progress = setting.mission, setting.itinerary, setting.progress
     progress("Encoding", 0.0)
-    archives = encode_skyc(
-        flown_by(performance.flight(), mission.vehicle),
-        mission.limits,
-        mission.name,
-        mission.world.terrain,
-    )
-    progress("Encoding", 0.5)
-    parts = [decode_skyc(archive, mission.name) for archive in archives]
-    flight = join_flights(parts, [mission.name] * len(parts))
-    flight = flown_by(flight, mission.vehicle)
+    flight, unfit = performance.flight(), None
+    try:
+        archives = encode_skyc(flight, mission.limits, mission.name, mission.world.terrain)
+    except NoFlightError as error:  # Another format may hold it.
+        archives, unfit = [], str(error)
+    else:
+        progress("Encoding", 0.5)
+        del flight
+        parts = [decode_skyc(archive, mission.name) for archive in archives]
+        flight = join_flights(parts, [mission.name] * len(parts))
     progress("Encoding", 1.0)
     progress("Checking", 0.0)
     verdict = check(flight, mission.world, mission.limits)
@@ -82,7 +116,7 @@ def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result
         "max_jerk_m_s3": round(peak_jerk(flight), 2),
     }
     legs = tuple(performance.legs)
-    return Result(mission, flight, verdict, legs, fault, tuple(archives), details)
+    return Result(mission, flight, verdict, legs, fault, tuple(archives), details, show_fault=unfit)
 
 
 def training_query(mission: Mission) -> tuple[Lattice, Ints, Ints]:

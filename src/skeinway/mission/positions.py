@@ -10,6 +10,7 @@ from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError, place
 from skeinway.core.vectors import as_vec
 from skeinway.fleet.spacing import closest_pair
+from skeinway.mission.margins import Margins
 from skeinway.world import steep_ground
 from skeinway.world.distance import FAR, TOUCH, least_distance, point_distances, segment_distance
 from skeinway.world.pads import bare_of, pad_faults, raised_levels
@@ -18,7 +19,6 @@ from skeinway.world.standing import LOW
 from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
 
-_ROUNDED = "because a show file rounds positions"
 _EXACTLY = 1e-5
 """Metres within which a position is said to be at a limit. One in degrees is no more exact."""
 
@@ -34,6 +34,12 @@ def _subject(what: str, points: Floats, index: int) -> str:
 
 def _needed(limit: float, margin: float) -> float:
     return math.ceil((limit + margin) * 1000) / 1000
+
+
+def _reason(margins: Margins) -> str:
+    if margins.tracking:
+        return "because no 'vehicle' but 'ideal' holds its position exactly"
+    return "because a show file rounds positions"
 
 
 def _ground_note(terrain: Terrain, point: Floats) -> str:
@@ -71,6 +77,21 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
         )
 
 
+def require_room(world: World, points: Floats, what: str, ceiling: float, margins: Margins) -> None:
+    """Points, (n, 3), must leave the room to hover below the ceiling and in the bounds."""
+    gaps = {f"the ceiling of {ceiling:g} m": ceiling - world.ceiling_ground.altitudes(points)}
+    if world.bounds is not None:
+        above = points - world.bounds[0]
+        sides = above if world.bounds[0, 2] > world.terrain.ground.lowest else above[:, :2]
+        gaps["the edge of the bounds"] = np.hstack([sides, world.bounds[1] - points]).min(axis=1)
+    for name, each in gaps.items():
+        for index in np.flatnonzero(each < margins.tracking - 1e-9).tolist():
+            raise BlockedError(
+                f"{_subject(what, points, index)} is {max(each[index], 0):.3g} m from {name}. It "
+                f"needs {_needed(0, margins.tracking):g} m, {_reason(margins)}. Move it inwards."
+            )
+
+
 def _nearest(world: World, point: Floats, clearance: float, gap: float) -> tuple[str, float, float]:
     """What lies at the `gap` that the world gave: its name, true distance and own clearance."""
     barriers = world.barriers(clearance)
@@ -82,7 +103,7 @@ def _nearest(world: World, point: Floats, clearance: float, gap: float) -> tuple
     return obstacle.name, distance, clearance if obstacle.clearance is None else obstacle.clearance
 
 
-def require_pads(world: World, pads: Floats, what: str, clearance: float, margin: float) -> None:
+def require_pads(world: World, pads: Floats, what: str, clearance: float, margins: Margins) -> None:
     """Pads, (n, 3), must be dry, level enough and clear. A raised one is judged by its column."""
     faults = pad_faults(world.terrain, world.water, pads)
     for index in faults.indices.tolist():
@@ -92,7 +113,7 @@ def require_pads(world: World, pads: Floats, what: str, clearance: float, margin
         )
     is_raised = np.isfinite(raised_levels(world.terrain, pads))
     with noting_assumed_ground(world):
-        require_clear(world, pads, what, clearance, margin, is_exempt=is_raised)
+        require_clear(world, pads, what, clearance, margins, is_exempt=is_raised)
 
 
 def require_clear(
@@ -100,11 +121,12 @@ def require_clear(
     points: Floats,
     what: str,
     clearance: float,
-    margin: float,
+    margins: Margins,
     *,
     is_exempt: Flags | bool = False,
 ) -> None:
-    """Points, (n, 3), must keep the clearance and a margin for rounding."""
+    """Points, (n, 3), must keep the clearance and the margins."""
+    margin = margins.total
     gaps = np.where(is_exempt, np.inf, world.gaps(points, clearance, clearance + margin + 1.0))
     index = int(gaps.argmin())
     if gaps[index] >= least_distance(clearance + margin):
@@ -121,7 +143,7 @@ def require_clear(
     else:
         cause = (
             f"is {gap:.4g} m from {name}. The clearance of {clearance:g} m needs "
-            f"{_needed(clearance, margin):g} m here, {_ROUNDED}. Move it away."
+            f"{_needed(clearance, margin):g} m here, {_reason(margins)}. Move it away."
         )
     raise BlockedError(f"{_subject(what, points, index)} {cause}")
 
@@ -140,14 +162,17 @@ def noting_assumed_ground(world: World) -> Iterator[None]:
         ) from None
 
 
-def require_apart(points: Floats, what: str, limit: str, least: float, margin: float) -> None:
-    """Points, (n, 3), must be `least` apart, and a margin for rounding. `limit` names the rule."""
+def require_apart(points: Floats, what: str, limit: str, least: float, margins: Margins) -> None:
+    """Points, (n, 3), must be `least` apart, and the margins of two. `limit` names the rule."""
+    margin = 2 * margins.total
     gap, first, second = closest_pair(points)
     if gap >= least + margin:
         return
     cause = f"closer than the {limit} of {least:g} m"
     if gap >= least - 1e-9:
-        cause = f"and the {limit} of {least:g} m needs {_needed(least, margin):g} m, {_ROUNDED}"
+        cause = (
+            f"and the {limit} of {least:g} m needs {_needed(least, margin):g} m, {_reason(margins)}"
+        )
     raise InputError(
         f"{what} {first + 1} and {second + 1} are {gap:.4g} m apart, {cause}. "
         f"Widen the fleet's spacing or offsets, or lower '{limit}'."

@@ -39,6 +39,8 @@ class Result:
     """Further entries of the summary."""
     exports: dict[str, Export] = field(default_factory=dict, repr=False)
     """The flight in further formats, by their names."""
+    show_fault: str | None = None
+    """Why no Skybrush show can hold the flight. It then has no `archives`."""
 
     @property
     def launchable(self) -> bool:
@@ -75,6 +77,8 @@ class Result:
         notes = [f"Leg {n}: {_describe_leg(leg)}." for n, leg in enumerate(self.legs, 1)]
         if self.mission.world.moving:
             notes.append(f"The fleet waited {self.details['waited_s']:.1f} s for moving obstacles.")
+        if self.show_fault:
+            notes.append(f"There is no .skyc file. {self.show_fault}")
         return tuple(notes)
 
     def with_exports(self, formats: Iterable[str], progress: Progress = silent) -> "Result":
@@ -83,8 +87,10 @@ class Result:
         Raises NoFlightError where one cannot keep the limits, and InputError where one cannot hold
         such a flight at all.
         """
-        mission, exports = self.mission, dict(self.exports)
-        for name in format_names(formats):
+        mission, exports, names = self.mission, dict(self.exports), format_names(formats)
+        if self.show_fault and ("skyc" in names or not (names or exports)):
+            raise NoFlightError(f"{self.show_fault} Or ask for another format, such as plan.")
+        for name in names:
             if name != "skyc" and name not in exports:
                 progress(f"Exporting {name}", 0.0)
                 exports[name] = export(
@@ -98,6 +104,7 @@ class Result:
     ) -> list[Path]:
         """Write the flight as .skyc and in `formats`, the report and the summary.
 
+        A flight that no .skyc can hold is written in the other `formats` alone, if there are any.
         All are made before the folder is touched. An earlier run there moves to previous/.
         """
         result = self.with_exports(formats)
@@ -153,6 +160,11 @@ class UnsafeFlightError(NoFlightError):
             remedy = (
                 "With 'sensing', the leader can miss a thin obstacle and be caught by a moving "
                 "one. Leave out 'sensing', so that the map and the tracks are known."
+            )
+        if violation.vehicle and not is_sensed:
+            remedy = (
+                "Flying more slowly does not help. Leave more room there, or give a 'vehicle' that "
+                "tracks better."
             )
         if violation.kind is Kind.ENDURANCE:
             remedy = "Shorten the steps, raise the speeds, or land on the way."

@@ -12,6 +12,7 @@ from skeinway.core.paths import without_repeats
 from skeinway.core.progress import Progress, silent
 from skeinway.mission.agents import Weights, planner_and_policies
 from skeinway.mission.leg_heights import leg_floors, plan_highest
+from skeinway.mission.margins import Margins
 from skeinway.mission.model import as_points
 from skeinway.mission.positions import require_clear, require_inside
 from skeinway.mission.shifts import shift_into
@@ -59,7 +60,7 @@ def find_route(
     for what, point in (("the start", first), ("the goal", last)):
         with suggesting(room, point, np.zeros((1, 3))):
             require_inside(world, point[None], what, lowest, room.highest)
-            require_clear(world, point[None], what, clearance, 0.0)
+            require_clear(world, point[None], what, clearance, Margins(0.0, 0.0))
     planner, policies = planner_and_policies(planner, "auto", weights, seed, progress)
 
     def route_above(floor: float) -> Route:

@@ -32,6 +32,8 @@ class Room(NamedTuple):
     lowest: float
     highest: float
     """Altitudes. Where both are 0, the slots are pads."""
+    inset: float = 0.0
+    """What a vehicle needs below the ceiling and within the bounds."""
 
     def holds(self, points: Floats) -> Flags:
         """For points, (n, 3)."""
@@ -42,11 +44,12 @@ class Room(NamedTuple):
         fits: Flags = world.gaps(points, self.clearance, reach + 1.0) >= reach
         if self.highest:
             fits &= altitudes >= self.lowest + play
-            fits &= world.ceiling_ground.altitudes(points) <= self.highest - play
+            fits &= world.ceiling_ground.altitudes(points) <= self.highest - play - self.inset
         else:
             fits[pad_faults(world.terrain, world.water, points).indices] = False
         if world.bounds is not None:
-            lower, upper = world.bounds[0] + _INSET / 2, world.bounds[1] - _INSET / 2
+            sides = _INSET / 2 + self.inset * np.array([[1, 1, world.bounds[0, 2] > 0], [1, 1, 1]])
+            lower, upper = world.bounds[0] + sides[0], world.bounds[1] - sides[1]
             fits &= ((points >= lower) & (points <= upper)).all(axis=1)
         return fits
 
@@ -72,12 +75,19 @@ def _candidates(room: Room, at: Floats, offsets: Floats) -> Floats:
     """Places for the leader, in whole centimetres, the nearest first."""
     world, (lower, upper) = room.world, (offsets.min(axis=0), offsets.max(axis=0))
     box = np.array([[-np.inf] * 3, [np.inf] * 3]) if world.bounds is None else world.bounds
+    inset = _INSET + 1.1 * room.inset
 
     def within_limits(places: Floats) -> Floats:
-        places = np.clip(places, box[0] - lower + _INSET, box[1] - upper - _INSET)
+        places = np.clip(places, box[0] - lower + inset, box[1] - upper - inset)
         ground = world.terrain.under(places)
         least = ground + room.lowest - lower[2] + room.altitude_play
-        most = world.ceiling_ground.under(places) + room.highest - upper[2] - room.altitude_play
+        most = (
+            world.ceiling_ground.under(places)
+            + room.highest
+            - upper[2]
+            - room.altitude_play
+            - inset[2]
+        )
         places[:, 2] = np.clip(places[:, 2], least, most) if room.highest else ground
         return places
 

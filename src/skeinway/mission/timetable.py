@@ -19,7 +19,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
-from skeinway.core.motion import TICK, Pace
+from skeinway.core.motion import TICK
 from skeinway.core.tracks import tracks_of
 from skeinway.mission.motions import Motion, Setting, flanked, straight_motion
 from skeinway.routing.detours import BERTH, clear_of, closure, steps_aside
@@ -87,7 +87,11 @@ class Timetable:
             [group.clearance(self._setting.mission.limits) + group.rounding for group in groups],
             [len(group.movers.owner) for group in groups],
         )
-        keep += ample.total + self._setting.pace.acceleration * TICK**2 / 8
+        keep += (
+            ample.total
+            + self._setting.itinerary.tracking_room
+            + self._setting.pace.acceleration * TICK**2 / 8
+        )
         movers = groups[0].movers if len(groups) == 1 else movers_of(obstacles)
         return Hazards(movers, keep, float(keep.max()))
 
@@ -192,7 +196,7 @@ class Timetable:
         delay = max(least - way.ticks, 0) + math.ceil(patience / TICK)
         if window.latest is not None:
             delay = min(delay, window.latest - way.ticks - 1)
-        limit = Pace.of(self._setting.mission.limits).isotropic().acceleration * _ACCELERATION_SHARE
+        limit = self._setting.top_pace.isotropic().acceleration * _ACCELERATION_SHARE
         clock = pace(way.course, self._hazards, window.begin, limit, least, max(delay, 0))
         if isinstance(clock, Conflict):
             return iter(()), clock
@@ -213,10 +217,14 @@ class Timetable:
     def _encounter(self, curves: list[Curve], begin: float, drones: Ints) -> Violation | None:
         flight = Flight.from_curves(curves, [f"drone_{drone + 1}" for drone in drones.tolist()])
         later, limits = replace(flight, spans=flight.spans + begin), self._setting.mission.limits
-        return first_encounter(later, self._world, limits, self._setting.itinerary.ample.rounding)
+        ample, room = self._setting.itinerary.ample, self._setting.itinerary.tracking_room
+        return first_encounter(later, self._world, limits, ample.rounding + ample.tracking + room)
 
     def _is_safe(self, curves: list[Curve], begin: float, drones: Ints) -> bool:
-        return not (self._encounter(curves, begin, drones) or self._setting.first_violation(curves))
+        return not (
+            self._encounter(curves, begin, drones)
+            or self._setting.first_violation(curves, is_aloft=False)
+        )
 
 
 def _ends(flight: Flight) -> Floats:

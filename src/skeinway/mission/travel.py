@@ -9,7 +9,7 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError, NoRouteError, place
-from skeinway.core.motion import TICK, duration_in_ticks
+from skeinway.core.motion import TICK
 from skeinway.core.paths import path_length
 from skeinway.fleet.following import follow
 from skeinway.fleet.formation import Formation, changing, facing_ahead, travelling
@@ -35,6 +35,16 @@ _LEADER_SHARE = 0.85, 0.65
 """A leader of followers is slower than they may be, so that they can go round and catch up."""
 _TURNING_ROOM = 0.25
 """The room that a route keeps for rounding its corners, as a share of the clearance."""
+_ROUTE_ROOM = 0.25
+"""The most room for tracking that a whole route must have, as a share of the clearance."""
+_CORNER_ROOM = 0.7
+"""The share of the tracking error by which a route stands off at its corners, where it can."""
+_WIDE_ROUTE_ROOM = 0.4
+"""The share of it with which a route can be flown at full pace."""
+_DETOUR_SECONDS = 2.0
+"""About what slowing for a narrow place costs."""
+_PAIR_ROOM = 0.25
+"""The share of the tracking error by which each follower keeps farther from the others."""
 _MOST_ROOM = 3.0
 """Times the separation. A wider formation flows round obstacles whatever its leader does."""
 _ENOUGH_ROOM = 10.0
@@ -61,21 +71,44 @@ class Trip:
         self._setting, self._planner, self._policies = setting, planner, policies
         self._leaders_pace = setting.pace.share(*_LEADER_SHARE)
         world, limits, itinerary = setting.mission.world, setting.mission.limits, setting.itinerary
-        reach = limits.clearance + 2 * itinerary.ample.total
+        reach = limits.clearance + 2 * (itinerary.ample.total + itinerary.tracking_room)
         gap = world.gaps(np.vstack([start.slots, end.slots]), limits.clearance, reach).min()
         self._spacing = min(closest_pair(limits.squashed(pose.offsets))[0] for pose in (start, end))
         available = min(gap - limits.clearance, (self._spacing - limits.separation) / 2)
         # Half is left over, so that drones can still move past what their slots are close to.
         self._margins = itinerary.ample.within(available / 2, itinerary.least)
         self._drift = DRIFT_SHARE * self._margins.play
-        box, margin = _flying_box(setting, start, end, floor), self._margins.total
-        self._airspace = world.airspace(
-            limits.clearance, limits.min_altitude, limits.ceiling, box, margin, floor
-        )
+        self._aside, self._start, self._end = np.zeros(3), start, end
+        box = _flying_box(setting, start, end, floor)
+
+        def with_margin(room: float) -> Airspace:
+            margin = max(
+                min(self._margins.total + room, (gap - limits.clearance) / 2), self._margins.total
+            )
+            altitudes = limits.min_altitude, limits.ceiling
+            return world.airspace(limits.clearance, *altitudes, box, margin, floor)
+
+        room = itinerary.tracking_room
+        self._airspace = with_margin(min(room, _ROUTE_ROOM * limits.clearance))
+        if setting.mission.sensing and world.moving:  # A leader that dodges cannot be slowed later.
+            self._airspace = with_margin(room)
+        elif room and len(start.offsets) == 1 and not setting.mission.sensing:
+            self._airspace = self._quicker(self._airspace, with_margin(_WIDE_ROUTE_ROOM * room))
         self._shifts = [shift_into(self._airspace, pose.slots) for pose in (start, end)]
-        self._aside = np.zeros(3)
         self._start = start._replace(at=start.at + self._shifts[0])
         self._end = end._replace(at=end.at + self._shifts[1])
+
+    def _quicker(self, narrow: Airspace, wide: Airspace) -> Airspace:
+        """A lone drone takes a detour with room where a narrow place would slow it for longer."""
+        ends = self._start.slots[0], self._end.slots[0]
+        if wide.margin <= narrow.margin or not all(wide.sees(end, end) for end in ends):
+            return narrow
+        with suppress(NoRouteError):
+            shortest = plan_route(Query(narrow, *ends), "search", self._policies).length
+            longest = shortest + _DETOUR_SECONDS * self._setting.pace.speed
+            if Query(wide, *ends).has_route_within(_ROUGH_EXCESS * longest):
+                return wide
+        return narrow
 
     def avoiding(self, closed: Pieces, aside: Floats) -> "Trip":
         """This trip after a straight step aside, (3,), round pieces that leave its ends free."""
@@ -241,11 +274,13 @@ class Trip:
         limits, space = self._setting.mission.limits, query.airspace.space
         cell = min(route.cell, self._airspace.default_step())
         room = _TURNING_ROOM * max(limits.clearance, cell / 2)
+        needed = _CORNER_ROOM * self._setting.itinerary.tracking_room
+        room += needed
         if not is_rigid:
             breadth = _half_breadth(self._start.slots - query.start, route.points)
             room += min(breadth, _MOST_ROOM * limits.separation)
         self._setting.progress("Smoothing", 0.0)
-        path = smooth(space, with_room(space, route.points, room), room)
+        path = smooth(space, with_room(space, route.points, room, needed), room, needed)
         self._setting.progress("Smoothing", 1.0)
         return path
 
@@ -255,29 +290,31 @@ class Trip:
         return replace(motion, leg=Leg(route, path_length(path), motion.measures))
 
     def _as_one(self, track: Floats, start: Floats, space: Space) -> Motion:
-        def curves(ticks: int) -> list[Curve]:
+        def curves(track: Floats, ticks: int) -> list[Curve]:
             box = space.lower, space.upper
             (leader,) = self._setting.fitted(track[:, None], ticks, self._margins, box)
             return [leader.moved(offset) for offset in self._start.slots - start]
 
-        return Motion(duration_in_ticks(track), curves, Measures.of("rigid", [track]))
+        return self._setting.along(track, curves, Measures.of("rigid", [track]))
 
     def _flowing(self, formation: Formation, cell: float, *, may_swap: bool = True) -> Motion:
         setting, limits, space = self._setting, self._setting.mission.limits, self._airspace.space
         separation, pace = limits.separation + 2 * self._margins.total, setting.pace
+        wanted = 2 * _PAIR_ROOM * setting.itinerary.tracking_room
+        separation += max(min(wanted, (self._spacing - separation) / 2), 0.0)
         rules = Rules(pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap)
         cell = min(cell, self._airspace.default_step())
         tracks, lanes, mean, worst = follow(
             self._airspace, formation, rules, cell, self._drift, setting.progress
         )
 
-        def curves(ticks: int) -> list[Curve]:
+        def curves(tracks: Floats, ticks: int) -> list[Curve]:
             return setting.fitted(tracks, ticks, self._margins, (space.lower, space.upper))
 
         # With each coordinate in one piece of memory, the sums are quicker.
         measures = Measures.of("followers", map(np.asfortranarray, tracks.swapaxes(0, 1)))
         measures = measures._replace(mean_stray=float(mean), worst_stray=float(worst))
-        return Motion(duration_in_ticks(tracks), curves, measures, lanes=lanes)
+        return replace(setting.along(tracks, curves, measures), lanes=lanes)
 
 
 def _flying_box(setting: Setting, start: Pose, end: Pose, floor: float) -> Floats:
@@ -289,8 +326,23 @@ def _flying_box(setting: Setting, start: Pose, end: Pose, floor: float) -> Float
     box[:, :2] = np.clip(box, *world.extent(positions, room))[:, :2]
     lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
     box[:, 2] = np.clip(box[:, 2], lowest, highest)
+    box = _inset(box, setting, np.vstack([start.slots, end.slots]))
     lower, upper = (box * 1e6).round(3)
     return np.array([np.ceil(lower) / 1e6, np.floor(upper) / 1e6])
+
+
+def _inset(box: Floats, setting: Setting, ends: Floats) -> Floats:
+    """A box with room for tracking inside the bounds and the ceiling, as far as the ends allow."""
+    world, itinerary = setting.mission.world, setting.itinerary
+    if not itinerary.least.tracking:
+        return box
+    ground, inset = world.terrain.ground, itinerary.least.tracking
+    inset += itinerary.tracking_room * np.array([1.0, 1.0, 0.5])
+    faces = np.array([[-np.inf] * 3, [np.inf] * 3]) if world.bounds is None else world.bounds.copy()
+    faces[0, 2] = faces[0, 2] if faces[0, 2] > ground.lowest else -np.inf
+    faces[1, 2] = min(faces[1, 2], ground.highest + setting.mission.limits.ceiling)
+    lower = np.maximum(box[0], np.minimum(faces[0] + inset, ends.min(axis=0)))
+    return np.array([lower, np.minimum(box[1], np.maximum(faces[1] - inset, ends.max(axis=0)))])
 
 
 def _half_breadth(offsets: Floats, route: Floats) -> float:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from skeinway.core.vehicle import ARDUCOPTER, VEHICLES, Vehicle, as_vehicle
+from skeinway.core.vehicle import ARDUCOPTER, AUTOPILOTS, VEHICLES, Vehicle, as_vehicle
 from skeinway.formats.ardupilot_parameters import read_vehicle
 from skeinway.formats.files import located
 from skeinway.mission.sections import Length, Number, Section, one_of, validated
@@ -31,8 +31,9 @@ class VehicleSection(Section):
     takeoff_height: _NotNegative | None = None
     spool_time: _NotNegative | None = None
     landing_speed: Length | None = None
-    drag: _NotNegative | None = None
+    autopilot: Annotated[str, one_of(list(AUTOPILOTS), "autopilot")] | None = None
     error: _NotNegative | None = None
+    indoor: StrictBool | None = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -58,6 +58,24 @@ def headline(verdict: Verdict) -> str:
     return f"{fleet} · {more}{counted(len(verdict.violations), 'violation')}"
 
 
+def vehicle_note(verdict: Verdict) -> str:
+    """A sentence on the vehicle and its predicted flight, or nothing."""
+    tracking = verdict.tracking
+    if tracking is None:
+        return "Vehicle: ideal, which flies every curve exactly." * (verdict.vehicle == "ideal")
+    extremes = {
+        "separation {:.2f} m or more": tracking.min_separation_m,
+        "clearance {:.2f} m or more": tracking.min_clearance_m,
+        "altitude {:.2f} m or less": tracking.max_altitude_m,
+    }
+    kept = ", ".join(text.format(value) for text, value in extremes.items() if value is not None)
+    return (
+        f"Vehicle: {verdict.vehicle}, predicted up to {tracking.max_error_m:.2f} m off its curves. "
+        f"With up to {tracking.model_error_m:.2f} m more for the model's error"
+        + (f": {kept}." if kept else ".")
+    )
+
+
 def key_figures(verdict: Verdict) -> list[KeyFigure]:
     limits, broken = verdict.limits, {violation.kind for violation in verdict.violations}
 

@@ -19,6 +19,7 @@ from skeinway.report.figures import (
     key_figures,
     outcome,
     unchecked_limits,
+    vehicle_note,
     violation_groups,
 )
 from skeinway.report.frames import Frames, highlights, sample
@@ -52,6 +53,7 @@ def page(subject: Subject) -> bytes:
         setup=None if subject.caution or fault else setup,
         outcome=outcome(subject.verdict),
         unchecked=unchecked_limits(subject.verdict),
+        vehicle=vehicle_note(subject.verdict),
         headline=headline(subject.verdict),
         figures=key_figures(subject.verdict),
         groups=violation_groups(subject.verdict),

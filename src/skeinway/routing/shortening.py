@@ -106,14 +106,17 @@ def shorten(space: Space, points: Floats, spacing: float, thinnest: float | None
     return taut if path_length(taut) < length else points
 
 
-def with_room(space: Space, points: Floats, room: float) -> Floats:
-    """A taut route, given up to `room` metres beyond the clearance if that adds little length."""
+def with_room(space: Space, points: Floats, room: float, needed: float = 0.0) -> Floats:
+    """A taut route, given up to `room` metres beyond the clearance if that adds little length.
+
+    The `needed` part of that room is worth any length.
+    """
     for _ in range(_ROOM_ATTEMPTS):
         string = _string(points)
         roomy = string.points[: _settle(space, string, len(points), room, _ROOM_STEPS)[0]]
-        if path_length(roomy) <= _MOST_LENGTHENING * path_length(points):
+        if room <= needed or path_length(roomy) <= _MOST_LENGTHENING * path_length(points):
             break
-        room *= 0.7
+        room = max(0.7 * room, needed)
     return without_repeats(roomy)
 
 

@@ -49,6 +49,22 @@ def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
         ticks = math.ceil(ticks * math.sqrt(excess))
 
 
+def slowed_clock(rates: Floats, pace: Pace) -> Floats:
+    """The ticks of a track to fly at each new tick, so that tick k goes by at `rates[k]` or less.
+
+    At a rate r the track's own acceleration falls to r^2 of itself, and a change of r may use the
+    rest. That holds if 1 - r^2 fades no faster than exponentially with the ticks of the track.
+    """
+    whole = math.hypot(pace.speed, pace.upward) / pace.acceleration
+    fading = np.arange(len(rates)) * TICK / max(whole, pace.upward / pace.acceleration_z, TICK)
+    slowness = np.exp(-slope_limited(-np.log(np.maximum(1 - rates**2, 1e-12)), fading))
+    rates = np.sqrt(1 - slowness)
+    times = np.cumulative_sum(2 / (rates[:-1] + rates[1:]), include_initial=True)
+    instants = np.linspace(0, times[-1], ticks_for(times[-1] * TICK) + 1)
+    clock: Floats = np.minimum(_distances(instants, times, rates), len(rates) - 1)
+    return clock
+
+
 def _directions(points: Floats) -> Floats:
     return np.diff(points, axis=0) / np.maximum(segment_lengths(points), 1e-300)[:, None]
 

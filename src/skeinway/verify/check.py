@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skeinway.core.arrays import Flags
+from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.tracks import Tracks, locate, tracks_of
+from skeinway.core.tracks import Tracks, tracks_of
 from skeinway.core.vehicle import VehicleLike, flown_by
 from skeinway.verify.gauges import extents_of
+from skeinway.verify.judging import MAX_SUBJECTS, judge
 from skeinway.verify.knots import mark_straight_legs
-from skeinway.verify.ledger import NOBODY, SLACK, breaches, new_ledger, peak
 from skeinway.verify.limits import resolve_limits
 from skeinway.verify.pads import pad_violations
 from skeinway.verify.rules import (
@@ -29,15 +29,10 @@ from skeinway.verify.rules import (
     motion_rules,
     separation_rule,
 )
+from skeinway.verify.tracking.check import check_tracking
 from skeinway.verify.verdict import Kind, Verdict, Violation
-from skeinway.verify.wobble import drift
 from skeinway.world.terrain import FLAT, Terrain
 from skeinway.world.world import World
-
-MAX_SUBJECTS = 100
-"""For each kind of violation, how many of the worst drones or pairs are listed."""
-MAX_EPISODES = 10
-"""For each of those, how many of its worst episodes."""
 
 
 def check(
@@ -69,36 +64,24 @@ def check(
         )
     flight = site.placed(flight)
     tracks = tracks_of(flight)
-    whole = min(float(tracks.spans.min()), 0.0), flight.duration
     straight = np.empty(flight.drones, np.bool_)
     mark_straight_legs(tracks, straight)
 
-    extents = extents_of(tracks)
     lacks_terrain = flight.highest_pad is not None and site.terrain.is_flat
-    terrain = (
-        Terrain([[flight.highest_pad or 0]], FLAT.placement) if lacks_terrain else site.terrain
-    )
-
-    rules = list(clearance_rules(tracks, site, limits, rounding))
-    rules += encounter_rules(tracks, site, whole, limits, rounding)
-    if flight.drones > 1 and flight.timed:
-        rules.append(separation_rule(tracks, terrain, whole, limits, rounding))
+    level = Terrain([[flight.highest_pad or 0]], FLAT.placement) if lacks_terrain else None
+    rules_of_place = partial(_rules_of_place, site, level, limits, rounding, flight.timed)
+    extents = extents_of(tracks)
+    rules = rules_of_place(tracks, extents)
     if flight.timed:
         rules += motion_rules(tracks, extents, limits)
-    if not lacks_terrain:
-        rules += altitude_rules(tracks, extents, site, limits)
-    if site.bounds is not None:
-        ceiling = math.inf if lacks_terrain else limits.ceiling
-        rules.append(bounds_rule(tracks, extents, site.bounds, site.terrain, ceiling))
-    if limits.endurance is not None and flight.timed and not lacks_terrain:
-        rules.append(endurance_rule(tracks, terrain, whole, limits.endurance))
     rules += knot_rules(tracks, straight | (not flight.timed), limits)
+    rules.sort(key=lambda rule: list(Kind).index(rule.kind))
 
     extremes: dict[Kind, float] = {}
     violations: list[Violation] = []
     truncated, nearest_limit = [], limits.clearance
     for rule in rules:
-        worst, found, has_more = _judge(flight, tracks, site, limits, rule, MAX_SUBJECTS)
+        worst, found, has_more = judge(flight, tracks, site, limits, rule, MAX_SUBJECTS)
         if math.isfinite(worst) and rule.is_measure:
             before = rule.sign * extremes.get(rule.kind, rule.sign * -math.inf)
             extremes[rule.kind] = rule.sign * max(worst, before) + 0.0
@@ -111,6 +94,12 @@ def check(
     )
     violations += on_bad_pads[:MAX_SUBJECTS]
     truncated += [Kind.PAD] * (len(on_bad_pads) > MAX_SUBJECTS)
+
+    tracking = None
+    if flight.timed and flight.vehicle and not flight.vehicle.is_ideal:
+        broken = {violation.kind for violation in violations}
+        tracking, found, more = check_tracking(flight, site, limits, rules_of_place, broken)
+        violations, truncated = violations + found, truncated + more
 
     climbs = [extremes[kind] for kind in (Kind.CLIMB, Kind.ASCENT) if kind in extremes]
     return Verdict(
@@ -127,10 +116,37 @@ def check(
         max_aloft_s=extremes.get(Kind.ENDURANCE),
         limits=limits,
         rounding_m=float(rounding),
+        vehicle=flight.vehicle.name if flight.vehicle else None,
+        tracking=tracking,
         violations=tuple(violations),
         truncated=tuple(dict.fromkeys(truncated)),
         unchecked=(*_unchecked(flight, world, limits, straight), *flight.unchecked),
     )
+
+
+def _rules_of_place(
+    world: World,
+    level: Terrain | None,
+    limits: Limits,
+    rounding: float,
+    is_timed: bool,
+    tracks: Tracks,
+    extents: Floats,
+) -> list[Rule]:
+    """The rules on where drones may be. `level` stands in for a terrain that was not given."""
+    whole = min(float(tracks.spans.min()), 0.0), float(tracks.spans.max())
+    rules = list(clearance_rules(tracks, world, limits, rounding))
+    rules += encounter_rules(tracks, world, whole, limits, rounding)
+    if len(tracks.first) > 2 and is_timed:
+        rules.append(separation_rule(tracks, level or world.terrain, whole, limits, rounding))
+    if level is None:
+        rules += altitude_rules(tracks, extents, world, limits)
+    if world.bounds is not None:
+        ceiling = limits.ceiling if level is None else math.inf
+        rules.append(bounds_rule(tracks, extents, world.bounds, world.terrain, ceiling))
+    if limits.endurance is not None and is_timed and level is None:
+        rules.append(endurance_rule(tracks, world.terrain, whole, limits.endurance))
+    return rules
 
 
 def first_encounter(
@@ -143,82 +159,8 @@ def first_encounter(
     tracks = tracks_of(move)
     span = float(tracks.spans.min()), move.duration
     rules = encounter_rules(tracks, world, span, limits, rounding)
-    found = [each for rule in rules for each in _judge(move, tracks, world, limits, rule, 1)[1]]
+    found = [each for rule in rules for each in judge(move, tracks, world, limits, rule, 1)[1]]
     return min(found, key=lambda violation: violation.start_s, default=None)
-
-
-def _judge(
-    flight: Flight, tracks: Tracks, world: World, limits: Limits, rule: Rule, most: int
-) -> tuple[float, list[Violation], bool]:
-    """A rule's peak, the violations of its `most` worst subjects, and whether there are more."""
-    survey = new_ledger(rule.threshold, most + 1, tracing=False)
-    rule.survey(survey)
-    subjects = breaches(survey)
-    traces = [_trace(rule, subject) for subject in subjects[:most]]
-    if not traces:
-        return peak(survey), [], False
-    episodes = np.concatenate([each[:MAX_EPISODES] for each in traces], dtype=subjects.dtype)
-    order = np.lexsort((episodes["drone"], episodes["begin"], -episodes["worst"]))
-    violations = list(_violations(flight, tracks, world, limits, rule, episodes[order]))
-    has_more = len(subjects) > most or any(len(trace) > MAX_EPISODES for trace in traces)
-    return peak(survey), violations, has_more
-
-
-def _trace(rule: Rule, subject: np.void) -> NDArray[np.void]:
-    """The episodes of a drone or pair that a survey found, the worst first."""
-    ledger = new_ledger(rule.threshold, MAX_EPISODES + 1, tracing=True)
-    rule.trace(ledger, (int(subject["drone"]), int(subject["other"])))
-    episodes = breaches(ledger)
-    # A trace cuts time at other points, so it can clear a graze that the survey could not.
-    return episodes if len(episodes) else np.array([subject])
-
-
-def _violations(
-    flight: Flight,
-    tracks: Tracks,
-    world: World,
-    limits: Limits,
-    rule: Rule,
-    episodes: NDArray[np.void],
-) -> Iterator[Violation]:
-    is_pair = episodes["other"][0] != NOBODY
-    subjects = np.stack([episodes[key] for key in ("drone", "other")[: 1 + is_pair]], axis=1)
-    points = np.empty((*subjects.shape, 3))
-    times = np.repeat(episodes["time"], 1 + is_pair)
-    locate(tracks, subjects.ravel(), times, points.reshape(-1, 3))
-    near_pads = is_pair & (
-        world.terrain.altitudes(points).min(axis=1) < limits.min_altitude - SLACK
-    )
-    if rule.is_held:
-        _extend_over_holds(tracks, episodes)
-    columns = subjects, points.mean(axis=1), near_pads, episodes[["begin", "end", "worst", "time"]]
-    for drones, where, is_low, episode in zip(*(each.tolist() for each in columns), strict=True):
-        begin, end, worst, time = episode
-        yield Violation(
-            kind=rule.kind,
-            drones=tuple(drones),
-            names=tuple(flight.names[drone] for drone in drones),
-            start_s=begin,
-            end_s=end,
-            time_s=time,
-            place=tuple(where),
-            worst=rule.sign * worst + 0.0,
-            limit=rule.limit,
-            margin=rule.margin,
-            pad_limit=limits.pad_separation if is_low else None,
-            obstacle=rule.obstacle(where, time) if rule.obstacle else None,
-            drift_m=drift(flight, drones[0], begin, end)
-            if rule.kind is Kind.MIN_ALTITUDE
-            else None,
-        )
-
-
-def _extend_over_holds(tracks: Tracks, episodes: NDArray[np.void]) -> None:
-    """Let an episode that reaches a drone's first or last instant reach the flight's."""
-    begins, ends = episodes["begin"], episodes["end"]
-    from_start = begins <= tracks.spans[tracks.first[episodes["drone"]], 0] + 1e-9
-    to_end = ends >= tracks.spans[tracks.first[episodes["drone"] + 1] - 1, 1] - 1e-9
-    begins[from_start], ends[to_end] = np.minimum(begins[from_start], 0.0), tracks.spans.max()
 
 
 def _unchecked(
@@ -242,6 +184,8 @@ def _unchecked(
         if flight.drones > 1:
             level = flight.highest_pad + limits.min_altitude
             yield f"separation below z = {level:.1f}, beyond pad_separation: {reason}"
+    if flight.timed and flight.vehicle is None:
+        yield "tracking: no vehicle was given, so drones are taken to fly their curves exactly"
     if not flight.timed:
         names = ["separation"] * (flight.drones > 1) + ["speed", "climb", "acceleration"]
         names += ["endurance"] * (limits.endurance is not None)

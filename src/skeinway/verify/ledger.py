@@ -10,6 +10,9 @@ A scan bounds the quantity on a stretch of a curve, and the ledger says where to
 
 A survey proves the limit, or ranks the drones or pairs that break it worst. A trace then follows
 one of those through the flight, and lists its episodes.
+
+Where the curves are uncertain, as predicted ones are, the ledger adds each drone's error at that
+time to every reading.
 """
 
 import math
@@ -19,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats
-from skeinway.core.jit import kernel, plain_int
+from skeinway.core.jit import kernel, plain_int, rare_kernel
 
 SLACK = 1e-7
 """How far past a limit a value may lie, so that floating-point error fails no flight."""
@@ -28,6 +31,7 @@ PRECISION = 1e-4
 NOBODY = plain_int(-1)
 """The other drone of a subject that is not a pair."""
 
+_UNCERTAIN_PRECISION = 5e-3
 _ATTAINED = 1e-8
 _INSTANT = 1e-7
 _SPAN_RESOLUTION = 1e-3
@@ -46,6 +50,20 @@ _ENTRY = np.dtype(
 )
 
 
+class ErrorBounds(NamedTuple):
+    """How far each drone may be from its curve."""
+
+    metres: Floats
+    """(drone, second): at each whole second from `begin`, and linear in between."""
+    begin: float = 0.0
+
+    def at(self, drone: int, time: float) -> float:
+        return _error_at(self, drone, time) if self.metres.size else 0.0
+
+
+EXACT = ErrorBounds(np.empty((0, 0)))
+
+
 class Ledger(NamedTuple):
     limit: float
     tracing: bool
@@ -53,12 +71,25 @@ class Ledger(NamedTuple):
     """In a survey one for each subject, in a trace one for each episode."""
     state: Floats
     """_BAR, _PEAK, and in a trace the entry of the _OPEN episode."""
+    errors: ErrorBounds
+    widest: float
+    """The most that the errors add to a reading."""
+    precision: float
 
 
-def new_ledger(limit: float, capacity: int, *, tracing: bool) -> Ledger:
+def new_ledger(
+    limit: float,
+    capacity: int,
+    *,
+    tracing: bool,
+    errors: ErrorBounds = EXACT,
+    widest: float = 0.0,
+) -> Ledger:
     entries = np.empty(capacity, _ENTRY)
     entries[:] = (NOBODY, NOBODY, 0.0, 0.0, -math.inf, 0.0)
-    return Ledger(limit, tracing, entries, np.array([limit if tracing else -np.inf, -np.inf, 0.0]))
+    state = np.array([limit if tracing else -np.inf, -np.inf, 0.0])
+    precision = _UNCERTAIN_PRECISION if widest else PRECISION
+    return Ledger(limit, tracing, entries, state, errors, widest, precision)
 
 
 def peak(ledger: Ledger) -> float:
@@ -75,8 +106,32 @@ def breaches(ledger: Ledger) -> NDArray[np.void]:
 @kernel
 def bar(ledger: Ledger) -> float:
     """The value that a stretch must exceed to be of interest."""
-    value: float = ledger.state[_BAR]
+    value: float = ledger.state[_BAR] - ledger.widest
     return value
+
+
+@kernel
+def _error_at(errors: ErrorBounds, drone: int, time: float) -> float:
+    place = min(max(time - errors.begin, 0.0), errors.metres.shape[1] - 1.0)
+    second = min(int(place), errors.metres.shape[1] - 2)
+    before, after = errors.metres[drone, second], errors.metres[drone, second + 1]
+    error: float = before + (place - second) * (after - before)
+    return error
+
+
+@rare_kernel
+def _with_errors(errors: ErrorBounds, subject: Subject, span: Span, reading: Reading) -> Reading:
+    low, high, at_begin, at_end = reading
+    for drone in subject:
+        if drone != NOBODY:
+            first, last = _error_at(errors, drone, span[0]), _error_at(errors, drone, span[1])
+            least, most = min(first, last), max(first, last)
+            stop = min(math.ceil(span[1] - errors.begin), errors.metres.shape[1])
+            for second in range(max(math.ceil(span[0] - errors.begin), 0), stop):
+                error = errors.metres[drone, second]
+                least, most = min(least, error), max(most, error)
+            low, high, at_begin, at_end = low + least, high + most, at_begin + first, at_end + last
+    return low, high, at_begin, at_end
 
 
 @kernel
@@ -104,15 +159,19 @@ def _rank(ledger: Ledger, subject: Subject, value: float, time: float) -> float:
     entries = ledger.entries
     ledger.state[_PEAK] = max(ledger.state[_PEAK], value)
     if value <= ledger.limit:
-        ledger.state[_BAR] = max(bar(ledger), min(ledger.state[_PEAK] + PRECISION, ledger.limit))
-        return bar(ledger)
+        raised = min(ledger.state[_PEAK] + ledger.precision, ledger.limit)
+        height: float = max(ledger.state[_BAR], raised)
+        ledger.state[_BAR] = height
+        return height
     entry = entries[_slot_of(ledger, subject)]
     if value > entry["worst"]:
         entry["drone"], entry["other"] = subject
         entry["worst"], entry["time"], entry["begin"], entry["end"] = value, time, time, time
-        ledger.state[_BAR] = max(entries[_mildest(ledger)]["worst"] + PRECISION, ledger.limit)
+        ledger.state[_BAR] = max(
+            entries[_mildest(ledger)]["worst"] + ledger.precision, ledger.limit
+        )
     worst: float = entry["worst"]
-    return worst + PRECISION
+    return worst + ledger.precision
 
 
 @kernel
@@ -131,7 +190,7 @@ def _extend(ledger: Ledger, subject: Subject, span: Span, value: float, time: fl
     if value > entry["worst"]:
         entry["worst"], entry["time"] = value, time
     worst: float = entry["worst"]
-    return worst + PRECISION
+    return worst + ledger.precision
 
 
 @kernel
@@ -158,7 +217,9 @@ def next_section(
     duration = span[1] - span[0]
     times = span[0] + begin * duration, span[0] + end * duration
     width = end - begin
-    if reading[1] > bar(ledger) and not settle(ledger, subject, times, reading):
+    if ledger.widest and reading[1] > bar(ledger):
+        reading = _with_errors(ledger.errors, subject, times, reading)
+    if reading[1] > ledger.state[_BAR] and not settle(ledger, subject, times, reading):
         return begin, begin + width / 2
     while end < 1.0 and end % (2 * width) == 0.0:
         width *= 2

@@ -15,7 +15,7 @@ from skeinway.verify.encounters import scan_encounters
 from skeinway.verify.endurance import scan_endurance
 from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
 from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
-from skeinway.verify.ledger import SLACK, Ledger, Span, Subject
+from skeinway.verify.ledger import EXACT, SLACK, ErrorBounds, Ledger, Span, Subject, new_ledger
 from skeinway.verify.pads import bearing_of, lowered, pad_rises
 from skeinway.verify.pairs import PadRule, scan_pair
 from skeinway.verify.separation import survey_separation
@@ -49,6 +49,19 @@ class Rule(NamedTuple):
     """Whether the scan leaves out the holds before and after a curve, where it reads the same."""
     is_measure: bool = True
     """Whether the verdict gives its extreme."""
+    errors: ErrorBounds = EXACT
+    """How far the drones may be from the curves that are scanned."""
+    widest: float = 0.0
+    """The most that those errors add to a reading."""
+
+    def allowing_for(self, errors: ErrorBounds) -> "Rule":
+        drones = 2 if self.kind is Kind.SEPARATION else 1
+        return self._replace(errors=errors, widest=drones * float(errors.metres.max()))
+
+    def ledger(self, capacity: int, *, tracing: bool) -> Ledger:
+        return new_ledger(
+            self.threshold, capacity, tracing=tracing, errors=self.errors, widest=self.widest
+        )
 
     @property
     def threshold(self) -> float:

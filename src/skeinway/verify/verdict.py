@@ -25,6 +25,7 @@ class Kind(StrEnum):
     PAD = "pad"
     BOUNDS = "bounds"
     ENDURANCE = "endurance"
+    TAKEOFF = "takeoff"
     POSITION_JUMP = "position_jump"
     VELOCITY_JUMP = "velocity_jump"
 
@@ -45,6 +46,7 @@ _WORDING: dict[Kind, tuple[str, str | None]] = {
     Kind.PAD: ("stands on {obstacle},", None),
     Kind.BOUNDS: ("leaves the bounds by {} m", None),
     Kind.ENDURANCE: ("has been off the ground for {} s", "s"),
+    Kind.TAKEOFF: ("takes off {} s late, as the firmware misses its climb,", None),
     Kind.POSITION_JUMP: ("jumps {} m in no time", None),
     Kind.VELOCITY_JUMP: ("changes its velocity by {} m/s with unbounded acceleration", None),
 }
@@ -74,6 +76,10 @@ class Violation:
     obstacle: str | None = None
     drift_m: float | None = None
     """For the minimum altitude, how far the drone moves sideways below it."""
+    vehicle: str | None = None
+    """Set where the curves keep the limit, and the flight predicted for this vehicle does not."""
+    deviation: float = 0.0
+    """For a predicted flight, how much of `worst` may be due to tracking, in metres."""
 
     def describe(self) -> str:
         """One sentence: who, what, when and where."""
@@ -93,11 +99,28 @@ class Violation:
             text += f"; it drifts {self.drift_m:.2f} m"
         if self.end_s - self.start_s >= 0.01:
             text += f"; from {self.start_s:.2f} to {self.end_s:.2f} s"
-        return text + "."
+        return (
+            f"{text}, as the vehicle '{self.vehicle}' may fly it." if self.vehicle else f"{text}."
+        )
 
     def as_dict(self) -> dict[str, Any]:
         lists = {name: list(getattr(self, name)) for name in ("drones", "names", "place")}
         return asdict(self) | lists | {"kind": self.kind.value, "message": self.describe()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracking:
+    """The flight that a vehicle is predicted to fly. Each extreme allows for the model's error."""
+
+    max_error_m: float
+    """The farthest that a drone is from its curve, between its take-off and its landing."""
+    model_error_m: float
+    """The greatest margin for the model's own error, which grows with the acceleration."""
+    min_separation_m: float | None
+    min_clearance_m: float | None
+    max_altitude_m: float | None
+    duration_s: float
+    """Until the last drone has landed, or come to rest."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +151,10 @@ class Verdict:
     """The longest stretch off the ground. None where the limits set no endurance."""
     limits: Limits
     rounding_m: float
+    vehicle: str | None = None
+    """The name of what flies it, if that is known."""
+    tracking: Tracking | None = None
+    """None with no vehicle, or the ideal one."""
     violations: tuple[Violation, ...]
     """By kind, and the worst of each kind first."""
     truncated: tuple[Kind, ...]
@@ -146,6 +173,7 @@ class Verdict:
             | vars(self)
             | {
                 "limits": asdict(self.limits),
+                "tracking": self.tracking and asdict(self.tracking),
                 "violations": [violation.as_dict() for violation in self.violations],
                 "truncated": [kind.value for kind in self.truncated],
                 "unchecked": list(self.unchecked),

@@ -14,7 +14,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import WHITE, Cue, Lights, unless_white
 from skeinway.core.source import ShowDrone, ShowFile, Source
-from skeinway.core.vehicle import IDEAL, Vehicle
+from skeinway.core.vehicle import ARDUCOPTER, IDEAL, Vehicle
 from skeinway.formats.archive import Archive, Node
 from skeinway.formats.json import BOUNDED
 from skeinway.formats.legs import refuse_past_limits
@@ -99,9 +99,16 @@ def read_show(archive: Archive, data: bytes) -> Flight:
         unchecked=() if placement.indoor else tuple(_clock_notes(names, uploads)),
         whole_fleet=note.wholeFleet or 0,
         highest_pad=note.highestPad,
-        vehicle=IDEAL if note.vehicle and note.vehicle.is_ideal else note.vehicle,
+        vehicle=_vehicle(note),
         source=Source(tuple(drones)),
     )
+
+
+def _vehicle(note: _Note) -> Vehicle | None:
+    """Version 0.1 noted no vehicle. Its shows are for the default one, like its missions."""
+    if note.frame is not None and "vehicle" not in note.model_fields_set:
+        return ARDUCOPTER
+    return IDEAL if note.vehicle and note.vehicle.is_ideal else note.vehicle
 
 
 def _home_heights(note: _Note, placement: Placement, drones: int) -> Floats:

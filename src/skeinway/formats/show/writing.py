@@ -99,8 +99,7 @@ class ShowWriter:
         environment: dict[str, Any] = {"type": "indoor" if indoor else "outdoor"}
         if location is not None:
             note["location"] = environment["location"] = location.as_written()
-        if flight.vehicle is not None:
-            note["vehicle"] = flight.vehicle.as_dict()
+        note["vehicle"] = flight.vehicle and flight.vehicle.as_dict()
         if len(drones) < flight.drones:
             note["wholeFleet"] = flight.drones
         if self._notes_pads:

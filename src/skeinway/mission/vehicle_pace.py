@@ -1,0 +1,62 @@
+"""How briskly a plan flies a vehicle, and how much room it leaves for the tracking error."""
+
+import math
+
+from skeinway.core.limits import Limits
+from skeinway.core.motion import Pace
+from skeinway.core.vehicle import Vehicle
+from skeinway.verify.tracking.prediction import resting_error
+
+LAYER_ACCELERATION = 0.8
+"""m/s^2. A layer that stops harder overshoots into the next."""
+
+_ACCELERATION_SHARE = 0.6, 0.7
+"""Of the vehicle's own, horizontally and vertically. Its controller needs the rest to catch up."""
+_DRAG_SECONDS_SQUARED = {"ardupilot": 0.35, "crazyflie": 0.1}
+"""Metres of error for each m/s^2, from the airframe."""
+_HANDOVER_SHARE = 0.85
+"""Of the top speed in the firmware's own climb."""
+_TAKEOFF_ROOM, _LAYER_ROOM = 1.2, 0.5
+
+
+def briskest_pace(limits: Limits, vehicle: Vehicle) -> Pace:
+    """The briskest pace that keeps the limits, and that the vehicle can track."""
+    pace = Pace.of(limits)
+    if vehicle.is_ideal:
+        return pace
+    ascent = min(pace.upward, vehicle.ascent)
+    return Pace(
+        min(pace.speed, vehicle.speed),
+        min(pace.climb, vehicle.descent, ascent),
+        min(pace.acceleration, _ACCELERATION_SHARE[0] * vehicle.acceleration_xy),
+        min(pace.acceleration_z, _ACCELERATION_SHARE[1] * vehicle.acceleration_z),
+        ascent,
+    )
+
+
+def tracking_error(limits: Limits, vehicle: Vehicle) -> float:
+    """About how many metres the vehicle is off its curve as it accelerates at that pace.
+
+    Input shaping with no feedforward settles at an error of 2 (A / J)^2 a, for the vehicle's
+    acceleration A and jerk J. This only sizes the planner's room: the check predicts the flight.
+    """
+    if vehicle.is_ideal:
+        return 0.0
+    is_fed = vehicle.feedforward or vehicle.autopilot != "ardupilot"
+    shaping = 0.0 if is_fed else 2 * (vehicle.acceleration_xy / vehicle.jerk_xy) ** 2
+    pace = briskest_pace(limits, vehicle)
+    acceleration = min(pace.acceleration, math.hypot(pace.speed, pace.upward))
+    return (shaping + _DRAG_SECONDS_SQUARED[vehicle.autopilot]) * acceleration
+
+
+def handover_speed(vehicle: Vehicle) -> float:
+    """The climb rate, in m/s, that a curve can take over from the firmware's take-off."""
+    return _HANDOVER_SHARE * math.sqrt(vehicle.acceleration_z * vehicle.takeoff_height)
+
+
+def layer_room(vehicle: Vehicle, *, upward: bool) -> float:
+    """Metres beyond the separation that layers keep as they climb or descend."""
+    if vehicle.is_ideal:
+        return 0.0
+    has_takeoff = upward and vehicle.takeoff_height > 0
+    return 2 * resting_error(vehicle) + (_TAKEOFF_ROOM if has_takeoff else _LAYER_ROOM)

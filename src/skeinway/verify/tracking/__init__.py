@@ -1,0 +1,1 @@
+"""The flight that a vehicle will really fly, predicted from its curves."""

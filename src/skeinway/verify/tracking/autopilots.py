@@ -1,0 +1,63 @@
+"""The constants of each autopilot's model, from `python -m benchmarks.firmware.fit`."""
+
+from typing import NamedTuple
+
+from skeinway.core.vehicle import Vehicle
+from skeinway.verify.tracking.controller import Airframe, Shaping
+from skeinway.verify.tracking.simulation import Model
+
+
+class ModelError(NamedTuple):
+    """A bound on the model's error in metres, as a sum of terms.
+
+    Each term that varies keeps its peak, which fades as the controller settles.
+    """
+
+    at_rest: float
+    per_acceleration: float
+    """For each m/s^2 of the aircraft."""
+    per_deviation: float
+    """For each metre that it is from its curve. This grows large only past the vehicle's limits."""
+    per_speed: float
+    """For each m/s. It lies along the path, like the next, so still obstacles are free of both."""
+    in_takeoff: float
+
+
+class Autopilot(NamedTuple):
+    horizontal: Airframe
+    vertical: Airframe
+    error: ModelError
+    lead: float = 0.0
+    """Seconds by which the aircraft is ahead of the model's clock."""
+    liftoff_lead: float = 0.0
+    """Seconds before the motors are up to speed at which the model's climb begins."""
+
+
+FITTED = {
+    "ardupilot": Autopilot(
+        Airframe(0.809, 1.824, 1.341, 0.181, 0.311, 0.023, 0.034),
+        Airframe(0.308, 2.165, 0.0, 0.174, 0.049, 0.001, 0.059),
+        ModelError(0.04, 0.04, 0.06, 0.01, 0.2),
+        lead=0.02,
+        liftoff_lead=0.12,
+    ),
+    "crazyflie": Autopilot(
+        Airframe(0.809, 1.824, 1.341, 0.181, 0.311, 0.023, 0.034),
+        Airframe(0.308, 2.165, 0.0, 0.174, 0.049, 0.001, 0.059),
+        ModelError(0.02, 0.04, 0.06, 0.01, 0.0),
+    ),
+}
+
+
+def model_of(vehicle: Vehicle, autopilot: Autopilot) -> Model:
+    return Model(
+        Shaping(vehicle.speed, vehicle.acceleration_xy, vehicle.jerk_xy),
+        Shaping(vehicle.ascent, vehicle.acceleration_z, vehicle.jerk_z),
+        autopilot.horizontal,
+        autopilot.vertical,
+        vehicle.descent,
+        float(vehicle.feedforward),
+        vehicle.autopilot == "ardupilot",
+        vehicle.takeoff_height,
+        vehicle.landing_speed,
+    )
