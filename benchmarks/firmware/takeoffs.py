@@ -2,11 +2,12 @@
 
     python -m benchmarks.firmware.takeoffs PATH/libskybrush.so [--drones 10000] [--seed 0]
 
-Each seeded mission has limits of its own. Its pads lie up to 4 km from the first, so that the
-uploads use every unit, and some are close, so that drones rise in layers. Every drone is tried at
-each take-off height from 0.5 to 5 m in steps of 0.1 m, and at ten others.
+Each seeded mission has a vehicle and limits of its own. Its pads lie up to 4 km from the first, so
+that the uploads use every unit, and some are close, so that drones rise in layers. Every drone is
+tried at each take-off height from 0.5 to 5 m in steps of 0.1 m, and at ten others.
 
-A time is right if, within 0.03 s of it, the curve passes within one unit of that height.
+A time is right if, within 0.03 s of it, the curve passes that height in the right direction, to
+within one unit and the centimetre to which the firmware cuts the height.
 """
 
 import argparse
@@ -31,7 +32,7 @@ def random_mission(random):
         min_altitude=random.uniform(0.5, 5),
         separation=random.uniform(2, 5),
     )
-    reach = random.choice([30, 130, 1000, 4130, 4130, 4130])
+    reach = random.choice([30, 130, 1000, 4150, 4150, 4150])
     # Pairs of pads along one axis. Rounding takes up to 0.5 m of the room between two.
     along = np.linspace(0, reach, FLEET // 2) * random.uniform(0.97, 1)
     across = np.arange(FLEET // 2) % 8 * 10.0 if reach < 1000 else np.zeros(FLEET // 2)
@@ -43,8 +44,9 @@ def random_mission(random):
         skeinway.Hold(seconds=random.uniform(1, 20)),
         skeinway.Land(pads="here"),
     )
+    vehicle = str(random.choice(["ideal", "ideal", "show-drone", "arducopter"]))
     world = skeinway.World(origin=origin if random.random() < 0.5 else None)
-    return skeinway.Mission(world, limits, np.zeros(3), pads, steps)
+    return skeinway.Mission(world, limits, np.zeros(3), pads, steps, vehicle=vehicle)
 
 
 def wrong_times(flight, drone, heights, times, unit):
@@ -62,8 +64,14 @@ def wrong_times(flight, drone, heights, times, unit):
 def measure(library, drones, seed):
     random = np.random.default_rng(seed)
     tried, units, wrong, failing = 0, set(), np.zeros(2, int), 0
-    for _ in range(drones // FLEET):
-        result = skeinway.plan(random_mission(random))
+    planned = refused = 0
+    while planned < drones // FLEET:
+        try:
+            result = skeinway.plan(random_mission(random))
+        except skeinway.NoFlightError:
+            refused += 1
+            continue
+        planned += 1
         for drone in range(FLEET):
             heights = np.append(np.arange(5, 51) / 10, random.integers(50, 501, 10) / 100)
             data = skyb(result.archives[0], drone)
@@ -78,7 +86,8 @@ def measure(library, drones, seed):
     return (
         f"{drones // FLEET * FLEET:,} drones in {len(units)} units from {min(units)} to "
         f"{max(units)} mm, at {tried:,} take-off heights in all: {wrong[0]:,} wrong take-offs and "
-        f"{wrong[1]:,} wrong landings, of {failing:,} drones."
+        f"{wrong[1]:,} wrong landings, of {failing:,} drones. {refused} further missions "
+        "were refused."
     )
 
 

@@ -229,6 +229,7 @@ def test_a_low_show_is_launchable_indoors_or_with_a_lower_take_off():
     assert member(indoors.archives[0])["environment"] == {"type": "indoor"}
     assert indoors.launchable
     assert decode_skyc(indoors.archives[0], "show").vehicle == indoors.mission.vehicle
-    lower = skeinway.plan(replace(mission, vehicle=skeinway.Vehicle(takeoff_height=0.5)))
+    vehicle = skeinway.Vehicle(takeoff_height=0.5)
+    lower = skeinway.plan(replace(mission, vehicle=vehicle, offsets=2 * mission.offsets))
     assert member(lower.archives[0])["environment"] == {"type": "outdoor"}
     assert (lower.launchable, lower.setup.takeoff_height_m) == (True, 0.5)

@@ -57,7 +57,7 @@ def test_the_times_of_a_stored_show_are_those_of_libskybrush():
 
 def test_exporting_a_stored_show_mends_its_take_off():
     flight = skeinway.load_flight(STORED / "stays_on_pad.skyc")
-    files = skeinway.export(flight, "skyc")
+    files = skeinway.export(flight, "skyc", vehicle="ideal")
     mended = decode_skyc(files["flight.skyc"], "mended")
     assert firmware_times(mended).crossing.max() < 15
     assert files.setup.fault is None
@@ -77,8 +77,8 @@ def test_a_stored_show_on_a_slope_is_judged_from_each_drone_s_own_pad(world):
 
 def test_a_stored_show_on_a_slope_passes_as_amsl_and_converts_to_the_default():
     flight = skeinway.load_flight(STORED / "slope.skyc", altitude_reference="AMSL")
-    assert skeinway.check(flight, SLOPE).verified
+    assert skeinway.check(flight, SLOPE, vehicle="ideal").verified
     assert show_setup(flight, SLOPE).altitude_reference == "amsl"
-    files = skeinway.export(flight, "skyc", world=SLOPE)
+    files = skeinway.export(flight, "skyc", world=SLOPE, vehicle="ideal")
     assert (files.setup.altitude_reference, files.setup.fault) == ("home", None)
     assert skeinway.check(decode_skyc(files["flight.skyc"], "new"), SLOPE).verified

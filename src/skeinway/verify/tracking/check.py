@@ -110,7 +110,9 @@ def _late_takeoffs(flight: Flight, vehicle: Vehicle, prediction: Prediction) -> 
     """Drones whose climb through the take-off height is lost to the firmware's rounding."""
     if flight.source is None or np.isnan(prediction.takeoffs).all():
         return
-    exact = firmware_times(replace(flight, source=None), vehicle.takeoff_height).crossing
+    # An upload lowers the curve by up to its rounding. The prediction has that delay in it.
+    height = vehicle.takeoff_height + flight.rounding
+    exact = firmware_times(replace(flight, source=None), height).crossing
     meant = np.maximum(exact - vehicle.takeoff_lead, 0.0)
     for drone in np.flatnonzero(prediction.takeoffs - meant > _LATE).tolist():
         start, end = float(meant[drone]), float(prediction.takeoffs[drone])
