@@ -10,6 +10,7 @@ from skeinway.cli.judging import AsJson, location
 from skeinway.core.errors import InputError
 
 _Number: TypeAlias = float | None
+_MOST_ZONES = 20
 
 
 def show_map(
@@ -21,6 +22,10 @@ def show_map(
         typer.Option("--output", "-o", metavar="FILE.png", help="Draw it from above."),
     ] = None,
     origin: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Where x = y = 0.")] = None,
+    radius: Annotated[
+        _Number,
+        typer.Option(metavar="M", min=1, max=1e5, help="Read a large map only this far from 0."),
+    ] = None,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -68,7 +73,7 @@ def show_map(
     nodata: Annotated[_Number, typer.Option(metavar="N", help="A raster's void value.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Describe maps: their extent, coordinate systems, counts, and all that was assumed."""
+    """Describe maps: what was read as what, their extent, and all that was assumed."""
     from skeinway.formats.files import write_atomically
     from skeinway.mission.survey import surveyed
 
@@ -94,7 +99,7 @@ def show_map(
         "nodata": nodata,
     }
     options = {name: value for name, value in flags.items() if value is not None}
-    world, facts = surveyed(files, None if origin is None else location(origin), options)
+    world, facts = surveyed(files, None if origin is None else location(origin), options, radius)
     if output is not None:
         from skeinway.report.plan_view import plan_view
 
@@ -121,21 +126,36 @@ def _heights(text: str) -> dict[str, float]:
 
 def _lines(facts: dict[str, Any], output: Path | None) -> list[str]:
     from skeinway.formats.assumptions import described
+    from skeinway.formats.maps.summary import counted
 
     lines = []
     for each in facts["maps"]:
-        counts = ", ".join(f"{name}: {count:,}" for name, count in each["counts"].items())
-        lines += [f"{each['file']}, read as {each['kind']}", f"  {counts}"]
+        named = f"{each['file']} ({each['format']})" if each["format"] else each["file"]
+        lines.append(f"{named}, read as {each['kind']}" + each["read_in_part"] * ", in part")
+        lines += [f"  {name}: {count:,}" for name, count in each["counts"].items()]
+        lines += [f"  taken as harmless: {counted(each['harmless'])}"] if each["harmless"] else []
         unit = each["height_unit_m"]
         heights = f"; heights in units of {unit:.6g} m" if unit != 1 else ""
         lines.append(f"  coordinates: {each['coordinate_system']}{heights}")
     rows = {name: text for name, text in _rows(facts).items() if text}
     lines += [f"{name:<11}{text}" for name, text in rows.items()]
+    lines += _zone_lines(facts["zones"])
     assumed = described(facts["assumptions"])
     lines += (
         ["Assumed", *(f"  {each}" for each in assumed)] if assumed else ["Nothing was assumed."]
     )
     return lines + ([f"Wrote {output}."] if output else [])
+
+
+def _zone_lines(zones: list[dict[str, Any]]) -> list[str]:
+    lines = ["Zones and fences"] if zones else []
+    for zone in zones[:_MOST_ZONES]:
+        bottom, top = zone["z_m"]
+        span = f"from z = {bottom:g} m up" if top is None else f"from z = {bottom:g} to {top:g} m"
+        rule = "drones stay within it" if zone["kind"] == "keep-in fence" else f"blocked {span}"
+        lines.append(f"  {zone['name']}: {rule}")
+    more = len(zones) - _MOST_ZONES
+    return lines + ([f"  and {more:,} more, which --json lists"] if more > 0 else [])
 
 
 def _rows(facts: dict[str, Any]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from skeinway.core.flight import Location
 from skeinway.formats.layers import Layer, MapFile, Zone
 from skeinway.formats.maps.area import Part
 from skeinway.formats.maps.kinds import RASTERS
+from skeinway.formats.maps.summary import summary_of
 from skeinway.mission.frames import Frame, settle, span_of
 from skeinway.mission.map_sheets import Sheet, outwards
 from skeinway.mission.zones import fence_solids, fenced_area, surround
@@ -153,6 +154,7 @@ class Atlas:
         everything = [*self._obstacles, *obstacles, *as_zones(walls)]
         counts = dict(sorted(assumptions.items()))
         elevation = self._sea_level_elevation
+        summaries = [summary_of(each.frame.file, each.frame.layer) for each in self.sheets]
         water = [*self._base.water, *(each for sheet in self.sheets for each in sheet.water)]
         return World(
             everything,
@@ -163,6 +165,7 @@ class Atlas:
             elevation,
             moving=self._base.moving,
             water=water,
+            map_summaries=[*self._base.map_summaries, *summaries],
             pads=pads,
             ceiling_ground=self._ceiling_ground,
             ground_clearance=self._ground_clearance,

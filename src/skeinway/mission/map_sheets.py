@@ -133,7 +133,7 @@ class Sheet:
         if frame.file.clearance is not None:
             own = [replace(each, clearance=frame.file.clearance) for each in own]
         built = standing(self.buildings + self.structures, terrain)
-        return own + built + as_zones(standing(self.no_fly, terrain))
+        return own + built + as_zones(standing(self.no_fly, terrain, is_airspace=True))
 
     def _boxes(self, terrain: Terrain) -> list[Obstacle]:
         """Those of a map on Earth stand on the ground. Others are where the file has them."""

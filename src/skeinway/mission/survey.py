@@ -9,10 +9,12 @@ import numpy as np
 
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Location
+from skeinway.formats.maps.area import AreaOfInterest
 from skeinway.mission.atlas import Atlas
 from skeinway.mission.loading import read_mission
 from skeinway.mission.maps import atlas_of, map_files
 from skeinway.mission.worlds import atlas_for, world_for
+from skeinway.report.zone_shapes import WATER, Region, is_region, regions_of, solid_things
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.solids import TOP
 from skeinway.world.world import World
@@ -22,13 +24,21 @@ _ROS_KEY = re.compile(rb"^[^\w\s#]*resolution\W*:", re.MULTILINE)
 
 
 def surveyed(
-    paths: Sequence[Path], origin: Location | None, options: Mapping[str, Any]
+    paths: Sequence[Path],
+    origin: Location | None,
+    options: Mapping[str, Any],
+    radius: float | None = None,
 ) -> tuple[World, dict[str, Any]]:
-    """The world of some maps or of one mission, and its description."""
+    """The world of some maps or of one mission, and its description.
+
+    With a `radius`, a large map is read only that far from the origin.
+    """
     if not any(map(_is_mission, paths)):
-        maps = atlas_of(map_files(paths, options), origin)
+        corners = np.array([[-1.0, -1.0], [1.0, 1.0]]) * (radius or 0.0)
+        area = AreaOfInterest(corners, is_bounded=True) if radius else None
+        maps = atlas_of(map_files(paths, options), origin, area=area)
         return (world := maps.world(is_preview=True)), _description(world, maps)
-    if len(paths) > 1 or options or origin:
+    if len(paths) > 1 or options or origin or radius:
         raise InputError("Give a mission alone. Further maps and their options go in it.")
     mission = read_mission(paths[0])
     atlas = atlas_for(mission, paths[0].parent)
@@ -52,14 +62,17 @@ def _is_mission(path: Path) -> bool:
 
 def _description(world: World, atlas: Atlas | None) -> dict[str, Any]:
     ground, origin = world.terrain.ground, world.origin
-    sizes = world.solids.sizes
+    sizes = solid_things(world).sizes
     maps = [
         {
             "file": str(sheet.frame.file.path),
+            "format": sheet.frame.layer.format,
             "kind": sheet.frame.layer.kind,
             "coordinate_system": sheet.frame.system,
             "height_unit_m": sheet.frame.z_scale,
             "counts": {name: count for name, count in sheet.frame.layer.counts.items() if count},
+            "harmless": sheet.frame.layer.harmless,
+            "read_in_part": sheet.frame.layer.part is not None,
         }
         for sheet in (atlas.sheets if atlas else ())
     ]
@@ -72,10 +85,18 @@ def _description(world: World, atlas: Atlas | None) -> dict[str, Any]:
         "bounds_degrees": _degrees(world),
         "ground_m": _plain([ground.lowest, ground.highest]),
         "highest_obstacle_m": _plain(tops[np.isfinite(tops)].max(initial=-np.inf)),
-        "obstacles": len(world.obstacles),
+        "obstacles": sum(not is_region(each) for each in world.obstacles),
         "pieces": len(sizes),
+        "zones": [_zone(each, world) for each in regions_of(world) if each.kind != WATER],
+        "waters": len(world.water),
         "assumptions": world.assumptions,
     }
+
+
+def _zone(region: Region, world: World) -> dict[str, Any]:
+    """Its limits as z. A fence's own are those of its top and its floor."""
+    limits = [max(region.bottom, world.terrain.ground.lowest), region.top]
+    return {"name": region.name, "kind": region.kind.lower(), "z_m": _plain(limits)}
 
 
 def _plain(values: Any) -> Any:

@@ -119,10 +119,12 @@ def _ground_under(zones: Sequence[Zone], terrain: Terrain) -> list[list[float]]:
     return ranges
 
 
-def standing(zones: Sequence[Zone], terrain: Terrain) -> list[Obstacle]:
+def standing(
+    zones: Sequence[Zone], terrain: Terrain, *, is_airspace: bool = False
+) -> list[Obstacle]:
     """Each from its floor over the lowest ground under it, to its top over the highest.
 
-    One whose top is a z beneath all of that ground is left out.
+    Airspace that ends beneath all of that ground is left out. Anything else there is refused.
     """
     solids = []
     for zone, (lowest, highest) in zip(zones, _ground_under(zones, terrain), strict=True):
@@ -131,6 +133,11 @@ def standing(zones: Sequence[Zone], terrain: Terrain) -> list[Obstacle]:
         if top > lowest or math.isnan(zone.top_amsl):
             is_mixed = not math.isnan(zone.floor_amsl) or not math.isnan(zone.top_amsl)
             solids.append(_solid(zone, min(bottom, top - _THINNEST) if is_mixed else bottom, top))
+        elif not is_airspace:
+            raise InputError(
+                f"The top of {zone.name} is given above the sea, and lies {lowest - top:.1f} m "
+                "beneath the ground. Give its height above the ground, or check the elevation."
+            )
     return solids
 
 

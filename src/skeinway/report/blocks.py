@@ -7,6 +7,7 @@ import numpy as np
 from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.report.frames import Frames
 from skeinway.report.surfaces import Surfaces, nearest_to, surfaces_of
+from skeinway.report.zone_shapes import ZoneShape, solid_things, zone_shapes
 from skeinway.world.solids import BOTTOM, FORM, RADIUS, TOP, UPRIGHT
 from skeinway.world.world import World
 
@@ -28,6 +29,7 @@ class Blocks(NamedTuple):
     left_out: int
     """How many blocks, the farthest from the flight, are not here."""
     surfaces: Surfaces
+    zones: list[ZoneShape]
 
     @property
     def is_built_up(self) -> bool:
@@ -45,7 +47,7 @@ class Blocks(NamedTuple):
 def blocks_of(world: World | None, positions: Floats) -> Blocks:
     """The blocks to draw round a flight that visits `positions`, (..., 3)."""
     world, points = world or World(), positions.reshape(-1, 3)
-    solids, surfaces = world.solids, surfaces_of(world, points)
+    solids, surfaces = solid_things(world), surfaces_of(world, points)
     upright = np.flatnonzero(solids.sizes[:, FORM] == UPRIGHT)
     pieces = upright[nearest_to(solids.corners[solids.first[upright], :2], points, MOST_BLOCKS)]
     radii = solids.sizes[pieces, RADIUS]
@@ -64,7 +66,9 @@ def blocks_of(world: World | None, positions: Floats) -> Blocks:
         heights[:, 0] = np.clip(feet, heights[:, 0], heights[:, 1])
     walled = _outer_edges(corners, corners[next_corners(first)], solids.owner[pieces][block])
     left_out = len(upright) - len(pieces) + surfaces.left_out
-    return Blocks(corners, first, walled, heights, endless, left_out, surfaces)
+    lowest = world.terrain.under(points).min()
+    zones = zone_shapes(world, points, sky=lowest + 1.5 * max(points[:, 2].max() - lowest, 8.0))
+    return Blocks(corners, first, walled, heights, endless, left_out, surfaces, zones)
 
 
 def tilt(frames: Frames, blocks: Blocks) -> float:

@@ -58,6 +58,7 @@ def page(subject: Subject) -> bytes:
         figures=key_figures(subject.verdict),
         groups=violation_groups(subject.verdict),
         assumed=described(subject.world.assumptions if subject.world else {}),
+        maps=subject.world.map_summaries if subject.world else (),
         charts=plots,
         blocks=blocks,
         duration=float(frames.times[-1]),
@@ -119,6 +120,15 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
             "brightness": packed(blocks.brightness, "float32"),
             "endless": packed(blocks.endless, "uint8"),
         },
+        "zones": [
+            {
+                "faces": packed(zone.faces - centre, "float32"),
+                "edges": packed(zone.edges - centre, "float32"),
+                "colour": zone.colour,
+                "opacity": zone.opacity,
+            }
+            for zone in blocks.zones
+        ],
         "ground": _triangle_data(ground - centre),
         "meshes": _triangle_data(meshes - centre),
         "traffic": _traffic_data(subject, frames, centre),

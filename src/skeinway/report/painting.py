@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import Collection, LineCollection, PathCollection, PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 from matplotlib.text import Text
 from numpy.typing import NDArray
 
@@ -19,6 +21,7 @@ from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
 from skeinway.report.surfaces import shades
 from skeinway.report.traffic import Bodies, bodies_of
+from skeinway.report.zone_shapes import WATER, ZoneShape, solid_things
 from skeinway.world.distance import segment_is_clear
 from skeinway.world.world import World
 
@@ -140,6 +143,23 @@ class Painting:
             PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=2)
         )
 
+    def zones(self, zones: list[ZoneShape]) -> None:
+        """Draw water under the obstacles, and zones and fences over them, each with its name."""
+        for zone in zones:
+            order = 1.5 if zone.kind == WATER else 2.5
+            faces, edges = self.view.project(zone.faces), list(self.view.project(zone.edges))
+            is_clockwise = np.linalg.det(faces[:, 1:] - faces[:, :1]) < 0
+            faces[is_clockwise] = faces[is_clockwise, ::-1]  # So that they fill as one, seamlessly.
+            outline = Path.make_compound_path_from_polys(faces)
+            style = {"fc": zone.colour, "ec": "none", "alpha": zone.opacity, "zorder": order}
+            self.axes.add_artist(PathPatch(outline, **style))
+            self.axes.add_collection(LineCollection(edges, color=zone.colour, lw=0.9, zorder=order))
+        if zones:
+            keys = [Patch(color=zone.colour, label=zone.kind) for zone in zones]
+            self.axes.legend(
+                handles=keys, loc="lower right", facecolor=NIGHT, edgecolor=RULE, labelcolor=MUTED
+            )
+
     def traffic(self, bodies: Bodies, frame: int) -> list[Collection]:
         """Draw the moving obstacles at one instant."""
         if not bodies.places.size:
@@ -162,7 +182,7 @@ class Painting:
 
     def paths(self, positions: Floats, world: World | None) -> None:
         """Draw some drones' whole paths, from (frame, drone, 3), faint where they are hidden."""
-        drones, solids = positions.shape[1], (world or World()).solids
+        drones, solids = positions.shape[1], solid_things(world or World())
         some = _thinned(positions)[:, :: math.ceil(drones / _MOST_PATHS)].swapaxes(0, 1)
         towards_camera = self.view.outward * 1000.0
         lines, alphas = [], []
@@ -217,6 +237,7 @@ def paint_scene(
     painting.triangles(blocks.surfaces.ground, _GROUND, 1)
     painting.triangles(blocks.surfaces.meshes, _SOLID, 2)
     painting.obstacles(blocks)
+    painting.zones(blocks.zones)
     painting.tracks(bodies_of(subject.world, _thinned(frames.times), flight))
     for route in subject.routes:
         painting.route(route)

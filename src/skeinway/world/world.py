@@ -64,6 +64,7 @@ class World:
         pads: ArrayLike = (),
         ceiling_ground: Terrain | None = None,
         ground_clearance: float | None = None,
+        map_summaries: Iterable[str] = (),
     ) -> None:
         self.obstacles = tuple(obstacles)
         for each in self.obstacles:
@@ -74,6 +75,8 @@ class World:
                 )
         self.moving = valid_moving(moving, origin)
         self.water = tuple(water)
+        self.map_summaries = tuple(map_summaries)
+        """For each map, what was read as what."""
         self.bounds = None if bounds is None else _valid_bounds(bounds)
         self.origin = origin
         self.assumptions = dict(assumptions or {})

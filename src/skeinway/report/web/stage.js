@@ -9,6 +9,7 @@ import { ground } from "report/ground.js";
 import { Obstacles } from "report/obstacles.js";
 import { pathLine, routeLines } from "report/paths.js";
 import { Traffic } from "report/traffic.js";
+import { zoneObjects } from "report/zones.js";
 
 /** Up to this many drones, every whole path is drawn with the trails. */
 const FEW_DRONES = 12;
@@ -44,10 +45,12 @@ export class Stage {
     this.traffic = new Traffic(data.traffic, data.duration);
     this.paths.push(...this.traffic.paths);
     this.routes = data.routes.flatMap((route) => routeLines(route, size));
+    this.zones = data.zones.flatMap(zoneObjects);
     this.scene = new Scene().add(
       backdrop(middle, data.ground.shades.length ? 1e-3 : size, data.gridCell),
       ...ground(data.ground, data.centre[2]),
       ...this.obstacles.objects,
+      ...this.zones,
       ...this.traffic.objects,
       ...this.drones.objects,
       ...this.paths,
@@ -124,7 +127,7 @@ export class Stage {
     this.#isDue = false;
     const { time, drones, playing, rate } = this.playback;
     const isDiagram = this.cameras.mode !== "audience";
-    for (const route of this.routes) route.visible = isDiagram;
+    for (const each of [...this.routes, ...this.zones]) each.visible = isDiagram;
     for (const path of this.paths) path.visible = isDiagram && this.drones.trails.visible;
     this.drones.show(time);
     this.traffic.show(time);
