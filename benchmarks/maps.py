@@ -18,6 +18,7 @@ import skeinway
 _BOX = np.array([(0, 0), (2, 0), (2, 2), (0, 2), (0, 0)])
 _ELL = np.array([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)])
 _YOU = np.array([(0, 0), (2, 0), (2, 2), (1.4, 2), (1.4, 1), (0.6, 1), (0.6, 2), (0, 2), (0, 0)])
+OUTLINES = _BOX, _ELL, _YOU
 
 
 def write_city(path, count):
@@ -25,7 +26,7 @@ def write_city(path, count):
     random, side = np.random.default_rng(0), math.isqrt(count) + 1
     features = []
     for index in range(count):
-        outline = ((_BOX, _ELL, _YOU)[index % 3] - 1) @ (1, 1j) * random.uniform(5, 10)
+        outline = (OUTLINES[index % 3] - 1) @ (1, 1j) * random.uniform(5, 10)
         places = outline * np.exp(1j * random.uniform(0, 7)) + 30 * complex(*divmod(index, side))
         ring = np.column_stack([8 + places.real / 76e3, 47 + places.imag / 111e3]).round(7)
         geometry = {"type": "Polygon", "coordinates": [ring.tolist()]}

@@ -91,12 +91,29 @@ class PrismSection(UprightSection):
     top: Number
 
 
+def _metres(value: object) -> object:
+    """Of a length that is written with its unit."""
+    if not isinstance(value, str):
+        return value
+    from skeinway.formats.maps.lengths import GROUND, read_length  # Shapely is slow to import.
+
+    _, metres, reference = read_length("", value, (1.0,))
+    if len(metres) != 1 or reference not in (None, GROUND):
+        raise ValueError(
+            "write metres, or a length such as '400 ft' or '1.5 km'. Heights are above the ground."
+        )
+    return metres[0]
+
+
+_WITH_UNIT = BeforeValidator(_metres, json_schema_input_type=float | str)
+
+
 class ZoneSection(SolidSection):
     outline: Outline | None = None
     at: Site | None = None
-    radius: Length | None = None
-    floor: Distance = 0.0
-    top: Length | None = None
+    radius: Annotated[Length, _WITH_UNIT] | None = None
+    floor: Annotated[Distance, _WITH_UNIT] = 0.0
+    top: Annotated[Length, _WITH_UNIT] | None = None
 
     @model_validator(mode="after")
     def _is_one_shape(self) -> Self:

@@ -31,8 +31,10 @@ MAX_ZIP_BYTES = 512 * MEGABYTE
 _SHAPEFILE = b"\x00\x00\x27\x0a"
 _SQLITE = b"SQLite format 3\x00"
 _NEEDED, _OPTIONAL = (".shp", ".shx", ".dbf"), (".prj", ".cpg")
-_OTHER_MODULE = re.compile(
-    r"create\s+virtual\s+table(?!.*\susing\s+(rtree|fts\d)\s*\()", re.I | re.S
+_PLAIN_STATEMENT = re.compile(
+    r"CREATE (TABLE|VIEW|TRIGGER|(UNIQUE )?INDEX"
+    r'|VIRTUAL TABLE ("[^"]+"|\w+) USING (rtree|fts\d))\b',
+    re.IGNORECASE,
 )
 _NO_SYSTEM = re.compile(r"undefined (geographic|cartesian|srs)", re.IGNORECASE)
 
@@ -120,7 +122,7 @@ def _require_plain_geopackage(path: Path, file: MapFile) -> None:
         raise ValueError("it is no SQLite database")
     with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
         for name, statement in database.execute("SELECT name, sql FROM sqlite_master"):
-            if _OTHER_MODULE.search(statement or ""):
+            if statement and not _PLAIN_STATEMENT.match(statement):
                 raise InputError(
                     f"{file.subject} has the virtual table '{name:.60}', which is not read. "
                     "Save its layers as a new GeoPackage."

@@ -1,5 +1,6 @@
 """KML and KMZ as maps."""
 
+from collections.abc import Container
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -22,7 +23,6 @@ _NAMESPACE = "http://www.opengis.net/kml/2.2"
 _SNIFFED = 1 << 16
 """Bytes, far more than GDAL's drivers look at to claim a file."""
 _NOT_READ = {
-    "NetworkLink": "a link to another file, which is not followed. Save what it shows as KML",
     "Model": "a 3D model, which is not read. Draw its outline as a polygon",
     "Track": "a GPS track, which is not read. Remove it, or convert it to a path",
 }
@@ -32,7 +32,9 @@ _REFERENCES = {"relativeToGround": "AGL", "relativeToSeaFloor": "AGL", "absolute
 
 def read_kml(file: MapFile) -> Layer:
     """GDAL reads the shapes, from a copy that holds nothing else."""
-    placemarks = _placemarks(parse_xml(_document(file), "kml", file.subject), file)
+    documents, placemarks = _documents(file), []
+    for data in documents.values():
+        placemarks += _placemarks(parse_xml(data, "kml", file.subject), documents, file)
     if not placemarks:
         raise InputError(f"{file.subject} has no placemarks.")
     with gdal_session(file, "KML") as folder:
@@ -54,24 +56,32 @@ def read_kml(file: MapFile) -> Layer:
     return build_layer(VectorMap("KML", features, DEGREES), file)
 
 
-def _document(file: MapFile) -> bytes:
+def _documents(file: MapFile) -> dict[str, bytes]:
+    """The file itself, or every KML file in a KMZ by its name."""
     data = read_bytes(file.path, "map", MAX_BYTES)
     if not data.startswith(b"PK"):
-        return data
+        return {file.path.name: data}
     try:
-        archive = Zip(data)
-        names = [n for n in archive.names if n.lower().endswith(".kml") and "__MACOSX" not in n]
-        if len(names) != 1:
-            raise InputError(f"it holds {len(names)} KML files. Unpack it, and name each as a map.")
-        return archive.read(names[0], MAX_BYTES)
+        archive, found, room = Zip(data), {}, MAX_BYTES
+        for name in archive.names:
+            if name.lower().endswith(".kml") and "__MACOSX" not in name:
+                found[name] = archive.read(name, max(room, 1))
+                room -= len(found[name])
     except InputError as error:
         raise InputError(f"Cannot read '{file.path}' as a map: {error}") from error
+    return found
 
 
 def _placemarks(
-    document: ElementTree.Element, file: MapFile
+    document: ElementTree.Element, members: Container[str], file: MapFile
 ) -> list[tuple[ElementTree.Element, str]]:
-    """Each with the name of its folder."""
+    """Each with the name of its folder. A link may only lead to one of the KMZ's `members`."""
+    for link in document.iter("NetworkLink"):
+        if link.findtext(".//href", "").strip() not in members:
+            raise InputError(
+                f"{file.subject} has a link to another file, which is not followed. "
+                "Save what it shows as KML."
+            )
     for tag, fault in _NOT_READ.items():
         if document.find(f".//{tag}") is not None:
             raise InputError(f"{file.subject} has {fault}.")

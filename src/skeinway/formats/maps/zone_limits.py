@@ -24,11 +24,11 @@ from skeinway.formats.maps.lengths import (
 )
 
 RADII = Keys("radius")
-AIRSPACE_LIMITS = Keys("ceiling upper lower maxalt minalt")
+AIRSPACE_LIMITS = Keys("ceiling upper lower maxalt(?:itude)? minalt(?:itude)?")
 """Keys that only a zone has."""
 
-_FLOORS = Keys("floor bottom lower minheight minalt altmin altitudemin")
-_TOPS = Keys("top ceiling upper height maxheight maxalt altmax altitudemax heightlimit")
+_FLOORS = Keys("floor bottom lower minheight minalt(?:itude)? altmin altitudemin")
+_TOPS = Keys("top ceiling upper height maxheight maxalt(?:itude)? altmax altitudemax heightlimit")
 _BUFFERS = Keys("buffer")
 _CLEARANCES = Keys("clearance")
 _ANY_UNITS = Keys("units? uom")
