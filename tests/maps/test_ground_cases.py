@@ -14,6 +14,7 @@ import skeinway
 from skeinway import InputError, NoRouteError
 from skeinway.cli.main import app
 from skeinway.formats.yaml import parse_yaml
+from skeinway.report.charts import _still_clearances
 
 CASES = Path(__file__).parent / "ground_cases"
 
@@ -80,6 +81,14 @@ def test_a_leg_over_mountains_stays_as_high_as_its_lower_end(shared):
     is_moving = np.hypot(*np.diff(points[:, :2], axis=0).T) > 1e-4
     assert 49.7 <= heights[1:][is_moving].min() <= heights.max() <= 120
     assert result.verdict.min_altitude_m == pytest.approx(heights[1:][is_moving].min(), abs=0.3)
+
+
+def test_the_report_charts_the_clearance_that_the_verdict_gives():
+    result = skeinway.plan(CASES / "cliff.yaml")
+    points, world = sampled(result)[:, None], result.mission.world
+    values = _still_clearances(points, world.terrain.altitudes(points), world, skeinway.Limits())
+    assert np.nanmin(values) == pytest.approx(result.verdict.min_clearance_m, abs=0.01)
+    assert np.nanmax(values) > 40
 
 
 def test_a_seam_of_zeros_is_unknown_ground():

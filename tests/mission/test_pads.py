@@ -106,3 +106,16 @@ def test_no_drone_stands_on_a_steep_slope():
     with pytest.raises(InputError, match="lies on a slope of 45 degrees"):
         plan(world, (0, 0, 0))
     assert "pad" in {each.kind for each in skeinway.check(column(0, 20, 0), world).violations}
+
+
+@pytest.mark.parametrize("name", ["skyc", "wpl", "geojson"])
+def test_each_format_keeps_its_own_idea_of_height_over_a_roof(name, tmp_path):
+    result = plan(World([HOUSE], origin=skeinway.Location(47, 8)), (0, 0, 12))
+    world = result.mission.world
+    (path,) = skeinway.export(result.flight, name, Limits(), world).save(tmp_path)
+    flight = skeinway.load_flight(path)
+    start = {"skyc": 12, "wpl": 0, "geojson": 12}[name]
+    assert flight.controls[0, 0, 2] == pytest.approx(start, abs=0.01)
+    verdict = skeinway.check(flight, world)
+    assert verdict.verified
+    assert verdict.max_altitude_m == pytest.approx(32, abs=0.01)

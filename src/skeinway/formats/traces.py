@@ -20,6 +20,7 @@ from skeinway.formats.legs import (
     without_holds,
 )
 from skeinway.world.geodesy import to_geographic
+from skeinway.world.pads import bare_of
 from skeinway.world.terrain import Terrain
 
 DECIMALS = 10
@@ -45,7 +46,7 @@ def traces_of(
     lights = flight.lights or [WHITE] * flight.drones
     for name, samples, own in zip(flight.names, drones, lights, strict=True):
         times, points = without_holds(Samples(samples.times, np.round(samples.points, 6)))
-        heights = np.round(points[:, 2] - terrain.pad_heights(points), 6)
+        heights = np.round(points[:, 2] - bare_of(terrain).pad_heights(points), 6)
         places = np.column_stack([*to_geographic(origin, points[:, 0], points[:, 1]), heights])
         colour = _brightest(own)
         yield Trace(name, places, times if flight.timed else None, colour, not terrain.is_flat)

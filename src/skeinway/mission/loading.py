@@ -47,7 +47,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
     limits = Limits(**stated)
     world = world_for(written.world, atlas_for(written, file.parent))
     world = with_moving_entries(world, written.world.moving, file.parent)
-    fleet = _fleet(written.fleet, file.parent, limits)
+    fleet = fleet_figure(written.fleet, file.parent, limits)
     mission = Mission(
         world=world,
         limits=limits,
@@ -92,7 +92,7 @@ def _figure(
     return figure_for(section, folder, count, spacing, upright=upright)
 
 
-def _fleet(fleet: FleetSection, folder: Path, limits: Limits) -> Figure:
+def fleet_figure(fleet: FleetSection, folder: Path, limits: Limits) -> Figure:
     if fleet.offsets:
         return Figure(
             np.array(fleet.offsets, np.float64), None, np.ones(len(fleet.offsets), np.bool_)

@@ -5,10 +5,13 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from skeinway.core.limits import Limits
 from skeinway.core.vehicle import Vehicle
 from skeinway.mission import schema
-from skeinway.mission.loading import read_mission
+from skeinway.mission.loading import fleet_figure, read_mission
 from skeinway.mission.moving import with_moving_entries
+from skeinway.mission.pads import world_with_pads
+from skeinway.mission.places import position
 from skeinway.mission.step_schema import FleetSection, StepEntry
 from skeinway.mission.worlds import atlas_for, world_for
 from skeinway.world.world import World
@@ -27,9 +30,13 @@ class Site(NamedTuple):
 
 
 def load_site(file: Path) -> Site:
-    """Read a mission file, which need have no `fleet` and no `steps`."""
+    """Read a mission file, which need have no `fleet` and no `steps`. Its pads count."""
     written = read_mission(file, _SiteFile)
     world = world_for(written.world, atlas_for(written, file.parent))
+    moves = [step for step in written.steps if step.hold is None and step.light is None]
+    if written.fleet is not None and moves and moves[0].takeoff is not None:
+        fleet = fleet_figure(written.fleet, file.parent, Limits(**written.limits or {}))
+        world = world_with_pads(world, position(written.fleet.at, world), fleet.offsets)
     return Site(
         with_moving_entries(world, written.world.moving, file.parent),
         dict(written.limits or {}),

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.core.limits import Limits
 from skeinway.report import extremes
 from skeinway.report.figures import UNTIMED, acceleration_limits, qualifier
 from skeinway.report.frames import Frames
 from skeinway.report.subject import Subject
 from skeinway.verify.verdict import Kind, Verdict
+from skeinway.world.pads import raised_levels
+from skeinway.world.world import World
 
 _ACCELERATIONS = {
     Kind.ACCELERATION: extremes.ACCELERATION,
@@ -119,14 +122,30 @@ def _separation(plot: _Plotter, frames: Frames, heights: Floats) -> Chart:
 
 
 def _clearance(plot: _Plotter, frames: Frames, heights: Floats, subject: Subject) -> Chart:
-    title = "Least clearance"
+    title, limits = "Least clearance", plot.verdict.limits
     if subject.world is None or plot.verdict.min_clearance_m is None:
         return Chart(title, "m", (), absent="No obstacles were given")
-    values = extremes.least_clearance(frames.positions, heights, subject.world.solids)
+    values = _still_clearances(frames.positions, heights, subject.world, limits)
     if subject.world.moving:  # These can hit a parked drone too.
         gaps = subject.world.moving_distances(frames.positions, frames.times)
         values = np.fmin(values, gaps.min(axis=1))
     return plot.least(title, values, plot.verdict.min_clearance_limit_m, Kind.CLEARANCE)
+
+
+def _still_clearances(positions: Floats, heights: Floats, world: World, limits: Limits) -> Floats:
+    """(frame,): as in the verdict, from known obstacles and steep ground, off any raised pad."""
+    heights = np.where(np.isnan(raised_levels(world.terrain, positions)), heights, 0.0)
+    values = np.full(len(positions), np.nan)
+    for _, is_unknown, solids in world.groups_by_knowledge:
+        if not is_unknown:
+            values = np.fmin(values, extremes.least_clearance(positions, heights, solids))
+    if not world.terrain.is_flat:
+        slope = world.steepness(limits.clearance, limits.min_altitude).slope
+        flying = [
+            points[each > extremes.PARKED] for points, each in zip(positions, heights, strict=True)
+        ]
+        values = np.fmin(values, world.steep_ground(slope).least_distances(flying))
+    return values
 
 
 def _speeds(plot: _Plotter, peaks: Floats) -> tuple[Chart, Chart]:

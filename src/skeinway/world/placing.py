@@ -10,6 +10,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.world.geodesy import MAX_REACH, change_frame, to_local
+from skeinway.world.pads import bare_of
 from skeinway.world.terrain import ON_GROUND, Terrain
 
 if TYPE_CHECKING:
@@ -62,12 +63,22 @@ def grounded(flight: Flight, terrain: Terrain, elevation: float | None = None) -
     """
     starts = end_points(flight)[0]
     if flight.datums is not None and not terrain.is_flat:
-        begins, ends = np.nan_to_num(terrain.pad_heights(flight.datums)).T
+        begins, ends = np.nan_to_num(_datum_heights(flight, flight.datums, terrain)).T
         controls = flight.controls.copy()
         controls[..., 2] += begins[:, None] + (ends - begins)[:, None] * _SHARES
         flight = replace(flight, controls=controls, datums=None)
     flight = _touching_ground(_from_own_pads(flight, starts, terrain), terrain)
     return _below_elevation(flight, elevation)
+
+
+def _datum_heights(flight: Flight, datums: Floats, terrain: Terrain) -> Floats:
+    """(piece, 2). A drone's one datum is its home, which may be raised. Several are the ground."""
+    if (bare := bare_of(terrain)) is terrain:
+        return terrain.pad_heights(datums)
+    counts, firsts = np.diff(flight.first), flight.first[:-1]
+    is_first = (datums == np.repeat(datums[firsts, :1], counts, axis=0)).all(axis=(1, 2))
+    is_home = np.repeat(np.logical_and.reduceat(is_first, firsts), counts)[:, None]
+    return np.where(is_home, terrain.pad_heights(datums), bare.pad_heights(datums))
 
 
 def _from_own_pads(flight: Flight, starts: Floats, terrain: Terrain) -> Flight:

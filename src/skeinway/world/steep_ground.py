@@ -5,6 +5,7 @@ into triangles when a query comes near it. The triangles lie on or just above th
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from skeinway.core.vectors import (
     sub,
 )
 from skeinway.world.curve_distance import NO_GAPS, Gaps, add_piece
+from skeinway.world.distance import FAR
 from skeinway.world.slopes import Slopes
 from skeinway.world.solids import BENEATH, NO_OWNER, NORMAL, TOP, Solids, indexed, tilted_pieces
 from skeinway.world.terrain import Ground, Pair, Terrain, height_at
@@ -67,6 +69,12 @@ class SteepGround(NamedTuple):
         if len(self.tiles):
             _fill_distances(self, self.scratch(), np.ascontiguousarray(points, np.float64), found)
         return found
+
+    def least_distances(self, groups: Sequence[Floats]) -> Floats:
+        """From the nearest of each group of points, (n, 3). NaN where there is none."""
+        scratch = self.scratch()
+        found = np.array([_least(self, scratch, np.array(each, np.float64)) for each in groups])
+        return np.where(found < FAR, found, np.nan)
 
 
 def steep_ground_of(terrain: Terrain, slopes: Slopes, slope: float) -> SteepGround:
@@ -198,6 +206,15 @@ def curve_gaps(steep: SteepGround, scratch: Solids, curve: Cubic, reach: float) 
                             reach = min(reach, gaps[0])
         leaf, pending = next_nearest(steep.tree, leaf, pending, middle, reach + radius)
     return gaps
+
+
+@kernel
+def _least(steep: SteepGround, scratch: Solids, points: Floats) -> float:
+    least = FAR
+    for index in range(len(points)):
+        at = row(points, index)
+        least = min(least, curve_gaps(steep, scratch, (at, at, at, at), least)[2])
+    return least
 
 
 @kernel

@@ -47,7 +47,7 @@ def read_ros_map(file: MapFile) -> Layer:
     """The YAML file of map_server, and the image that it names."""
     document = parse_yaml(read_bytes(file.path, "map", MEGABYTE), file.subject)
     try:
-        stated = _RosMap.model_validate(document)
+        stated = _RosMap.model_validate(document if isinstance(document, dict) else {})
     except ValidationError as error:
         fault = error.errors()[0]
         key = "".join(f"'{key}': " for key in fault["loc"][:1])
