@@ -54,7 +54,7 @@ def test_a_tower_with_no_stated_up_is_asked_about_and_then_stands_upright(change
 def test_a_flight_keeps_its_clearance_from_a_rock_wall_and_the_verdict_says_how_much():
     result = skeinway.plan(CASES / "cliff.yaml")
     points, terrain = sampled(result), result.mission.world.terrain
-    steps = np.stack(np.meshgrid(*[np.linspace(-3, 3, 121)] * 2), axis=-1).reshape(-1, 2)
+    steps = np.stack(np.meshgrid(*[np.linspace(-5, 5, 201)] * 2), axis=-1).reshape(-1, 2)
     least = np.inf
     for point in points[(np.abs(points[:, :2]).max(axis=1) < 30)][::5]:
         rises = np.maximum(point[2] - terrain.under(point[:2] + steps), 0)

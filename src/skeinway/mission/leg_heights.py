@@ -29,20 +29,17 @@ _STRAIGHT_SHARE = 0.9
 """Of its floor. A change of shape that keeps so much stays straight, which is far quicker."""
 
 
-def leg_floors(
-    world: World, ends: Sequence[Floats], lowest: float, highest: float, margin: float = 0.0
-) -> list[float]:
+def leg_floors(world: World, ends: Sequence[Floats], lowest: float, highest: float) -> list[float]:
     """The least altitudes to try for a leg, from that of its lower end down to `lowest`.
 
-    Each end is a formation's slots, (n, 3), and is as high as its underside. Planners keep `margin`
-    more than each of these altitudes.
+    Each end is a formation's slots, (n, 3), and is as high as its underside.
     """
     terrain = bare_of(world.terrain)
     if terrain.is_flat:
         return [lowest]
     height = min(float(np.min(end[:, 2].min() - terrain.under(end))) for end in ends)
     headroom = min(_HEADROOM, (highest - lowest) / 4)
-    span = min(height - _GIVE - margin, highest - headroom) - lowest
+    span = min(height - _GIVE, highest - headroom) - lowest
     return [*(lowest + share * span for share in _SHARES if share * span > _GIVE), lowest]
 
 

@@ -70,9 +70,9 @@ class Performance:
         return Trip(self._setting, move.start, move.end, planner, self._policies, floor)
 
     def _floors_for(self, move: Travel | Reshape) -> list[float]:
-        mission, margin = self._setting.mission, self._setting.itinerary.ample.total
+        mission = self._setting.mission
         ends, limits = (move.start.slots, move.end.slots), mission.limits
-        return leg_floors(mission.world, ends, limits.min_altitude, limits.ceiling, margin)
+        return leg_floors(mission.world, ends, limits.min_altitude, limits.ceiling)
 
     def _highest(self, move: Travel | Reshape, plan: Callable[[], Motion]) -> Motion:
         """A move as high over a terrain as its lower end, or else as high as a route allows."""

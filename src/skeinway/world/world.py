@@ -272,8 +272,8 @@ class World:
         """The part of `box`, by default the world's, that keeps a clearance and two altitudes.
 
         It keeps `margin` more from obstacles and, over a terrain, from both altitudes. Over a
-        terrain it also keeps to the altitude `floor`. The last few airspaces are kept, with their
-        lattices, for the next query.
+        terrain it also keeps to the altitude `floor`, with no margin. The last few airspaces are
+        kept, with their lattices, for the next query.
         """
         ground, highest = self.terrain.ground, math.inf if ceiling is None else ceiling
         if box is None:
@@ -283,7 +283,7 @@ class World:
             lower[2] = max(lower[2], ground.lowest + min_altitude)
         upper[2] = min(upper[2], ground.highest + highest)
         corners = as_vec(lower), as_vec(upper)
-        altitudes = max(min_altitude or 0.0, floor), highest
+        altitudes = max(min_altitude or 0.0, floor - margin), highest
 
         def build() -> Airspace:
             solids, band = self.barriers(clearance), None
