@@ -267,7 +267,7 @@ def test_pymavlink_loads_the_waypoint_list(tmp_path):
     loader.load(str(path))
     home, *items = (loader.wp(index) for index in range(loader.count()))
     assert [item.command for item in items] == COMMANDS
-    assert (items[1].param2, items[2].param1) == (6.25, 2.875)
+    assert (items[1].param2, items[2].param1) == (6.25, 3)
     places = [local(item.x, item.y, item.z) for item in [home, *items] if item.command != 178]
     assert np.linalg.norm(np.subtract(places, [STOPS[0], *PLACES]), axis=1).max() < 0.02
 

@@ -47,7 +47,7 @@ def test_waypoints_count_from_home_and_traces_from_the_ground(result):
     rows = np.loadtxt(BytesIO(exported(result, "wpl")), skiprows=1)
     home = json.loads(exported(result, "plan"))["mission"]["plannedHomePosition"]
     assert rows[0, 10] == home[2] == 1560
-    assert rows[1, 10] == pytest.approx(10, abs=1e-3)
+    assert rows[rows[:, 3] == 22, 10] == pytest.approx(10, abs=0.3)
     assert 49.75 <= rows[1:, 10].max() < 55
     (path,) = json.loads(exported(result, "geojson"))["features"]
     heights = np.array(path["geometry"]["coordinates"])[:, 2]
@@ -70,7 +70,9 @@ def test_without_its_terrain_a_flight_is_not_judged_as_on_flat_ground(result):
         skeinway.export(result.flight, "kml")
 
 
-@pytest.mark.parametrize(("frame", "kinds"), [(3, {"ground", "min_altitude"}), (10, set())])
+@pytest.mark.parametrize(
+    ("frame", "kinds"), [(3, {"clearance", "ground", "min_altitude"}), (10, set())]
+)
 def test_a_waypoint_above_home_hits_the_ridge_that_one_above_the_terrain_clears(
     frame, kinds, tmp_path
 ):
@@ -83,5 +85,7 @@ def test_a_waypoint_above_home_hits_the_ridge_that_one_above_the_terrain_clears(
     verdict = skeinway.check(skeinway.load_flight(tmp_path / "route.waypoints"), WORLD, LIMITS)
     assert {each.kind for each in verdict.violations} == kinds
     if frame == 10:
-        with pytest.raises(InputError, match="planned over a terrain"):
-            skeinway.export(skeinway.load_flight(tmp_path / "route.waypoints"), "plan")
+        (data,) = skeinway.export(
+            skeinway.load_flight(tmp_path / "route.waypoints"), "plan"
+        ).values()
+        assert {item["frame"] for item in json.loads(data)["mission"]["items"]} == {10}

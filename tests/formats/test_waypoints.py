@@ -7,53 +7,28 @@ import numpy as np
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
 from skeinway.core.limits import Limits
 from skeinway.formats.flights import join_flights, load_flight
-from skeinway.formats.readers import decode_flight
 from skeinway.mission.maps import load_world
 from skeinway.verify.check import check
-from skeinway.world.geodesy import to_geographic
 from skeinway.world.obstacles import Box
 from skeinway.world.world import World
 from tests.formats.junk import JUNK, spoiled
+from tests.formats.missions import (
+    JUMP,
+    LAND,
+    ORIGIN,
+    RETURN,
+    TAKE_OFF,
+    WAYPOINT,
+    at,
+    corners,
+    item,
+    plan,
+    route,
+    wpl,
+)
 from tests.verify.flights import fleet, hover
-
-ORIGIN = Location(-33.9, 179.9999)
-TAKE_OFF, WAYPOINT, LAND, RETURN, JUMP = 22, 16, 21, 20, 177
-
-
-def at(x, y):
-    lon, lat = to_geographic(ORIGIN, x, y)
-    return [float(lat), float(lon)]
-
-
-def item(command, spot=None, height=0, frame=3, params=(0, 0, 0, 0)):
-    return frame, command, *params, *(at(*spot) if spot else (0, 0)), height
-
-
-def wpl(*items):
-    rows = enumerate([item(WAYPOINT, (0, 0), 400, frame=0), *items])
-    lines = (" ".join(map(str, (number, 0, *row, 1))) for number, row in rows)
-    return "\r\n".join(["\ufeffQGC WPL 110", "# a remark", *lines]).encode()
-
-
-def plan(*items, **fence):
-    entries = [
-        {"type": "SimpleItem", "doJumpId": number, "frame": frame, "command": command, "params": p}
-        for number, (frame, command, *p) in enumerate(items, start=1)
-    ]
-    mission = {"items": entries, "plannedHomePosition": [*at(0, 0), 400]}
-    return json.dumps({"fileType": "Plan", "mission": mission, "geoFence": fence}).encode()
-
-
-def route(data):
-    return decode_flight(data, "route", ORIGIN)
-
-
-def corners(data):
-    controls = route(data).controls
-    return np.vstack([controls[:1, 0], controls[:, 3]]).round(3).tolist()
 
 
 @pytest.mark.parametrize("write", [wpl, plan])
@@ -85,7 +60,9 @@ def test_the_leg_of_a_jump_is_checked_against_the_map(write):
 
 STRUCTURE = {"items": [{"type": "ComplexItem", "complexItemType": "StructureScan"}]}
 REFUSED = {
-    "command 18": wpl(item(18, (9, 9), 10)),
+    "command 30": wpl(item(30, (9, 9), 10)),
+    "a tag that does not exist": wpl(item(601, params=(7, 1, 0, 0))),
+    "not a multirotor": plan().replace(b'"items"', b'"vehicleType": 1, "items"'),
     "frame 1": wpl(item(WAYPOINT, (9, 9), 10, frame=1)),
     "does not exist": plan(item(JUMP, params=(7, 1, 0, 0))),
     "no take-off and no waypoint": wpl(),
@@ -121,12 +98,12 @@ FENCE = {
 
 
 def test_a_fence_is_a_map_with_no_way_over(tmp_path):
-    (tmp_path / "a.plan").write_bytes(plan(**FENCE))
+    (tmp_path / "a.plan").write_bytes(plan(geoFence=FENCE))
     world = load_world(tmp_path / "a.plan", origin=ORIGIN)
     points = [(15, 7, 900), (-20, 8, 900), (45, 45, 900), (100, 100, 900)]
     assert world.distances(points) == pytest.approx([3, 3, 10 / math.sqrt(2), 0], abs=1e-4)
     np.testing.assert_allclose(world.bounds[:, :2], [(-50, -50), (150, 150)], atol=1)
-    (tmp_path / "b.plan").write_bytes(plan(circles=FENCE["circles"]))
+    (tmp_path / "b.plan").write_bytes(plan(geoFence={"circles": FENCE["circles"]}))
     assert load_world(tmp_path / "b.plan").bounds is None
     (tmp_path / "c.plan").write_bytes(plan())
     with pytest.raises(InputError, match="no polygon and no circle"):
@@ -136,7 +113,13 @@ def test_a_fence_is_a_map_with_no_way_over(tmp_path):
 @pytest.mark.parametrize("junk", JUNK, ids=range(len(JUNK)))
 def test_a_wrong_value_anywhere_in_a_plan_is_read_or_plainly_refused(junk, tmp_path):
     items = item(TAKE_OFF, (1, 1), 10), item(JUMP, params=(1, 1, 0, 0))
-    document = json.loads(plan(*items, circles=FENCE["circles"]))
+    document = json.loads(
+        plan(
+            *items,
+            geoFence={"circles": FENCE["circles"]},
+            rallyPoints={"points": [[*at(5, 5), 20]]},
+        )
+    )
     refusals = 0
     for _ in spoiled(document, junk):
         (tmp_path / "a.plan").write_text(json.dumps(document))

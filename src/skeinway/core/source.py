@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from skeinway.core.mavlink import WaypointMission
+
 _Value = TypeVar("_Value")
 
 
@@ -50,6 +52,8 @@ class Source:
     """For each drone, what it is in a Skybrush show. Empty if none is from one."""
     above_sea: tuple[bool, ...] = field(default=(), repr=False)
     """For each drone, whether its z counts from sea level. Empty once it is in a world."""
+    missions: tuple[WaypointMission | None, ...] = field(default=(), repr=False)
+    """For each drone, the waypoint mission whose legs it flies. Empty if none has one."""
     unread: tuple[str, ...] = ()
     """What the file holds and the flight does not, such as "yaw". An export lists it as dropped."""
 
@@ -60,7 +64,12 @@ class Source:
     def only(self, drone: int) -> "Source":
         """The same for one drone of the flight."""
         own = slice(drone, drone + 1)
-        return replace(self, show_drones=self.show_drones[own], above_sea=self.above_sea[own])
+        return replace(
+            self,
+            show_drones=self.show_drones[own],
+            above_sea=self.above_sea[own],
+            missions=self.missions[own],
+        )
 
     @classmethod
     def joined(cls, sources: Sequence["Source"], drones: Sequence[int]) -> "Source":
@@ -68,6 +77,7 @@ class Source:
         return cls(
             show_drones=_in_turn([source.show_drones for source in sources], drones, None),
             above_sea=_in_turn([source.above_sea for source in sources], drones, False),
+            missions=_in_turn([source.missions for source in sources], drones, None),
             unread=tuple(dict.fromkeys(name for source in sources for name in source.unread)),
         )
 

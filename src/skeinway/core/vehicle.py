@@ -10,7 +10,7 @@ from skeinway.core.flight import Flight
 
 AUTOPILOTS = "ardupilot", "crazyflie"
 
-_MAY_BE_ZERO = frozenset({"takeoff_height", "spool_time", "error"})
+_MAY_BE_ZERO = frozenset({"takeoff_height", "spool_time", "return_height", "error"})
 _RANGE = 0.01, 1000.0
 """Of every figure, in metres and seconds."""
 
@@ -47,6 +47,12 @@ class Vehicle:
     """From the start of a take-off until the motors give thrust. MOT_SPOOL_TIME."""
     landing_speed: float = 0.5
     """LAND_SPEED."""
+    waypoint_jerk: float = 1.0
+    """Along the legs of a waypoint mission. WPNAV_JERK."""
+    waypoint_radius: float = 2.0
+    """How far from a waypoint its corner may be cut. WPNAV_RADIUS."""
+    return_height: float = 15.0
+    """The least height of a return to launch. RTL_ALT."""
     autopilot: str = "ardupilot"
     """Whose position controller it has. That of `crazyflie` follows the curve's acceleration as it
     is, and has no use for the jerks or for `feedforward`."""
@@ -109,6 +115,7 @@ VEHICLES = {
             acceleration_z=5.0,
             jerk_xy=20.0,
             jerk_z=20.0,
+            waypoint_jerk=20.0,
         ),
         Vehicle(
             name="crazyflie",

@@ -20,6 +20,9 @@ _FIGURES = {
     "SHOW_TAKEOFF_ALT": ("takeoff_height", 1.0),
     "MOT_SPOOL_TIME": ("spool_time", 1.0),
     "LAND_SPEED": ("landing_speed", 0.01),
+    "WPNAV_JERK": ("waypoint_jerk", 1.0),
+    "WPNAV_RADIUS": ("waypoint_radius", 0.01),
+    "RTL_ALT": ("return_height", 0.01),
 }
 """For each parameter, the vehicle's figure and the SI units in the parameter's unit."""
 _RENAMED = {
@@ -28,6 +31,9 @@ _RENAMED = {
     "WP_SPD_DN": ("WPNAV_SPEED_DN", 100),
     "WP_ACC": ("WPNAV_ACCEL", 100),
     "WP_ACC_Z": ("WPNAV_ACCEL_Z", 100),
+    "WP_JERK": ("WPNAV_JERK", 1),
+    "WP_RADIUS_M": ("WPNAV_RADIUS", 100),
+    "RTL_ALT_M": ("RTL_ALT", 100),
     "LAND_SPD_MS": ("LAND_SPEED", 100),
     "ATC_ANGLE_MAX": ("ANGLE_MAX", 100),
     "ATC_ACC_R_MAX": ("ATC_ACCEL_R_MAX", 100),

@@ -14,7 +14,6 @@ from skeinway.formats.losses import dropped
 from skeinway.formats.readers import decode_flight
 from skeinway.formats.show.extras import title_of_show
 from skeinway.formats.show.setup import show_setup
-from skeinway.formats.waypoints import FOLLOWS_TERRAIN
 from skeinway.formats.writers import WRITERS, Job
 from skeinway.verify.check import check
 from skeinway.verify.limits import resolve_limits
@@ -44,9 +43,7 @@ def verified_files(
             f"The format '{format}' carries no timing, so it cannot keep a drone clear of moving "
             "obstacles. Choose a timed format, such as skyc or csv."
         )
-    # Waypoints are written above home, which is another height wherever the ground is not level.
-    needs_ground = format in WAYPOINT_FORMATS and FOLLOWS_TERRAIN in flight.unchecked
-    if (needs_ground or flight.highest_pad is not None) and site.terrain.is_flat:
+    if flight.highest_pad is not None and site.terrain.is_flat:
         raise InputError(
             "The flight was planned over a terrain, and its heights cannot be exported without "
             "that. Give its mission or its maps."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skeinway.core.flight import Flight
+from skeinway.formats.routes.conversion import mission_contents
 from skeinway.formats.show.extras import extras_of
 
 
@@ -25,4 +26,5 @@ def _contents(flight: Flight) -> Iterator[str]:
         "location": flight.origin is not None,
         "dates": bool(flight.epoch),
     }
-    return (name for name, is_held in held.items() if is_held)
+    yield from (name for name, is_held in held.items() if is_held)
+    yield from mission_contents(flight)

@@ -5,13 +5,35 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, TypeAlias
 
+import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
 from skeinway.core.errors import InputError
+from skeinway.core.mavlink import (
+    HOME_FRAMES,
+    SEA_FRAMES,
+    TERRAIN_FRAMES,
+    Autopilot,
+    FenceShape,
+    Item,
+    Place,
+    WaypointMission,
+)
 from skeinway.formats.json import BOUNDED, validated
-from skeinway.formats.waypoints import ABOVE_HOME, Home, Item, Itinerary
+from skeinway.verify.autopilots.sequence import POSITIONED
 
-_GENERIC_AUTOPILOT, _QUADROTOR, _RELATIVE_HEIGHTS = 0, 2, 1
+_AUTOPILOTS = {3: Autopilot.ARDUCOPTER, 12: Autopilot.PX4}
+"""By MAV_AUTOPILOT."""
+_GENERIC, _QUADROTOR = 0, 2
+_ROTORCRAFT = (_GENERIC, _QUADROTOR, 3, 4, 13, 14, 15, 29, 35, 43)
+"""Values of MAV_TYPE."""
+_MIXED_HEIGHTS, _RELATIVE_HEIGHTS = 0, 1
+_HEIGHT_MODES = {
+    frame: mode
+    for mode, frames in ((_RELATIVE_HEIGHTS, HOME_FRAMES), (2, SEA_FRAMES), (4, TERRAIN_FRAMES))
+    for frame in frames
+}
+"""QGroundControl's own numbers for what a frame's heights count from."""
 
 _Place: TypeAlias = tuple[
     Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]
@@ -47,6 +69,7 @@ class _SimpleItem(BaseModel):
     frame: int
     params: Annotated[list[FiniteFloat | None], Field(min_length=7, max_length=7)]
     number: int = Field(0, alias="doJumpId")
+    autocontinue: bool = Field(True, alias="autoContinue")
 
 
 class _Mission(BaseModel):
@@ -54,56 +77,96 @@ class _Mission(BaseModel):
     home: tuple[FiniteFloat | None, FiniteFloat | None, FiniteFloat | None] = Field(
         (None, None, None), alias="plannedHomePosition"
     )
+    autopilot: int = Field(_GENERIC, alias="firmwareType")
+    vehicle: int = Field(_GENERIC, alias="vehicleType")
+
+
+class _FramedPoint(BaseModel):
+    coordinate: tuple[FiniteFloat, FiniteFloat, FiniteFloat]
+    frame: int
+
+
+class _RallyPoints(BaseModel):
+    points: Annotated[
+        list[tuple[FiniteFloat, FiniteFloat, FiniteFloat] | _FramedPoint], BOUNDED
+    ] = []
 
 
 def is_plan(document: Any) -> bool:
     return isinstance(document, dict) and document.get("fileType") == "Plan"
 
 
-def encode_plan(itinerary: Itinerary, speed: float, fence: Fence) -> bytes:
-    plan = {
+def encode_plan(mission: WaypointMission, speed: float, fence: Fence) -> bytes:
+    """A mission that was read from a plan keeps its document. `speed` is for the editor only."""
+    modes = {_HEIGHT_MODES.get(item.frame) for item in mission.items if item.command in POSITIONED}
+    numbers = {autopilot: number for number, autopilot in _AUTOPILOTS.items()}
+    plan = mission.plan or {
         "fileType": "Plan",
         "version": 1,
         "groundStation": "skeinway",
         "mission": {
             "version": 2,
-            "firmwareType": _GENERIC_AUTOPILOT,
+            "firmwareType": numbers[mission.autopilot] if mission.autopilot else _GENERIC,
             "vehicleType": _QUADROTOR,
             "cruiseSpeed": speed,
             "hoverSpeed": speed,
-            "globalPlanAltitudeMode": _RELATIVE_HEIGHTS,
-            "plannedHomePosition": itinerary.home,
-            "items": [_entry(item) for item in itinerary.items],
+            "globalPlanAltitudeMode": (
+                _RELATIVE_HEIGHTS if modes == {_RELATIVE_HEIGHTS} else _MIXED_HEIGHTS
+            ),
+            "plannedHomePosition": np.nan_to_num(mission.home or (0.0, 0.0, 0.0)).tolist(),
+            "items": [_entry(item) for item in mission.items],
         },
-        "geoFence": fence.model_dump(),
         "rallyPoints": {"version": 2, "points": []},
     }
-    return json.dumps(plan, indent=1).encode()
+    return json.dumps(plan | {"geoFence": fence.model_dump()}, indent=1).encode()
 
 
 def _entry(item: Item) -> dict[str, Any]:
     entry = {
         "type": "SimpleItem",
-        "autoContinue": True,
+        "autoContinue": item.autocontinue,
         "command": item.command,
         "doJumpId": item.number,
         "frame": item.frame,
         "params": [None if math.isnan(value) else value for value in item.params],
     }
-    if item.frame != ABOVE_HOME:
+    if item.command not in POSITIONED or item.frame not in _HEIGHT_MODES:
         return entry
-    height = {"Altitude": item.params[6], "AltitudeMode": _RELATIVE_HEIGHTS}
+    height = {"Altitude": np.nan_to_num(item.params[6]), "AltitudeMode": _HEIGHT_MODES[item.frame]}
     return entry | height | {"AMSLAltAboveTerrain": None}
 
 
-def decode_plan(document: dict[str, Any]) -> Itinerary:
+def decode_plan(document: dict[str, Any]) -> WaypointMission:
     """Messages continue a sentence whose subject is the file."""
     mission = validated(document.get("mission"), _Mission, "mission")
+    if mission.vehicle not in _ROTORCRAFT:
+        raise InputError(
+            f"its 'vehicleType' is {mission.vehicle}, which is not a multirotor, and other "
+            "vehicles fly other paths. If it is for one, set the vehicle in the ground station."
+        )
     items = [
-        Item(item.number, item.command, item.frame, [_or_nan(value) for value in item.params])
+        Item(item.number, item.command, item.frame, [*map(_or_nan, item.params)], item.autocontinue)
         for item in _simple_items(mission.items)
     ]
-    return Itinerary(Home(*map(_or_nan, mission.home)), items)
+    home, fence = Place(*map(_or_nan, mission.home)), decode_fence(document)
+    shapes = [FenceShape(each.inclusion, each.polygon) for each in fence.polygons]
+    shapes += [FenceShape(c.inclusion, [c.circle.center], c.circle.radius) for c in fence.circles]
+    rally = validated(document.get("rallyPoints") or {}, _RallyPoints, "rallyPoints")
+    points = [_rally_point(point, home) for point in rally.points]
+    return WaypointMission(
+        home, items, _AUTOPILOTS.get(mission.autopilot), shapes, points, document
+    )
+
+
+def _rally_point(point: tuple[float, float, float] | _FramedPoint, home: Place) -> Place:
+    if isinstance(point, tuple):
+        return Place(*point)
+    lat, lon, height = point.coordinate
+    if point.frame in SEA_FRAMES and not math.isnan(home.height):
+        return Place(lat, lon, height - home.height)
+    if point.frame not in HOME_FRAMES:
+        raise InputError(f"a rally point is in frame {point.frame}. Give its height above home.")
+    return Place(lat, lon, height)
 
 
 def decode_fence(document: dict[str, Any]) -> Fence:

@@ -10,9 +10,11 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Lights, unless_white
 from skeinway.core.limits import MAX_DRONES
+from skeinway.core.mavlink import MAX_ITEMS
 from skeinway.core.source import Source
 from skeinway.formats import crazyswarm, geojson_paths, kml, qgc_plan
 from skeinway.formats.files import MEGABYTE, as_utf8, collector_paused, read_bytes, refuse_many
+from skeinway.formats.json import parse_json
 from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.npz import decode_npz
 from skeinway.formats.sampled_csv import decode_csv, is_headed_as_samples
@@ -20,7 +22,7 @@ from skeinway.formats.sheets import Sheet
 from skeinway.formats.show.documents import SHOW, parse_document
 from skeinway.formats.skyc import decode_bare_show, decode_show
 from skeinway.formats.traces import flight_of_traces
-from skeinway.formats.waypoints import MAX_ITEMS, route_of
+from skeinway.formats.waypoints import route_of
 from skeinway.formats.wpl import decode_wpl
 from skeinway.formats.zips import MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES, Zip, gunzip
 
@@ -104,12 +106,7 @@ def _json(data: bytes, stem: str, origin: Location | None) -> Flight:
     refuse_many(data, b'"LineString"', MAX_DRONES, "it has too many drones")
     document = parse_document(data, "it")
     if qgc_plan.is_plan(document):
-        route = route_of(qgc_plan.decode_plan(document), stem, origin)
-        match document.get("geoFence"):
-            case {"polygons": [_, *_]} | {"circles": [_, *_]}:
-                note = "geofence: a file's own counts only where it is also given as a map"
-                return replace(route, unchecked=(*route.unchecked, note))
-        return route
+        return route_of(qgc_plan.decode_plan(parse_json(data, "it")), stem, origin)
     if geojson_paths.is_collection(document):
         return flight_of_traces(geojson_paths.decode_geojson(document), origin)
     if isinstance(document, dict) and "swarm" in document:

@@ -11,18 +11,18 @@ from skeinway.core.curves import Curve, hermite_curve
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import Limits
-from skeinway.formats import crazyswarm, waypoints
+from skeinway.core.vehicle import ARDUCOPTER
+from skeinway.formats import crazyswarm
 from skeinway.formats.geojson_paths import encode_geojson
 from skeinway.formats.kml import encode_kml
 from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, sample_times, sparse_times
 from skeinway.formats.npz import encode_npz
 from skeinway.formats.polynomials import Pieces, fitted
-from skeinway.formats.qgc_plan import encode_plan
+from skeinway.formats.routes.fitting import Site
+from skeinway.formats.routes.writers import write_plan, write_wpl
 from skeinway.formats.sampled_csv import encode_csv
 from skeinway.formats.skyc import encode_skyc
-from skeinway.formats.thinning import Waypoints, waypoints_of
 from skeinway.formats.traces import Trace, traces_of
-from skeinway.formats.wpl import encode_wpl
 from skeinway.verify.verdict import Verdict
 from skeinway.world.placing import highest_pad
 from skeinway.world.world import World
@@ -31,11 +31,9 @@ _ROW_STEPS = (0.25, 0.125, 0.05, 0.025, 0.01)
 """Seconds between samples. Skybrush Studio writes four a second."""
 _MOST_TRACE_POINTS = 2_000_000
 _CUBIC_STEPS = (1.0, 0.5, 0.25, 0.125, 0.05)
-_LEG_TOLERANCES = (0.25, 0.1, 0.04, 0.015, 0.005, 0.001)
 _STRAY = 0.05
 """How far a refitted curve may lie from the flight, as a share of the separation."""
 _REST = 0.125
-_SLOWEST = 0.1
 
 Attempts: TypeAlias = Iterator[list[bytes]]
 """Each is the whole of an export, which is one file unless the format limits its drones."""
@@ -166,30 +164,16 @@ def _polynomials(job: Job, drone: int) -> Pieces:
     return pieces
 
 
-def _routes(job: Job) -> Iterator[tuple[Waypoints, waypoints.Itinerary]]:
-    origin, clearance = job.origin(), job.limits.clearance + waypoints.ROUNDING
-    for tolerance in _LEG_TOLERANCES:
-        route = waypoints_of(job.flight, tolerance, clearance, job.limits, job.world)
-        yield route, waypoints.itinerary_through(*route, _speed(job), origin, job.world)
-
-
-def _speed(job: Job) -> float:
-    top = job.verdict.max_speed_m_s
-    speed = job.limits.speed if top is None else round(top, 2)
-    return min(max(speed, _SLOWEST), job.limits.speed)
+def _route_site(job: Job) -> Site:
+    return Site(job.limits, job.world, job.origin(), job.flight.vehicle or ARDUCOPTER)
 
 
 def _wpl(job: Job) -> Attempts:
-    return ([encode_wpl(itinerary)] for _, itinerary in _routes(job))
+    return write_wpl(job.flight, job.verdict.max_speed_m_s, _route_site(job))
 
 
 def _plan(job: Job) -> Attempts:
-    from skeinway.formats.fences import fence_round  # Shapely is slow to import.
-
-    clearance = job.limits.clearance + waypoints.ROUNDING + 0.001
-    for route, itinerary in _routes(job):
-        fence = fence_round(route.points, job.world, clearance, job.origin())
-        yield [encode_plan(itinerary, _speed(job), fence)]
+    return write_plan(job.flight, job.verdict.max_speed_m_s, _route_site(job))
 
 
 WRITERS: dict[str, Callable[[Job], Attempts]] = {

@@ -31,6 +31,9 @@ class VehicleSection(Section):
     takeoff_height: _NotNegative | None = None
     spool_time: _NotNegative | None = None
     landing_speed: Length | None = None
+    waypoint_jerk: Length | None = None
+    waypoint_radius: Length | None = None
+    return_height: _NotNegative | None = None
     autopilot: Annotated[str, one_of(list(AUTOPILOTS), "autopilot")] | None = None
     error: _NotNegative | None = None
     indoor: StrictBool | None = None

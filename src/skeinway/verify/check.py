@@ -13,6 +13,7 @@ from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.tracks import Tracks, tracks_of
 from skeinway.core.vehicle import VehicleLike, flown_by
+from skeinway.verify.autopilots.check import check_missions
 from skeinway.verify.gauges import extents_of
 from skeinway.verify.judging import MAX_SUBJECTS, judge
 from skeinway.verify.knots import mark_straight_legs
@@ -57,6 +58,8 @@ def check(
         raise InputError(f"The rounding must be a number 0 or more, not {rounding:g}.")
     limits = limits or resolve_limits(flight.declared)
     site = world or World()
+    if flight.source and flight.source.missions:
+        return check_missions(flight, world, limits, rounding, check)
     if site.moving and not flight.timed:
         raise InputError(
             "A route of waypoints carries no timing, so it cannot be checked against moving "

@@ -1,16 +1,13 @@
-"""A world's obstacles as the geofence of a `.plan`. It has no height."""
+"""A world's bounds and obstacles as the geofence of a `.plan`. It has no height."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
 from skeinway.core.arrays import Floats
 from skeinway.core.flight import Location
-from skeinway.formats.qgc_plan import (
-    Circle,
-    Fence,
-    FenceCircle,
-    FencePolygon,
-)
+from skeinway.formats.qgc_plan import Circle, Fence, FenceCircle, FencePolygon
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.obstacles import Box, Cylinder, Obstacle, Prism
 from skeinway.world.world import World
@@ -26,20 +23,20 @@ _PLAY = 0.05
 _MOST_CORNERS = 8
 
 
-def fence_round(route: Floats, world: World, clearance: float, origin: Location) -> Fence:
-    """A fence that a route, (n, 3), keeps a clearance from.
+def fence_round(paths: Sequence[Floats], world: World, clearance: float, origin: Location) -> Fence:
+    """A fence that the paths of a route, each (n, 2), keep a clearance from.
 
     It keeps the drone within the world's bounds, and out of the nearest obstacles that the route
     goes round, as many as an autopilot holds. Meshes, scans and voxels have no outline to give.
     """
-    gap = clearance + _PLAY
-    lower, upper = route.min(axis=0)[:2] - _ROOM, route.max(axis=0)[:2] + _ROOM
+    gap, route = clearance + _PLAY, np.vstack(paths)
+    lower, upper = route.min(axis=0) - _ROOM, route.max(axis=0) + _ROOM
     if world.bounds is not None:
         lower, upper = world.bounds[:, :2]
     limit = shapely.box(*(lower - gap), *(upper + gap))
     fence = Fence(polygons=[_polygon(limit, origin, inclusion=True)])
     obstacles = [each for each in world.obstacles if isinstance(each, Box | Cylinder | Prism)]
-    track = shapely.LineString(np.vstack([route, route[-1]])[:, :2])
+    track = shapely.MultiLineString([np.vstack([path, path[-1]]) for path in paths])
     footprints = [_footprint(obstacle) for obstacle in obstacles]
     gaps = shapely.distance(track, footprints) - [_radius(obstacle) for obstacle in obstacles]
     spare = CAPACITY - len(fence.polygons[0].polygon)
@@ -71,7 +68,7 @@ def _footprint(obstacle: Box | Cylinder | Prism) -> shapely.Geometry:
 
 
 def _cover(
-    footprint: shapely.Geometry, track: shapely.LineString, clearance: float, spare: int
+    footprint: shapely.Geometry, track: shapely.Geometry, clearance: float, spare: int
 ) -> shapely.Polygon | None:
     """An outline of few corners round a footprint that a track keeps its clearance from."""
     covers = [shapely.oriented_envelope(footprint), shapely.convex_hull(footprint)]
@@ -80,7 +77,11 @@ def _cover(
         covers.insert(0 if len(own.exterior.coords) <= _MOST_CORNERS + 1 else 2, own)
     for cover in covers:
         fits = cover.area > _PLAY**2 and shapely.get_num_coordinates(cover) <= spare + 1
-        if fits and isinstance(cover, shapely.Polygon) and track.distance(cover) >= clearance:
+        if (
+            fits
+            and isinstance(cover, shapely.Polygon)
+            and shapely.distance(track, cover) >= clearance
+        ):
             return cover
     return None
 

@@ -1,0 +1,1 @@
+"""Writing one drone's flight as a waypoint mission."""
