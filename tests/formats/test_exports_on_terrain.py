@@ -33,7 +33,8 @@ def test_each_format_is_read_back_onto_the_terrain(result, name, tmp_path):
     (path,) = skeinway.export(result.flight, name, LIMITS, WORLD).save(tmp_path)
     verdict = skeinway.check(skeinway.load_flight(path), WORLD, LIMITS)
     assert verdict.verified
-    assert verdict.max_altitude_m == pytest.approx(result.verdict.max_altitude_m, abs=0.3)
+    leeway = 1.0 if name in ("plan", "wpl") else 0.3  # Waypoints are few, so as to keep the pace.
+    assert verdict.max_altitude_m == pytest.approx(result.verdict.max_altitude_m, abs=leeway)
 
 
 @pytest.mark.parametrize("name", ["skyc", "npz", "kml", "geojson"])

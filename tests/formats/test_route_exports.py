@@ -163,3 +163,13 @@ def test_a_fence_and_rally_points_are_kept_in_a_plan_and_named_where_they_are_lo
     for format, lost in ("wpl", ["geofence", "rally"]), ("kml", ["geofence", "commands"]):
         said = " ".join(export(fenced, format).dropped)
         assert all(word in said for word in lost)
+
+
+def test_only_the_waypoint_formats_own_limits_bind_it(tmp_path):
+    far = skeinway.plan(CASES / "far5.yaml")
+    written = far.save(tmp_path, report=False, formats=["plan"])
+    assert skeinway.load_flight(tmp_path / "flight.plan").controls[-1, 3, 0] == pytest.approx(5000)
+    assert not [path for path in written if path.suffix == ".skyc"]
+    darting = stops(*((8 * n, (9 * (n % 2), 0, 9)) for n in range(999)))
+    with pytest.raises(NoFlightError, match=r"needs 1,001 mission items.*autopilot holds 500"):
+        export(fleet(darting, origin=ORIGIN), "plan")
