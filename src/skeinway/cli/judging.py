@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -107,17 +108,21 @@ def load_case(
     from skeinway.formats.flights import load_flight
     from skeinway.verify.limits import resolve_limits
 
+    @cache
+    def flight_round(origin: "Location | None") -> "Flight":
+        return load_flight(*flights, origin=origin, altitude_reference=altitude_reference)
+
     stated: dict[str, float] = {}
     world, flown = None, None
     if mission is not None:
         from skeinway.mission.sites import load_site
 
-        world, stated, flown = load_site(mission)
+        world, stated, flown = load_site(mission, flight_round)
     origin = world.origin if world else None
     if origin is not None and place is not None:
         raise InputError("The mission's world has an origin already. Leave out --origin.")
     around = origin if place is None else location(place)
-    flight = load_flight(*flights, origin=around, altitude_reference=altitude_reference)
+    flight = flight_round(around)
     if vehicle is not None:
         from skeinway.mission.vehicles import load_vehicle
 

@@ -14,10 +14,11 @@ from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Flight, Location
 from skeinway.formats.files import collector_paused, read_bytes
 from skeinway.formats.layers import Layer, MapFile
-from skeinway.formats.maps.area import AreaOfInterest
+from skeinway.formats.maps.area import AreaOfInterest, flight_area
 from skeinway.formats.maps.unread_formats import refuse_suffix
 from skeinway.mission.sections import validated
 from skeinway.mission.world_schema import MapEntry
+from skeinway.world.geodesy import centre_of
 from skeinway.world.world import World
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ def with_maps(
     if bounds is not None:
         area = AreaOfInterest(bounds[:, :2], is_bounded=True, clearance=clearance)
     elif flight is not None:
-        area = AreaOfInterest(flight.controls.reshape(-1, 3)[:, :2], clearance=clearance)
+        area = flight_area(flight, clearance)
     return atlas_of(map_files(maps, {}), origin, world, area).world(bounds)
 
 
@@ -168,6 +169,8 @@ def atlas_of(
         file = replace(each, area=area and replace(area, origin=origin))
         maps.append((file, layer := _read(file)))
         origin = origin or origin_set_by(file, layer)
+    if origin is None and area and area.is_origin_free and any(layer.no_fly for _, layer in maps):
+        origin = centre_of(*area.degrees.T)  # The centre of a country's zones may be far away.
     return Atlas(maps, origin, base)
 
 

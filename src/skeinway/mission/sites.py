@@ -1,10 +1,12 @@
 """What a mission file says of where and with what a flight is flown, for judging any flight."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from skeinway.core.flight import Flight, Location
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import Vehicle
 from skeinway.mission import schema
@@ -29,10 +31,10 @@ class Site(NamedTuple):
     """None where the file names none."""
 
 
-def load_site(file: Path) -> Site:
+def load_site(file: Path, flight_round: Callable[[Location], Flight] | None = None) -> Site:
     """Read a mission file, which need have no `fleet` and no `steps`. Its pads count."""
     written = read_mission(file, _SiteFile)
-    world = world_for(written.world, atlas_for(written, file.parent))
+    world = world_for(written.world, atlas_for(written, file.parent, flight_round))
     moves = [step for step in written.steps if step.hold is None and step.light is None]
     if written.fleet is not None and moves and moves[0].takeoff is not None:
         fleet = fleet_figure(written.fleet, file.parent, Limits(**written.limits or {}))

@@ -1,12 +1,14 @@
 """The world of a mission file: its maps, its own obstacles and its fence."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
+from skeinway.core.flight import Flight, Location
 from skeinway.formats.layers import Zone
+from skeinway.formats.maps.area import flight_area
 from skeinway.mission.interest import mission_area
 from skeinway.mission.maps import atlas_of
 from skeinway.mission.places import Origin, position, site
@@ -27,13 +29,21 @@ if TYPE_CHECKING:
     from skeinway.mission.atlas import Atlas
 
 
-def atlas_for(mission: MissionFile, folder: Path) -> "Atlas | None":
-    """None for a world with no map and no fence, which needs none of their libraries."""
+def atlas_for(
+    mission: MissionFile, folder: Path, flight_round: Callable[[Location], Flight] | None = None
+) -> "Atlas | None":
+    """None for a world with no map and no fence, which needs none of their libraries.
+
+    `flight_round` gives a flight round an origin. It stands for a mission with no positions.
+    """
     section = mission.world
     if not section.maps and section.keep_in is None:
         return None
     files = [entry.within(folder) for entry in section.maps]
-    return atlas_of(files, _origin(section), area=mission_area(mission))
+    origin, area = _origin(section), mission_area(mission)
+    if area is None and files and origin and flight_round:
+        area = flight_area(flight_round(origin), (mission.limits or {}).get("clearance", 0.0))
+    return atlas_of(files, origin, area=area)
 
 
 def world_for(section: WorldSection, atlas: "Atlas | None") -> World:

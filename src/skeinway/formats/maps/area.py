@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flight import Location
+from skeinway.core.flight import Flight, Location
 from skeinway.formats.layers import LOCAL, MapFile
 from skeinway.world.geodesy import centre_of, to_geographic, to_local
 
@@ -52,6 +52,11 @@ class AreaOfInterest:
         if self.is_bounded:
             return span
         return _grown(span, max(DETOUR_ROOM, float(np.hypot(*(span[1] - span[0]))) / 2)).round()
+
+
+def flight_area(flight: Flight, clearance: float) -> AreaOfInterest:
+    """For a flight in the world's frame. Its curves lie within their control points."""
+    return AreaOfInterest(_span(flight.controls.reshape(-1, 3)[:, :2]), clearance=clearance)
 
 
 class Part(NamedTuple):

@@ -62,6 +62,8 @@ def classify(feature: Feature, form: Form, settings: Settings) -> list[str]:
     if zone := stated_zone(tags, kind):
         return [zone]
     meanings = tagged_meanings(feature, form)
+    if form is not Form.LINE and not _has_osm_keys(feature, settings):
+        meanings = _without_columns(feature, form, meanings)
     hazards = [each for each in meanings if each == BUILDING or each in OBSTACLES]
     is_circle = form is Form.POINT and bool(RADII.among(tags))
     if kind == NO_FLY and (form is Form.AREA or RADII.among(tags) or (is_area and not hazards)):
@@ -93,6 +95,22 @@ def classify(feature: Feature, form: Form, settings: Settings) -> list[str]:
     if kind == "obstacles" or (feature.is_osm and not is_area):
         return ["structure"]
     return [UNLABELLED if is_area and kind not in (NO_FLY, KEEP_IN) else UNKNOWN]
+
+
+def _has_osm_keys(feature: Feature, settings: Settings) -> bool:
+    is_numbered = any(key in feature.tags for key in words.OSM_ID_KEYS)
+    return feature.is_osm or is_numbered or settings.tags_buildings
+
+
+def _without_columns(feature: Feature, form: Form, meanings: list[str]) -> list[str]:
+    """A table of buildings may have a column `landuse` or `water`, which makes none harmless."""
+    tags = feature.tags
+    columns = [k for k in words.COLUMNS if k in tags and str(tags[k]) not in words.OPEN_LAND]
+    if not columns:
+        return meanings
+    rest = feature._replace(tags={key: tags[key] for key in tags if key not in columns})
+    hazards = [each for each in meanings if each in OBSTACLES]
+    return list(dict.fromkeys(hazards + tagged_meanings(rest, form)))
 
 
 def stated_zone(tags: Tags, kind: str | None) -> str | None:

@@ -14,6 +14,7 @@ from skeinway.formats.layers import Layer, MapFile
 from skeinway.formats.maps import vocabulary as words
 from skeinway.formats.maps.coordinate_systems import parse_system
 from skeinway.formats.maps.features import VectorMap
+from skeinway.formats.maps.large_maps import LARGE, REACHES, vector_part
 from skeinway.formats.maps.lengths import squeezed
 from skeinway.formats.maps.ogr import (
     Table,
@@ -23,7 +24,7 @@ from skeinway.formats.maps.ogr import (
     read_features,
     tables_in,
 )
-from skeinway.formats.maps.vector_layer import LARGE, build_layer, vector_part
+from skeinway.formats.maps.vector_layer import build_layer
 from skeinway.formats.zips import Zip
 
 MAX_ZIP_BYTES = 512 * MEGABYTE
@@ -179,7 +180,7 @@ def _common_system(tables: list[Table], file: MapFile) -> str | None:
 
 def _may_be_cut(table: Table) -> bool:
     """Not if a feature may bind from afar: by its own radius or clearance, or as a fence."""
-    if any(re.match("radius|buffer|clearance", field.lower()) for field in table.fields):
+    if REACHES.among(dict.fromkeys(table.fields)):
         return False
     fields = [field for field in table.fields if field.lower() in words.ZONE_KEYS]
     values = distinct_values(table, fields) if fields else set()

@@ -49,16 +49,19 @@ _NO_TOP = re.compile(
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user and the coordinate system say of one map's lengths."""
+    """What holds for all features of one map."""
 
     file: MapFile
     units: Units
     assumptions: Counter[str]
+    tags_buildings: bool
+    """Whether the map marks its buildings with the key `building`."""
 
     def chosen_key(self, tags: Tags, units: Units) -> list[Stated]:
         """What stands under the map's `height_key`."""
         key = (self.file.height_key or "").strip().lower()
-        return [read_length(key, tags[key], units)] if key in tags else []
+        suffixes = re.split(r"[\W_]", key)[1:]
+        return [read_length(key, tags[key], units, suffixes)] if key in tags else []
 
 
 class Heights(NamedTuple):

@@ -84,7 +84,7 @@ def read_length(key: str, value: object, units: Units, suffixes: list[str] | Non
     reference = None
     for suffix in suffixes or ():
         units = (UNITS[suffix],) if suffix in UNITS else units
-        reference = reference if suffix == "alt" else REFERENCES.get(suffix, reference)
+        reference = reference if suffix in ("alt", "hei") else REFERENCES.get(suffix, reference)
     metres, own = _parse(str(value), units)
     return Stated(key, metres, own or reference)
 

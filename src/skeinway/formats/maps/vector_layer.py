@@ -2,17 +2,15 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from skeinway.core.arrays import Floats
-from skeinway.core.errors import InputError
+from skeinway.core.errors import InputError, suggestion
 from skeinway.formats.layers import DEGREES, LOCAL, Layer, MapFile, Zone
 from skeinway.formats.maps import vocabulary as words
-from skeinway.formats.maps.area import Part, part_to_read
 from skeinway.formats.maps.classify import (
     CEILING,
     UNKNOWN,
@@ -24,9 +22,11 @@ from skeinway.formats.maps.classify import (
 )
 from skeinway.formats.maps.coastline import sea_within
 from skeinway.formats.maps.features import Feature, VectorMap
-from skeinway.formats.maps.heights import Settings, building_heights
+from skeinway.formats.maps.heights import NO_KEY, Settings, building_heights
+from skeinway.formats.maps.large_maps import near_mission
 from skeinway.formats.maps.lengths import UNITS, Units
-from skeinway.formats.maps.obstacle_sizes import FARTHEST_REACH, obstacle_size, water_reach
+from skeinway.formats.maps.obstacle_sizes import obstacle_size, water_reach
+from skeinway.formats.maps.outlines import densified, filled, without_labels
 from skeinway.formats.maps.vocabulary import BUILDING, KEEP_IN, NO_FLY, OBSTACLES, WATER
 from skeinway.formats.maps.zone_limits import (
     RADII,
@@ -39,12 +39,7 @@ from skeinway.formats.maps.zone_limits import (
     zone_limits,
 )
 
-LARGE = 20_000
-"""Features past which a map is read only near the mission."""
-
 _METRES_A_DEGREE = 111_000.0
-_LONGEST_EDGE = 0.005
-"""Degrees. An edge that is straight in degrees bends in metres, by under 1 cm on this length."""
 _SMALL, _VAST = 300.0, 5000.0
 """Metres across. An export holds the whole of a feature that only touches its area, so only small
 features show how far the map reaches, and vast ones do not even show where its centre is."""
@@ -57,79 +52,55 @@ _PLURALS = {
     WATER: "waters",
     words.COASTLINE: "coastlines",
 } | {name: each.plural for name, each in OBSTACLES.items()}
+_MOST_SUGGESTED = 40
 _IGNORED, _UNPLACED = "features in 'ignore'", "features with no geometry"
-
-
-def vector_part(file: MapFile, crs: str | None, extent: Floats) -> Part | None:
-    """The part of a large vector map to read, with room for what reaches in from beyond it."""
-    if file.area is None or file.kind in (NO_FLY, KEEP_IN):
-        return None
-    area = replace(file.area, clearance=file.area.clearance + FARTHEST_REACH)
-    return part_to_read(replace(file, area=area), crs, extent)
 
 
 def build_layer(source: VectorMap, file: MapFile) -> Layer:
     """Classify every feature. One that is unknown stops the run."""
     if not source.features and source.part is None:
         raise InputError(f"{file.subject} has no features.")
-    if len(source.features) > LARGE and source.part is None:
-        source = _near_mission(source, file)
-    builder = LayerBuilder(file, source.crs, source.assumptions)
+    source = near_mission(source, file)
+    tags_buildings = any("building" in feature.tags for feature in source.features)
+    builder = LayerBuilder(file, source.crs, source.assumptions, tags_buildings=tags_buildings)
     for feature in source.features:
         builder.add(feature)
     return builder.finish(source)
 
 
-def _near_mission(source: VectorMap, file: MapFile) -> VectorMap:
-    """Zones, and whatever states its own reach, bind from afar and are kept."""
-    features = source.features
-    boxes = shapely.bounds([part for each in features for part in each.parts]).reshape(-1, 2, 2)
-    if not len(boxes):
-        return source
-    extent = source.extent
-    extent = (
-        np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)]) if extent is None else extent
-    )
-    if (part := vector_part(file, source.crs, extent)) is None:
-        return source
-    owners = np.repeat(np.arange(len(features)), [len(each.parts) for each in features])
-    touches = ((boxes[:, 0] <= part.window[1]) & (boxes[:, 1] >= part.window[0])).all(axis=1)
-    near = set(owners[touches].tolist())
-    kept = [
-        each
-        for index, each in enumerate(features)
-        if index in near
-        or "clearance" in each.tags
-        or RADII.among(each.tags)
-        or stated_zone(each.tags, None) == KEEP_IN
-    ]
-    return replace(source, features=kept, extent=extent, part=part)
-
-
 class LayerBuilder:
     """Collects the features of one map."""
 
-    def __init__(self, file: MapFile, crs: str | None, assumptions: Counter[str]) -> None:
+    def __init__(
+        self,
+        file: MapFile,
+        crs: str | None,
+        assumptions: Counter[str],
+        *,
+        tags_buildings: bool = False,
+    ) -> None:
         self._file, self._crs = file, file.crs or crs
         self._unit, units = _units(file, self._crs)
-        self._settings = Settings(file, units, assumptions)
+        self._settings = Settings(file, units, assumptions, tags_buildings)
         self._ignored = {each.strip().lower() for each in file.ignore or ()}
         self._counts, self._harmless = Counter[str](), Counter[str]()
         self._zones: dict[str, list[Zone]] = {
             name: [] for name in (BUILDING, "obstacle", NO_FLY, KEEP_IN, WATER, words.COASTLINE)
         }
         self._unknown: list[Feature] = []
+        self._keys: set[str] = set()
         self._shapes: list[BaseGeometry] = []
         """Of all but zones."""
 
     def add(self, feature: Feature) -> None:
         found, noun = set(), ""
+        self._keys.update(feature.tags)
         try:
             if self._ignored and self._ignored & _names_for_ignore(feature):
                 found.add(_IGNORED)
             elif not feature.parts:
                 found.add(self._unplaced(feature))
-            for shape in () if found else _without_labels(feature.parts):
+            for shape in () if found else without_labels(feature.parts):
                 meanings = classify(feature, form := form_of(shape), self._settings)
                 for meaning in meanings:
                     noun = _noun(meaning)
@@ -163,7 +134,7 @@ class LayerBuilder:
     ) -> None:
         tags, settings = feature.tags, self._settings
         if meaning in (NO_FLY, KEEP_IN, CEILING):
-            self._add_zone(feature, _filled(shape, form), meaning)
+            self._add_zone(feature, filled(shape, form), meaning)
             return
         if meaning not in (UNKNOWN, words.UNRESTRICTED):
             self._shapes.append(shape)
@@ -176,18 +147,18 @@ class LayerBuilder:
             self._zones[meaning].append(Zone(shape, 0.0, 0.0, name))
         elif meaning == WATER:
             reach = 0.0 if is_area else water_reach(tags)
-            self._zones[WATER].append(Zone(_filled(shape, form), 0.0, 0.0, name, radius=reach))
+            self._zones[WATER].append(Zone(filled(shape, form), 0.0, 0.0, name, radius=reach))
         elif meaning in (BUILDING, UNLABELLED):
             base, top, top_amsl = building_heights(tags, settings)
             reach = 0.0 if is_area else max(OBSTACLES["structure"].reach, radius_of(tags, settings))
-            outline = shape.convex_hull if form is Form.LINE else _filled(shape, form)
+            outline = shape.convex_hull if form is Form.LINE else filled(shape, form)
             zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
             self._zones[BUILDING if is_area else "obstacle"].append(zone)
         else:
             if is_area and _encloses(meaning, form, meanings, feature):
                 shape, is_area = shape.boundary if form is Form.AREA else shape, False
             (base, top, top_amsl), reach = obstacle_size(meaning, tags, settings, is_area=is_area)
-            outline = self._followed(_filled(shape, form) if is_area else shape)
+            outline = densified(filled(shape, form) if is_area else shape, self._crs)
             zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
             self._zones["obstacle"].append(zone)
 
@@ -206,20 +177,13 @@ class LayerBuilder:
         else:
             limits = zone_limits(tags, self._settings, is_keep_in=is_keep_in)
         floor, top, floor_amsl, top_amsl = limits
-        name, outline = feature.label(_noun(meaning)), self._followed(shape)
+        name, outline = feature.label(_noun(meaning)), densified(shape, self._crs)
         zone = Zone(outline, floor, top, name, clearance_of(tags), radius, floor_amsl, top_amsl)
         self._zones[KEEP_IN if is_keep_in else NO_FLY].append(zone)
 
-    def _followed(self, shape: BaseGeometry) -> BaseGeometry:
-        """With its long edges cut. A broken one would lose parts, and a vast one is not degrees."""
-        if self._crs != DEGREES or shape.length <= _LONGEST_EDGE:
-            return shape
-        shape = _unwrapped(shape)
-        is_long = shape.length < 720.0 and shape.is_valid
-        return shapely.segmentize(shape, _LONGEST_EDGE) if is_long else shape
-
     def finish(self, source: VectorMap) -> Layer:
         self._refuse_unknown()
+        self._require_height_key()
         zones, assumptions = self._zones, self._settings.assumptions
         if len(self._settings.units) > 1 and any(zones[key] for key in (BUILDING, NO_FLY, KEEP_IN)):
             assumptions["heights_in_either_unit"] += 1
@@ -271,6 +235,15 @@ class LayerBuilder:
             shapely.get_coordinates([*built, *shapes[sizes < _SMALL / self._unit]]),
         )
 
+    def _require_height_key(self) -> None:
+        """A misspelt one would leave the true heights unread."""
+        key = (self._file.height_key or NO_KEY).strip().lower()
+        if key not in (NO_KEY, *self._keys) and (self._zones[BUILDING] or self._zones[KEEP_IN]):
+            raise InputError(
+                f"{self._file.subject} has no feature with the 'height_key' {key:.60}. "
+                + suggestion(key[:60], sorted(self._keys)[:_MOST_SUGGESTED])
+            )
+
     def _refuse_unknown(self) -> None:
         if not self._unknown:
             return
@@ -314,25 +287,6 @@ def _names_for_ignore(feature: Feature) -> set[str]:
     return {name.strip().lower() for name in names if name}
 
 
-def _without_labels(parts: list[BaseGeometry]) -> list[BaseGeometry]:
-    """A point within an area of its own feature adds nothing. KML hangs the name on one."""
-    if len(parts) == 1:
-        return parts
-    areas = [part for part in parts if isinstance(part, shapely.Polygon)]
-    return [
-        part
-        for part in parts
-        if not (isinstance(part, shapely.Point) and shapely.intersects(areas, part).any())
-    ]
-
-
-def _filled(shape: BaseGeometry, form: Form) -> BaseGeometry:
-    if form is not Form.RING:
-        return shape
-    corners = shapely.get_coordinates(shape)
-    return shapely.Polygon(corners if len(corners) > 3 else np.tile(corners, (2, 1)))
-
-
 def _encloses(meaning: str, form: Form, meanings: list[str], feature: Feature) -> bool:
     """Whether an obstacle stands only on its outline, as the fence round a pitch does."""
     if not OBSTACLES[meaning].is_line or feature.tags.get("natural") in ("scrub", "shrubbery"):
@@ -340,14 +294,3 @@ def _encloses(meaning: str, form: Form, meanings: list[str], feature: Feature) -
     if any(each in (words.LAND, WATER) for each in meanings):
         return True
     return feature.tags.get("area") != "yes" and (form is Form.RING or meaning == "fence")
-
-
-def _unwrapped(shape: BaseGeometry) -> BaseGeometry:
-    """An outline across the date line, with longitudes past 180 so that its edges stay short."""
-    west, _, east, _ = shape.bounds
-    if not 180.0 < east - west <= 360.0:
-        return shape
-    outline = shapely.get_coordinates(getattr(shape, "exterior", shape))
-    if np.abs(np.diff(outline[:, 0])).max() <= 180.0:
-        return shape
-    return shapely.transform(shape, lambda xy: np.column_stack([xy[:, 0] % 360.0, xy[:, 1]]))

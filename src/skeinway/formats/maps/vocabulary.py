@@ -180,6 +180,12 @@ DETAILS = _words(
 )
 """Keys of an OpenStreetMap node that marks an address, a rule of the road or the like."""
 
+OSM_ID_KEYS = ("osm_id", "osm_way_id", "osmid", "full_id")
+COLUMNS = _words("landuse landcover water parking military sport place route indoor office door")
+"""Keys of OpenStreetMap that other tables use in a sense of their own."""
+OPEN_LAND = _words("grass meadow farmland recreation_ground village_green reservoir lake pond")
+"""Values of theirs that no building has."""
+
 CLASS_KEYS = ("kind", "type", "fclass", "class", "subtype", "category", "obstacle", "type_code")
 CLASSES = _by_word(
     {
@@ -209,7 +215,8 @@ CLASSES = _by_word(
 """The values of CLASS_KEYS, without punctuation."""
 ROAD_CLASSES = _words(
     "motorway trunk primary secondary tertiary unclassified residential service track footway "
-    "path proposed cycleway bridleway steps pedestrian livingstreet rail motorwaylink trunklink "
+    "path proposed raceway construction busway "
+    "cycleway bridleway steps pedestrian livingstreet rail motorwaylink trunklink "
     "primarylink secondarylink tertiarylink"
 )
 """Only a line's. A building may be residential too."""

@@ -16,8 +16,10 @@ from skeinway.formats.maps.lengths import (
     GROUND,
     REFERENCES,
     SEA,
+    UNITS,
     Keys,
     Stated,
+    Units,
     read_length,
     squeezed,
     unit_under,
@@ -37,6 +39,7 @@ _OF_A_REFERENCE = "(?:vertical|limit)?(?:reference|ref|datum|code)"
 _OF_A_UNIT = "(?:limit)?(?:units?|uom)"
 _ANY_REFERENCES = Keys("(?:vertical|height|altitude|alt)(?:reference|ref|datum)")
 _BARE_REFERENCE_KEYS = ("reference", "datum")
+_SEA_WORDS = ("amsl", "msl")
 _UNLIMITED = ("unl", "unltd", "unlimited")
 _LIMIT_WORD = re.compile(r"alt|heigh|ceil|floor|upper|lower|limit|elev|agl|msl|^top|^max|^z_?max")
 _GEOID = (-107.0, 86.0)
@@ -102,7 +105,7 @@ def zone_limits(tags: Tags, settings: Settings, *, is_keep_in: bool) -> Limits:
 def _heights(tags: Tags, settings: Settings, side: _Side) -> dict[str, list[float]]:
     """Every reading of one side's limits, above the GROUND and above the SEA."""
     units = unit_under(tags, side.units) or unit_under(tags, HEIGHT_UNITS)
-    units = units or unit_under(tags, _ANY_UNITS) or settings.units
+    units = units or unit_under(tags, _ANY_UNITS) or settings.units + _named_units(tags, FOOT)
     stated = side.limits.read(tags, units)
     stated += settings.chosen_key(tags, units) if side is _UPPER else []
     found: dict[str, list[float]] = {GROUND: [], SEA: []}
@@ -117,6 +120,10 @@ def _heights(tags: Tags, settings: Settings, side: _Side) -> dict[str, list[floa
                 f"Write the unit with the height, such as '120 m' or '400 ft'."
             )
         reference = each.reference or _reference(tags, side)
+        if reference is None:
+            is_unsure = any(squeezed(str(value)) in _SEA_WORDS for value in tags.values())
+            found[SEA] += metres if is_unsure and any(metres) else ()
+            reference = GROUND
         if reference == ELLIPSOID:
             settings.assumptions["ellipsoidal_limits"] += 1
             found[SEA] += [height - geoid for height in metres for geoid in _GEOID]
@@ -127,7 +134,7 @@ def _heights(tags: Tags, settings: Settings, side: _Side) -> dict[str, list[floa
     return found
 
 
-def _reference(tags: Tags, side: _Side) -> str:
+def _reference(tags: Tags, side: _Side) -> str | None:
     bare = [key for key in _BARE_REFERENCE_KEYS if squeezed(str(tags.get(key))) in REFERENCES]
     bare = [key for key in bare if REFERENCES[squeezed(str(tags[key]))] != ELLIPSOID]
     for key in side.references.among(tags) or _ANY_REFERENCES.among(tags) or bare:
@@ -137,7 +144,13 @@ def _reference(tags: Tags, side: _Side) -> str:
                 "Give its limits above the ground (AGL) or the sea (AMSL)."
             )
         return REFERENCES[word]
-    return GROUND
+    return None
+
+
+def _named_units(tags: Tags, most: float = math.inf) -> Units:
+    """Those that stand alone under any key. Each may be the unit of a bare number."""
+    words = (value.strip().lower() for value in tags.values() if isinstance(value, str))
+    return tuple(UNITS[word] for word in words if word in UNITS and UNITS[word] <= most)
 
 
 def _readable(stated: Stated, tags: Tags) -> tuple[float, ...]:
@@ -169,7 +182,8 @@ def radius_of(tags: Tags, settings: Settings, *, is_keep_in: bool = False) -> fl
     if not any(each.among(tags) for each in keys):
         return 0.0
     units = unit_under(tags, _RADIUS_UNITS) or unit_under(tags, _ANY_UNITS)
-    units = units or (1.0, *settings.units)  # The unit of heights need not be that of distances.
+    # The unit of heights need not be that of distances.
+    units = units or (1.0, *settings.units, *_named_units(tags))
     stated = [found for each in keys for found in each.read(tags, units)]
     return (min if is_keep_in else max)(m for each in stated for m in _not_negative(each, tags))
 
