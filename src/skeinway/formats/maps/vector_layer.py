@@ -88,6 +88,7 @@ class LayerBuilder:
             name: [] for name in (BUILDING, "obstacle", NO_FLY, KEEP_IN, WATER, words.COASTLINE)
         }
         self._unknown: list[Feature] = []
+        self._incomplete: list[Feature] = []
         self._keys: set[str] = set()
         self._shapes: list[BaseGeometry] = []
         """Of all but zones."""
@@ -123,10 +124,7 @@ class LayerBuilder:
     def _unplaced(self, feature: Feature) -> str:
         meanings = classify(feature, Form.AREA, self._settings)
         if any(each in _PLURALS and each not in (UNLABELLED, WATER) for each in meanings):
-            raise InputError(
-                "may be a hazard, but its geometry is missing or cut short. Export it whole, or "
-                "give the map 'ignore' with its id."
-            )
+            self._incomplete.append(feature)
         return _UNPLACED
 
     def _place(
@@ -182,6 +180,7 @@ class LayerBuilder:
         self._zones[KEEP_IN if is_keep_in else NO_FLY].append(zone)
 
     def finish(self, source: VectorMap) -> Layer:
+        self._refuse_incomplete()
         self._refuse_unknown()
         self._require_height_key()
         zones, assumptions = self._zones, self._settings.assumptions
@@ -243,6 +242,18 @@ class LayerBuilder:
                 f"{self._file.subject} has no feature with the 'height_key' {key:.60}. "
                 + suggestion(key[:60], sorted(self._keys)[:_MOST_SUGGESTED])
             )
+
+    def _refuse_incomplete(self) -> None:
+        if not self._incomplete:
+            return
+        first, others = self._incomplete[0], len(self._incomplete) - 1
+        names = [each.identifier or each.name for each in self._incomplete[:_MOST_SUGGESTED]]
+        listed = ", ".join(f"{name:.60}" for name in names if name)
+        raise InputError(
+            f"{self._file.subject}: {first.label('')} may be a hazard, but its geometry is missing "
+            f"or cut short{f', as is that of {others:,} more' if others else ''}. Export it whole."
+            + (f" If it lies clear of the flight, give 'ignore: [{listed}]'." if listed else "")
+        )
 
     def _refuse_unknown(self) -> None:
         if not self._unknown:
