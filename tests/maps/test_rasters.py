@@ -111,6 +111,14 @@ def test_a_raster_of_no_stated_kind_keeps_the_limits_as_ground_and_as_roofs(side
     assert load_world(name, kind="terrain").ceiling_ground.altitudes(over_the_roof) < 120
 
 
+def test_the_ceiling_does_not_count_from_a_wide_roof_in_a_raster_of_no_stated_kind():
+    heights = np.full((100, 100), 300.0)
+    heights[10:45, 20:80] += 15
+    world = load_world(tiff("a.tif", heights, EAST - 250, NORTH + 250, 5))
+    assert world.terrain.under((0, 110)) == pytest.approx(15)
+    assert world.ceiling_ground.under((0, 110)) == pytest.approx(0)
+
+
 def test_a_slope_of_no_stated_kind_is_its_own_lowest_ground():
     world = load_world(tiff("a.tif", SLOPE))
     assert world.ceiling_ground.heights == pytest.approx(world.terrain.heights)

@@ -62,6 +62,7 @@ class Sheet:
 
     def _relief(self) -> "Relief | None":
         from skeinway.mission import reliefs  # SciPy's image filters are slow to import.
+        from skeinway.mission.grids import scans
 
         frame, layer = self.frame, self.frame.layer
         if layer.raster is not None:
@@ -70,7 +71,7 @@ class Sheet:
             self.shell = frame.points(layer.points.positions)
             return None
         if layer.points is not None:
-            return reliefs.scan_relief(frame, layer.points)
+            return scans.scan_relief(frame, layer.points)
         assert self.faces is not None
         triangles, is_soil = self.faces.triangles, self.faces.roles == Role.GROUND
         return reliefs.faces_relief(frame, triangles[is_soil], span_of(triangles[..., :2]))
@@ -119,7 +120,7 @@ class Sheet:
         if self.faces is not None:
             own += _meshes(self.faces, terrain, zero, frame.assumptions)
         if self.shell is not None:
-            from skeinway.mission.reliefs import shell_of_points
+            from skeinway.mission.grids.scans import shell_of_points
 
             points = self.shell - (0.0, 0.0, zero)
             is_floor = terrain.altitudes(points) <= (_FLUSH if terrain.is_flat else LOW)

@@ -10,12 +10,24 @@ from skeinway.world.cells import Cells, filled
 
 WIDEST = 100.0
 """Metres across, of what may stand on the ground."""
+_COARSE = 15.0
+"""Metres. In larger cells, hills have as many edges as a town, and enclose most of the land."""
 _CORNER = 1.25
 """Metres by which a cell rises over the line between its neighbours, at the top of a storey."""
 
 
-def opened(cells: Cells) -> Cells:
-    """The ground without all that is up to 100 m across: the morphological opening."""
+def lowest_ground(cells: Cells) -> Cells:
+    """The ground without all that may stand on it: what is narrow, and what edges enclose."""
+    ground = _opened(cells)
+    if cells.sides.max() > _COARSE:
+        return ground
+    is_enclosed = ndimage.binary_fill_holes(np.isfinite(edge_tops(cells.heights)))
+    outside = filled(np.where(is_enclosed, np.nan, ground.heights))
+    return ground._replace(heights=np.where(outside < ground.heights, outside, ground.heights))
+
+
+def _opened(cells: Cells) -> Cells:
+    """Without all that is up to 100 m across: the morphological opening."""
     across, along = (math.ceil(WIDEST / 2 / side) for side in cells.sides)
     across, along = min(across, cells.heights.shape[1]), min(along, cells.heights.shape[0])
     padded = np.pad(filled(cells.heights), [(along, along), (across, across)], mode="edge")

@@ -1,0 +1,1 @@
+"""Maps that become grids of heights in the world."""
