@@ -34,7 +34,8 @@ def random_mission(random):
     )
     reach = random.choice([30, 130, 1000, 4150, 4150, 4150])
     # Pairs of pads along one axis. Rounding takes up to 0.5 m of the room between two.
-    along = np.linspace(0, reach, FLEET // 2) * random.uniform(0.97, 1)
+    along = np.linspace(0, reach, FLEET // 2)
+    along[1:] -= random.uniform(0, 0.9 * along[1], FLEET // 2 - 1) * (reach > 1000)
     across = np.arange(FLEET // 2) % 8 * 10.0 if reach < 1000 else np.zeros(FLEET // 2)
     pads = np.column_stack([along, across, np.zeros(FLEET // 2)])
     pads = np.vstack([pads, pads + np.array([0, random.uniform(1.6, 5), 0])])

@@ -14,6 +14,7 @@ from skeinway.core.flight import Location
 from skeinway.formats.crazyswarm import TITLES
 from skeinway.formats.readers import decode_flight
 from tests.cli.test_export import run
+from tests.formats.junk import JUNK, spoiled
 from tests.formats.shows import located, member, show, track, zipped
 from tests.formats.test_stored_flights import CASES
 from tests.verify.flights import fleet, legs, stops
@@ -230,3 +231,41 @@ def test_lines_that_do_not_meet_at_the_date_line_are_refused():
         decode_flight(
             json.dumps({"type": "FeatureCollection", "features": [feature]}).encode(), "a"
         )
+
+
+@pytest.mark.parametrize("environment", [{}, located(47, 8, 30)])
+def test_a_show_is_held_to_its_own_geofence_and_no_other_s(environment, tmp_path):
+    narrow = [[-30, -9, 0], [25, -9, 0], [25, 9, 0], [-30, 9, 0]]
+    for name, y, points in ("in", 20, SQUARE), ("out", 0, narrow):
+        fence = {"geofence": {"polygons": [{"isInclusion": True, "points": points}]}}
+        (tmp_path / name).write_bytes(zipped(show(hop(y), environment=environment, settings=fence)))
+    flight = skeinway.load_flight(tmp_path / "in", tmp_path / "out", origin=Location(47.001, 8))
+    (fault,) = skeinway.check(flight).violations
+    assert (fault.names, fault.start_s) == (("out:drone_1",), pytest.approx(16.25, abs=0.01))
+    assert "its own geofence" in fault.describe()
+    with pytest.raises(NoFlightError, match="its own geofence"):
+        skeinway.export(flight, "csv")
+
+
+def test_an_npz_keeps_the_vehicle_and_names_the_arrays_that_are_not_read():
+    flight = fleet(stops((0, (0, 0, 9)), (20, (5, 0, 9))))
+    data = skeinway.export(flight, "npz", vehicle="show-drone")["flight.npz"]
+    assert decode_flight(data, "a.npz").vehicle == skeinway.load_vehicle("show-drone")
+    np.savez(more := io.BytesIO(), yaw=[0, 1], **np.load(io.BytesIO(data)))
+    dropped = skeinway.export(decode_flight(more.getvalue(), "a.npz"), "npz").dropped
+    assert dropped == ("the array 'yaw'",)
+
+
+@pytest.mark.parametrize("junk", JUNK[::6], ids=range(len(JUNK[::6])))
+def test_a_wrong_value_anywhere_in_a_show_is_converted_or_plainly_refused(junk):
+    root, refusals = member(rich_show()), 0
+    for drone in root["swarm"]["drones"]:
+        drone["settings"]["trajectory"] = {"$ref": "path.json"}
+    del root["swarm"]["drones"][1]
+    for _ in spoiled(root, junk):
+        try:
+            data = zipped(root, {"yaw.json": YAW, "path.json": hop()})
+            skeinway.export(decode_flight(data, "show.skyc"), "skyc")
+        except (InputError, NoFlightError):
+            refusals += 1
+    assert refusals

@@ -7,7 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.mavlink import WaypointMission
+from skeinway.core.flight import Location
+from skeinway.core.mavlink import FenceShape, WaypointMission
+
+NOWHERE = Location(0.0, 0.0)
+"""The origin round which a show with no location has the degrees of its fence."""
 
 _Value = TypeVar("_Value")
 
@@ -23,6 +27,8 @@ class ShowFile:
     """Its `environment.location`."""
     offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """Where x = y = z = 0 of a file with no location is in the flight."""
+    fence: tuple[FenceShape, ...] = ()
+    """Its geofence, unless that is the one that we drew round its flight."""
 
 
 class ShowDrone(NamedTuple):
@@ -34,7 +40,7 @@ class ShowDrone(NamedTuple):
     start: tuple[float, float, float]
     """Its first point in the file's own axes."""
     unit_mm: int
-    """Each coordinate is cut to a multiple of this."""
+    """Each coordinate is cut to a multiple of this. With 0, none is."""
     degrees: NDArray[np.int8]
     """(piece,): 1 for a line, 2 for a quadratic, 3 for a cubic."""
     home_z: float | None = None

@@ -48,10 +48,8 @@ def verified_files(
             "The flight was planned over a terrain, and its heights cannot be exported without "
             "that. Give its mission or its maps."
         )
-    # Straight legs would hide a broken acceleration, so the flight itself must pass too. How its
-    # old file would be uploaded no longer matters.
-    curves = replace(flight, source=flight.source and replace(flight.source, show_drones=()))
-    own = check(curves, world, limits, rounding=0.0)
+    # Straight legs would hide a broken acceleration, so the flight itself must pass too.
+    own = check(_before_upload(flight), world, limits, rounding=0.0)
     if faults := own.violations:
         raise NoFlightError(
             f"The flight breaks a limit, so it is not exported: {faults[0].describe()}"
@@ -74,6 +72,14 @@ def verified_files(
         f"The flight cannot keep its limits in the format '{format}'. {fault}"
         "Plan it with more room, or choose another format."
     )
+
+
+def _before_upload(flight: Flight) -> Flight:
+    """What an upload would do to the file that a flight came from does not outlast an export."""
+    if flight.source is None:
+        return flight
+    exact = tuple(each and each._replace(unit_mm=0) for each in flight.source.show_drones)
+    return replace(flight, source=replace(flight.source, show_drones=exact))
 
 
 def _require_suitable(flight: Flight, format: str) -> None:

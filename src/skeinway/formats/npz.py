@@ -1,6 +1,7 @@
 """NumPy's `.npz`: a flight's own arrays, or another program's samples."""
 
 import io
+import json
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -14,8 +15,11 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight, Location
 from skeinway.core.lights import Cue, Lights
 from skeinway.core.limits import Limits
+from skeinway.core.source import Source
 from skeinway.core.tracks import tracks_of
+from skeinway.core.vehicle import IDEAL, Vehicle
 from skeinway.formats.files import MEGABYTE
+from skeinway.formats.json import parse_json, validated
 from skeinway.formats.legs import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
 from skeinway.formats.show_frame import require_on_earth
 from skeinway.formats.zips import Zip, pack_archive
@@ -23,6 +27,7 @@ from skeinway.formats.zips import Zip, pack_archive
 _DAMAGE = ValueError, TypeError, MemoryError, OverflowError, SyntaxError, TokenError
 """What NumPy raises for a header that is wrong."""
 _NUMBERS, _WHOLE, _TEXT = "fiu", "iu", "U"
+_MOST_NAMED = 20
 _CONTENTS = {_NUMBERS: "numbers", _WHOLE: "whole numbers", _TEXT: "text"}
 
 
@@ -45,6 +50,8 @@ def _arrays(flight: Flight, limits: Limits) -> Iterator[tuple[str, Any]]:
         yield "origin", (flight.origin.lat, flight.origin.lon)
     if flight.highest_pad is not None:
         yield "highest_pad", flight.highest_pad
+    if flight.vehicle is not None:
+        yield "vehicle", json.dumps(flight.vehicle.as_dict())
     if flight.lights is not None:
         yield "light_first", np.cumsum([0, *(len(lights.times) for lights in flight.lights)])
         yield "light_times", np.concatenate([lights.times for lights in flight.lights])
@@ -57,6 +64,7 @@ def _arrays(flight: Flight, limits: Limits) -> Iterator[tuple[str, Any]]:
 class _Arrays:
     def __init__(self, archive: Zip) -> None:
         self._archive = archive
+        self.unread = [name.removesuffix(".npy") for name in archive.names]
 
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._archive.names
@@ -65,6 +73,7 @@ class _Arrays:
         """An array of some kinds of element, and of a shape in which None is any length."""
         most = 3 * MAX_PIECES if None in shape or kinds == _TEXT else math.prod(filter(None, shape))
         data = self._archive.read(f"{name}.npy", 8 * most + 16 * MEGABYTE)
+        self.unread = [each for each in self.unread if each != name]
         try:
             array: NDArray[Any] = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
         except _DAMAGE as error:
@@ -113,14 +122,23 @@ def decode_npz(archive: Zip) -> Flight:
     limits = arrays.labelled("limit_names", "limit_values")
     if len(dict(limits)) < len(limits):
         raise InputError("its 'limit_names' name a limit twice.")
-    return replace(
+    flight = replace(
         flight,
+        vehicle=_vehicle(arrays) if "vehicle" in arrays else None,
         origin=origin,
         declared=dict(limits),
         lights=_lights(arrays, flight.drones) if "light_first" in arrays else None,
         cues=tuple(Cue(*cue) for cue in arrays.labelled("cue_names", "cue_times")),
         highest_pad=float(arrays.get("highest_pad", _NUMBERS)) if "highest_pad" in arrays else None,
     )
+    unread = tuple(f"the array '{name:.40}'" for name in arrays.unread[:_MOST_NAMED])
+    return replace(flight, source=Source(unread=unread))
+
+
+def _vehicle(arrays: _Arrays) -> Vehicle:
+    figures = parse_json(str(arrays.get("vehicle", _TEXT)).encode(), "its 'vehicle'")
+    vehicle = validated(figures, Vehicle, "vehicle")
+    return IDEAL if vehicle.is_ideal else vehicle
 
 
 def _curves(arrays: _Arrays) -> Flight:

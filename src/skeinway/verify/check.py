@@ -30,6 +30,7 @@ from skeinway.verify.rules import (
     motion_rules,
     separation_rule,
 )
+from skeinway.verify.show_fence import fence_rules
 from skeinway.verify.tracking.check import check_tracking
 from skeinway.verify.verdict import Kind, Verdict, Violation
 from skeinway.world.terrain import FLAT, Terrain
@@ -78,6 +79,7 @@ def check(
     if flight.timed:
         rules += motion_rules(tracks, extents, limits)
     rules += knot_rules(tracks, straight | (not flight.timed), limits)
+    rules += fence_rules(flight, tracks, limits, rounding)
     rules.sort(key=lambda rule: list(Kind).index(rule.kind))
 
     extremes: dict[Kind, float] = {}

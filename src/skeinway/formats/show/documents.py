@@ -58,5 +58,18 @@ def open_bare(document: Any, text: bytes) -> Archive:
 
 def setting(archive: Archive, show: Node, path: str, kind: type[Value]) -> Value | None:
     """The value under a dotted path of keys, as the type `kind`; None if it is absent."""
-    value = archive.expand(archive.child(show, *path.split(".")))
+    value = plain_value(archive, archive.child(show, *path.split(".")))
     return None if value is None else validated(value, kind, path)
+
+
+def plain_value(archive: Archive, node: Node) -> Any:
+    """A value with its references replaced, and its lists of points parsed."""
+
+    def parsed(value: Any) -> Any:
+        if isinstance(value, memoryview):
+            return parse_json(bytes(value), "a list of points")
+        if isinstance(value, dict):
+            return {key: parsed(each) for key, each in value.items()}
+        return list(map(parsed, value)) if isinstance(value, list) else value
+
+    return parsed(archive.expand(node))

@@ -13,9 +13,15 @@ from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.source import ShowFile
 from skeinway.formats.archive import Archive, Node
-from skeinway.formats.json import parse_json
 from skeinway.formats.light_programs import has_pyro
-from skeinway.formats.show.documents import SHOW, Asset, open_archive, open_bare, parse_document
+from skeinway.formats.show.documents import (
+    SHOW,
+    Asset,
+    open_archive,
+    open_bare,
+    parse_document,
+    plain_value,
+)
 from skeinway.formats.show.validation import is_known_limit
 from skeinway.formats.zips import Zip, member_names
 
@@ -135,7 +141,7 @@ class _Reader:
 
     def _value(self, holder: Node, keys: Keys) -> Iterator[tuple[Keys, Any]]:
         try:
-            value = _plain(self._archive.expand(self._archive.child(holder, keys[-1])))
+            value = plain_value(self._archive, self._archive.child(holder, keys[-1]))
         except InputError as error:
             self._lost.append(f"{_in_words(keys)} ({str(error).split('. ')[0].rstrip('.')})")
             return
@@ -145,15 +151,6 @@ class _Reader:
             self._lost.append(f"{_in_words(keys)} (the files differ in their location)")
         else:
             yield keys, value
-
-
-def _plain(value: Any) -> Any:
-    """A value with its lists of points parsed."""
-    if isinstance(value, memoryview):
-        return parse_json(bytes(value), "a list of points")
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else value
 
 
 def insert(document: dict[str, Any], values: Values, assets: dict[Asset, str]) -> None:

@@ -6,14 +6,15 @@ from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.lights import WHITE, Cue, Lights, unless_white
-from skeinway.core.source import ShowDrone, ShowFile, Source
+from skeinway.core.mavlink import FenceShape
+from skeinway.core.source import NOWHERE, ShowDrone, ShowFile, Source
 from skeinway.core.vehicle import ARDUCOPTER, IDEAL, Vehicle
 from skeinway.formats.archive import Archive, Node
 from skeinway.formats.json import BOUNDED
@@ -24,6 +25,7 @@ from skeinway.formats.show.validation import declared_limits
 from skeinway.formats.show_frame import Frame, Metres, Placement, ShowLocation
 from skeinway.formats.skybrush import Upload, decode_trajectory
 from skeinway.verify.cardano import LINE
+from skeinway.world.geodesy import to_geographic
 
 MAX_COLOUR_KEYS = 64_000_000
 
@@ -37,6 +39,18 @@ class _ShowCue(BaseModel, coerce_numbers_to_str=True):
 
 class _Cues(BaseModel):
     items: Annotated[list[_ShowCue], BOUNDED] | None = None
+
+
+class _FencePolygon(BaseModel):
+    isInclusion: bool = False
+    points: Annotated[
+        list[Annotated[list[Metres], Field(min_length=2)]], Field(min_length=3), BOUNDED
+    ]
+
+
+class _Geofence(BaseModel):
+    enabled: bool = True
+    polygons: Annotated[list[_FencePolygon], BOUNDED] | None = None
 
 
 class _Note(BaseModel):
@@ -79,6 +93,7 @@ def read_show(archive: Archive, data: bytes) -> Flight:
         indoor=placement.indoor,
         location=None if location is None else location.as_written(),
         offset=placement.frame.offset,
+        fence=() if "geofence" in (note.derived or ()) else tuple(_fence(archive, show, placement)),
     )
     from_pads = not placement.indoor and _counts_from_pads(note, starts)
     drones = (
@@ -109,6 +124,18 @@ def _vehicle(note: _Note) -> Vehicle | None:
     if note.frame is not None and "vehicle" not in note.model_fields_set:
         return ARDUCOPTER
     return IDEAL if note.vehicle and note.vehicle.is_ideal else note.vehicle
+
+
+def _fence(archive: Archive, show: Node, placement: Placement) -> Iterator[FenceShape]:
+    fence = setting(archive, show, "settings.geofence", _Geofence) or _Geofence()
+    for polygon in (fence.enabled and fence.polygons) or ():
+        x, y = np.transpose([point[:2] for point in polygon.points])
+        if placement.location is None:
+            east, north, _ = placement.frame.offset
+            lon, lat = to_geographic(NOWHERE, x + east, y + north)
+        else:
+            lon, lat = placement.location.geographic(x, y, indoor=placement.indoor)
+        yield FenceShape(polygon.isInclusion, list(zip(lat.tolist(), lon.tolist(), strict=True)))
 
 
 def _home_heights(note: _Note, placement: Placement, drones: int) -> Floats:

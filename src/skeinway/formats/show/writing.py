@@ -22,6 +22,7 @@ from skeinway.formats.show.solvable import HIGHEST_TAKEOFF, with_solvable_crossi
 from skeinway.formats.show.validation import written_limits
 from skeinway.formats.show_frame import NEGLIGIBLE, Frame, Placement, ShowLocation
 from skeinway.formats.skybrush import REACH, encode_trajectory
+from skeinway.verify.crossings import TAKEOFF_HEIGHT
 from skeinway.verify.launch import ON_PAD, is_indoor, takeoff_height
 from skeinway.world.geodesy import to_local
 from skeinway.world.placing import end_points, highest_pad
@@ -42,7 +43,7 @@ class ShowWriter:
         self._highest_pad = highest_pad(flight, terrain)
         self._extras = extras_of(flight)
         self._placement = _placement(flight, float(self._homes[0]), terrain, self._extras)
-        self._takes_off = on_pads[0] & (not self._placement.indoor)
+        self._takes_off = (terrain.altitudes(starts) < TAKEOFF_HEIGHT) & (not is_indoor(flight))
         self._highest_takeoff = max(HIGHEST_TAKEOFF, takeoff_height(flight))
         self._segments = show_segments(flight, *on_pads)
         self._fence = fence_corners(flight)
