@@ -15,6 +15,8 @@ from scipy.interpolate import BPoly, PPoly
 from tests.campaign.reference import Samples
 
 _TAKE_OFF, _LAND, _WAYPOINT = 22, 21, 16
+_METRES_IN_A_DEGREE = 0.011131884502145034e7
+"""ArduPilot's LATLON_TO_M, which is for 1e-7 degrees."""
 
 
 def legs(times, points):
@@ -38,33 +40,60 @@ def _as_cubic(points):
 
 
 def skyc_curves(path, scene):
-    """Each drone's knots and controls. The show's location must put them in the same place."""
+    """Each drone's knots and controls, where the firmware flies them with Live's defaults."""
     with zipfile.ZipFile(path) as archive:
         show = json.loads(archive.read("show.json"))
         references = [drone["settings"]["trajectory"]["$ref"] for drone in show["swarm"]["drones"]]
         trajectories = [json.loads(archive.read(each.strip("./#"))) for each in references]
-    offset, curves = show["meta"]["skeinway"]["frame"]["offset"], []
+    curves = []
     for trajectory in trajectories:
         times, ends, inner = zip(*trajectory["points"], strict=True)
         pieces = [
             [a, *between, b] for a, between, b in zip(ends, inner[1:], ends[1:], strict=False)
         ]
         knots = np.add(times, trajectory.get("takeoffTime", 0))
-        curves.append((knots, np.array(list(map(_as_cubic, pieces))) + offset))
-    if scene.plane is not None:
-        points = curves[0][1][:, 0]
-        located = _located(show["environment"]["location"], points - offset, scene)
-        assert np.abs(located - points[:, :2]).max() < 0.02, "The show's location is wrong."
+        knots, controls = _shortened(knots, np.array(list(map(_as_cubic, pieces))))
+        controls[..., :2] = _located(show, controls[..., 0], controls[..., 1], scene)
+        curves.append((knots, controls))
+    if scene.has_pads:  # A flight that starts in the air has no home, and keeps the world's z.
+        homes = scene.ground(np.array([controls[0, 0, :2] for _, controls in curves]))
+        if show["environment"]["type"] == "indoor":  # All share the z of the room's beacons.
+            homes[:] = homes[0]
+        for (_, controls), home in zip(curves, homes, strict=True):
+            controls[..., 2] += home  # AltFrame::ABOVE_HOME
     return curves
 
 
-def _located(location, points, scene):
-    """Skybrush's x axis has the bearing `orientation`, and its y axis is to the left."""
+def _shortened(knots, controls):
+    """The same curve in pieces so short that the Earth bends none by 0.01 mm."""
+    lengths = np.linalg.norm(np.diff(controls[..., :2], axis=1), axis=-1).sum(axis=1)
+    counts = (lengths // 10).astype(int) + 1
+    owners = np.repeat(np.arange(len(counts)), counts)
+    starts = np.concatenate([np.arange(count) / count for count in counts])
+    ends, blossoms = starts + 1 / counts[owners], []
+    for index in range(4):
+        points = controls[owners]
+        for shares in [starts] * (3 - index) + [ends] * index:
+            points = points[:, :-1] + shares[:, None, None] * np.diff(points, axis=1)
+        blossoms.append(points)
+    times = knots[owners] + starts * np.diff(knots)[owners]
+    return np.append(times, knots[-1]), np.concatenate(blossoms, axis=1)
+
+
+def _located(show, x, y, scene):
+    """As ArduPilot's convert_show_to_global_coordinate and Location::offset_latlng have it."""
+    if scene.plane is None:  # Nothing but our own note says where the show's zero is.
+        return np.stack([x, y], axis=-1) + show["meta"]["skeinway"]["frame"]["offset"][:2]
+    location = show["environment"]["location"]
     lat, lon = np.divide(location["origin"][:2], 1e7)
-    bearings = location["orientation"] - np.degrees(np.arctan2(points[:, 1], points[:, 0]))
-    starts = np.full(len(points), lon), np.full(len(points), lat)
-    degrees = pyproj.Geod(ellps="WGS84").fwd(*starts, bearings, np.hypot(*points.T[:2]))[:2]
-    return np.column_stack(scene.plane(*degrees))
+    angle = np.radians(location["orientation"])
+    north, east = np.cos(angle) * x + np.sin(angle) * y, np.sin(angle) * x - np.cos(angle) * y
+    if show["environment"]["type"] == "indoor":  # Beacons measure true metres.
+        room = pyproj.Proj(proj="aeqd", lat_0=lat, lon_0=lon, datum="WGS84")
+        return np.stack(scene.plane(*room(east, north, inverse=True)), axis=-1)
+    rise = north / _METRES_IN_A_DEGREE
+    turn = east / _METRES_IN_A_DEGREE / np.cos(np.radians(lat + rise / 2))
+    return np.stack(scene.plane(lon + turn, lat + rise), axis=-1)
 
 
 def skyc(path, scene):
@@ -105,12 +134,14 @@ def _over_the_ground(times, coordinates, scene):
 
 
 def geojson(path, scene):
-    return Samples(
-        [
-            _over_the_ground(each["properties"]["times_s"], each["geometry"]["coordinates"], scene)
-            for each in json.loads(path.read_text())["features"]
-        ]
-    )
+    paths = []
+    for feature in json.loads(path.read_text())["features"]:
+        times, places = feature["properties"]["times_s"], feature["geometry"]["coordinates"]
+        if feature["geometry"]["type"] == "MultiLineString":  # Cut at the date line.
+            times, firsts = np.unique(np.concatenate(times), return_index=True)
+            places = np.concatenate(places)[firsts]
+        paths.append(_over_the_ground(times, places, scene))
+    return Samples(paths)
 
 
 def kml(path, scene):
@@ -125,17 +156,22 @@ def kml(path, scene):
 
 
 def _route(home, items, scene):
-    """Items are a command, a latitude, a longitude and a height above home. Legs take 5 m/s."""
+    """Items are a command, a latitude, a longitude and a height above home, as ArduCopter has them.
+
+    The legs are straight, with no corner cut, and take 5 m/s.
+    """
     home = np.array(scene.plane(home[1], home[0]))
     zero, points = scene.ground(home), []
     for command, lat, lon, height in items:
         if command not in (_TAKE_OFF, _LAND, _WAYPOINT):
             continue
         place = np.array(scene.plane(lon, lat))
-        if command == _TAKE_OFF:
+        if command == _TAKE_OFF:  # Its own position is ignored.
             points += [(*home, zero), (*home, zero + height)]
-        if command == _LAND:
+        elif command == _LAND:
             points += [(*place, points[-1][2]), (*place, scene.ground(place))]
+        elif abs(height) < 0.01:  # 0 cm keeps the present height.
+            points.append((*place, points[-1][2] if points else zero))
         else:
             points.append((*place, zero + height))
     points = np.array([points[0], *points])

@@ -9,7 +9,7 @@ import json
 import numpy as np
 import shapely
 
-from tests.campaign import sites
+from tests.campaign import sites, vehicles
 from tests.campaign.reference import Solid
 from tests.campaign.sites import KINDS, PLACES, POND, Block, Site
 
@@ -47,6 +47,8 @@ REFUSED = {
 """The twists that make a mission impossible, and what its refusal must say."""
 _TIGHT = "narrow door", "just clear", "goal just clear", "walled in"
 """A scanner needs more room than these leave."""
+_ON_A_LIMIT = *_TIGHT, "at the floor", "at the ceiling", "at the clearance"
+"""Only a vehicle with no tracking error can fly these."""
 _OWN_CLEARANCE = 2.5
 """The most that a block may have."""
 
@@ -85,9 +87,21 @@ class Case:
         if self._chance(0.4 if self.is_sensed else 0.2):
             self._traffic()
         self._apply_twist()
+        self.scene.has_pads = self.takes_off
         self.document = self._document()
+        self._choose_vehicle()
         self.file = folder / "mission.json"
         self.file.write_text(json.dumps(self.document))
+
+    def _choose_vehicle(self):
+        moves = [step[kind] for step in self.document["steps"] for kind in step if kind != "hold"]
+        is_timed = any({"seconds", "until"} & set(keys) for keys in moves)
+        rng = np.random.default_rng([9, self.seed])
+        self.vehicle = str(rng.choice(vehicles.KINDS))
+        if self.twist in _ON_A_LIMIT or is_timed:
+            self.vehicle = "ideal"
+        keys, self.figures = vehicles.make(self.vehicle, rng, self.site.folder)
+        self.document |= keys
 
     def _pick(self, *choices):
         return choices[self.rng.integers(len(choices))]

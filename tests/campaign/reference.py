@@ -68,6 +68,8 @@ class Scene:
     """Metres by which the map's cells may misplace the ground."""
     growth: float = 0.0
     """Metres by which the map's cells may grow its obstacles."""
+    has_pads: bool = False
+    """Whether the fleet starts on the ground."""
 
     def keep(self, solid):
         usual = max(self.limits["clearance"], self.limits["separation"] * solid.is_drone)
@@ -166,6 +168,28 @@ def _motion(flight, limits):
         found["velocity_jump"] = _norms(jumps).max() - 0.1 * (_norms(jumps).max() < 0.1) - 1e-3
         found["position_jump"] = _norms(np.diff(flight.positions, axis=0)[at_knots]).max(initial=0)
     return found | {name: peaks[name].max() - limits[name] for name in peaks if name in limits}
+
+
+def low_drift(flight, scene):
+    """The farthest that a drone goes sideways in one stay below the minimum altitude."""
+    points = flight.positions
+    is_low = points[:, 2] - scene.ground(points[:, :2]) < scene.limits["min_altitude"]
+    is_first = ~np.roll(is_low, 1) | (flight.times == 0)
+    firsts = np.maximum.accumulate(is_first * np.arange(len(points)))
+    return _norms((points - points[firsts])[is_low, :2]).max(initial=0)
+
+
+def overdriven(flight, figures):
+    """The figures of a vehicle that the curves exceed by over 1%, and by how much."""
+    velocities, accelerations = flight.velocities, flight.accelerations
+    peaks = {
+        "speed": _norms(velocities[..., :2]).max(),
+        "ascent": velocities[..., 2].max(),
+        "descent": -velocities[..., 2].min(),
+        "acceleration_xy": _norms(accelerations[..., :2]).max(),
+        "acceleration_z": np.abs(accelerations[..., 2]).max(),
+    }
+    return {name: peaks[name] - most for name, most in figures.items() if peaks[name] > 1.01 * most}
 
 
 def _crowding(flight, scene):

@@ -13,6 +13,7 @@ import pyproj
 import rasterio
 import shapely
 import trimesh
+from PIL import Image
 from scipy import ndimage
 
 from tests.campaign.reference import Scene, Solid
@@ -216,6 +217,8 @@ def _raster(site, kind, heights, holes, **options):
         heights, options["z_scale"] = heights / 0.3048, 0.3048
     marks = [(-9999, -9999), (-9999, None), (np.nan, None), (-3.4e38, -3.4e38), (-500, -500)]
     mark, nodata = marks[site.rng.integers(len(marks))]
+    if holes and site.sometimes(0.2):
+        mark, nodata, options["nodata"] = -777, None, -777
     for hole in holes:
         heights = np.where(hole.covers(_grid(site, 0.5)), mark, heights)
     site.features += ["no-data cells"] * bool(holes)
@@ -412,6 +415,8 @@ def feature(site, shape, **properties):
 def buildings(site, blocks):
     features, options = [], {"default_height": 25} if site.sometimes(0.3) else {}
     options |= {"floor_height": 4} if options else {}
+    if site.sometimes(0.2):
+        return _survey(site, blocks)
     for block in [*blocks, *_posts(site)]:
         shape, floors = site.in_world(block.outline), block.height // 4 + 1
         properties, top, floor = [
@@ -425,7 +430,37 @@ def buildings(site, blocks):
         features.append(feature(site, shape, **properties))
         site.stand(shape, top, floor, clearance=properties.get("clearance"))
     options |= {"kind": "buildings"} if site.sometimes(0.2) else {}
+    return _write_town(site, features, options)
+
+
+def _write_town(site, features, options):
     site.add("town.geojson", {"type": "FeatureCollection", "features": features}, **options)
+
+
+def _survey(site, blocks):
+    """Heights in feet under a key of its own, woods with none, and a marquee that is gone."""
+    marquee = site.in_world(shapely.box(*-site.half, *site.half))
+    features = [feature(site, marquee, name="marquee", building="yes")]
+    for block in [*blocks, *_posts(site)]:
+        shape, is_wood = site.in_world(block.outline), block in blocks and site.sometimes(0.3)
+        tags = {"natural": "wood"} if is_wood else {"building": "yes", "ROOF": block.height * 4}
+        features.append(feature(site, shape, **tags))
+        site.stand(shape, 18 if is_wood else block.height * 4 * 0.3048)
+    options = {"height_key": "ROOF", "height_unit": "ft", "obstacle_heights": {"tree": 18}}
+    _write_town(site, features, options | {"ignore": ["marquee"]})
+
+
+def floor_plan(site, blocks):
+    """Two pixels to a metre, from the south-west corner."""
+    pixels = np.full(4 * site.half[::-1], 255, np.uint8)
+    for block in blocks:
+        (west, south), (east, north) = 2 * (block[:2] + site.half), 2 * (block[2:4] + site.half)
+        pixels[south:north, west:east] = 0
+    offset, height = [*(site.centre - site.half).tolist(), 0], 60 * site.scale
+    Image.fromarray(pixels[::-1]).save(
+        site.add("floor.png", scale=0.5, height=height, offset=offset)
+    )
+    site.add_blocks(blocks, [height] * len(blocks))
 
 
 def city(site, blocks):
@@ -475,20 +510,26 @@ def shapes(site, blocks):
         bottom, top = np.add(site.ground_under(outline), (-1, block.height)).tolist()
         own = {"clearance": site.rng.choice([0.0, 0.4, 2.5])} if site.rng.random() < 0.3 else {}
         (west, south, east, north), kind = outline.bounds, site.rng.integers(3)
+        low, high, keys = bottom, top, own
+        if site.sometimes(0.3):
+            low, high, keys = 0, block.height, own | {"on_ground": True}
         if kind == 0:
-            entry = {"box": {"min": [west, south, bottom], "max": [east, north, top], **own}}
+            entry = {"box": {"min": [west, south, low], "max": [east, north, high], **keys}}
             solid = Solid(outline.envelope, bottom, top, **own)
         elif kind == 1:
             centre, radius = outline.centroid, min(east - west, north - south) / 2
-            base = [centre.x, centre.y, bottom]
-            entry = {"cylinder": {"base": base, "radius": radius, "height": top - bottom, **own}}
+            base = [centre.x, centre.y, low]
+            entry = {"cylinder": {"base": base, "radius": radius, "height": high - low, **keys}}
             solid = Solid(centre, bottom, top, radius, **own)
         else:
             corners = [*outline.exterior.coords[:4], outline.centroid.coords[0]]
-            entry = {"prism": {"outline": corners, "bottom": bottom, "top": top, **own}}
+            entry = {"prism": {"outline": corners, "bottom": low, "top": high, **keys}}
             solid = Solid(shapely.Polygon(corners), bottom, top, **own)
         site.world["obstacles"].append(entry)
-        site.scene.solids.append(solid)
+        if "on_ground" in keys:
+            site.stand(solid.outline, block.height, radius=solid.radius, **own)
+        else:
+            site.scene.solids.append(solid)
 
 
 class Kind(NamedTuple):
@@ -518,4 +559,5 @@ KINDS = {
     "csv boxes": Kind(colliders, (), True, True),
     "txt boxes": Kind(course),
     "plan fence": Kind(geofence, (), True, True),
+    "floor plan": Kind(floor_plan),
 }

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import skeinway
-from skeinway.mission import planning, reliefs
+from skeinway.mission import planning
 from tests.campaign import decoders, trial
 from tests.campaign.missions import map_of
 from tests.campaign.reference import Samples, Scene, broken, excesses
@@ -15,7 +15,7 @@ from tests.campaign.shows import Show
 from tests.campaign.sites import KINDS
 from tests.campaign.steps import misshapen, missteps
 
-SEEDS = range(25)
+SEEDS = range(26)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -48,14 +48,19 @@ def test_a_planner_that_ignores_the_map_is_found_out(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "maker"),
     [
-        ("tif terrain", "unknown_columns"),
-        ("pcd points", "unknown_columns"),
-        ("ply shell", "shell_of_points"),
+        ("tif terrain", "reliefs.unknown_columns"),
+        ("pcd points", "reliefs.unknown_columns"),
+        ("ply shell", "grids.scans.shell_of_points"),
     ],
 )
 def test_a_reader_that_leaves_out_obstacles_is_found_out(kind, maker, tmp_path, monkeypatch):
-    monkeypatch.setattr(reliefs, maker, lambda *arguments: [])
+    monkeypatch.setattr(f"skeinway.mission.{maker}", lambda *arguments: [])
     assert is_found("flight.skyc breaks {'clearance'", seeds_with(kind), tmp_path)
+
+
+def test_a_show_that_is_written_for_another_earth_is_found_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("skeinway.formats.show.sphere.METRES_PER_DEGREE", 111_000.0)
+    assert is_found("(fly) is out in", seeds_with("geojson"), tmp_path)
 
 
 def test_a_check_that_passes_everything_is_found_out(tmp_path, monkeypatch):
@@ -94,7 +99,7 @@ def test_a_mirrored_or_shrunken_picture_is_found_out(name, tmp_path):
 
 def test_each_step_that_is_flown_otherwise_is_found_out(tmp_path):
     case = Show(0, tmp_path)
-    case.scene, case.takes_off = Scene(case.limits), True
+    case.scene, case.takes_off = Scene(case.limits, has_pads=True), True
     steps = [
         ("takeoff", {"height": 8}, {"height": 8.1}),
         ("fly", {"to": [5, 0, 9]}, {"to": [5, 0.1, 9]}),

@@ -10,12 +10,14 @@ import skeinway
 from skeinway.mission.agents import SHIPPED
 from tests.campaign import census, decoders
 from tests.campaign.missions import REFUSED, TRAINED, Case
-from tests.campaign.reference import broken, excesses
+from tests.campaign.reference import broken, excesses, low_drift, overdriven
 from tests.campaign.shows import Show
 from tests.campaign.steps import missteps
 
 _SAMPLING_ERROR = 0.1
 """The most by which the samples miss an extreme."""
+_WOBBLE = 0.02
+"""Metres that docs/checking.md lets a drone drift below the minimum altitude. Plans get none."""
 
 
 @dataclass
@@ -40,7 +42,7 @@ def run(seed, folder, *, trains=False):
     fleet = next(f"up to {most}" for most in (1, 6, 49, 99, 150) if case.count <= most)
     tags = {"map": [case.map], "place": [case.place], "feature": sorted({*case.features})}
     tags |= {"drones": [fleet], "twist": [case.twist], "key": sorted(census.used(case.document))}
-    trial = Trial(seed, tags)
+    trial = Trial(seed, tags | {"vehicle": [case.vehicle]})
     try:
         mission = skeinway.load_mission(case.file)
         weights = SHIPPED if case.planner in TRAINED and not trains else None
@@ -91,6 +93,8 @@ def _judge_files(trial, case, result, out):
             trial.faults.append(f"The verified {file} does not fly the mission.")
         elif name == "skyc":
             trial.faults += missteps(case, flight, summary["steps"])
+            if excess := overdriven(flight, case.figures):
+                trial.faults.append(f"The verified {file} asks too much of the vehicle: {excess}.")
         judged[name] = flight, found
     return judged["skyc"]
 
@@ -124,13 +128,16 @@ def _judge_the_check(trial, case, mission, flight, found):
         ("tighter limits", folder / "out/flight.skyc", flight, tighter),
     ):
         found, limits = excesses(samples, truth), skeinway.Limits(**truth.limits)
-        verdict = skeinway.check(skeinway.load_flight(file), mission.world, limits, rounding=0.0)
+        verdict = skeinway.check(  # The reference knows the curves, and not how they are tracked.
+            skeinway.load_flight(file), mission.world, limits, rounding=0.0, vehicle="ideal"
+        )
         flagged = {violation.kind.value for violation in verdict.violations}
         if flagged & {"ground", "ceiling"}:  # Bounds beyond these are not reported as well.
             found.pop("bounds", None)
         if "bounds" in flagged and case.is_fenced:  # Well outside a fence is out of bounds.
             found.pop("clearance")
         may_drift = label == "kinked" and found["min_altitude"] < 0  # Too slowly for samples.
+        may_drift |= found["min_altitude"] > 0 and low_drift(samples, truth) <= _WOBBLE
         if may_drift or not truth.limits["min_altitude"]:  # Under 0 is reported as the ground.
             found.pop("min_altitude")
         if missed := {k: v for k, v in broken(found, truth).items() if k not in flagged}:
