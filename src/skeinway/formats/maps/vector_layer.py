@@ -91,7 +91,7 @@ class LayerBuilder:
         self._incomplete: list[Feature] = []
         self._keys: set[str] = set()
         self._shapes: list[BaseGeometry] = []
-        """Of all but zones."""
+        """Of all but zones and footprints."""
 
     def add(self, feature: Feature) -> None:
         found, noun = set(), ""
@@ -134,11 +134,13 @@ class LayerBuilder:
         if meaning in (NO_FLY, KEEP_IN, CEILING):
             self._add_zone(feature, filled(shape, form), meaning)
             return
-        if meaning not in (UNKNOWN, words.UNRESTRICTED):
+        is_area = form in (Form.RING, Form.AREA)
+        is_footprint = is_area and meaning in (BUILDING, UNLABELLED)
+        if not is_footprint and meaning not in (UNKNOWN, words.UNRESTRICTED):
             self._shapes.append(shape)
         if meaning not in _PLURALS:
             return
-        name, is_area = feature.label(_noun(meaning)), form in (Form.RING, Form.AREA)
+        name = feature.label(_noun(meaning))
         if meaning == UNLABELLED:
             name += ", which is read as a building unless its map has a 'kind'"
         if meaning == words.COASTLINE:
