@@ -79,6 +79,17 @@ MAPS = {
     "map.geojson": json.dumps(GEOJSON, ensure_ascii=False, indent=1),
     "map.cityjson": json.dumps(CITY),
     "map.plan": json.dumps(FENCE),
+    **{
+        f"map.{name}": (Path(__file__).parents[1] / "maps/sites" / name).read_text()
+        for name in (
+            "site.kml",
+            "site.osm",
+            "fence.fen",
+            "fence.waypoints",
+            "ed269.json",
+            "ed318.json",
+        )
+    },
     "map.3dmap": "voxel 9 8 7\n1 2 3\n1 2 4\n5 5 0\n",
     "map.csv": "lat0 37.79, lon0 -122.39\nposX,posY,posZ,halfSizeX,halfSizeY,halfSizeZ\n"
     "-31.5,-43.25,8.5,5,5,8.5\n10,20,4,2.5,3,4\n",
