@@ -17,7 +17,11 @@ OUTDOORS = {"clearance": 2, "separation": 2}
 INDOORS = {"clearance": 0.1, "separation": 0.2, "min_altitude": 0, "pad_separation": 0.2}
 VOXELS = {"clearance": 0.5, "separation": 0.8, "ceiling": 600}
 LIMITS = {sources.voxels: VOXELS, sources.course: INDOORS}
-OPTIONS = {"bruxelles.obj": {"up": "z"}, "dungeon.obj": {"up": "y"}}
+OPTIONS = {
+    "bruxelles.obj": {"up": "z"},
+    "dungeon.obj": {"up": "y"},
+    "edinburgh_osm.geojson": {"floor_height": 4},
+}
 QUERIES = {
     "voxel/Simple.3dmap": (sources.voxels, [62, 51, 53], [38, 69, 53]),
     "voxel/Complex.3dmap": (sources.voxels, [116, 88, 75], [146, 92, 75]),
