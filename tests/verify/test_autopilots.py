@@ -215,6 +215,13 @@ def test_jumps_are_counted_as_the_autopilot_counts_them():
     assert flown == [1, 4, 7, 1, 3, 4, 7, 1, 3, 4, 6, 7, 9]
 
 
+def test_laps_that_repeat_are_not_flown_and_a_route_too_long_is_refused():
+    loops = item(JUMP, params=(2, 30_000, 0, 0)), item(JUMP, params=(2, -1, 0, 0))
+    assert len(route(wpl(*BEND, ONWARD, *loops)).spans) < 10
+    with pytest.raises(InputError, match="the limit is 20,000"):
+        route(wpl(*[ONWARD] * 20_001))
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_an_s_curve_covers_its_leg_within_its_limits(seed):
     rng = np.random.default_rng(seed)

@@ -4,7 +4,6 @@ Messages continue a sentence whose subject is the file.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skeinway.core.errors import InputError
@@ -44,6 +43,8 @@ _HARMLESS = frozenset(
 _PARACHUTE, _DISABLE_OR_ENABLE = 208, (0.0, 1.0)
 _NOT_IN_PX4 = (Command.LOITER_TURNS, Command.SPLINE_WAYPOINT, Command.TAG, Command.JUMP_TO_TAG)
 _MOST_STEPS = 4 * MAX_ITEMS
+_MOST_FLOWN = 20_000
+"""An autopilot holds fewer than 5,000, and the check needs 30 kB for each."""
 
 
 def find_autopilots(mission: WaypointMission) -> tuple[Autopilot, ...]:
@@ -81,29 +82,28 @@ def has_position(item: Item) -> bool:
 def order_as_flown(items: Sequence[Item]) -> Iterator[Item]:
     """The items that bear on the path, with jumps followed, up to a return to launch.
 
-    A lone jump is taken once, which flies every leg and corner that its repeats do. An endless
-    jump is left once a lap has changed nothing, since a pilot can move the mission on.
+    A loop is left once a lap has used up no other jump, since further laps fly the same legs and
+    corners. That holds for an endless one too, since a pilot can move the mission on.
     """
     targets = _find_targets(items)
-    taken: Counter[int] = Counter()
-    laps: dict[int, int] = {}
-    counted = at = 0
+    left = {at: math.trunc(items[at].params[1]) for at in targets}  # Below 0 is endless.
+    last_lap: dict[int, int] = {}
+    used = flown = at = 0
     for _ in range(_MOST_STEPS):
         if at == len(items):
             return
         item = items[at]
         if at not in targets:
             if item.command in _KNOWN and item.command not in (*_JUMPS, Command.TAG):
+                if (flown := flown + 1) > _MOST_FLOWN:
+                    raise InputError(f"it flies too many items; the limit is {_MOST_FLOWN:,}.")
                 yield item
             at = len(items) if item.command == Command.RETURN_TO_LAUNCH else at + 1
-        elif item.params[1] < 0 and len(targets) > 1:
-            is_stale = laps.get(at) == counted and targets[at] <= at
-            laps[at] = counted
-            at = at + 1 if is_stale else targets[at]
-        elif taken[at] < (math.trunc(item.params[1]) if len(targets) > 1 else 1):
-            taken[at], counted, at = taken[at] + 1, counted + 1, targets[at]
+        elif not left[at] or (targets[at] <= at and last_lap.get(at) == used):
+            left[at], at = min(left[at], 0), at + 1
         else:
-            at += 1
+            used += left[at] > 0
+            left[at], last_lap[at], at = left[at] - 1, used, targets[at]
     raise InputError(f"its jumps lead through too many items; the limit is {_MOST_STEPS:,}.")
 
 
