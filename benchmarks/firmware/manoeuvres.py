@@ -13,10 +13,10 @@ from skeinway.fleet.synchronised import least_ticks, straight
 ORIGIN = Location(20.0, 30.0)
 
 
-def manoeuvres(seed, vehicle):
-    """From a pad to the ground, at up to nine tenths of the vehicle's accelerations."""
+def manoeuvres(seed, vehicle, excess=1.0):
+    """From a pad to the ground, at up to 0.9 x `excess` of the vehicle's accelerations."""
     random = np.random.default_rng(seed)
-    accelerations = np.minimum([vehicle.acceleration_xy, vehicle.acceleration_z], 5.0)
+    accelerations = np.minimum([vehicle.acceleration_xy, vehicle.acceleration_z], 5.0) * excess
 
     def random_pace():
         speed = random.uniform(0.2, 1.0) * vehicle.speed

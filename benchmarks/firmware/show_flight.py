@@ -19,7 +19,7 @@ ANYWHERE = {"origin": [470_000_000, 80_000_000], "orientation": 90}
 """Where a show with no location is flown."""
 _METRES_A_DEGREE = 111_318.845
 """On the firmware's sphere."""
-_COUNTDOWN = 30
+_COUNTDOWN = 20
 """Seconds. The firmware sets its home at 10, and the simulator runs on as it is told."""
 _GPS_EPOCH, _WEEK = 315_964_800 - 18, 604_800
 """In Unix time, less the leap seconds since."""

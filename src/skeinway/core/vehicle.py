@@ -9,7 +9,9 @@ from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flight import Flight
 
 AUTOPILOTS = "ardupilot", "crazyflie"
+GRAVITY = 9.80665
 
+_STEEPEST_LEAN = 80.0
 _MAY_BE_ZERO = frozenset({"takeoff_height", "spool_time", "return_height", "error"})
 _RANGE = 0.01, 1000.0
 """Of every figure, in metres and seconds."""
@@ -38,6 +40,8 @@ class Vehicle:
     """PSC_JERK_XY."""
     jerk_z: float = 5.0
     """PSC_JERK_Z."""
+    lean_angle: float = 30.0
+    """In degrees. ANGLE_MAX."""
     feedforward: bool = False
     """Whether the controller is given the curve's acceleration. Bit 1 of SHOW_CTRL_MODE."""
     takeoff_height: float = 2.5
@@ -85,6 +89,11 @@ class Vehicle:
         return self.name == "ideal"
 
     @property
+    def lean_acceleration(self) -> float:
+        """The horizontal thrust at the greatest lean angle, g tan(angle), in m/s^2."""
+        return GRAVITY * math.tan(math.radians(min(self.lean_angle, _STEEPEST_LEAN)))
+
+    @property
     def takeoff_lead(self) -> float:
         """How long before its curve first reaches `takeoff_height` the firmware takes off.
 
@@ -116,6 +125,7 @@ VEHICLES = {
             jerk_xy=20.0,
             jerk_z=20.0,
             waypoint_jerk=20.0,
+            lean_angle=45.0,
         ),
         Vehicle(
             name="crazyflie",

@@ -2,11 +2,12 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from skeinway.core.errors import InputError
-from skeinway.core.vehicle import Vehicle
+from skeinway.core.vehicle import GRAVITY, Vehicle
 from skeinway.formats.files import MEGABYTE, decode_text, read_bytes, title_of
 
 _FIGURES = {
@@ -17,6 +18,7 @@ _FIGURES = {
     "WPNAV_ACCEL_Z": ("acceleration_z", 0.01),
     "PSC_JERK_XY": ("jerk_xy", 1.0),
     "PSC_JERK_Z": ("jerk_z", 1.0),
+    "ANGLE_MAX": ("lean_angle", 0.01),
     "SHOW_TAKEOFF_ALT": ("takeoff_height", 1.0),
     "MOT_SPOOL_TIME": ("spool_time", 1.0),
     "LAND_SPEED": ("landing_speed", 0.01),
@@ -43,13 +45,15 @@ _RENAMED = {
 }
 """ArduPilot 4.7 counts in metres and degrees. Each new name has its old one, and the factor."""
 _MODELLED_ONLY_AS = {"SHOW_VEL_FF_GAIN": 1.0, "SHOW_POST_ACTION": 1.0}
-_OTHERS = ("SHOW_CTRL_MODE", "SHOW_CTRL_RATE", "ANGLE_MAX", "ATC_ACCEL_R_MAX", "ATC_ACCEL_P_MAX")
+_OTHERS = ("SHOW_CTRL_MODE", "SHOW_CTRL_RATE", "ATC_ACCEL_R_MAX", "ATC_ACCEL_P_MAX")
 _VELOCITY_CONTROL, _ACCELERATION_CONTROL = 1, 2
 _LEAST_CONTROL_RATE = 10.0
-_GRAVITY = 9.80665
+_TURNING = 110_000.0
+"""The default angular acceleration, in hundredths of a degree a second squared."""
 
-_LINE = re.compile(r'(?:\d+\s+\d+\s+)?"?([A-Za-z]\w*)"?[\s,;=]+"?([^\s"#]*)')
-"""A name and its value. QGroundControl puts the vehicle's and the component's number first."""
+_LINE = re.compile(r'(\d+\s+\d+\s+)?"?([A-Za-z]\w*)"?[\s,;=]*([^#@]*)')
+"""A name and its value. QGroundControl puts the vehicle's and the component's number first, and
+a type last."""
 
 
 def read_vehicle(file: Path) -> Vehicle:
@@ -78,28 +82,20 @@ def read_vehicle(file: Path) -> Vehicle:
     figures: dict[str, Any] = {
         key: values[name] * unit for name, (key, unit) in _FIGURES.items() if name in values
     }
+    name, is_fed = f"{title_of(file)} (parameter file)", bool(mode & _ACCELERATION_CONTROL)
     try:
-        return Vehicle(
-            name=f"{title_of(file)} (parameter file)",
-            feedforward=bool(mode & _ACCELERATION_CONTROL),
-            **figures | _within_attitude_limits(figures, values),
-        )
+        return _within_attitude_limits(Vehicle(name=name, feedforward=is_fed, **figures), values)
     except InputError as error:
         raise InputError(f"{subject} cannot be used. {error}") from error
 
 
-def _within_attitude_limits(
-    figures: dict[str, float], values: dict[str, float]
-) -> dict[str, float]:
-    """The horizontal acceleration and jerk that the lean angle and angular acceleration allow."""
-    lean = math.radians(min(values.get("ANGLE_MAX", 3000.0) / 100, 80.0))
-    acceleration = min(
-        figures.get("acceleration_xy", Vehicle.acceleration_xy), _GRAVITY * math.tan(lean)
-    )
-    turning = min(values.get(f"ATC_ACCEL_{axis}_MAX", 110_000.0) or math.inf for axis in "RP")
-    snap = _GRAVITY * math.radians(turning / 100)
-    jerk = min(figures.get("jerk_xy", Vehicle.jerk_xy), math.sqrt(max(acceleration * snap, 0)) / 2)
-    return {"acceleration_xy": acceleration, "jerk_xy": jerk}
+def _within_attitude_limits(vehicle: Vehicle, values: dict[str, float]) -> Vehicle:
+    """With the horizontal acceleration and jerk that lean angle and angular acceleration allow."""
+    acceleration = min(vehicle.acceleration_xy, vehicle.lean_acceleration)
+    turning = min(values.get(f"ATC_ACCEL_{axis}_MAX", _TURNING) or math.inf for axis in "RP")
+    snap = GRAVITY * math.radians(abs(turning) / 100)
+    jerk = min(vehicle.jerk_xy, math.sqrt(acceleration * snap) / 2)
+    return replace(vehicle, acceleration_xy=acceleration, jerk_xy=jerk)
 
 
 def _parse(text: str, subject: str) -> dict[str, float]:
@@ -107,10 +103,11 @@ def _parse(text: str, subject: str) -> dict[str, float]:
     values = {}
     for number, line in enumerate(text.splitlines(), start=1):
         match = _LINE.match(line.strip())
-        spelt = match[1].upper() if match else ""
+        spelt = match[2].upper() if match else ""
         name, factor = _RENAMED.get(spelt, (spelt, 1))
         if match and (name in _FIGURES or name in _MODELLED_ONLY_AS or name in _OTHERS):
-            written = match[2].rstrip(",;")
+            written = match[3].strip(' \t",;')
+            written = written.split()[0] if match[1] and written else written
             if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", written):
                 raise InputError(
                     f"{subject} gives {spelt} as '{written:.40}' in line {number}. Write one "

@@ -27,6 +27,7 @@ class VehicleSection(Section):
     acceleration_z: Length | None = None
     jerk_xy: Length | None = None
     jerk_z: Length | None = None
+    lean_angle: Length | None = None
     feedforward: StrictBool | None = None
     takeoff_height: _NotNegative | None = None
     spool_time: _NotNegative | None = None

@@ -17,7 +17,9 @@ class ModelError(NamedTuple):
     per_acceleration: float
     """For each m/s^2 of the aircraft."""
     per_deviation: float
-    """For each metre that it is from its curve. This grows large only past the vehicle's limits."""
+    """For each metre that it is from its curve."""
+    per_overload: float
+    """For each m/s^2 of acceleration or of thrust close to the vehicle's limit, or past it."""
     per_speed: float
     """For each m/s. It lies along the path, like the next, so still obstacles are free of both."""
     in_takeoff: float
@@ -33,18 +35,21 @@ class Autopilot(NamedTuple):
     """Seconds before the motors are up to speed at which the model's climb begins."""
 
 
+_MOST_THRUST = 7.0
+"""Horizontal m/s^2 beyond which the simulated airframe runs short of thrust, however it leans."""
+
 FITTED = {
     "ardupilot": Autopilot(
-        Airframe(0.809, 1.824, 1.341, 0.181, 0.311, 0.023, 0.034),
-        Airframe(0.308, 2.165, 0.0, 0.174, 0.049, 0.001, 0.059),
-        ModelError(0.04, 0.04, 0.06, 0.01, 0.2),
-        lead=0.02,
-        liftoff_lead=0.12,
+        Airframe(1.078, 1.623, 0.934, 0.166, 0.297, 0.02, 0.054),
+        Airframe(0.4, 1.965, 0.0, 0.172, 0.051, 0.0, 0.038),
+        ModelError(0.04, 0.04, 0.06, 1.8, 0.01, 0.22),
+        lead=0.018,
+        liftoff_lead=0.133,
     ),
     "crazyflie": Autopilot(
         Airframe(0.809, 1.824, 1.341, 0.181, 0.311, 0.023, 0.034),
         Airframe(0.308, 2.165, 0.0, 0.174, 0.049, 0.001, 0.059),
-        ModelError(0.02, 0.04, 0.06, 0.01, 0.0),
+        ModelError(0.02, 0.04, 0.06, 0.0, 0.01, 0.0),
     ),
 }
 
@@ -55,6 +60,7 @@ def model_of(vehicle: Vehicle, autopilot: Autopilot) -> Model:
         Shaping(vehicle.ascent, vehicle.acceleration_z, vehicle.jerk_z),
         autopilot.horizontal,
         autopilot.vertical,
+        min(vehicle.lean_acceleration, _MOST_THRUST),
         vehicle.descent,
         float(vehicle.feedforward),
         vehicle.autopilot == "ardupilot",

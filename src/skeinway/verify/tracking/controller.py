@@ -118,6 +118,12 @@ def shaped_acceleration(
 
 
 @fused_kernel
+def drag(airframe: Airframe, velocity: Value) -> Value:
+    """The deceleration that the air causes."""
+    return (airframe.drag + airframe.body_drag * math.sqrt(_squared(velocity))) * velocity
+
+
+@fused_kernel
 def advance(airframe: Airframe, state: State[Value], set_acceleration: Value) -> State[Value]:
     """The state one step later."""
     position_error = state.set_position - state.position
@@ -125,8 +131,7 @@ def advance(airframe: Airframe, state: State[Value], set_acceleration: Value) ->
     asked = set_acceleration + airframe.velocity_gain * error + state.integral
     thrust = state.thrust + (asked - state.thrust) * (STEP / (airframe.response + STEP))
     set_velocity = state.set_velocity + set_acceleration * STEP
-    drag = airframe.drag + airframe.body_drag * math.sqrt(_squared(state.velocity))
-    velocity = state.velocity + (thrust - drag * state.velocity) * STEP
+    velocity = state.velocity + (thrust - drag(airframe, state.velocity)) * STEP
     return State(
         state.set_position + (state.set_velocity + set_velocity) * (STEP / 2),
         set_velocity,

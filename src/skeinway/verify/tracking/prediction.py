@@ -17,6 +17,7 @@ from skeinway.core.vectors import (
     distance,
     dot,
     highest,
+    horizontal_norm,
     norm,
     row,
     scale,
@@ -26,10 +27,13 @@ from skeinway.core.vectors import (
 from skeinway.core.vehicle import Vehicle
 from skeinway.verify.crossings import firmware_times
 from skeinway.verify.ledger import ErrorBounds
-from skeinway.verify.tracking.autopilots import FITTED, Autopilot, ModelError, model_of
+from skeinway.verify.tracking.autopilots import FITTED, ModelError, model_of
+from skeinway.verify.tracking.controller import drag
 from skeinway.verify.tracking.simulation import (
     SAMPLE,
     STEPS_A_SAMPLE,
+    Model,
+    Samples,
     Schedule,
     sample_curve,
     simulate,
@@ -45,6 +49,12 @@ _SETTLING = 10.0
 _FADING = math.exp(-SAMPLE / 3.0)
 """How much of a peak in the error is left after one sample."""
 _SAMPLES_A_SECOND = round(1 / SAMPLE)
+_SATURATING = 0.92
+"""The share of a limit from which the model, which leaves out the lean angle, is less sure."""
+_FED = 3.0
+"""How many times greater the error for each m/s^2 is with feedforward, which is sent at 10 Hz."""
+_CATCHING_UP = 2.0
+"""Seconds after the firmware's take-off in which its timing still shows."""
 _UNSHARED = 0.25
 """The share of the model's error that may differ between two drones which fly alike."""
 _TYPICAL_DRONES = 32
@@ -68,18 +78,6 @@ class Prediction(NamedTuple):
     """Until the last drone has landed, or come to rest."""
 
 
-class _Samples(NamedTuple):
-    """One drone's commands, (step, 3), and the flight that follows from them, (sample, 3)."""
-
-    commands: Floats
-    positions: Floats
-    velocities: Floats
-
-    @classmethod
-    def empty(cls, samples: int) -> "_Samples":
-        return cls(np.zeros((STEPS_A_SAMPLE * (samples - 1) + 3, 3)), *np.zeros((2, samples, 3)))
-
-
 def resting_error(vehicle: Vehicle) -> float:
     """The margin, in metres, for the prediction of a drone that has long stood still."""
     if vehicle.is_ideal:
@@ -87,16 +85,14 @@ def resting_error(vehicle: Vehicle) -> float:
     return FITTED[vehicle.autopilot].error.at_rest + _TOLERANCE + vehicle.error
 
 
-def predict(
-    flight: Flight, vehicle: Vehicle, altitudes: Floats, autopilot: Autopilot | None = None
-) -> Prediction:
+def predict(flight: Flight, vehicle: Vehicle, altitudes: Floats) -> Prediction:
     """What a vehicle will fly. `altitudes`, (2, drone), are those of each first and last point.
 
     The firmware's take-off and landing are flown by each drone that starts, or ends, on the ground.
     """
-    autopilot, tracks = autopilot or FITTED[vehicle.autopilot], tracks_of(flight)
+    autopilot, tracks = FITTED[vehicle.autopilot], tracks_of(flight)
     begin = math.floor(min(float(tracks.spans.min()), 0.0))
-    takeoffs, landings = _firmware_stages(flight, vehicle, altitudes <= _ON_THE_GROUND)
+    takeoffs, landings = firmware_stages(flight, vehicle, altitudes <= _ON_THE_GROUND)
     landing_time = vehicle.takeoff_height / vehicle.landing_speed
     seconds = math.ceil(flight.duration + landing_time + _SETTLING) - begin
     if flight.drones * seconds > MAX_DRONE_SECONDS:
@@ -105,7 +101,7 @@ def predict(
             "Check it in parts, or with the vehicle 'ideal'."
         )
     model, samples = model_of(vehicle, autopilot), seconds * _SAMPLES_A_SECOND + 1
-    flown, mean = _Samples.empty(samples), _Samples.empty(samples)
+    flown, mean = Samples.empty(samples), Samples.empty(samples)
     typical = range(0, flight.drones, math.ceil(flight.drones / _TYPICAL_DRONES))
     for drone in typical:
         sample_curve(tracks, drone, begin + autopilot.lead, flown.commands)
@@ -114,12 +110,14 @@ def predict(
 
     liftoffs = np.nan_to_num(takeoffs + vehicle.spool_time - autopilot.liftoff_lead, nan=-np.inf)
     error = autopilot.error._replace(at_rest=autopilot.error.at_rest + _TOLERANCE + vehicle.error)
+    if vehicle.feedforward:
+        error = error._replace(per_acceleration=_FED * error.per_acceleration)
     bounds, pieces, deviation = np.zeros((3, flight.drones, seconds + 1)), _Pieces(samples), 0.0
     for drone, stages in enumerate(zip(liftoffs.tolist(), landings.tolist(), strict=True)):
         schedule = Schedule(float(begin), *stages)
         sample_curve(tracks, drone, begin + autopilot.lead, flown.commands)
         simulate(model, schedule, *flown)
-        farthest = _bound_errors(error, schedule, model.takeoff_height, flown, mean, bounds, drone)
+        farthest = _bound_errors(error, schedule, model, flown, mean, bounds, drone)
         deviation = max(deviation, farthest)
         pieces.append(flown.positions, flown.velocities)
     off_path, off_position, off_formation = (ErrorBounds(each, float(begin)) for each in bounds)
@@ -130,7 +128,7 @@ def predict(
     )
 
 
-def _firmware_stages(flight: Flight, vehicle: Vehicle, is_low: Flags) -> tuple[Floats, Floats]:
+def firmware_stages(flight: Flight, vehicle: Vehicle, is_low: Flags) -> tuple[Floats, Floats]:
     """When each drone starts its take-off, or NaN, and its landing, or infinity."""
     if not vehicle.takeoff_height:
         return np.full(flight.drones, np.nan), np.full(flight.drones, np.inf)
@@ -140,22 +138,36 @@ def _firmware_stages(flight: Flight, vehicle: Vehicle, is_low: Flags) -> tuple[F
 
 
 @fused_kernel
-def _deviation(flown: _Samples, sample: int) -> Vec:
+def _deviation(flown: Samples, sample: int) -> Vec:
     return sub(row(flown.positions, sample), row(flown.commands, STEPS_A_SAMPLE * sample + 1))
 
 
 @fused_kernel
-def _acceleration(flown: _Samples, sample: int) -> Vec:
+def _acceleration(flown: Samples, sample: int) -> Vec:
     return scale(sub(row(flown.velocities, sample + 1), row(flown.velocities, sample)), 1 / SAMPLE)
+
+
+@fused_kernel
+def _overload(model: Model, velocity: Vec, acceleration: Vec) -> float:
+    """How far, in m/s^2, level flight is into the range where the controller saturates."""
+    level = complex(acceleration[0], acceleration[1])
+    thrust = level + drag(model.horizontal_airframe, complex(velocity[0], velocity[1]))
+    leaning = horizontal_norm((thrust.real, thrust.imag, 0.0)) / model.lean_acceleration
+    shaping = horizontal_norm(acceleration) / model.horizontal.acceleration
+    return max(
+        (leaning - _SATURATING) * model.lean_acceleration,
+        (shaping - _SATURATING) * model.horizontal.acceleration,
+        0.0,
+    )
 
 
 @fused_kernel
 def _bound_errors(
     error: ModelError,
     schedule: Schedule,
-    takeoff_height: float,
-    flown: _Samples,
-    mean: _Samples,
+    model: Model,
+    flown: Samples,
+    mean: Samples,
     bounds: Floats,
     drone: int,
 ) -> float:
@@ -165,12 +177,14 @@ def _bound_errors(
     relative to the fleet's `mean` count, and a share of the rest.
     """
     peaks, farthest = ZERO, 0.0
-    is_up, top = schedule.liftoff == -math.inf, flown.commands[0, 2] + takeoff_height
+    top = flown.commands[0, 2] + model.takeoff_height
+    handover = -math.inf if schedule.liftoff == -math.inf else math.inf
     for sample in range(len(flown.positions) - 1):
         time = schedule.begin + sample * SAMPLE
-        is_climbing = not is_up and time >= schedule.liftoff
-        is_up = is_up or (is_climbing and flown.commands[STEPS_A_SAMPLE * sample + 1, 2] >= top)
-        follows = 1.0 * (is_up and time < schedule.landing)
+        if time >= schedule.liftoff and flown.commands[STEPS_A_SAMPLE * sample + 1, 2] >= top:
+            handover = min(handover, time)
+        is_climbing = schedule.liftoff <= time < handover + _CATCHING_UP
+        follows = 1.0 * (handover <= time < schedule.landing)
         deviation, acceleration = _deviation(flown, sample), _acceleration(flown, sample)
         velocity, astray = row(flown.velocities, sample), follows * norm(deviation)
         across = error.per_acceleration * norm(acceleration) + error.per_deviation * astray
@@ -180,8 +194,10 @@ def _bound_errors(
             + error.per_deviation * follows * distance(deviation, _deviation(mean, sample))
             + error.per_speed * distance(velocity, row(mean.velocities, sample))
         )
-        unshared, timing = relative + _UNSHARED * (whole - relative), error.in_takeoff * is_climbing
-        peaks = highest((across, whole + timing, unshared + timing), scale(peaks, _FADING))
+        overload = error.per_overload * _overload(model, velocity, acceleration)
+        late = overload + error.in_takeoff * is_climbing * max(astray, 1.0)
+        unshared = relative + _UNSHARED * (whole - relative)
+        peaks = highest((across + overload, whole + late, unshared + late), scale(peaks, _FADING))
         farthest = max(farthest, astray)
         for kind in range(3):
             for second in range(sample // _SAMPLES_A_SECOND, sample // _SAMPLES_A_SECOND + 2):

@@ -6,6 +6,8 @@ The stages are those of Skybrush's ArduCopter, which flies its own take-off and 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from skeinway.core.arrays import Floats
 from skeinway.core.cubics import point_at
 from skeinway.core.jit import fused_kernel
@@ -39,6 +41,7 @@ class Model(NamedTuple):
     vertical: Shaping
     horizontal_airframe: Airframe
     vertical_airframe: Airframe
+    lean_acceleration: float
     descent: float
     """Downward, this replaces the vertical shaping's speed."""
     feedforward: float
@@ -58,6 +61,18 @@ class Schedule(NamedTuple):
     """Minus infinity for a drone that follows its curve from the start."""
     landing: float
     """Infinity for one that follows it to the end."""
+
+
+class Samples(NamedTuple):
+    """One drone's commands, (step, 3), and the flight that follows from them, (sample, 3)."""
+
+    commands: Floats
+    positions: Floats
+    velocities: Floats
+
+    @classmethod
+    def empty(cls, samples: int) -> "Samples":
+        return cls(np.zeros((STEPS_A_SAMPLE * (samples - 1) + 3, 3)), *np.zeros((2, samples, 3)))
 
 
 @fused_kernel
