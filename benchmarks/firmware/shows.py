@@ -3,7 +3,7 @@
     python -m benchmarks.firmware.shows PATH/TO/arducopter [--first 1000] [--missions 40]
 
 The judge is the true path in the simulator's log, against the geometry from which the mission was
-written. Small fleets fly whole. Of a large one, the pairs and drones that are predicted nearest fly.
+written. Small fleets fly whole. Of a large one, those fly that are predicted nearest.
 """
 
 import argparse
@@ -57,7 +57,7 @@ def nearest_drones(site, paths):
 
 
 def fly_mission(program, tuning, seed):
-    """One row of figures. The mission is flown on `tuning`, or else on the one it is planned for."""
+    """One row of figures. The mission flies on `tuning`, or else on its own."""
     with tempfile.TemporaryDirectory() as folder:
         site = write_mission(seed, Path(folder))
         mission = skeinway.load_mission(site.file)

@@ -39,11 +39,11 @@ def test_every_drone_crosses_a_forest(seed, drones):
 
 def test_tight_slots_with_sluggish_drones_are_filled_again():
     sluggish = Limits(clearance=1, separation=1.5, speed=10, acceleration=1.2)
-    fly(scenes.narrow_gap(36, spacing=1.55, limits=sluggish), "search")
+    fly(replace(scenes.narrow_gap(36, spacing=1.55, limits=sluggish), vehicle="ideal"), "search")
 
 
 def test_in_the_open_the_formation_keeps_its_shape():
-    mission = scenes.crossing([], 10, shape="triangle")
+    mission = replace(scenes.crossing([], 10, shape="triangle"), vehicle="ideal")
     positions = fly(mission).flight.positions(np.linspace(0, 30, 100))
     assert (
         np.abs(positions - positions[:, :1] - (mission.offsets - mission.offsets[0])).max() < 0.05

@@ -9,6 +9,7 @@ TUNED = {
     "WPNAV_ACCEL_Z": 500,
     "WPNAV_SPEED_DN": 350,
     "WPNAV_SPEED_UP": 500,
+    "WPNAV_JERK": 20,
     "PSC_JERK_XY": 15,
     "PSC_JERK_Z": 20,
     "ANGLE_MAX": 4500,
@@ -41,7 +42,7 @@ def test_each_ground_stations_file_gives_the_same_vehicle(tmp_path, line, encodi
 
 def test_the_names_in_metres_give_the_same_vehicle(tmp_path):
     text = "WP_ACC,8\nWP_ACC_Z,5\nWP_SPD_DN,3.5\nWP_SPD_UP,5\nPSC_NE_JERK,15\nPSC_JERK_D,20\n"
-    assert read(tmp_path, text + "ATC_ANGLE_MAX,45") == EXPECTED
+    assert read(tmp_path, text + "ATC_ANGLE_MAX,45\nWP_JERK,20") == EXPECTED
 
 
 def test_the_lean_angle_caps_the_acceleration_and_the_attitude_the_jerk(tmp_path):

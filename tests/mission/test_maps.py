@@ -110,7 +110,9 @@ def test_a_flight_is_checked_against_a_map_with_no_place_on_earth():
     skeinway.plan(mission({}, [1, 5, 5], {"fly": {"to": [19, 5, 5]}})).save("out", report=False)
     for block, status in (("9 0 0 10 9 9", 1), ("9 0 0 10 2 9", 0)):
         text("a.txt", f"boundary 0 0 0 20 9 9\nblock {block}")
-        result = CliRunner().invoke(app, ["check", "out/flight.skyc", "--map", "a.txt"])
+        result = CliRunner().invoke(
+            app, ["check", "out/flight.skyc", "--map", "a.txt", "--vehicle", "ideal"]
+        )
         assert result.exit_code == status
 
 

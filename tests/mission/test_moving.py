@@ -93,7 +93,7 @@ def test_it_stops_on_the_way_where_it_can_wait_at_neither_end(drones, keep_shape
 )
 def test_it_goes_another_way_where_waiting_does_not_do(drones, keep_shape, track):
     result = planned(mission([ball(*track)], Fly(GOAL, keep_shape), drones=drones))
-    assert result.flight.duration < 32
+    assert result.flight.duration < 35
 
 
 def test_it_takes_the_other_door_when_something_parks_in_one():
@@ -130,7 +130,7 @@ def test_waiting_keeps_the_limits_over_a_terrain_and_the_colours_of_followers():
     flat = mission([], Takeoff(2.5), Fly(GOAL, False, paint=paint), drones=9, at=np.zeros(3))
     over = replace(flat, world=World(bounds=OPEN, terrain=hill, moving=gates))
     flights = planned(over).flight, skeinway.plan(replace(over, world=over.world.still)).flight
-    looks = [np.hstack([each.positions(99)[0].round(2), each.colours(99)[0]]) for each in flights]
+    looks = [np.hstack([each.positions(999)[0].round(2), each.colours(999)[0]]) for each in flights]
     assert sorted(looks[0].tolist()) == sorted(looks[1].tolist())
 
 

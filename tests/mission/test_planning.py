@@ -14,9 +14,14 @@ TOWER = Box((20, -6, 0), (26, 6, 30), "the tower")
 ROOF = Box((-30, -3, 6), (-26, 3, 7), "the roof")
 
 
-def mission(*steps, at=(0, 0, 0), count=4, spacing=4.0, **limits):
+def mission(*steps, at=(0, 0, 0), count=4, spacing=4.0, vehicle="ideal", **limits):
     offsets = shape_offsets("grid", count, spacing)
-    return Mission(World([TOWER, ROOF]), Limits(**limits), np.array(at, float), offsets, steps)
+    world, at = World([TOWER, ROOF]), np.array(at, float)
+    return Mission(world, Limits(**limits), at, offsets, steps, vehicle=vehicle)
+
+
+def as_in_the_paper(shared, name):
+    return replace(skeinway.load_mission(shared / "missions" / f"{name}.yaml"), vehicle="ideal")
 
 
 def fly(*to):
@@ -28,8 +33,9 @@ def as_set(points):
 
 
 @pytest.mark.parametrize("spacing", [4.0, 3.0, 1.5])
-def test_a_fleet_goes_from_its_pads_back_to_them(spacing):
-    trip = mission(Takeoff(8), fly(45, 0, 12), Land(), count=9, spacing=spacing)
+@pytest.mark.parametrize("vehicle", ["ideal", "arducopter", "show-drone"])
+def test_a_fleet_goes_from_its_pads_back_to_them(spacing, vehicle):
+    trip = mission(Takeoff(8), fly(45, 0, 12), Land(), count=9, spacing=spacing, vehicle=vehicle)
     result = skeinway.plan(trip)
     first, last = result.flight.positions([0, result.flight.duration])
     assert as_set(first) == as_set(last) == as_set(trip.offsets)
@@ -93,7 +99,7 @@ def test_an_indoor_flight():
         (mission(Land()), "already on the ground"),
         (mission(Takeoff(9), spacing=0.5), "pad_separation"),
         (mission(Takeoff(5), count=49, spacing=1.1, ceiling=12), "layers up to"),
-        (mission(fly(1e6, 0, 9), at=(0, 0, 9)), "a show file reaches"),
+        (mission(fly(1e6, 0, 9), at=(0, 0, 9)), "a world reaches"),
         (mission(fly(9, 0, 9), at=(0, 0, 9), speed=1e-6), "over a day"),
         (mission(Takeoff(12), at=(-28, 0, 0)), "the roof"),
     ],
@@ -132,9 +138,7 @@ def test_the_network_takes_a_formation_across_manhattan(shared):
 
 @pytest.mark.realdata
 def test_the_flight_among_the_ten_boxes_is_near_the_optimum(shared):
-    result = skeinway.plan(
-        skeinway.load_mission(shared / "missions" / "boxes.yaml"), planner="auto"
-    )
+    result = skeinway.plan(as_in_the_paper(shared, "boxes"), planner="auto")
     assert 26.07 <= result.legs[0].measures.length <= 26.9
 
 
@@ -142,7 +146,7 @@ def test_the_flight_among_the_ten_boxes_is_near_the_optimum(shared):
 @pytest.mark.parametrize("planner", ["learned", "search"])
 @pytest.mark.parametrize("keep_shape", [None, False])
 def test_drones_among_the_cylinders_fly_short_and_smooth(shared, planner, keep_shape):
-    trip = skeinway.load_mission(shared / "missions" / "cylinders.yaml")
+    trip = as_in_the_paper(shared, "cylinders")
     trip = replace(trip, steps=(replace(trip.steps[0], keep_shape=keep_shape),))
     (leg,) = skeinway.plan(trip, planner=planner).legs
     assert leg.measures.length <= 114
@@ -152,7 +156,7 @@ def test_drones_among_the_cylinders_fly_short_and_smooth(shared, planner, keep_s
 @pytest.mark.realdata
 def test_rndqn_learns_its_way_among_the_ten_boxes(shared, tmp_path, monkeypatch):
     monkeypatch.setenv("SKEINWAY_CACHE", str(tmp_path))
-    (leg,) = skeinway.plan(skeinway.load_mission(shared / "missions" / "boxes.yaml")).legs
+    (leg,) = skeinway.plan(as_in_the_paper(shared, "boxes")).legs
     assert (leg.route.planner, leg.route.unaided) == ("rndqn", True)
 
 
@@ -167,7 +171,9 @@ def test_followers_reach_a_slot_that_is_barely_clear():
     world = skeinway.World([skeinway.Box((33.04, -5, 0), (40, 5, 30))])
     offsets = np.array([(1.0, 0, 0), (-4, 0, 0)])
     fly = skeinway.Fly(np.array([30.0, 0, 10]), keep_shape=False)
-    mission = skeinway.Mission(world, skeinway.Limits(), np.array([0.0, 0, 10]), offsets, (fly,))
+    mission = skeinway.Mission(
+        world, skeinway.Limits(), np.array([0.0, 0, 10]), offsets, (fly,), vehicle="ideal"
+    )
     assert skeinway.plan(mission, planner="search").verdict.min_clearance_m < 2.041
 
 
@@ -178,7 +184,9 @@ def test_a_refusal_tells_a_gap_from_the_clearance(gap, cause):
     world, at = skeinway.World([skeinway.Box((gap, -5, 0), (9, 5, 30))]), np.array([0.0, 0, 10])
     steps = (skeinway.Hold(seconds=1),)
     with pytest.raises(skeinway.InputError, match=cause):
-        skeinway.plan(skeinway.Mission(world, skeinway.Limits(), at, np.zeros((1, 3)), steps))
+        skeinway.plan(
+            skeinway.Mission(world, skeinway.Limits(), at, np.zeros((1, 3)), steps, vehicle="ideal")
+        )
 
 
 @pytest.mark.parametrize("aside", [1e-9, 1e-5, 0.03, 0.5])
@@ -196,7 +204,7 @@ def test_a_fleet_may_land_at_its_goal_and_then_calls_that_home():
     result = skeinway.plan(trip)
     landed, last = result.flight.positions([result.summary["steps"][2]["end_s"], 1e4])
     assert as_set(landed) == as_set(last) == as_set(np.add(trip.offsets, (45, 0, 0)))
-    assert result.launchable
+    assert not result.launchable  # The firmware takes off only once.
 
 
 def test_a_mission_in_code_takes_plain_lists_and_refuses_other_shapes():

@@ -69,6 +69,7 @@ def test_search_the_network_and_a_formation_keep_clear_of_the_source(
         mission = {
             "world": {"maps": maps},
             "limits": limits,
+            "vehicle": "arducopter" if limits is OUTDOORS else "ideal",
             "fleet": {"at": start, "count": count, "shape": "triangle"},
             "steps": [{"fly": {"to": goal}}],
             "planner": planner,

@@ -121,7 +121,9 @@ def test_a_formation_goes_with_a_leader_that_senses(keep_shape, method):
 def test_sensing_costs_little_time_and_reaches_a_goal_beside_a_wall():
     obstacles = [Cylinder((35, 21, 0), 4, 9), Box((68, 0, 0), (70, 40, 9))]
     known, sensed = (
-        skeinway.plan(mission(obstacles, scanner, planner="search")).flight.duration
+        skeinway.plan(
+            mission(obstacles, scanner, planner="search", vehicle="ideal")
+        ).flight.duration
         for scanner in (None, Scanner(30, 0.05, 0.1))
     )
     assert sensed < 1.5 * known
@@ -161,11 +163,11 @@ def test_the_leader_does_not_know_where_a_track_will_lead():
 
 def test_spare_time_is_spent_on_watch_at_the_goal():
     ball = Moving(Sphere(2), (0, 40), [(66, -24, 4), (66, 56, 4)])  # It is at the goal at 22 s.
-    result = skeinway.plan(among(ball, seconds=32))
+    result = skeinway.plan(replace(among(ball, seconds=32), vehicle="ideal"))
     assert result.flight.duration == 32
     assert result.flight.positions(32)[0, 0] == pytest.approx((66, 20, 4), abs=0.01)
     with pytest.raises(NoFlightError, match="left the goal to dodge"):
-        skeinway.plan(among(ball, until=22))
+        skeinway.plan(replace(among(ball, until=22), vehicle="ideal"))
 
 
 def test_followers_heed_a_track_that_their_leader_cannot_see():

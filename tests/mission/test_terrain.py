@@ -60,7 +60,9 @@ def test_one_drone_flies_from_the_minimum_altitude_to_the_ceiling():
     terrain = naive.random_terrain(5)
     start, goal = over(terrain, -60, 0, 4), over(terrain, 60, 9, 30)
     world = World([], BOUNDS, terrain=terrain)
-    result = skeinway.plan(Mission(world, LIMITS, start, np.zeros((1, 3)), (Fly(goal),)))
+    result = skeinway.plan(
+        Mission(world, LIMITS, start, np.zeros((1, 3)), (Fly(goal),), vehicle="ideal")
+    )
     assert sampled(result.flight)[[0, -1], 0] == pytest.approx(np.array([start, goal]), abs=1e-4)
 
 

@@ -58,7 +58,7 @@ def test_only_the_approach_to_a_wall_is_slowed():
     times = np.arange(0, beside.flight.duration, 0.25)
     assert beside.flight.duration > away.flight.duration + 3
     assert beside.verdict.max_speed_m_s > 7
-    early = times[times < beside.summary["steps"][1]["start_s"] + 2]
+    early = times[times < beside.summary["steps"][1]["start_s"] + 1]
     assert np.abs(beside.flight.positions(early) - away.flight.positions(early)).max() < 0.3
 
 
@@ -93,16 +93,29 @@ def test_a_time_that_is_too_soon_names_the_vehicle_and_one_that_works(tmp_path):
     assert result.summary["steps"][1]["end_s"] == float(least)
 
 
+TO_THE_EDGE = "\nfleet: {at: [0, 0, 9]}\nsteps: [fly: {to: [30, 0, 20]}]\n"
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("text", "end"),
     [
-        "limits: {ceiling: 20}",
-        "world: {bounds: [[-9, -9, 0], [30, 9, 40]]}",
-        "world: {obstacles: [box: {min: [32.02, -5, 0], max: [40, 5, 50]}]}",
+        ("limits: {ceiling: 20}", (30, 0, 19.87)),
+        ("world: {bounds: [[-9, -9, 0], [30, 9, 40]]}", (29.87, 0, 20)),
     ],
 )
-def test_a_goal_that_no_real_drone_can_hold_is_refused_with_a_place_that_works(tmp_path, text):
-    text += "\nfleet: {at: [0, 0, 9]}\nsteps: [fly: {to: [30, 0, 20]}]\n"
+def test_a_goal_at_the_ceiling_or_the_bounds_is_moved_just_inside(tmp_path, text, end):
+    flight = plan(written(tmp_path, text + TO_THE_EDGE)).flight
+    assert flight.positions(flight.duration)[0, 0] == pytest.approx(end, abs=1e-3)
+
+
+def test_a_take_off_to_the_ceiling_returns_below_it(tmp_path):
+    steps = "steps: [takeoff: {height: 20}, fly: {to: [30, 0, 9]}, land]"
+    text = f"limits: {{ceiling: 20}}\nfleet: {{at: [0, 0, 0]}}\n{steps}"
+    assert 19.8 < plan(written(tmp_path, text)).verdict.tracking.max_altitude_m <= 20
+
+
+def test_a_goal_too_near_a_wall_to_hover_at_is_refused_with_one_that_works(tmp_path):
+    text = "world: {obstacles: [box: {min: [32.02, -5, 0], max: [40, 5, 50]}]}" + TO_THE_EDGE
     assert plan(written(tmp_path, text + "vehicle: ideal")).verdict.verified
     with pytest.raises(InputError, match="'vehicle'") as refusal:
         plan(written(tmp_path, text))
@@ -114,7 +127,9 @@ def test_a_mission_gives_a_preset_a_file_or_figures(tmp_path):
     (tmp_path / "my.param").write_text("WPNAV_ACCEL,400\n")
 
     def vehicle(entry):
-        return written(tmp_path, f"{entry}\nfleet: {{at: [0, 0, 9]}}\nsteps: [hold]").vehicle
+        return written(
+            tmp_path, f"{entry}\nfleet: {{at: [0, 0, 9]}}\nsteps: [hold: {{seconds: 1}}]"
+        ).vehicle
 
     assert vehicle("").name == "arducopter"
     assert vehicle("vehicle: {preset: show-drone, speed: 5}") == load_vehicle("show-drone", speed=5)

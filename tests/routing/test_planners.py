@@ -72,4 +72,4 @@ def test_a_gap_that_needs_the_least_margins_is_flown():
 def through(gap):
     walls = [Box((20, 0, 0), (21, 10, 20)), Box((20, 10 + gap, 0), (21, 30, 20))]
     world, start = World(walls, [(0, 0, 0), (40, 30, 20)]), np.array([5.0, 5, 5])
-    return Mission(world, Limits(), start, np.zeros((1, 3)), (Fly(np.array([35.0, 5, 5])),))
+    return Mission(world, Limits(), start, np.zeros((1, 3)), (Fly((35, 5, 5)),), vehicle="ideal")

@@ -85,7 +85,7 @@ def test_a_bullet_is_not_missed():
 def test_another_show_is_kept_at_the_separation_plus_its_rounding(apart, verified):
     other = replace(Flight.from_curves([hovering((apart, 0, 10), 0, 5)], ["lead"]), rounding=0.1)
     world = World(moving=[OtherShow(other, name="the finale")])
-    verdict = check(Flight.from_curves([hovering((0, 0, 10), 0, 9)]), world)
+    verdict = check(Flight.from_curves([hovering((0, 0, 10), 0, 9)]), world, vehicle="ideal")
     assert verdict.verified == verified
     assert verdict.unchecked == ()
     assert all(each.obstacle == "lead of the finale" for each in verdict.violations)

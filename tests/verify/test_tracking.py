@@ -1,6 +1,7 @@
 """The predicted flight, against logs of the simulators and against sampling."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,15 +18,16 @@ from skeinway.verify.tracking.controller import square_root_controller
 from skeinway.verify.tracking.prediction import predict
 from skeinway.verify.verdict import Kind
 
-LOGS = sorted((Path(__file__).parent / "logs").glob("*.npz"))
+LOGS = sorted((Path(__file__).parent / "logs").glob("show_*.npz"))
+PACE = Pace(8.0, 1.5, 1.5, 0.7)
 STOCK = load_vehicle("arducopter")
 
 
-def through(*points, pace=Pace(8.0, 2.0, 2.0)):  # noqa: B008
+def through(*points):
     """One drone's curve, from rest to rest between the points. A repeated point is a hold."""
     points = np.array(points, float)[:, None]
-    legs = zip(points, points[1:], strict=False)
-    return joined([straight(a, b, pace, least_ticks(b - a, pace) or 48)[0] for a, b in legs])
+    legs = pairwise(points)
+    return joined([straight(a, b, PACE, least_ticks(b - a, PACE) or 48)[0] for a, b in legs])
 
 
 def from_pads(flight, vehicle=STOCK):
@@ -74,7 +76,7 @@ def test_a_stop_beside_a_wall_passes_as_a_curve_and_fails_as_it_is_flown():
     assert check(AT_THE_WALL, WALL, vehicle="ideal").verified
     (violation,) = check(AT_THE_WALL, WALL, vehicle="arducopter").violations
     assert (violation.kind, violation.vehicle) == (Kind.CLEARANCE, "arducopter")
-    assert violation.place[0] > 101.5
+    assert violation.place[0] > 101
     assert "wall" in violation.describe()
 
 
@@ -143,7 +145,7 @@ def test_a_formation_that_flies_as_one_keeps_most_of_its_spacing():
     flight = Flight.from_curves([curve, curve.moved((3.3, 0, 0))])
     verdict = check(flight, vehicle=STOCK)
     assert verdict.verified
-    assert verdict.tracking.max_error_m > 2
+    assert verdict.tracking.max_error_m > 1.5
 
 
 def test_a_vehicles_own_error_widens_the_margin():

@@ -116,9 +116,9 @@ class Itinerary:
 
     def _require_free(self, what: str) -> None:
         world, limits = self._mission.world, self._mission.limits
+        require_inside(world, self._pose.slots, what, limits.min_altitude, limits.ceiling)
+        self._pose = off_the_limits(self._pose, world, limits, self.least.tracking)
         slots = self._pose.slots
-        require_inside(world, slots, what, limits.min_altitude, limits.ceiling)
-        self._pose = off_the_limits(self._pose, self._mission.world, limits)
         require_room(world, slots, what, limits.ceiling, self.least)
         require_clear(world, slots, what, limits.clearance, self.least)
         counted = " with downwash" if limits.downwash > 1 else ""
@@ -213,7 +213,7 @@ class Itinerary:
         self._require_pads(label)
         level = take_off_level(self._pose, height)
         offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(level)])
-        self._pose = self._above_pads = Pose(self._pose.at * LEVEL + (0, 0, level), offsets)
+        self._pose = Pose(self._pose.at * LEVEL + (0, 0, level), offsets)
         if offsets[:, 2].any() and (
             height <= self._mission.limits.ceiling < height + offsets[:, 2].max()
         ):
@@ -223,6 +223,7 @@ class Itinerary:
                 "lower the height, or raise 'ceiling'."
             )
         self._require_free(f"the top of {label}")
+        self._above_pads = self._pose
         return self._vertical(label, upward=True)
 
     def _fly(self, label: str, step: Fly) -> Travel:

@@ -60,7 +60,7 @@ class Margins(NamedTuple):
 
     def within(self, available: float, least: "Margins") -> "Margins":
         """These margins, shrunk towards the least until their total is available."""
-        if available >= self.total:
+        if available >= self.total or self.total <= least.total:
             return self
         share = max(available - least.total, 0.0) / (self.total - least.total)
         return Margins(*(low + share * (high - low) for low, high in zip(least, self, strict=True)))

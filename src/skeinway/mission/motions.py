@@ -41,6 +41,8 @@ DRIFT_SHARE = 0.3
 
 _PLANNING_SHARE = 0.99, 0.97
 """The shares of the speeds and of the acceleration that tracks use. The rest is for the fit."""
+_CRUISE = 1.5
+"""A straight move that is slowed keeps so many times more of its speed, which is harmless."""
 _FITTING_SHARE = 0.998, 0.995
 _EVERYWHERE = (-np.inf, -np.inf, -np.inf), (np.inf, np.inf, np.inf)
 
@@ -145,7 +147,8 @@ def straight_motion(
     length = float(np.linalg.norm(ends - starts, axis=1).mean())
 
     def retime(rates: Floats) -> Retimed:
-        pace = setting.pace.share(1.0, rates.min() ** 2)  # A steady speed leaves no error.
+        rate = float(rates.min())
+        pace = setting.pace.share(min(_CRUISE * rate, 1.0), rate**2)
         return Retimed(least_ticks(ends - starts, pace), partial(straight, starts, ends, pace))
 
     least, curves, _ = retime(np.ones(1))

@@ -248,8 +248,8 @@ class Performance:
             raise TooSoonError(
                 f"'{key}: {asked:g}' is too soon for {act.label}, which begins at "
                 f"{self._time:g} s{after} and needs {least * TICK:.10g} s. "
+                f"{_vehicle_note(self._setting.mission.vehicle)}"
                 f"The least that works is '{key}: {before + least * TICK:.10g}'."
-                + _vehicle_note(self._setting.mission.vehicle)
             )
         if self._time + ticks * TICK > LONGEST:
             raise InputError(
@@ -316,6 +316,6 @@ def _vehicle_note(vehicle: Vehicle) -> str:
     if vehicle.is_ideal:
         return ""
     return (
-        f" That is for the vehicle '{vehicle.name}'. If yours tracks better, give it as 'vehicle', "
-        "such as 'vehicle: show-drone'."
+        f"That is for the vehicle '{vehicle.name}'. If yours tracks better, give it as 'vehicle', "
+        "such as 'vehicle: show-drone'. "
     )

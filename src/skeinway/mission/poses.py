@@ -34,13 +34,24 @@ def starting_pose(mission: Mission) -> Pose:
     return on_pads(terrain, pose) if is_low else pose
 
 
-def off_the_limits(pose: Pose, world: World, limits: Limits) -> Pose:
-    """On a slope, six decimals could put a slot past a limit that it is at. A hair keeps it in."""
-    if world.terrain.is_flat:
-        return pose
-    least = limits.min_altitude - world.terrain.altitudes(pose.slots).min()
-    most, hair = limits.ceiling - world.ceiling_ground.altitudes(pose.slots).max(), ON_GROUND / 4
-    return pose._replace(at=pose.at + np.array([0, 0, np.clip(0, least + hair, most - hair)]))
+def off_the_limits(pose: Pose, world: World, limits: Limits, hover: float) -> Pose:
+    """A pose moved just inside the altitudes and the bounds that it is at.
+
+    On a slope, six decimals could put a slot past such a limit. A real vehicle needs `hover` metres
+    below the ceiling and within the bounds; it gets twice that, so as not to have to creep there.
+    """
+    slots, lower, upper = pose.slots, np.full(3, -np.inf), np.full(3, np.inf)
+    if world.bounds is not None:
+        lower, upper = world.bounds[0] - slots.min(axis=0), world.bounds[1] - slots.max(axis=0)
+        lower[2] = lower[2] if world.bounds[0, 2] > world.terrain.ground.lowest else -np.inf
+    headroom = limits.ceiling - world.ceiling_ground.altitudes(slots).max()
+    upper[2] = min(upper[2], headroom)
+    shift = 2 * hover * ((lower > -hover) * 1.0 - (upper < hover)) if hover else np.zeros(3)
+    hair = 0.0 if world.terrain.is_flat else ON_GROUND / 4
+    if shift.any() or hair:
+        least = limits.min_altitude - world.terrain.altitudes(slots + shift * LEVEL).min()
+        shift[2] = np.clip(shift[2], least + hair, headroom - hair)
+    return pose._replace(at=pose.at + shift)
 
 
 def take_off_level(pose: Pose, height: float) -> float:

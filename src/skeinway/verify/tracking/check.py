@@ -15,7 +15,7 @@ from skeinway.verify.crossings import firmware_times
 from skeinway.verify.gauges import extents_of
 from skeinway.verify.judging import MAX_SUBJECTS, judge
 from skeinway.verify.rules import Rule
-from skeinway.verify.tracking.prediction import Prediction, predict, resting_error
+from skeinway.verify.tracking.prediction import Prediction, predict
 from skeinway.verify.verdict import Kind, Tracking, Violation
 from skeinway.world.world import World
 
@@ -97,7 +97,7 @@ def _attributed(
     deviation, times = 0.0, np.array([violation.time_s])
     for drone in violation.drones:
         offset = prediction.flight.sample(drone, times) - flight.sample(drone, times)
-        error = rule.errors.at(drone, violation.time_s) - resting_error(vehicle)
+        error = rule.errors.at(drone, violation.time_s) - rule.errors.at(drone, math.inf)
         deviation += float(np.linalg.norm(offset)) + max(error, 0.0)
     worst = max(violation.worst, 0.0) if rule.kind in _DISTANCES else violation.worst
     return replace(violation, worst=worst, vehicle=vehicle.name, deviation=deviation)
