@@ -1,5 +1,6 @@
 """What the pilot has to set in Skybrush Live, which takes none of it from the file unasked."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -80,7 +81,7 @@ class ShowSetup:
         ]
 
     def _pads(self) -> str:
-        places = np.array([pad[1:4] for pad in self.pads])
+        places = np.round([pad[1:4] for pad in self.pads], 1) + 0.0
         (west, south, low), (east, north, high) = places.min(axis=0), places.max(axis=0)
         if len(places) == 1:
             return f"1, at x = {west:.1f} m, y = {south:.1f} m"
@@ -121,8 +122,7 @@ def show_setup(flight: Flight, world: World | None = None) -> ShowSetup | None:
     elif is_amsl and location is not None and len(location.origin) > 2:
         amsl = location.origin[2] / 1000
 
-    corners = 4 * np.diff(flight.first)
-    offsets = [flight.controls[..., i].ravel() - np.repeat(starts[:, i], corners) for i in range(3)]
+    farthest, highest = np.max([_reach(flight, drone) for drone in range(flight.drones)], axis=0)
     return ShowSetup(
         indoor=is_indoor(flight),
         origin=location.anchor if location else None,
@@ -130,11 +130,18 @@ def show_setup(flight: Flight, world: World | None = None) -> ShowSetup | None:
         altitude_reference="amsl" if is_amsl else "home",
         amsl_m=amsl,
         takeoff_height_m=takeoff_height(flight),
-        max_altitude_m=_up_to_decimetres(offsets[2].max()),
-        max_distance_m=_up_to_decimetres(np.sqrt((offsets[0] ** 2 + offsets[1] ** 2).max())),
+        max_altitude_m=_up_to_decimetres(highest),
+        max_distance_m=_up_to_decimetres(farthest),
         pads=tuple(map(Pad, flight.names, *columns, lats, lons)),
         fault=fault,
     )
+
+
+def _reach(flight: Flight, drone: int) -> tuple[float, float]:
+    """How far a drone may go from its start, horizontally and upwards."""
+    points = flight.controls[flight.first[drone] : flight.first[drone + 1]].reshape(-1, 3)
+    x, y, z = (points - points[0]).T
+    return math.sqrt((x * x + y * y).max()), z.max()
 
 
 def _up_to_decimetres(metres: float) -> float:
