@@ -12,11 +12,14 @@ LAYER_ACCELERATION = 0.8
 
 _ACCELERATION_SHARE = 0.6, 0.7
 """Of the vehicle's own, horizontally and vertically. Its controller needs the rest to catch up."""
-_DRAG_SECONDS_SQUARED = {"ardupilot": 0.35, "crazyflie": 0.1}
+_DRAG_SECONDS_SQUARED = {"ardupilot": 0.35, "crazyflie": 0.08}
 """Metres of error for each m/s^2, from the airframe."""
+_SETTLING = 2.2
+"""Seconds in which that error builds up. A drone that is up to speed sooner has less."""
 _HANDOVER_SHARE = 0.85
 """Of the top speed in the firmware's own climb."""
 _TAKEOFF_ROOM, _LAYER_ROOM = 1.2, 0.5
+"""Metres: while the firmware hands over to the curve, and otherwise."""
 
 
 def briskest_pace(limits: Limits, vehicle: Vehicle) -> Pace:
@@ -45,7 +48,7 @@ def tracking_error(limits: Limits, vehicle: Vehicle) -> float:
     is_fed = vehicle.feedforward or vehicle.autopilot != "ardupilot"
     shaping = 0.0 if is_fed else 2 * (vehicle.acceleration_xy / vehicle.jerk_xy) ** 2
     pace = briskest_pace(limits, vehicle)
-    acceleration = min(pace.acceleration, math.hypot(pace.speed, pace.upward))
+    acceleration = min(pace.acceleration, max(pace.speed, pace.upward) / _SETTLING)
     return (shaping + _DRAG_SECONDS_SQUARED[vehicle.autopilot]) * acceleration
 
 

@@ -19,7 +19,9 @@ class ModelError(NamedTuple):
     per_deviation: float
     """For each metre that it is from its curve."""
     per_overload: float
-    """For each m/s^2 of acceleration or of thrust close to the vehicle's limit, or past it."""
+    """For each m/s^2 of acceleration close to the vehicle's limit, or past it."""
+    per_excess_lean: float
+    """The same for the horizontal thrust, which must overcome the drag too."""
     per_speed: float
     """For each m/s. It lies along the path, like the next, so still obstacles are free of both."""
     in_takeoff: float
@@ -35,21 +37,21 @@ class Autopilot(NamedTuple):
     """Seconds before the motors are up to speed at which the model's climb begins."""
 
 
-_MOST_THRUST = 7.0
+_MOST_THRUST = 8.5
 """Horizontal m/s^2 beyond which the simulated airframe runs short of thrust, however it leans."""
 
 FITTED = {
     "ardupilot": Autopilot(
         Airframe(1.078, 1.623, 0.934, 0.166, 0.297, 0.02, 0.054),
         Airframe(0.4, 1.965, 0.0, 0.172, 0.051, 0.0, 0.038),
-        ModelError(0.04, 0.04, 0.06, 1.8, 0.01, 0.22),
+        ModelError(0.04, 0.04, 0.06, 1.8, 0.6, 0.01, 0.22),
         lead=0.018,
         liftoff_lead=0.133,
     ),
     "crazyflie": Autopilot(
         Airframe(1.577, 4.382, 0.0, 0.17, 0.261, 0.0, 0.0),
         Airframe(1.724, 8.631, 0.002, 0.05, 0.179, 0.0, 0.0),
-        ModelError(0.01, 0.01, 0.1, 0.0, 0.0, 0.0),
+        ModelError(0.01, 0.01, 0.1, 0.0, 0.0, 0.0, 0.0),
     ),
 }
 

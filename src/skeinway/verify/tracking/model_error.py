@@ -48,17 +48,13 @@ def _acceleration(flown: Samples, sample: int) -> Vec:
 
 
 @fused_kernel
-def _overload(model: Model, velocity: Vec, acceleration: Vec) -> float:
-    """How far, in m/s^2, level flight is into the range where the controller saturates."""
+def _saturation_error(error: ModelError, model: Model, velocity: Vec, acceleration: Vec) -> float:
+    """The error, in metres, of level flight in the range where the controller saturates."""
     level = complex(acceleration[0], acceleration[1])
     thrust = level + drag(model.horizontal_airframe, complex(velocity[0], velocity[1]))
-    leaning = horizontal_norm((thrust.real, thrust.imag, 0.0)) / model.lean_acceleration
-    shaping = horizontal_norm(acceleration) / model.horizontal.acceleration
-    return max(
-        (leaning - _SATURATING) * model.lean_acceleration,
-        (shaping - _SATURATING) * model.horizontal.acceleration,
-        0.0,
-    )
+    lean = horizontal_norm((thrust.real, thrust.imag, 0.0)) - _SATURATING * model.lean_acceleration
+    overload = horizontal_norm(acceleration) - _SATURATING * model.horizontal.acceleration
+    return max(error.per_excess_lean * lean, error.per_overload * overload, 0.0)
 
 
 @fused_kernel
@@ -92,7 +88,7 @@ def bound_errors(
         relative = error.per_acceleration * distance(
             acceleration, _acceleration(mean, sample)
         ) + error.per_deviation * follows * distance(deviation, _deviation(mean, sample))
-        overload = error.per_overload * _overload(model, velocity, acceleration)
+        overload = _saturation_error(error, model, velocity, acceleration)
         late = overload + error.in_takeoff * is_climbing * max(astray, 1.0)
         unshared = relative + UNSHARED * (whole - relative)
         peaks = highest((across + overload, whole + late, unshared + late), scale(peaks, _FADING))
