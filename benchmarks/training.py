@@ -29,7 +29,6 @@ import numpy as np
 from skeinway.envs.registration import ROUTE
 from skeinway.envs.task import Task
 from skeinway.formats.recipes import parse_settings
-from skeinway.learning.backend import load_backend
 from skeinway.learning.course import Purpose, joined_to, query_courses
 from skeinway.learning.namespace import length
 from skeinway.learning.network import best_action, q_values
@@ -80,7 +79,6 @@ def ours(judge, recipe, seed):
     stretches = JUDGED_EVERY // recipe.updates_per_stretch
     recipe = replace(recipe, stretches_per_round=stretches, rounds=recipe.updates // JUDGED_EVERY)
     courses = query_courses(recipe, *judge.problem, seed)
-    load_backend(compiled=recipe.needs_jax("cpu"))  # An import.
 
     def learn(pause):
         trainer = Trainer(recipe, courses, seed)

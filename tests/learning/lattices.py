@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
-from skeinway.learning import on_jax, on_numpy
 from skeinway.learning.network import Design, Layer
 from skeinway.learning.policy import Policy
 from skeinway.learning.recipes import TUNED
@@ -13,8 +11,7 @@ from skeinway.world.lattice import MOVES
 from skeinway.world.obstacles import Box
 from skeinway.world.world import World
 
-on_both = pytest.mark.parametrize("on", [on_numpy, on_jax], ids=["numpy", "jax"])
-WORDS = np.array([1, 2], np.uint32)
+KEY = np.array([1, 2], np.uint32)
 START, GOAL = (1, 1, 1), (8, 1, 1)
 QUICK = replace(
     TUNED,

@@ -8,13 +8,11 @@ from skeinway.learning.course import query_courses
 from skeinway.learning.network import Design
 from skeinway.learning.recipes import RNDQN
 from skeinway.learning.training import train
-from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.routing.planners import training_problem
 from skeinway.studies.scenes import random_boxes
 
 
 def test_each_member_of_a_cohort_trains_as_it_would_alone():
-    keep_compiled_loops()
     small = {"rounds": 4, "stretches_per_round": 5, "capacity": 256, "batch": 8}
     recipe, seeds = replace(RNDQN, design=Design(hidden=(8,)), **small), (3, 4)
     courses = [query_courses(recipe, *training_problem(random_boxes(s).query()), s) for s in seeds]

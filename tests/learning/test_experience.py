@@ -1,6 +1,7 @@
 from dataclasses import replace
 from functools import partial
 
+import jax
 import numpy as np
 import pytest
 
@@ -9,19 +10,18 @@ from skeinway.learning.environment import start_episodes
 from skeinway.learning.experience import explore
 from skeinway.learning.observation import OBSERVERS
 from skeinway.learning.recipes import DDQN
-from tests.learning.lattices import WORDS, always, lattice_of, on_both
+from tests.learning.lattices import KEY, always, lattice_of
 
 
-@on_both
-def test_arrivals_and_crashes_are_final_and_a_time_out_keeps_its_value(on):
+def test_arrivals_and_crashes_are_final_and_a_time_out_keeps_its_value():
     policy = always((1, 0, 0))
     recipe = replace(DDQN, design=policy.design, environments=3, stretch=2, value_unit=2.0)
     starts, goals = [(0, 1, 1), (8, 1, 1), (0, 3, 1)], [(2, 1, 1), (0, 1, 1), (9, 3, 1)]
     course = course_on(recipe, [Site(lattice_of(), starts, goals)])
     episodes = start_episodes(course, OBSERVERS["paper"], np.arange(3))
     episodes = episodes._replace(walker=episodes.walker._replace(moves=np.array([0, 0, 499])))
-    run = on.jit(partial(explore, recipe, "float32"))
-    after, made, tally = run(course, policy.layers, 0.0, 0.99, episodes, on.new_key(WORDS))
+    run = jax.jit(partial(explore, recipe, "float32"))
+    after, made, tally = run(course, policy.layers, 0.0, 0.99, episodes, KEY)
 
     closer, farther = 5 - 1, -5 - 1
     last = np.array([closer + 200, farther - 50, closer])

@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pytest
 
@@ -9,13 +10,12 @@ from skeinway.learning.exploration import (
     sample_noise,
 )
 from skeinway.learning.network import Layer
-from tests.learning.lattices import WORDS, on_both
+from tests.learning.lattices import KEY
 
 
-@on_both
-def test_epsilon_greedy_spreads_epsilon_evenly_over_the_allowed_actions(on):
+def test_epsilon_greedy_spreads_epsilon_evenly_over_the_allowed_actions():
     allowed = np.tile([True, False, True, True], (20_000, 1))
-    actions = on.jit(epsilon_greedy)(np.full(20_000, 2), allowed, 0.3, on.new_key(WORDS))
+    actions = jax.jit(epsilon_greedy)(np.full(20_000, 2), allowed, 0.3, KEY)
     shares = np.bincount(actions) / 20_000
     assert shares == pytest.approx([0.1, 0, 0.8, 0.1], abs=0.01)
     assert shares[1] == 0
@@ -30,11 +30,10 @@ def test_a_noisy_layer_by_hand():
 
 
 @pytest.mark.parametrize(("factorised", "rank", "size"), [(True, 1, 0.798), (False, 100, 1.0)])
-@on_both
-def test_sampled_weights_scatter_about_their_means_by_sigma(on, factorised, rank, size):
+def test_sampled_weights_scatter_about_their_means_by_sigma(factorised, rank, size):
     """Factorised noise has rank one, and the standard deviation E|x| = sqrt(2 / pi)."""
     means = (Layer(np.ones((400, 100), np.float32), np.ones(100, np.float32)),)
-    draw = on.jit(lambda key: sample_noise(means, key, factorised=factorised))(on.new_key(WORDS))
+    draw = jax.jit(lambda key: sample_noise(means, key, factorised=factorised))(KEY)
     noise = np.asarray(noisy_layer(means[0], initial_spreads(means, 0.7)[0], draw[0]).weight) - 1
     assert noise.std() == pytest.approx(size * 0.7 / 20, rel=0.1)
     assert abs(noise.mean()) < 0.002

@@ -9,7 +9,7 @@ from skeinway.learning.learner import Learner, Weights, random_weights
 from skeinway.learning.network import Design, Layer
 from skeinway.learning.recipes import DQN, RNDQN
 from skeinway.learning.replay import Transition
-from tests.learning.lattices import GOAL, START, WORDS, on_both, walled
+from tests.learning.lattices import GOAL, KEY, START, walled
 
 
 def table(*rows):
@@ -36,13 +36,12 @@ def test_the_loss_by_hand_and_that_only_the_taken_action_learns(fields, error, w
     assert gradient.means[0].weight.tolist() == [[-2 * weight * error, 0], [0, 0]]
 
 
-@on_both
-def test_rounds_learn_noise_and_priorities_and_copy_the_target_on_its_period(on):
+def test_rounds_learn_noise_and_priorities_and_copy_the_target_on_its_period():
     small = {"design": Design(hidden=(8,)), "environments": 4, "batch": 8, "capacity": 16}
     recipe = replace(RNDQN, stretches_per_round=1, target_period=2, target_rate=1.0, **small)
     learner, course = Learner(recipe), query_courses(recipe, walled(), START, GOAL, 0).training
-    initial, run = random_weights(recipe, np.random.default_rng(0)), on.jit(learner.run_round)
-    one = run(course, on.jit(learner.initial_state)(course, initial, on.new_key(WORDS)))[0]
+    initial, run = random_weights(recipe, np.random.default_rng(0)), jax.jit(learner.run_round)
+    one = run(course, jax.jit(learner.initial_state)(course, initial, KEY))[0]
     two = run(course, one)[0]
 
     def same(first, second):

@@ -1,8 +1,7 @@
-import jax.numpy as jnp
+import jax
 import numpy as np
 import pytest
 
-from skeinway.learning import on_numpy
 from skeinway.learning.replay import (
     Transition,
     draw_by_priority,
@@ -12,7 +11,6 @@ from skeinway.learning.replay import (
     remember,
     reprioritise,
 )
-from tests.learning.lattices import on_both
 
 
 def batch(*actions):
@@ -27,14 +25,13 @@ def test_importance_weights_by_hand():
     assert importance_weights(np.array([2.0, 8.0, 32.0]), 0.5) == pytest.approx([1, 0.5, 0.25])
 
 
-@on_both
-def test_the_ring_overwrites_the_oldest_and_gives_the_new_the_highest_priority(on):
-    @on.jit
+def test_the_ring_overwrites_the_oldest_and_gives_the_new_the_highest_priority():
+    @jax.jit
     def refill(replay):
         ranked = reprioritise(replay, np.array([1, 2]), np.array([7.0, 0.5]))
         return remember(ranked, batch(4, 5, 6))
 
-    first = remember(empty_replay(5, batch(0), np if on is on_numpy else jnp), batch(1, 2, 3))
+    first = remember(empty_replay(5, batch(0)), batch(1, 2, 3))
     assert (first.size, first.priorities.tolist()) == (3, [1, 1, 1, 0, 0])
     full = refill(first)
     assert (full.size, full.transitions.action.tolist()) == (5, [6, 2, 3, 4, 5])
@@ -42,9 +39,8 @@ def test_the_ring_overwrites_the_oldest_and_gives_the_new_the_highest_priority(o
 
 
 @pytest.mark.parametrize("size", [5, 256, 1000])
-@on_both
-def test_draws_match_a_search_of_the_running_sum(on, size):
-    draw = on.jit(draw_by_priority)
+def test_draws_match_a_search_of_the_running_sum(size):
+    draw = jax.jit(draw_by_priority)
     rng = np.random.default_rng(size)
     priorities = rng.integers(0, 6, size).astype(np.float32)
     positions = np.arange(priorities.sum()) + 0.5
@@ -52,9 +48,8 @@ def test_draws_match_a_search_of_the_running_sum(on, size):
     assert draw(priorities, positions / priorities.sum()).tolist() == expected.tolist()
 
 
-@on_both
-def test_rounding_never_draws_an_empty_slot(on):
-    draw = on.jit(draw_by_priority)
+def test_rounding_never_draws_an_empty_slot():
+    draw = jax.jit(draw_by_priority)
     priorities = np.zeros(100_000, np.float32)
     priorities[3:70_001] = np.random.default_rng(0).lognormal(0, 4, 69_998)
     shares = np.concatenate([[0, 1], 1 - np.logspace(-8, -1, 2000)])

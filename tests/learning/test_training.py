@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import jax
 import numpy as np
 import pytest
 
@@ -11,7 +12,7 @@ from skeinway.core.errors import InputError, NoFlightError
 from skeinway.learning.course import query_courses
 from skeinway.learning.devices import find_device
 from skeinway.learning.policy import roll_out
-from skeinway.learning.training import Round, merit, train
+from skeinway.learning.training import Round, Trainer, merit, train
 from skeinway.search.astar import astar
 from tests.learning.lattices import GOAL, QUICK, START, walled
 
@@ -25,9 +26,9 @@ def courses():
     return query_courses(QUICK, walled(), START, GOAL, seed=0)
 
 
-@pytest.fixture(scope="module", params=[False, True], ids=["numpy", "jax"])
-def training(courses, request):
-    return train(replace(QUICK, compiled=request.param), courses, seed=0)
+@pytest.fixture(scope="module")
+def training(courses):
+    return train(QUICK, courses, seed=0)
 
 
 def test_q_learning_finds_a_short_way_round_a_wall(training):
@@ -67,10 +68,38 @@ def test_on_random_worlds_the_first_trial_counts_like_any_other():
     assert ranked(0.9, 1.2, math.inf, recipe) > ranked(0.8, 1.1, 20, recipe)
 
 
-def test_divergence_is_an_error(courses):
-    recipe = replace(QUICK, reward=(lambda step: step.moves * math.inf,), stretch=1)
+def test_a_snapshot_goes_on_to_the_same_weights_and_is_left_as_it_was(courses, training):
+    halted = Trainer(QUICK, courses, seed=0)
+    halted.run_round()
+    snapshot = halted.snapshot()
+    before = {name: array.copy() for name, array in snapshot.arrays.items()}
+    resumed = Trainer(QUICK, courses, seed=0, snapshot=snapshot).finish()
+    np.testing.assert_equal(resumed.final.layers, training.final.layers)
+    np.testing.assert_equal(snapshot.arrays, before)
+
+
+def test_the_discount_rises_to_the_recipes_by_half_way(courses):
+    short = {"stretches_per_round": 4, "rounds": 1, "stretch": 1}
+    recipe = replace(QUICK, first_discount=0.5, discount=0.9, **short)
+    trainer = Trainer(recipe, courses, seed=0)
+    trainer.run_round()
+    discounts = trainer.snapshot().arrays["state.replay.transitions.discount"]
+    by_stretch = discounts.reshape(-1, recipe.environments)[:4]
+    assert by_stretch.max(-1) == pytest.approx([0.5, 0.7, 0.9, 0.9])
+
+
+def test_without_jit_a_reward_term_sees_numbers_and_divergence_is_an_error(courses):
+    seen = []
+
+    def endless(step):
+        if not isinstance(step.moves, jax.core.Tracer):
+            seen.append(step.moves.max().item())
+        return step.moves * math.inf
+
+    short = {"stretches_per_round": 2, "updates_per_stretch": 1, "stretch": 1}
     with pytest.raises(NoFlightError, match="diverged in round 1"):
-        train(recipe, courses, seed=0)
+        train(replace(QUICK, reward=(endless,), compiled=False, **short), courses, seed=0)
+    assert seen == [0, 1]
 
 
 def test_a_missing_device_is_named():

@@ -74,6 +74,8 @@ def _differences(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[st
     found = []
     for name, value in wanted.items():
         before = saved[name]
+        if name == "compiled":  # It changes how a run is executed, and not what it computes.
+            continue
         if isinstance(value, dict) and isinstance(before, dict) and value.keys() == before.keys():
             found += _differences(before, value)
         elif before != value and name.endswith("_hash"):

@@ -1,4 +1,7 @@
-"""The JAX devices that training runs on."""
+"""The JAX devices that training runs on.
+
+This file alone uses a private part of JAX, `xla_client`, for which pyproject.toml caps the version.
+"""
 
 import os
 from functools import cache

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from skeinway.learning.backend import backend
+import jax
+import jax.numpy as jnp
+
 from skeinway.learning.course import Course
 from skeinway.learning.environment import (
     Episodes,
@@ -13,7 +15,7 @@ from skeinway.learning.environment import (
     start_episodes,
 )
 from skeinway.learning.exploration import epsilon_greedy
-from skeinway.learning.namespace import Array, namespace
+from skeinway.learning.namespace import Array
 from skeinway.learning.network import Layers, allowed_actions, best_action, q_values
 from skeinway.learning.observation import OBSERVERS, View
 from skeinway.learning.recipes import Recipe
@@ -42,7 +44,7 @@ class _Move(NamedTuple):
 
 
 def random_episodes(recipe: Recipe, course: Course, key: Array) -> Episodes:
-    queries = backend(key).randint(key, (recipe.environments,), 0, len(course.starts))
+    queries = jax.random.randint(key, (recipe.environments,), 0, len(course.starts))
     return start_episodes(course, OBSERVERS[recipe.design.observer], queries)
 
 
@@ -59,19 +61,18 @@ def _look(recipe: Recipe, course: Course, episodes: Episodes, precision: str) ->
 
 def _transitions(recipe: Recipe, discount: Array, moves: _Move, last: View) -> Transition:
     """From (time, environment) moves and the view after the last of them."""
-    xp = namespace(last.features)
     returns = multi_step_returns(
         moves.reward / recipe.value_unit, discount * ~moves.ended, moves.greedy
     )
-    landing = returns.landing, xp.arange(recipe.environments)
-    features = xp.concatenate([moves.features, last.features[None]])
-    allowed = xp.concatenate([moves.allowed, allowed_actions(recipe.design, last)[None]])
+    landing = returns.landing, jnp.arange(recipe.environments)
+    features = jnp.concatenate([moves.features, last.features[None]])
+    allowed = jnp.concatenate([moves.allowed, allowed_actions(recipe.design, last)[None]])
     by_time = Transition(
         features=moves.features,
         allowed=moves.allowed,
         action=moves.action,
-        reward=returns.reward.astype(xp.float32),
-        discount=returns.discount.astype(xp.float32),
+        reward=returns.reward.astype(jnp.float32),
+        discount=returns.discount.astype(jnp.float32),
         next_features=features[landing],
         next_allowed=allowed[landing],
     )
@@ -93,7 +94,6 @@ def explore(
     An arrival or a crash ends an episode at once. A time-out is no true end, and the state that
     it leaves keeps its value; so it takes effect after the stretch, once that state is recorded.
     """
-    on = backend(key)
 
     def move(episodes: Episodes, keys: Array) -> tuple[Episodes, _Move]:
         view = _look(recipe, course, episodes, precision)
@@ -101,7 +101,7 @@ def explore(
         values = q_values(recipe.design, layers, view.features)
         greedy = action = best_action(values, allowed)
         if recipe.temperature:
-            noise = on.gumbel(on.fold_in(keys[0], 1), values.shape)
+            noise = jax.random.gumbel(jax.random.fold_in(keys[0], 1), values.shape)
             action = best_action(values + recipe.temperature * noise, allowed)
         action = epsilon_greedy(action, allowed, epsilon, keys[0])
         episodes, step = act(course, episodes, view, action)
@@ -109,8 +109,8 @@ def explore(
         made = _Move(view.features, allowed, action, action == greedy, reward, step.arrived, ended)
         return _restart(recipe, course, episodes, ended, keys[1]), made
 
-    keys = on.split(key, (recipe.stretch + 1, 2))
-    episodes, moves = on.scan(move, episodes, keys[1:])
+    keys = jax.random.split(key, (recipe.stretch + 1, 2))
+    episodes, moves = jax.lax.scan(move, episodes, keys[1:])
     transitions = _transitions(recipe, discount, moves, _look(recipe, course, episodes, precision))
     timed_out = has_timed_out(recipe, episodes)
     tally = Tally(moves.ended.sum() + timed_out.sum(), moves.arrived.sum(), moves.reward.sum())

@@ -1,9 +1,10 @@
 """The two ways in which the papers explore: random moves, and noise in the weights."""
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
-from skeinway.learning.backend import backend
-from skeinway.learning.namespace import Array, namespace
+from skeinway.learning.namespace import Array
 from skeinway.learning.network import Layer, Layers, best_action
 
 
@@ -12,8 +13,8 @@ def epsilon_greedy(greedy: Array, allowed: Array, epsilon: Array, key: Array) ->
 
     `greedy` is (n,) and `allowed` is (n, 26).
     """
-    draws = backend(key).uniform(key, (len(greedy), allowed.shape[1] + 1))
-    return namespace(key).where(draws[:, 0] < epsilon, best_action(draws[:, 1:], allowed), greedy)
+    draws = jax.random.uniform(key, (len(greedy), allowed.shape[1] + 1))
+    return jnp.where(draws[:, 0] < epsilon, best_action(draws[:, 1:], allowed), greedy)
 
 
 def initial_spreads(layers: Layers, sigma: float) -> Layers:
@@ -37,8 +38,7 @@ def factorised_noise(inputs: Array, outputs: Array) -> Layer:
 
     Departure: the paper draws each entry on its own, which takes far more random numbers.
     """
-    xp = namespace(inputs)
-    u, v = (xp.sign(draws) * xp.sqrt(abs(draws)) for draws in (inputs, outputs))
+    u, v = (jnp.sign(draws) * jnp.sqrt(abs(draws)) for draws in (inputs, outputs))
     return Layer(u[:, None] * v, v)
 
 
@@ -46,7 +46,7 @@ def sample_noise(means: Layers, key: Array, *, factorised: bool) -> Layers:
     """One draw of eps for every layer."""
     shapes = [layer.weight.shape for layer in means]
     sizes = [size for n, m in shapes for size in (n if factorised else n * m, m)]
-    draws = namespace(key).split(backend(key).normal(key, (sum(sizes),)), np.cumsum(sizes)[:-1])
+    draws = jnp.split(jax.random.normal(key, (sum(sizes),)), np.cumsum(sizes)[:-1])
     return tuple(
         factorised_noise(first, second) if factorised else Layer(first.reshape(shape), second)
         for shape, first, second in zip(shapes, draws[::2], draws[1::2], strict=True)

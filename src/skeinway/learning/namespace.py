@@ -2,8 +2,6 @@
 
 from typing import Any, TypeAlias
 
-import numpy as np
-
 Array: TypeAlias = Any
 """A NumPy or JAX array. In docstrings, `...` stands for any batch axes, or none."""
 
@@ -20,6 +18,4 @@ def length(vectors: Array) -> Array:
 
 def pick(values: Array, index: Array) -> Array:
     """One entry of each row: (..., n) and (...) give (...)."""
-    if isinstance(values, np.ndarray) and values.shape[:-1] == index.shape == (len(values),):
-        return values[np.arange(len(index)), index]  # Five times as fast, for the usual case.
     return namespace(values).take_along_axis(values, index[..., None], axis=-1)[..., 0]

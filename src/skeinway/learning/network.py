@@ -66,33 +66,18 @@ def random_layers(design: Design, rng: np.random.Generator) -> Layers:
     return tuple(Layer(draw(n, n, m), draw(n, m)) for n, m in design.layer_shapes)
 
 
-class Pass(NamedTuple):
-    """A pass through the network, with what backpropagation needs of it."""
-
-    outputs: Array
-    inputs: list[Array]
-    """Of each layer."""
-    normalised: list[tuple[Array, Array]]
-    """If the design is: each hidden layer's values once scaled, and the scale, (..., 1)."""
-
-
-def forward(design: Design, layers: Layers, features: Array) -> Pass:
+def forward(design: Design, layers: Layers, features: Array) -> Array:
     """Hidden layers run in the precision of the features, and the last in that of its weights."""
-    xp = namespace(features)
-    inputs, normalised = [features], []
+    xp, x = namespace(features), features
     for weight, bias in layers[:-1]:
-        x = inputs[-1] @ xp.asarray(weight, dtype=features.dtype)
-        x += xp.asarray(bias, dtype=features.dtype)
+        x = x @ xp.asarray(weight, dtype=features.dtype) + xp.asarray(bias, dtype=features.dtype)
         if design.normalised:
-            scale = (((x * x).sum(-1) / x.shape[-1] + 1e-6) ** -0.5)[..., None]
-            x *= scale
-            normalised.append((x, scale))
-        # NumPy compares with a row of zeros five times as fast as with one zero.
-        inputs.append(xp.maximum(x, np.zeros(x.shape[-1], x.dtype)))
-    return Pass(inputs[-1] @ layers[-1].weight + layers[-1].bias, inputs, normalised)
+            x *= (((x * x).sum(-1) / x.shape[-1] + 1e-6) ** -0.5)[..., None]
+        x = xp.maximum(x, 0)
+    return x @ layers[-1].weight + layers[-1].bias
 
 
-def by_move(design: Design, outputs: Array) -> Array:
+def _by_move(design: Design, outputs: Array) -> Array:
     return dueling_values(outputs[..., -1:], outputs[..., :-1]) if design.dueling else outputs
 
 
@@ -104,7 +89,7 @@ def q_values(design: Design, layers: Layers, features: Array) -> Array:
     if design.quantiles > 1:
         parts = (part.reshape(*part.shape[:-1], design.quantiles, -1) for part in layers[-1])
         layers = *layers[:-1], Layer(*(part.mean(-2) for part in parts))
-    return by_move(design, forward(design, layers, features).outputs)
+    return _by_move(design, forward(design, layers, features))
 
 
 def quantile_values(design: Design, layers: Layers, features: Array) -> Array:
@@ -112,11 +97,8 @@ def quantile_values(design: Design, layers: Layers, features: Array) -> Array:
 
     Departure: the paper does not define Z. Here it is N equally likely returns, as in QR-DQN.
     """
-    return by_quantile(design, forward(design, layers, features).outputs)
-
-
-def by_quantile(design: Design, outputs: Array) -> Array:
-    return by_move(design, outputs.reshape(*outputs.shape[:-1], design.quantiles, -1))
+    outputs = forward(design, layers, features)
+    return _by_move(design, outputs.reshape(*outputs.shape[:-1], design.quantiles, -1))
 
 
 def dueling_values(value: Array, advantages: Array) -> Array:

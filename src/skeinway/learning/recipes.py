@@ -82,7 +82,7 @@ class Recipe:
     keep_best: bool = True
     """Whether the result is the best round's weights or the last round's."""
     compiled: bool = True
-    """Whether JAX compiles the loop in any case. If not, NumPy runs it for Adam on a CPU."""
+    """If not, JAX runs without jit: very slow, but a debugger can step through a reward term."""
 
     def __post_init__(self) -> None:
         for name in _COUNTS.split():
@@ -115,9 +115,6 @@ class Recipe:
                 f"In the recipe '{self.name}', '{name}' must be {wanted}, "
                 f"not {getattr(self, name)}."
             )
-
-    def needs_jax(self, device: str) -> bool:
-        return self.compiled or self.optimiser != "adam" or device != "cpu"
 
     @property
     def updates(self) -> int:
@@ -185,7 +182,6 @@ TUNED = Recipe(
     updates_per_stretch=5,
     stretches_per_round=60,
     rounds=20,
-    compiled=False,
 )
 
 LEARNED = Recipe(

@@ -1,9 +1,10 @@
 """Experience replay in a ring, drawn from evenly or by priority."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from skeinway.learning.backend import backend
-from skeinway.learning.namespace import Array, namespace, pick
+import jax.numpy as jnp
+
+from skeinway.learning.namespace import Array, pick
 
 PRIORITY_FLOOR = 1e-3
 """epsilon in the priority, in the units of Q. Ours: the RNDQN paper gives no value."""
@@ -33,26 +34,27 @@ class Replay(NamedTuple):
     size: Array
 
 
-def empty_replay(capacity: int, example: Transition, xp: Any) -> Replay:
-    """A ring in the namespace `xp`, for transitions like those of an example batch."""
-    slots = Transition(*(xp.zeros((capacity, *field.shape[1:]), field.dtype) for field in example))
-    return Replay(slots, xp.zeros(capacity, xp.float32), xp.float32(1), xp.int32(0), xp.int32(0))
+def empty_replay(capacity: int, example: Transition) -> Replay:
+    """A ring for transitions like those of an example batch."""
+    slots = Transition(*(jnp.zeros((capacity, *field.shape[1:]), field.dtype) for field in example))
+    return Replay(
+        slots, jnp.zeros(capacity, jnp.float32), jnp.float32(1), jnp.int32(0), jnp.int32(0)
+    )
 
 
 def remember(replay: Replay, batch: Transition) -> Replay:
     """Write a batch over the oldest transitions."""
-    xp = namespace(replay.priorities)
     capacity, count = len(replay.priorities), len(batch.action)
-    slots = (replay.cursor + xp.arange(count)) % capacity
+    slots = (replay.cursor + jnp.arange(count)) % capacity
 
     def write(ring: Array, new: Array) -> Array:
-        return backend(ring).written(ring, slots, new, unique=True)
+        return ring.at[slots].set(new, unique_indices=True)
 
     return replay._replace(
         transitions=Transition(*map(write, replay.transitions, batch)),
         priorities=write(replay.priorities, replay.highest),
         cursor=(replay.cursor + count) % capacity,
-        size=xp.minimum(replay.size + count, capacity),
+        size=jnp.minimum(replay.size + count, capacity),
     )
 
 
@@ -66,8 +68,8 @@ def priority(error: Array, exponent: float) -> Array:
 
 def reprioritise(replay: Replay, slots: Array, priorities: Array) -> Replay:
     return replay._replace(
-        priorities=backend(replay.priorities).written(replay.priorities, slots, priorities),
-        highest=namespace(replay.priorities).maximum(replay.highest, priorities.max()),
+        priorities=replay.priorities.at[slots].set(priorities),
+        highest=jnp.maximum(replay.highest, priorities.max()),
     )
 
 
@@ -77,16 +79,16 @@ def draw_by_priority(priorities: Array, shares: Array) -> Array:
     The tree of sums is built anew for each draw, so that no rounding error gathers in it, and the
     descent never enters a branch whose sum is zero.
     """
-    xp, levels, sums = namespace(priorities), [], priorities
+    levels, sums = [], priorities
     while len(sums) > 1:
-        levels.append(xp.pad(sums, (0, -len(sums) % _BRANCHES)).reshape(-1, _BRANCHES))
+        levels.append(jnp.pad(sums, (0, -len(sums) % _BRANCHES)).reshape(-1, _BRANCHES))
         sums = levels[-1].sum(-1)
-    rest, node = shares * sums[0], xp.zeros(shares.shape, xp.int32)
+    rest, node = shares * sums[0], jnp.zeros(shares.shape, jnp.int32)
     for level in reversed(levels):
         branches = level[node]
         starts = branches.cumsum(-1) - branches
         entered = (starts <= rest[:, None]) & (branches > 0)
-        branch = (entered * xp.arange(_BRANCHES)).max(-1)
+        branch = (entered * jnp.arange(_BRANCHES)).max(-1)
         rest, node = rest - pick(starts, branch), node * _BRANCHES + branch
     return node
 

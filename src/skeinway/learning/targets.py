@@ -38,7 +38,7 @@ def quantile_target(
     )
 
 
-def quantile_levels(quantiles: Array) -> Array:
+def _quantile_levels(quantiles: Array) -> Array:
     """tau_i = (i + 1/2) / N: (..., N) gives (N, 1)."""
     count = quantiles.shape[-1]
     return (namespace(quantiles).arange(count)[:, None] + 0.5) / count
@@ -50,7 +50,7 @@ def quantile_loss(quantiles: Array, targets: Array) -> Array:
     Huber(u) is u^2 / 2 within one unit of Q and linear beyond.
     Departure: the RNDQN paper gives no loss for Z, so this is QR-DQN's.
     """
-    xp, levels = namespace(quantiles), quantile_levels(quantiles)
+    xp, levels = namespace(quantiles), _quantile_levels(quantiles)
     errors = targets[..., None, :] - quantiles[..., None]
     huber = xp.where(abs(errors) <= 1, errors**2 / 2, abs(errors) - 0.5)
     return (xp.where(errors < 0, 1 - levels, levels) * huber).mean((-2, -1))

@@ -6,20 +6,22 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.progress import Progress, silent
-from skeinway.learning.backend import load_backend
 from skeinway.learning.course import Course, Courses
+from skeinway.learning.devices import find_device
 from skeinway.learning.experience import Tally
 from skeinway.learning.learner import Learner, Weights, random_weights
+from skeinway.learning.migration import upgrade_arrays
 from skeinway.learning.namespace import Array
 from skeinway.learning.network import Layer
 from skeinway.learning.policy import Policy
 from skeinway.learning.process import open_distance
 from skeinway.learning.recipes import Recipe
-from skeinway.learning.trees import named_leaves, refilled
 from skeinway.learning.trial import Trial, run_trial
 
 
@@ -134,15 +136,14 @@ class Trainer:
         snapshot: Snapshot | None = None,
     ) -> None:
         self._began = time.perf_counter()
-        self._recipe, self._courses, self._device = recipe, courses, device
-        self._backend = on = load_backend(compiled=recipe.needs_jax(device))
+        self._recipe, self._courses, self._device = recipe, courses, find_device(device)
         learner = Learner(recipe, "float32" if device == "cpu" else "bfloat16")
         weights, key = seeded_start(recipe, seed)
         self._kept, self._kept_layers = 0, weights.means
-        self._tables, weights, key = on.placed((courses, weights, on.new_key(key)), device)
-        self._state = on.jit(learner.initial_state)(self._tables.training, weights, key)
-        self._run_round = on.jit(learner.run_round, donate_argnums=1)
-        self._try_out = on.jit(partial(run_trial, recipe.design))
+        self._tables, weights, key = jax.device_put((courses, weights, key), self._device)
+        self._state = jax.jit(learner.initial_state)(self._tables.training, weights, key)
+        self._run_round = jax.jit(learner.run_round, donate_argnums=1)
+        self._try_out = jax.jit(partial(run_trial, recipe.design))
         self.curve: list[Round] = []
         if snapshot is not None:
             self._restore(snapshot)
@@ -159,7 +160,8 @@ class Trainer:
 
     def run_round(self) -> Round:
         recipe, number = self._recipe, len(self.curve) + 1
-        self._state, tally, loss = self._run_round(self._tables.training, self._state)
+        with jax.disable_jit(not recipe.compiled):
+            self._state, tally, loss = self._run_round(self._tables.training, self._state)
         trial = self._try_out(self._tables.trial, self._state.online.means)
         scores = next_round(recipe, self._courses, self.curve, self._began, tally, loss, trial)
         self.curve.append(scores)
@@ -181,7 +183,7 @@ class Trainer:
         return Training(kept, self.policy, self.curve, self.curve[self._kept])
 
     def snapshot(self) -> Snapshot:
-        leaves = named_leaves(self._tree())
+        leaves = _named_leaves(self._tree())
         arrays = {name: _storable(np.array(leaf)) for name, leaf in leaves.items()}
         return Snapshot(arrays, list(self.curve), self._kept)
 
@@ -189,19 +191,26 @@ class Trainer:
         return {"state": self._state, "kept": self._kept_layers}
 
     def _restore(self, snapshot: Snapshot) -> None:
-        leaves, arrays = named_leaves(self._tree()), snapshot.arrays
+        leaves = _named_leaves(self._tree())
+        arrays = upgrade_arrays(snapshot.arrays, leaves)
         if _layout(leaves) != _layout(arrays):
             raise InputError(
                 "The checkpoint's arrays do not fit this learner. Resume with the versions of "
                 "skeinway and Optax that wrote it, or delete it to start again."
             )
         stored = [arrays[name].view(leaf.dtype) for name, leaf in leaves.items()]
-        tree = refilled(self._tree(), stored)
+        tree = jax.tree.unflatten(jax.tree.structure(self._tree()), stored)
         # A copy, because each round writes over the state that it is given.
-        self._state = self._backend.placed(tree["state"], self._device, copy=True)
+        self._state = jax.tree.map(jnp.copy, jax.device_put(tree["state"], self._device))
         self._kept, self._kept_layers = snapshot.kept, tree["kept"]
         self.curve = list(snapshot.curve)
         self._began -= self.curve[-1].seconds if self.curve else 0.0
+
+
+def _named_leaves(tree: Any) -> dict[str, Array]:
+    """By names such as `state.online.means.0.bias`. So renaming a field breaks checkpoints."""
+    name = partial(jax.tree_util.keystr, simple=True, separator=".")
+    return {name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
 
 
 def _storable(array: Array) -> Array:

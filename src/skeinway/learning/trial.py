@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from skeinway.learning.backend import backend
+import jax
+import jax.numpy as jnp
+
 from skeinway.learning.course import Course
 from skeinway.learning.environment import Episodes, act, observe, start_episodes
-from skeinway.learning.namespace import Array, length, namespace
+from skeinway.learning.namespace import Array, length
 from skeinway.learning.network import Design, Layers, greedy_action
 from skeinway.learning.observation import OBSERVERS
 from skeinway.learning.process import has_arrived
@@ -26,8 +28,7 @@ class _Flying(NamedTuple):
 
 
 def run_trial(design: Design, course: Course, layers: Layers) -> Trial:
-    observer, xp = OBSERVERS[design.observer], namespace(course.starts)
-    on = backend(course.starts)
+    observer = OBSERVERS[design.observer]
 
     def move(flying: _Flying) -> _Flying:
         episodes, going, trial = flying
@@ -40,8 +41,8 @@ def run_trial(design: Design, course: Course, layers: Layers) -> Trial:
         going &= ~step.arrived & (episodes.walker.stalled < design.patience)
         return _Flying(episodes, going, trial)
 
-    episodes = start_episodes(course, observer, xp.arange(len(course.starts)))
+    episodes = start_episodes(course, observer, jnp.arange(len(course.starts)))
     there = has_arrived(episodes.walker)
-    flying = _Flying(episodes, ~there, Trial(there, xp.zeros(len(there))))
-    flown: _Flying = on.while_loop(lambda flying: flying.going.any(), move, flying)
+    flying = _Flying(episodes, ~there, Trial(there, jnp.zeros(len(there))))
+    flown: _Flying = jax.lax.while_loop(lambda flying: flying.going.any(), move, flying)
     return flown.trial

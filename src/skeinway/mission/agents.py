@@ -34,8 +34,7 @@ Weights: TypeAlias = str | os.PathLike[str] | Policy
 
 SHIPPED = Path(__file__).with_name("learned.safetensors")
 
-_LEARNING = Path(__file__).parents[1] / "learning"
-_TRAINING_SOURCES = "training.py", "on_jax.py", "on_numpy.py"
+_TRAINER = Path(__file__).parents[1] / "learning" / "training.py"
 
 
 @cache
@@ -98,8 +97,7 @@ def _planner_of(policy: Policy, recipe: Any) -> str:
 
 def _cache_entry(recipe: Recipe, lattice: Lattice, ends: list[ArrayLike], seed: int) -> Path:
     query = lattice.fingerprint(), np.array(ends).tolist()
-    sources = [source_hash(_LEARNING / name) for name in _TRAINING_SOURCES]
-    key = json.dumps([*query, recipe.description(), int(seed), sources])
+    key = json.dumps([*query, recipe.description(), int(seed), source_hash(_TRAINER)])
     digest = hashlib.sha256(key.encode()).hexdigest()[:24]
     return cache_folder("agents") / f"{recipe.name}-{digest}.safetensors"
 
@@ -109,8 +107,7 @@ def train_agent(
 ) -> "Training":
     from skeinway.learning.training import train
 
-    if recipe.needs_jax(device):
-        keep_compiled_loops()
+    keep_compiled_loops()
     return train(recipe, courses, seed, device, progress)
 
 
