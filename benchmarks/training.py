@@ -1,14 +1,15 @@
 """How soon a route is learned among the ten boxes, by skeinway and by three other libraries.
 
-    python -m benchmarks.training [race] [finish] [updates] [steps] [--seeds 5]
+    python -m benchmarks.training [race] [alone] [finish] [updates] [steps] [--seeds 5]
     python -m benchmarks.training --run sbx --seed 100 --set gamma=0.9
 
 race     CPU seconds until a policy arrives from 99% of 200 starts, at 1.15 times the optimum
-finish   what a whole run of `tuned` ends at
+alone    the race with no peers
+finish   what a whole run of `tuned` ends at, and its time with JAX's cache empty and warm
 updates  updates a second of one algorithm, here and in Tianshou
 steps    steps a second of the vector environment
 
-Each run has a process of its own, with no compiled loop of JAX's kept from another. Imports,
+Each run has a process of its own, and only `finish` keeps JAX's compiled loops. Imports,
 building the environment and judging are off the clock. The peers need skeinway[bench-training].
 """
 
@@ -18,6 +19,7 @@ import math
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from functools import partial
@@ -38,6 +40,7 @@ from skeinway.search.astar import astar
 ARRIVAL, STRETCH, STARTS = 0.99, 1.15, 200
 JUDGED_EVERY = 100
 """Updates."""
+LEAST_LAPS = 6
 PEERS = ("stable-baselines3", "sbx", "tianshou")
 SAME_ALGORITHM = replace(RNDQN, double=True, batch=128, target_period=500, target_rate=1.0)
 """Double, prioritised and noisy, with a move in each of 32 environments for every update."""
@@ -106,17 +109,20 @@ def timed(learn, is_done):
 
 
 def race(judge, learn, limit):
-    """Set-up, with any compiling, is what the first lap takes beyond the median lap."""
+    """Set-up, with any compiling, is what the first lap takes beyond the median of the later ones.
+
+    A run that reaches the mark in fewer than `LEAST_LAPS` goes on, only to give that median.
+    """
     scores = {}
 
     def is_done(values_of, laps):
-        scores.update(judge(values_of))
-        scores["won"] = bool(scores["arrival"] >= ARRIVAL and scores["stretch"] <= STRETCH)
-        return scores["won"] or sum(laps) > limit
+        if not scores.get("won"):
+            scores.update(judge(values_of), updates=len(laps) * JUDGED_EVERY, total=sum(laps))
+            scores["won"] = bool(scores["arrival"] >= ARRIVAL and scores["stretch"] <= STRETCH)
+        return len(laps) >= LEAST_LAPS and (scores["won"] or sum(laps) > limit)
 
     laps = timed(learn, is_done)
-    setup = max(laps[0] - median(laps), 0)
-    return scores | {"updates": len(laps) * JUDGED_EVERY, "setup": setup, "total": sum(laps)}
+    return scores | {"setup": max(laps[0] - median(laps[1:]), 0)}
 
 
 def update_rate(learn):
@@ -148,18 +154,25 @@ def run(name, seed, limit, settings):
     return race(judge, peers.contestant(name, seed, JUDGED_EVERY, settings), limit)
 
 
-def in_a_new_process(name, seed, limit):
+def in_a_new_process(name, seed, limit, cache=None):
+    """`cache` is a folder for JAX's compiled loops."""
     command = [sys.executable, "-m", "benchmarks.training", "--run", name, "--seed", str(seed)]
     one_thread = {"OMP_NUM_THREADS": "1", "PJRT_NPROC": "1"}
-    environment = os.environ | one_thread | {"JAX_ENABLE_COMPILATION_CACHE": "false"}
+    caching = {"JAX_ENABLE_COMPILATION_CACHE": "false"}
+    if cache:
+        caching = {
+            "JAX_COMPILATION_CACHE_DIR": cache,
+            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+        }
+    environment = os.environ | one_thread | caching
     output = subprocess.check_output([*command, "--limit", str(limit)], env=environment)
     print(name, seed, output.decode().splitlines()[-1], file=sys.stderr, flush=True)
     return json.loads(output.splitlines()[-1])
 
 
-def report_race(seeds, limit):
+def report_race(seeds, limit, peers=PEERS):
     """A run that misses the mark counts with the time at which it was stopped."""
-    runs = {name: [] for name in ("tuned", *PEERS)}
+    runs = {name: [] for name in ("tuned", *peers)}
     for seed in seeds:
         for name, results in runs.items():
             results.append(in_a_new_process(name, seed, limit))
@@ -175,7 +188,10 @@ def report_race(seeds, limit):
 
 
 def report_finish(seeds, limit):
-    results = [in_a_new_process("finish", seed, limit) for seed in seeds]
+    """The first run fills JAX's cache, and the others are warm."""
+    with tempfile.TemporaryDirectory() as cache:
+        first, *results = (in_a_new_process("finish", seed, limit, cache) for seed in (0, *seeds))
+    print(f"tuned, first run: {first['total']:.1f}")
     for key, digits in (("arrival", 3), ("stretch", 3), ("total", 1)):
         print(f"tuned, {key}: {spread([result[key] for result in results], digits)}")
 
@@ -211,6 +227,7 @@ def spread(values, digits=1):
 
 REPORTS = {
     "race": report_race,
+    "alone": partial(report_race, peers=()),
     "finish": report_finish,
     "updates": report_updates,
     "steps": report_steps,
@@ -221,7 +238,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", default=list(REPORTS))
+    parser.add_argument("parts", nargs="*", default=["race", "finish", "updates", "steps"])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--limit", type=float, default=60, help="CPU seconds for a run of the race")
     parser.add_argument(

@@ -61,7 +61,8 @@ def _read(path: Path, run: Mapping[str, Any]) -> Snapshot:
         if differences := _differences(record["run"], run):
             raise InputError(
                 f"It is from another run: {'; '.join(differences)}. "
-                "Repeat that run's arguments, or choose another folder."
+                "Repeat that run's arguments, or choose another folder. A run that skeinway 0.1.0 "
+                "began needs 'vehicle: ideal' in its mission."
             )
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     snapshot = Snapshot(arrays, [Round(*row) for row in record["curve"]], record["kept"])
