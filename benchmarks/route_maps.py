@@ -49,7 +49,7 @@ def ground(name):
         world = skeinway.load_mission(SHARED / "missions" / "boxes.yaml").world
         return Ground(world, {"clearance": 0.5})
     file, limits = FILES.get(name) or (voxel_file(name), {"clearance": 0})
-    options = {"up": "y"} if name == "dungeon" else {}
+    options = {"dungeon": {"up": "y"}, "autzen": {"z_scale": 0.3048}}.get(name, {})
     return Ground(skeinway.load_world(MAPS / file, **options), limits)
 
 

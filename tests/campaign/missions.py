@@ -136,7 +136,7 @@ class Case:
         if self.twist == "no min_altitude":
             limits["min_altitude"] = 0
         further = {"downwash": 1.25, "ascent": 2.5, "endurance": 900}
-        further |= {"acceleration_xy": 3, "acceleration_z": 1.5}
+        further |= {"acceleration_xy": 3, "acceleration_z": 1.5, "pad_slope": 34}
         return limits | {name: value for name, value in further.items() if self._chance(0.12)}
 
     def _site(self, kind, folder):

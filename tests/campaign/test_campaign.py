@@ -9,7 +9,7 @@ import pytest
 import skeinway
 from skeinway.mission import planning
 from tests.campaign import decoders, trial
-from tests.campaign.missions import map_of
+from tests.campaign.missions import Case, map_of
 from tests.campaign.reference import Samples, Scene, broken, excesses
 from tests.campaign.shows import Show
 from tests.campaign.sites import KINDS
@@ -31,8 +31,8 @@ def is_found(fault, seeds, folder):
     return any(fault in each for seed in seeds for each in trial.run(seed, folder).faults)
 
 
-def seeds_with(kind):
-    return [seed for seed in range(200) if map_of(seed) == kind and not trial.is_show(seed)]
+def seeds_with(kind, below=200):
+    return [seed for seed in range(below) if map_of(seed) == kind and not trial.is_show(seed)]
 
 
 def test_a_planner_that_ignores_the_map_is_found_out(tmp_path, monkeypatch):
@@ -49,13 +49,23 @@ def test_a_planner_that_ignores_the_map_is_found_out(tmp_path, monkeypatch):
     ("kind", "maker"),
     [
         ("tif terrain", "reliefs.unknown_columns"),
-        ("pcd points", "reliefs.unknown_columns"),
         ("ply shell", "grids.scans.shell_of_points"),
     ],
 )
 def test_a_reader_that_leaves_out_obstacles_is_found_out(kind, maker, tmp_path, monkeypatch):
     monkeypatch.setattr(f"skeinway.mission.{maker}", lambda *arguments: [])
     assert is_found("flight.skyc breaks {'clearance'", seeds_with(kind), tmp_path)
+
+
+def test_a_reader_that_leaves_a_gap_in_a_scan_open_is_found_out(tmp_path, monkeypatch):
+    def crosses_a_gap(seed):
+        case = Case(seed, tmp_path)
+        middle = (case.start + case.goal)[None] / 2
+        return "a gap in a scan" in case.features and case.scene.solids[0].distances(middle) < 2
+
+    monkeypatch.setattr("skeinway.mission.reliefs.unknown_columns", lambda *arguments: [])
+    seeds = filter(crosses_a_gap, seeds_with("pcd points", 20_000))
+    assert is_found("flight.skyc breaks {'clearance'", seeds, tmp_path)
 
 
 def test_a_show_that_is_written_for_another_earth_is_found_out(tmp_path, monkeypatch):

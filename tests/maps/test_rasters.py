@@ -1,5 +1,6 @@
 """Rasters: their formats, what they are taken to hold, their voids, and the part that is read."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -113,21 +114,52 @@ def test_a_raster_of_no_stated_kind_keeps_the_limits_as_ground_and_as_roofs(side
 
 def test_the_ceiling_does_not_count_from_a_wide_roof_in_a_raster_of_no_stated_kind():
     heights = np.full((100, 100), 300.0)
-    heights[10:45, 20:80] += 15
+    heights[10:45, 20:80] += 75
     world = load_world(tiff("a.tif", heights, EAST - 250, NORTH + 250, 5))
-    assert world.terrain.under((0, 110)) == pytest.approx(15)
+    assert world.terrain.under((0, 110)) == pytest.approx(75)
     assert world.ceiling_ground.under((0, 110)) == pytest.approx(0)
 
 
-def test_a_slope_of_no_stated_kind_is_its_own_lowest_ground():
-    world = load_world(tiff("a.tif", SLOPE))
-    assert world.ceiling_ground.heights == pytest.approx(world.terrain.heights)
+@pytest.mark.parametrize("side", [2, 30])
+def test_the_ceiling_holds_over_a_forest_that_fills_a_raster_of_no_stated_kind(side):
+    name = tiff("a.tif", np.full((50, 50), 345.0), EAST - 25 * side, NORTH + 25 * side, side)
+    hold = {"hold": {"seconds": 1}}
+    with pytest.raises(InputError, match=r"above the ceiling.*'kind: terrain'"):
+        skeinway.plan(mission({"maps": [name]}, [0, 0, 76], hold))  # 121 m, if trees are 45 m.
+    assert skeinway.plan(mission({"maps": [name]}, [0, 0, 55], hold)).verdict.max_altitude_m == 115
+    bare = {"maps": [{"file": name, "kind": "terrain"}]}
+    assert skeinway.plan(mission(bare, [0, 0, 76], hold)).verdict.max_altitude_m == 76
+
+
+@pytest.mark.parametrize("name", ["dtm.tif", "dsm.tif", "a.tif"])
+def test_a_raster_that_is_mostly_zeros_beneath_low_land_is_asked_about(name):
+    heights = np.zeros((50, 50))
+    heights[15:35, 15:35] = 20
+    tiff(name, heights)
+    with pytest.raises(InputError, match="'nodata: 0' if they are voids"):
+        load_world(name)
+    assert is_free(load_world(name, nodata=0), (40, 40, 50)) == [False]
+    assert is_free(load_world(name, nodata=-9999), (40, 40, 50)) == [True]
+
+
+def test_the_slope_under_a_pad_is_a_limit_of_the_plan_and_of_the_check():
+    name = tiff("dtm.tif", np.tile(300 + 2 * np.tan(np.radians(12)) * np.arange(50), (50, 1)))
+    gentle = mission({"maps": [name]}, [0, 0, 0], {"takeoff": {"height": 9}})
+    result, strict = skeinway.plan(gentle), skeinway.Limits(pad_slope=10)
+    (violation,) = skeinway.check(result.flight, gentle.world, strict).violations
+    assert (violation.worst, violation.limit) == (pytest.approx(12, abs=0.1), 10)
+    with pytest.raises(InputError, match=r"a slope of 12.* 'pad_slope' allows 10"):
+        skeinway.plan(replace(gentle, limits=strict))
+    skeinway.plan(replace(gentle, limits=skeinway.Limits(pad_slope=13))).save("out", report=False)
+    assert skeinway.load_flight("out/flight.skyc").declared["pad_slope"] == 13
+    with pytest.raises(InputError, match="35 degrees or less"):
+        skeinway.Limits(pad_slope=36)
 
 
 @pytest.mark.parametrize("name", ["b.tif", "dsm_minus_dtm.tif"])
 def test_a_raster_of_no_stated_kind_over_another_ground_is_asked_about(name):
     with pytest.raises(InputError, match=r"does not say what it holds, and overlaps dtm\.tif"):
-        load_world(tiff("dtm.tif", SLOPE), tiff(name, np.eye(50) * 9))
+        load_world(tiff("dtm.tif", SLOPE), tiff(name, np.eye(50) * 9 + 1))
 
 
 def test_a_terrain_keeps_its_own_clearance():
@@ -141,10 +173,10 @@ def test_a_terrain_keeps_its_own_clearance():
         ([0, 0, 400, 400, 400], [0, 1]),
         ([0, 0, 0, 0, 400], [0, 1, 2, 3]),
         ([0, 0, 1, 9, 20], []),
-        ([0, 0, 0, 0, 40], []),
+        ([0, 0, 0, 0, 40], [0, 1, 2, 3]),
         ([9, 5, 1, 0, 0, 0, 0, 90, 90, 90], [5, 6]),
     ],
-    ids=["a seam", "a collar", "a wide collar", "a shore", "a flat ground", "a seam from the sea"],
+    ids=["a seam", "a collar", "a wide collar", "a shore", "a low collar", "a seam from the sea"],
 )
 def test_zeros_are_voids_where_the_land_does_not_lead_down_to_them(row, voids):
     found = zero_voids(np.tile(np.array(row, float), (3, 1)), 5.0, has_walls=False)

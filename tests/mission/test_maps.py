@@ -165,7 +165,7 @@ def test_a_raster_is_told_by_its_name():
     assert alone.assumptions == {"ground_at_lowest_level": 1, "rasters_read_as_surface": 1}
     assert is_free(load_world("dsm.tif", ground=300), (29, 5, 14.8), (29, 5, 15.6)) == [False, True]
     with pytest.raises(InputError, match=r"beneath the terrain.*kind: heights"):
-        load_world(ground, {"file": "ndsm.tif", "kind": "surface"})
+        load_world(ground, {"file": "ndsm.tif", "kind": "surface", "nodata": -9999})
 
 
 def test_a_geofence_in_a_map_of_no_fly_zones_keeps_drones_out():
@@ -192,7 +192,7 @@ def test_what_is_unknown_is_blocked_and_tiles_join():
 def test_a_raster_in_degrees_is_not_bent_out_of_place(kind):
     heights = np.zeros((200, 200))
     heights[10:15, 10:15] = 50
-    world = load_world(tiff("a.tif", heights, 9, 60.2, 0.001, 4326), kind=kind)
+    world = load_world(tiff("a.tif", heights, 9, 60.2, 0.001, 4326), kind=kind, nodata=-9999)
     bearing, _, length = Geod(ellps="WGS84").inv(9.1, 60.1, 9.0125, 60.1875)
     peak = length * math.sin(math.radians(bearing)), length * math.cos(math.radians(bearing))
     assert world.assumptions["resampled_maps"] == 1
@@ -215,7 +215,10 @@ def test_a_scan_in_feet_is_solid_beneath_its_surface():
     las.x, las.y, las.z = (points / 0.3048 + (640_000, 850_000, 400)).T
     las.classification = np.select([points[:, 2] == 0, points[:, 2] == 80], [2, 18], 1)
     las.write("a.laz")
-    world = load_world("a.laz")
+    with pytest.raises(InputError, match="no unit for its heights"):
+        load_world("a.laz")
+    assert load_world("a.laz", z_scale=1).elevation == pytest.approx(400)
+    world = load_world("a.laz", z_scale=0.3048)
     assert world.elevation == pytest.approx(400 * 0.3048)
     assert world.assumptions["noise_points"] == 1
     tried = (0, 0, 5), (0, 0, 10.1), (-20, -20, 0.1), (18, 18, 500)

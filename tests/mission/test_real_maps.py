@@ -19,6 +19,7 @@ VOXELS = {"clearance": 0.5, "separation": 0.8, "ceiling": 600}
 LIMITS = {sources.voxels: VOXELS, sources.course: INDOORS}
 OPTIONS = {
     "bruxelles.obj": {"up": "z"},
+    "autzen_trim.laz": {"z_scale": 0.3048},
     "dungeon.obj": {"up": "y"},
     "edinburgh_osm.geojson": {"floor_height": 4},
 }

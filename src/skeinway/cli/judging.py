@@ -64,6 +64,7 @@ _LIMIT_FLAGS = {
     "clearance": ("M", "Drone centre to any obstacle."),
     "separation": ("M", "Drone centre to drone centre."),
     "pad_separation": ("M", "Horizontal, near the ground."),
+    "pad_slope": ("DEG", "Of the ground under a pad."),
     "downwash": ("X", "Stretches the separation vertically."),
     "speed": ("M/S", "Horizontal."),
     "climb": ("M/S", "Vertical, up or down."),

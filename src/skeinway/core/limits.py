@@ -8,6 +8,8 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 
 MAX_DRONES = 10_000
+STEEPEST_PAD = 35.0
+"""Degrees. Steeper ground is an obstacle, so no drone can stand on it."""
 _MAY_BE_ZERO = frozenset({"clearance", "min_altitude"})
 _MAY_BE_NONE = frozenset(
     {"ascent", "acceleration", "acceleration_xy", "acceleration_z", "endurance"}
@@ -44,6 +46,8 @@ class Limits:
     """Above the ground."""
     pad_separation: float = 1.0
     """Horizontal, near the ground. A value above `separation` is lowered to it."""
+    pad_slope: float = STEEPEST_PAD
+    """Of the ground under a pad, in degrees."""
     endurance: float | None = None
     """The longest that a drone may be off the ground at a stretch."""
 
@@ -59,6 +63,11 @@ class Limits:
             object.__setattr__(self, name, float(value))
         if self.downwash < 1:
             raise InputError(f"The limit 'downwash' must be 1 or more, not {self.downwash:g}.")
+        if self.pad_slope > STEEPEST_PAD:
+            raise InputError(
+                f"The limit 'pad_slope' must be {STEEPEST_PAD:g} degrees or less, not "
+                f"{self.pad_slope:g}. Steeper ground is an obstacle."
+            )
         if self.min_altitude >= self.ceiling:
             raise InputError(
                 f"The ceiling ({self.ceiling:g} m) must be above min_altitude "

@@ -50,13 +50,14 @@ class Frame:
         from skeinway.formats.maps.coordinate_systems import parse_system  # PROJ is slow to import.
 
         crs, self._to_degrees = parse_system(name, self.file.subject)
+        unit = unit or self._height_unit(crs)
         if self._to_degrees is None:
             self._crs, self.scale = None, crs.axis_info[0].unit_conversion_factor
-            return None
+            return unit and unit / self.scale
         code = crs.to_authority(min_confidence=100)
         self.system = f"{crs.name} ({':'.join(code)})" if code else crs.name
         self.system += f"; unit: {crs.axis_info[0].unit_name}"
-        return unit or self._height_unit(crs)
+        return unit
 
     def _height_unit(self, crs: "CRS") -> float | None:
         units = [axis.unit_conversion_factor for axis in crs.axis_info]
@@ -66,8 +67,10 @@ class Frame:
         has_heights = bool(layer.raster or layer.points or layer.faces)
         if crs.is_geographic or units[0] == 1.0 or self.file.z_scale or not has_heights:
             return None
-        self.assumptions["heights_in_map_units"] += 1
-        return units[0]
+        raise InputError(
+            f"{self.file.subject} has x and y in the unit '{crs.axis_info[0].unit_name}', and no "
+            "unit for its heights. Give 'z_scale: 0.3048' for feet, or 'z_scale: 1' for metres."
+        )
 
     @property
     def is_on_earth(self) -> bool:

@@ -131,7 +131,14 @@ class Itinerary:
         """With a margin that holds wherever the fleet is moved to."""
         limits, margin = self._mission.limits, self.ample._replace(play=self.least.play).total
         altitudes = (0.0, 0.0) if on_pads else (limits.min_altitude, limits.ceiling)
-        return Room(self._mission.world, limits.clearance, margin, *altitudes, self.least.tracking)
+        return Room(
+            self._mission.world,
+            limits.clearance,
+            margin,
+            *altitudes,
+            self.least.tracking,
+            limits.pad_slope,
+        )
 
     def _require_placed(self, what: str, accepts: Callable[[Floats], bool] | None = None) -> None:
         """As `_require_free`, for a pose whose place the mission gives."""
@@ -154,7 +161,7 @@ class Itinerary:
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
         require_room(world, pads, what, limits.ceiling, self.least)
-        require_pads(world, pads, what, limits.clearance, self.least)
+        require_pads(world, pads, what, limits, self.least)
         limit = "pad_separation" if limits.min_altitude else "separation"
         margins = self.least._replace(tracking=0.0) if limits.min_altitude else self.least
         require_apart(pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), margins)

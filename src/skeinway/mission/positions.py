@@ -8,6 +8,7 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError, place
+from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
 from skeinway.fleet.spacing import closest_pair
 from skeinway.mission.margins import Margins
@@ -61,7 +62,7 @@ def require_inside(world: World, points: Floats, what: str, lowest: float, highe
         raise BlockedError(
             f"{_subject(what, points, index)} is above the ceiling of {highest:g} m"
             f"{_ground_note(world.ceiling_ground, points[index])}. Lower it, or raise 'ceiling'."
-            + " The raster may show a roof here; if it is bare ground, give 'kind: terrain'."
+            + " The raster may show roofs or forest; if it is bare ground, give 'kind: terrain'."
             * bool(is_doubtful)
         )
     if world.bounds is None:
@@ -103,9 +104,9 @@ def _nearest(world: World, point: Floats, clearance: float, gap: float) -> tuple
     return obstacle.name, distance, clearance if obstacle.clearance is None else obstacle.clearance
 
 
-def require_pads(world: World, pads: Floats, what: str, clearance: float, margins: Margins) -> None:
+def require_pads(world: World, pads: Floats, what: str, limits: Limits, margins: Margins) -> None:
     """Pads, (n, 3), must be dry, level enough and clear. A raised one is judged by its column."""
-    faults = pad_faults(world.terrain, world.water, pads)
+    faults = pad_faults(world.terrain, world.water, pads, limits.pad_slope)
     for index in faults.indices.tolist():
         raise BlockedError(
             f"{_subject(what, pads, index)} lies on {faults.cause(index, world.water)}. "
@@ -113,7 +114,7 @@ def require_pads(world: World, pads: Floats, what: str, clearance: float, margin
         )
     is_raised = np.isfinite(raised_levels(world.terrain, pads))
     with noting_assumed_ground(world):
-        require_clear(world, pads, what, clearance, margins, is_exempt=is_raised)
+        require_clear(world, pads, what, limits.clearance, margins, is_exempt=is_raised)
 
 
 def require_clear(

@@ -59,11 +59,6 @@ class Relief(NamedTuple):
 def raster_relief(frame: Frame, raster: Cells) -> Relief:
     file, kind, heights = frame.file, frame.layer.kind, frame.heights(raster.heights)
     if kind != FLOOR_PLAN:
-        if "heights_in_map_units" in frame.assumptions:
-            raise InputError(
-                f"{file.subject} has x and y in {frame.system}, and no unit for its heights. "
-                "Give 'z_scale: 0.3048' for feet, or 'z_scale: 1' for metres."
-            )
         _require_land(heights, file.subject)
         if file.kind is None:
             frame.assumptions[f"rasters_read_as_{'either' if kind == UNSTATED else kind}"] += 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError, place
+from skeinway.core.limits import STEEPEST_PAD
 from skeinway.mission.positions import BlockedError
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.pads import pad_faults
@@ -34,6 +35,7 @@ class Room(NamedTuple):
     """Altitudes. Where both are 0, the slots are pads."""
     inset: float = 0.0
     """What a vehicle needs below the ceiling and within the bounds."""
+    pad_slope: float = STEEPEST_PAD
 
     def holds(self, points: Floats) -> Flags:
         """For points, (n, 3)."""
@@ -46,7 +48,7 @@ class Room(NamedTuple):
             fits &= altitudes >= self.lowest + play
             fits &= world.ceiling_ground.altitudes(points) <= self.highest - play - self.inset
         else:
-            fits[pad_faults(world.terrain, world.water, points).indices] = False
+            fits[pad_faults(world.terrain, world.water, points, self.pad_slope).indices] = False
         if world.bounds is not None:
             sides = _INSET / 2 + self.inset * np.array([[1, 1, world.bounds[0, 2] > 0], [1, 1, 1]])
             lower, upper = world.bounds[0] + sides[0], world.bounds[1] - sides[1]

@@ -94,9 +94,7 @@ def check(
                 nearest_limit = rule.limit
         violations += found
         truncated += [rule.kind] * has_more
-    on_bad_pads = list(
-        islice(pad_violations(flight, tracks, site, limits.min_altitude), MAX_SUBJECTS + 1)
-    )
+    on_bad_pads = list(islice(pad_violations(flight, tracks, site, limits), MAX_SUBJECTS + 1))
     violations += on_bad_pads[:MAX_SUBJECTS]
     truncated += [Kind.PAD] * (len(on_bad_pads) > MAX_SUBJECTS)
 

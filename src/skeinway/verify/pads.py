@@ -6,10 +6,11 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.flight import Flight
+from skeinway.core.limits import Limits
 from skeinway.core.tracks import Tracks
 from skeinway.verify.clearance import Bearing
 from skeinway.verify.verdict import Kind, Violation
-from skeinway.world.pads import STEEPEST, TerrainWithPads, pad_faults
+from skeinway.world.pads import TerrainWithPads, pad_faults
 from skeinway.world.standing import LOW
 from skeinway.world.terrain import Terrain
 from skeinway.world.world import World
@@ -50,7 +51,7 @@ def bearing_of(tracks: Tracks, world: World) -> Bearing:
 
 
 def pad_violations(
-    flight: Flight, tracks: Tracks, world: World, min_altitude: float
+    flight: Flight, tracks: Tracks, world: World, limits: Limits
 ) -> Iterator[Violation]:
     """For each drone, the first time that it stands on water or on a steep slope.
 
@@ -64,9 +65,10 @@ def pad_violations(
     numbers = np.arange(flight.drones)
     drones = np.repeat(numbers, np.diff(tracks.first) + 1)
     heights = np.full(len(knots), _TOUCHDOWN)
-    heights[starts + numbers] = heights[lasts + numbers + 1] = max(min_altitude - 0.01, _TOUCHDOWN)
+    low = max(limits.min_altitude - 0.01, _TOUCHDOWN)
+    heights[starts + numbers] = heights[lasts + numbers + 1] = low
     standing = np.flatnonzero(world.terrain.altitudes(knots) < heights)
-    faults = pad_faults(world.terrain, world.water, knots[standing])
+    faults = pad_faults(world.terrain, world.water, knots[standing], limits.pad_slope)
     faulty = faults.indices
     for index in faulty[np.unique(drones[standing[faulty]], return_index=True)[1]].tolist():
         drone, time = int(drones[standing[index]]), float(times[standing[index]])
@@ -79,6 +81,6 @@ def pad_violations(
             time_s=time,
             place=tuple(knots[standing[index]].tolist()),
             worst=float(faults.slopes[index]),
-            limit=STEEPEST,
+            limit=limits.pad_slope,
             obstacle=faults.cause(index, world.water),
         )

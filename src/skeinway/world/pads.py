@@ -9,14 +9,11 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
-from skeinway.world.slopes import STEEP
 from skeinway.world.terrain import ON_GROUND, Terrain
 from skeinway.world.water import Water, water_under
 
 RADIUS = 0.5
 """Of a raised pad, in metres."""
-STEEPEST = round(math.degrees(math.atan(STEEP)), 6)
-"""The greatest slope of the ground under a pad, in degrees."""
 
 _FEET = np.array([[(1.0, 0.0), (0.0, 1.0)], [(-1.0, 0.0), (0.0, -1.0)]])
 """Metres from a pad, where the ground gives its slope."""
@@ -94,26 +91,31 @@ class PadFaults(NamedTuple):
     """The index of the water that it lies on, or -1."""
     slopes: Floats
     """In degrees."""
+    steepest: float
+    """The limit on them."""
 
     @property
     def indices(self) -> Ints:
         """Of the pads that cannot be used."""
-        return np.flatnonzero((self.waters >= 0) | (self.slopes > STEEPEST))
+        return np.flatnonzero((self.waters >= 0) | (self.slopes > self.steepest))
 
     def cause(self, index: int, waters: Sequence[Water]) -> str:
         """What a pad lies on."""
         if self.waters[index] >= 0:
             return str(waters[self.waters[index]].name)
         slope = math.ceil(10 * self.slopes[index]) / 10
-        return f"a slope of {slope:g} degrees, and a pad may have {STEEPEST:g}"
+        return f"a slope of {slope:g} degrees, and 'pad_slope' allows {self.steepest:g}"
 
 
-def pad_faults(terrain: Terrain, waters: Sequence[Water], pads: Floats) -> PadFaults:
+def pad_faults(
+    terrain: Terrain, waters: Sequence[Water], pads: Floats, steepest: float
+) -> PadFaults:
     """For pads, (n, 3). A raised one is level and dry, whatever lies beneath it."""
     ahead, behind = terrain.under(pads[:, None, None, :2] + _FEET).swapaxes(0, 1)
     slopes = np.degrees(np.arctan(np.hypot(*(ahead - behind).T) / 2))
     is_raised = np.isfinite(raised_levels(terrain, pads))
-    return PadFaults(np.where(is_raised, -1, water_under(waters, pads)), slopes * ~is_raised)
+    lakes = np.where(is_raised, -1, water_under(waters, pads))
+    return PadFaults(lakes, slopes * ~is_raised, steepest)
 
 
 def terrain_through(pads: Floats, spacing: float) -> Terrain:

@@ -10,6 +10,8 @@ from skeinway.world.cells import Cells, filled
 
 WIDEST = 100.0
 """Metres across, of what may stand on the ground."""
+CANOPY = 60.0
+"""Metres. A forest can cover a whole raster, and nothing in the heights tells it from land."""
 _COARSE = 15.0
 """Metres. In larger cells, hills have as many edges as a town, and enclose most of the land."""
 _CORNER = 1.25
@@ -17,7 +19,12 @@ _CORNER = 1.25
 
 
 def lowest_ground(cells: Cells) -> Cells:
-    """The ground without all that may stand on it: what is narrow, and what edges enclose."""
+    """The ground without all that may stand on it: a forest, and what is narrow or has edges."""
+    ground = _without_buildings(cells)
+    return ground._replace(heights=np.minimum(ground.heights, cells.heights - CANOPY))
+
+
+def _without_buildings(cells: Cells) -> Cells:
     ground = _opened(cells)
     if cells.sides.max() > _COARSE:
         return ground

@@ -8,15 +8,13 @@ from skeinway.core.arrays import Flags, Floats
 _SHORE, _SHORE_SLOPE = 2.0, 0.25
 """Land meets true zeros somewhere with a step of at most so many metres, or at this slope."""
 _CLIFF = 30.0
-_TALLEST = 100.0
 
 
 def zero_voids(heights: Floats, side: float, *, has_walls: bool) -> Flags:
     """The cells of exactly 0 that the heights round them do not lead down to.
 
     Those are a patch that lies beneath all its neighbours and, on bare ground, any cell whose
-    nearest other height is a cliff above it. A patch that covers most of the raster is the sea or
-    a flat ground, unless all beside it is over 100 m away. `side` is that of a cell, in metres.
+    nearest other height is a cliff above it. `side` is that of a cell, in metres.
     """
     is_zero = heights == 0
     is_other = ~is_zero & np.isfinite(heights)
@@ -26,11 +24,10 @@ def zero_voids(heights: Floats, side: float, *, has_walls: bool) -> Flags:
     beside = ndimage.minimum_filter(np.where(is_other, np.abs(heights), np.inf), 3)
     steps = np.full(count + 1, np.inf)
     np.minimum.at(steps, patches[is_zero], beside[is_zero])
-    is_floor = (np.bincount(patches.ravel()) > heights.size / 2) & (steps <= _TALLEST)
     is_void = (steps > max(_SHORE, _SHORE_SLOPE * side))[patches]
     if not has_walls:
         rows, columns = ndimage.distance_transform_edt(
             ~is_other, return_distances=False, return_indices=True
         )
         is_void |= np.abs(heights[rows, columns]) > _CLIFF + side
-    return np.asarray(is_zero & is_void & ~is_floor[patches])
+    return np.asarray(is_zero & is_void)

@@ -84,7 +84,8 @@ def read_raster(file: MapFile) -> Layer:
             crs=raster.crs.to_wkt() if raster.crs else None,
             height_unit=next((m for name, m in _UNITS.items() if re.fullmatch(name, unit)), None),
         )
-        _read_cells(raster, file, layer, has_true_zeros=is_tile or file.nodata is not None)
+        has_true_zeros = is_tile or file.nodata is not None or file.ground == 0
+        _read_cells(raster, file, layer, has_true_zeros=has_true_zeros)
         return layer
 
 
@@ -130,6 +131,12 @@ def _read_cells(raster: Any, file: MapFile, layer: Layer, *, has_true_zeros: boo
     layer.assumptions = Counter(["coarsened_maps"] * (factor > 1))
     if not has_true_zeros and layer.kind != "heights":
         is_void = zero_voids(heights, factor * sides.max(), has_walls=layer.kind == "surface")
+        if is_void.mean() > 0.5:
+            raise InputError(
+                f"{file.subject} is mostly cells of 0 that its other heights do not lead down to. "
+                "Give 'nodata: 0' if they are voids, 'nodata: -9999' if they are the sea or a flat "
+                "ground, or 'kind: heights' if it holds heights above the ground."
+            )
         heights[is_void] = np.nan
         layer.assumptions += Counter(zeros_as_no_data=int(is_void.sum()))
     corner = whole.places(left, near)
