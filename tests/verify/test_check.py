@@ -10,7 +10,8 @@ import shapely
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.verify.check import MAX_EPISODES, MAX_SUBJECTS, check
+from skeinway.verify.check import MAX_SUBJECTS, check
+from skeinway.verify.judging import MAX_EPISODES
 from skeinway.world.obstacles import Box, Cylinder, Prism
 from skeinway.world.terrain import ON_GROUND
 from skeinway.world.world import World
@@ -31,7 +32,7 @@ def kinds(verdict):
 
 def test_extremes_match_hand_computed_values():
     flight = fleet(stops((0, (0, 0, 10)), (10, (30, 40, 20))), hover((30, 40, 26)))
-    verdict = check(flight, World([Box((-20, -20, 0), (0, 0, 3))]))
+    verdict = check(flight, World([Box((-20, -20, 0), (0, 0, 3))]), vehicle="ideal")
     assert verdict.verified
     assert (verdict.drones, verdict.duration_s, verdict.unchecked) == (2, 10, ())
     assert verdict.min_separation_m == approx(6, abs=1e-4)
@@ -205,6 +206,7 @@ def test_straight_legs_leave_acceleration_unchecked():
     assert [entry.split(":")[0] for entry in verdict.unchecked] == [
         "clearance",
         "bounds",
+        "tracking",
         "acceleration",
     ]
 
