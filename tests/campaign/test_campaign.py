@@ -23,6 +23,13 @@ def test_what_is_written_keeps_its_limits_and_what_is_refused_is_impossible(seed
     assert trial.run(seed, tmp_path).faults == []
 
 
+def test_an_indoor_show_from_uneven_pads_has_one_level(tmp_path):
+    case = Show(4250, tmp_path)
+    assert (case.vehicle, case.takes_off, case.scene.doubt > 0) == ("crazyflie", True, True)
+    result = trial.run(4250, tmp_path)
+    assert (result.outcome, result.faults) == ("verified", [])
+
+
 def test_the_share_has_every_kind_of_map():
     assert set(map(map_of, SEEDS)) == set(KINDS)
 

@@ -40,6 +40,8 @@ class ShowWriter:
         on_pads = [terrain.altitudes(points) <= ON_PAD for points in (starts, ends)]
         self._notes_pads = on_pads[0].any() and not terrain.is_flat
         self._homes = terrain.pad_heights(starts) if self._notes_pads else np.zeros(flight.drones)
+        if is_indoor(flight):  # A room's positioning system gives all drones one z = 0.
+            self._homes[:] = self._homes[0]
         self._highest_pad = highest_pad(flight, terrain)
         self._extras = extras_of(flight)
         self._placement = _placement(flight, float(self._homes[0]), terrain, self._extras)
