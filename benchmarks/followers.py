@@ -13,12 +13,12 @@ import time
 import numpy as np
 
 from skeinway import Cylinder, World
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.following import follow
 from skeinway.fleet.formation import changing, travelling
 from skeinway.fleet.matching import match
 from skeinway.fleet.shapes import shape_offsets
-from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.swarm import Rules, trail_for
 from skeinway.routing.timing import timed
 

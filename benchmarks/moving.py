@@ -74,7 +74,7 @@ def still_mission(rng, kind):
         steps = [Takeoff(start[2]), *steps, Form(ring), Hold(seconds=3), Spin(90), Land()]
         start[2] = 0
     world = World(clutter(rng), [(0, 0, 0), SIZE])
-    return Mission(world, LIMITS, start, offsets, tuple(steps), planner="search")
+    return Mission(world, LIMITS, start, offsets, tuple(steps), planner="search", vehicle="ideal")
 
 
 def shape(rng):

@@ -40,7 +40,9 @@ def measure(others, drones):
     start = np.array([flight.controls[..., 0].min() - offsets[:, 0].max() - 20, 0, HEIGHT])
     steps = (skeinway.Fly(start * (-1, 1, 1)),)
     world = skeinway.World(moving=[skeinway.OtherShow(flight)])
-    mission = skeinway.Mission(world, skeinway.Limits(), start, offsets, steps, planner="search")
+    mission = skeinway.Mission(
+        world, skeinway.Limits(), start, offsets, steps, planner="search", vehicle="ideal"
+    )
     indexing = timed(lambda: world.traffic)[1]
     result, planning = timed(lambda: skeinway.plan(mission))
     checking = timed(lambda: skeinway.check(result.flight, world))[1]

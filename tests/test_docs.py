@@ -21,7 +21,14 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/missions.md", "docs/shows.md", "docs/moving.md", "docs/navigation.md"],
+    [
+        "README.md",
+        "docs/missions.md",
+        "docs/shows.md",
+        "docs/moving.md",
+        "docs/navigation.md",
+        "docs/vehicles.md",
+    ],
 )
 def test_the_first_mission_of_a_page_plans(page, tmp_path):
     (tmp_path / "mission.yaml").write_text(blocks(page, "yaml")[0])

@@ -35,7 +35,8 @@ def test_a_stored_flight_opens_whole(name):
     positions = np.multiply(then["positions"], scale)
     np.testing.assert_allclose(flight.positions(times), positions, atol=1e-3)
     assert flight.colours(times).round().tolist() == then["colours"]
-    assert skeinway.check(flight).verified
+    assert skeinway.check(flight, vehicle="ideal").verified
+    assert (flight.vehicle and flight.vehicle.name) == ("arducopter" if "skyc" in name else None)
 
 
 def test_a_stored_show_is_placed_on_the_firmware_s_sphere():

@@ -52,6 +52,24 @@ def test_a_plan_keeps_within_its_vehicle_and_says_so(name, vehicle):
     assert check(result.flight, None, able).verified
 
 
+@pytest.mark.parametrize("spacing", [1.05, 2.0, 2.95, 3.1, 3.2])
+@pytest.mark.parametrize("vehicle", REAL)
+def test_a_fleet_leaves_pads_of_any_spacing_and_returns(tmp_path, vehicle, spacing):
+    fleet = f"fleet: {{at: [0, 0, 0], count: 9, spacing: {spacing}}}"
+    steps = "steps: [takeoff: {height: 6}, hold: {seconds: 2}, land]"
+    result = plan(written(tmp_path, f"vehicle: {vehicle}\n{fleet}\n{steps}"))
+    assert result.launchable
+    assert result.flight.duration < 120
+
+
+@pytest.mark.parametrize("vehicle", REAL)
+def test_a_pad_may_lie_a_hand_beyond_the_clearance(tmp_path, vehicle):
+    world = "world: {obstacles: [box: {min: [2.1, -9, 0], max: [9, 9, 40]}]}"
+    steps = "steps: [takeoff: {height: 10}, fly: {to: [-30, 0, 10]}, land]"
+    text = f"vehicle: {vehicle}\n{world}\nfleet: {{at: [0, 0, 0]}}\n{steps}"
+    assert plan(written(tmp_path, text)).verdict.tracking.min_clearance_m >= 2
+
+
 def test_only_the_approach_to_a_wall_is_slowed():
     mission = case("wall", "show-drone")
     beside, away = plan(mission), plan(replace(mission, world=skeinway.World()))

@@ -31,7 +31,7 @@ def through(*points):
 
 
 def from_pads(flight, vehicle=STOCK):
-    return predict(flight, vehicle, np.zeros((2, flight.drones)))
+    return predict(flight, vehicle, np.zeros((2, flight.drones)), separation=1.0)
 
 
 def test_there_is_a_log_of_each_vehicle():

@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.fleet.dots import ROUNDING, Dots, Room
 from skeinway.fleet.shapes import shape_offsets
 from skeinway.fleet.sifting import evenly
-from skeinway.fleet.spacing import closest_pair
 
 _HELIX_GAP = 2.5
 """Between turns, in spacings: enough for the eye to follow the line."""

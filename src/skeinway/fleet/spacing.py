@@ -1,6 +1,4 @@
-"""How closely a set of points is packed."""
-
-import math
+"""Layers that keep close points apart, by greedy graph colouring."""
 
 import numpy as np
 
@@ -10,13 +8,6 @@ from skeinway.core.jit import kernel
 from skeinway.core.vectors import distance, row
 
 
-def closest_pair(points: Floats) -> tuple[float, int, int]:
-    """The least distance between two of the points, (n, 3), and which two. Infinite for one."""
-    if len(points) < 2:
-        return math.inf, 0, 0
-    return _closest_pair(build_tree(points, points), np.ascontiguousarray(points))
-
-
 def layers(points: Floats, apart: float) -> Ints:
     """A layer from 0 for each point, such that points of one layer are `apart` or more."""
     chosen, taken_for = np.full((2, len(points)), -1)
@@ -24,20 +15,6 @@ def layers(points: Floats, apart: float) -> Ints:
         build_tree(points, points), np.ascontiguousarray(points), apart, chosen, taken_for
     )
     return np.asarray(chosen)
-
-
-@kernel
-def _closest_pair(tree: BoxTree, points: Floats) -> tuple[float, int, int]:
-    least, first, second = distance(row(points, START), row(points, START + 1)), 0, 1
-    for index in range(len(points)):
-        point = row(points, index)
-        leaf = next_leaf(tree, START, point, point, least)
-        while leaf != END and least > 0.0:
-            other = item_at(tree, leaf)
-            if other > index and distance(point, row(points, other)) < least:
-                least, first, second = distance(point, row(points, other)), index, other
-            leaf = next_leaf(tree, leaf, point, point, least)
-    return least, first, second
 
 
 @kernel

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Colours, Flags, Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.fleet.dots import Dots, Room, Shape
 from skeinway.fleet.sifting import evenly
-from skeinway.fleet.spacing import closest_pair
 
 SOUTH = 180.0
 

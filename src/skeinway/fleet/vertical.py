@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.motion import TICK, Pace, ticks_for
-from skeinway.fleet.spacing import closest_pair, layers
+from skeinway.fleet.spacing import layers
 
 
 def layer_heights(pads: Floats, least: float, apart: float) -> Floats:

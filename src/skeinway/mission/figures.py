@@ -11,11 +11,11 @@ import numpy as np
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from skeinway.core.arrays import Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import suggestion
 from skeinway.fleet.dots import Room, Shape, from_z_up
 from skeinway.fleet.patterns import Cube, Flat, Helix, Rectangle, Sphere
 from skeinway.fleet.shapes import SHAPES, shape_offsets
-from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.staging import SOUTH, Figure, stage
 from skeinway.fleet.surfaces import Cloud
 from skeinway.formats.files import located

@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from skeinway.core.arrays import Colours, Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import InputError, place
 from skeinway.fleet.paint import WHITE, Paint
-from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
 from skeinway.mission.margins import Margins

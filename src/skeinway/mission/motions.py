@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Flight
@@ -17,7 +18,6 @@ from skeinway.core.progress import Progress
 from skeinway.core.vectors import Vec, as_vec
 from skeinway.core.vehicle import Vehicle
 from skeinway.fleet.fitting import Envelope, fit
-from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.synchronised import circling, least_ticks, spun, straight
 from skeinway.fleet.vertical import ascent
 from skeinway.mission.itinerary import Itinerary

@@ -3,8 +3,8 @@
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import InputError
-from skeinway.fleet.spacing import closest_pair
 from skeinway.world.distance import point_distances
 from skeinway.world.pads import raised_levels, terrain_through, with_raised_pads
 from skeinway.world.standing import LOW

@@ -109,6 +109,7 @@ def _checked(setting: Setting, performance: Performance) -> Result:
         raise UnsafeFlightError(verdict, is_sensed=mission.sensing is not None)
     on_ground = itinerary.starts_on_ground and itinerary.is_on_ground
     fault = launch_fault(flight, mission.world.terrain) if on_ground else IN_THE_AIR
+    fault = fault or (unfit and "no show file can hold it. Fly it from another format.")
     waited = sum(step["waited_s"] for step in performance.steps)
     details = {
         "steps": performance.steps,

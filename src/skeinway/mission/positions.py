@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import InputError, place
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
-from skeinway.fleet.spacing import closest_pair
 from skeinway.mission.margins import Margins
 from skeinway.world import steep_ground
 from skeinway.world.distance import FAR, TOUCH, least_distance, point_distances, segment_distance

@@ -25,6 +25,7 @@ _STEP = 0.4, 0.92
 """The least and the greatest share of its speed that a stretch keeps in one round."""
 _INSISTENCE = 0.95
 """Each further round slows by this much more, so that few are needed."""
+_SPARING_ROUNDS = 2
 _SLOWEST = 0.04
 
 
@@ -83,13 +84,17 @@ class Slowdowns:
         return changed
 
     def _causes(self, violation: Violation) -> list[_Flown]:
-        """The moves just before a violation or during it, or else the last one before it."""
-        earlier = [
-            each
-            for each in self._flown.values()
-            if each.begin
-            < (violation.start_s if isinstance(each.move, Vertical) else violation.time_s)
-        ]
+        """The moves just before a violation or during it, or else the last one before it.
+
+        A descent that only begins during one is seldom its cause, and is spared at first.
+        """
+        earlier = [each for each in self._flown.values() if each.begin < violation.time_s]
+        if self.rounds < _SPARING_ROUNDS:
+            earlier = [
+                each
+                for each in earlier
+                if each.begin < violation.start_s or not isinstance(each.move, Vertical)
+            ] or earlier
         recent = [each for each in earlier if each.end > violation.start_s - _CAUSE_SECONDS]
         return recent or earlier[-1:]
 

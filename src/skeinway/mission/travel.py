@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError, NoRouteError, place
 from skeinway.core.motion import TICK
 from skeinway.core.paths import path_length
 from skeinway.fleet.following import follow
 from skeinway.fleet.formation import Formation, changing, facing_ahead, travelling
-from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.swarm import Rules, trail_for
 from skeinway.fleet.synchronised import least_ticks
 from skeinway.mission.legs import Leg, Measures

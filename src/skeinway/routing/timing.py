@@ -72,7 +72,8 @@ def _directions(points: Floats) -> Floats:
 def _accelerations_along(vectors: Floats, pace: Pace) -> Floats:
     """The greatest acceleration in the direction of each vector, (n, 3), in m/s^2."""
     steepness = np.abs(vectors[:, 2]) / np.maximum(np.linalg.norm(vectors, axis=1), 1e-9)
-    return np.minimum(pace.acceleration, pace.acceleration_z / np.maximum(steepness, 1e-9))
+    upright: Floats = pace.acceleration_z / np.maximum(steepness, 1e-9)
+    return np.minimum(pace.acceleration, upright)
 
 
 def _cruising_speeds(points: Floats, pace: Pace) -> Floats:

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import NoFlightError
 from skeinway.core.motion import Pace
 from skeinway.core.paths import path_length, points_at
@@ -18,7 +19,6 @@ from skeinway.fields.potential import Gains, adaptive_step, repulsion
 from skeinway.fields.resultant import resultant
 from skeinway.fleet.following import follow
 from skeinway.fleet.formation import travelling
-from skeinway.fleet.spacing import closest_pair
 from skeinway.fleet.swarm import Rules, trail_for
 from skeinway.routing.timing import timed
 from skeinway.studies.measures import formation_measures

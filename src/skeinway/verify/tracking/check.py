@@ -38,7 +38,7 @@ def check_tracking(
     """
     vehicle = flight.vehicle
     assert vehicle is not None
-    prediction = predict(flight, vehicle, _end_altitudes(flight, world))
+    prediction = predict(flight, vehicle, _end_altitudes(flight, world), limits.separation)
     tracks = tracks_of(prediction.flight)
     late = list(_late_takeoffs(flight, vehicle, prediction))
     violations, truncated = late[:MAX_SUBJECTS], [Kind.TAKEOFF] * (len(late) > MAX_SUBJECTS)

@@ -25,7 +25,7 @@ def fit_cubics(positions: Floats, velocities: Floats, knots: Ints) -> tuple[Floa
     knots = knots[: _choose_knots(positions, velocities, knots)]
     controls = np.empty((len(knots) - 1, 4, 3))
     _fill_controls(positions, velocities, knots, controls)
-    return np.column_stack([knots[:-1], knots[1:]]) * SAMPLE, controls
+    return np.column_stack([knots[:-1], knots[1:]]).astype(np.float64) * SAMPLE, controls
 
 
 @fused_kernel

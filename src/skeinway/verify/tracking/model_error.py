@@ -33,6 +33,8 @@ _FADING = math.exp(-SAMPLE / 3.0)
 """How much of a peak in the error is left after one sample."""
 _SATURATING = 0.92
 """The share of a limit from which the model, which leaves out the lean angle, is less sure."""
+_SATURATED_ALIKE = 0.95
+"""The share of the error from saturation that drones have in common, if they saturate alike."""
 _CATCHING_UP = 2.0
 """Seconds after the firmware's take-off in which its timing still shows."""
 
@@ -60,6 +62,7 @@ def _saturation_error(error: ModelError, model: Model, velocity: Vec, accelerati
 @fused_kernel
 def bound_errors(
     error: ModelError,
+    is_stacked: bool,
     schedule: Schedule,
     model: Model,
     flown: Samples,
@@ -70,7 +73,8 @@ def bound_errors(
     """Fill in a drone's three bounds, (3, drone, second), less the error at rest.
 
     The model's error is close to linear in the motion. So between two drones only their motions
-    relative to the fleet's `mean` count, and a share of the rest. Returns the greatest deviation.
+    relative to the fleet's `mean` count, and a share of the rest. So does the error of the
+    take-off, if any drone `is_stacked` over another then. Returns the greatest deviation.
     """
     peaks, farthest = ZERO, 0.0
     top = flown.commands[0, 2] + model.takeoff_height
@@ -85,13 +89,22 @@ def bound_errors(
         velocity, astray = row(flown.velocities, sample), follows * norm(deviation)
         across = error.per_acceleration * norm(acceleration) + error.per_deviation * astray
         whole = across + error.per_speed * norm(velocity)
-        relative = error.per_acceleration * distance(
-            acceleration, _acceleration(mean, sample)
-        ) + error.per_deviation * follows * distance(deviation, _deviation(mean, sample))
-        overload = _saturation_error(error, model, velocity, acceleration)
-        late = overload + error.in_takeoff * is_climbing * max(astray, 1.0)
+        relative = error.per_acceleration * distance(acceleration, _acceleration(mean, sample))
+        relative += error.per_deviation * follows * distance(deviation, _deviation(mean, sample))
         unshared = relative + UNSHARED * (whole - relative)
-        peaks = highest((across + overload, whole + late, unshared + late), scale(peaks, _FADING))
+        if is_climbing or time >= schedule.landing:  # What is vertical then lies along the path.
+            late = is_climbing * error.in_takeoff * max(astray, 1.0)
+            across = error.per_acceleration * horizontal_norm(acceleration)
+            across += error.per_deviation * follows * horizontal_norm(deviation)
+            is_aloft = velocity[2] * flown.velocities[sample + 1, 2] != 0.0
+            whole, unshared = whole + late, unshared + late if is_stacked and is_aloft else across
+        overload = _saturation_error(error, model, velocity, acceleration)
+        typical = _saturation_error(
+            error, model, row(mean.velocities, sample), _acceleration(mean, sample)
+        )
+        shared = _SATURATED_ALIKE * min(overload, typical)
+        now = across + overload, whole + overload, unshared + overload - shared
+        peaks = highest(now, scale(peaks, _FADING))
         farthest = max(farthest, astray)
         second = sample // SAMPLES_A_SECOND
         for kind in range(3):

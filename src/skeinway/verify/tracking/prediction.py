@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import InputError
 from skeinway.core.flight import Flight
 from skeinway.core.tracks import tracks_of
@@ -67,10 +68,13 @@ def resting_error(vehicle: Vehicle) -> float:
     return FITTED[vehicle.autopilot].error.at_rest + TOLERANCE + vehicle.error
 
 
-def predict(flight: Flight, vehicle: Vehicle, altitudes: Floats) -> Prediction:
+def predict(
+    flight: Flight, vehicle: Vehicle, altitudes: Floats, separation: float = math.inf
+) -> Prediction:
     """What a vehicle will fly. `altitudes`, (2, drone), are those of each first and last point.
 
     The firmware's take-off and landing are flown by each drone that starts, or ends, on the ground.
+    Its error is vertical, and brings no drones closer whose pads keep the `separation`.
     """
     autopilot, tracks = FITTED[vehicle.autopilot], tracks_of(flight)
     begin = math.floor(min(float(tracks.spans.min()), 0.0))
@@ -94,6 +98,8 @@ def predict(flight: Flight, vehicle: Vehicle, altitudes: Floats) -> Prediction:
     error = autopilot.error
     if vehicle.feedforward:
         error = error._replace(per_acceleration=_FED * error.per_acceleration)
+    pads = tracks.controls[tracks.first[:-1], 0] * (1.0, 1.0, 0.0)
+    is_stacked = closest_pair(pads)[0] < separation
     bounds = np.zeros((3, flight.drones, seconds + 1))
 
     def fly(drones: range) -> list[_Flown]:
@@ -103,7 +109,9 @@ def predict(flight: Flight, vehicle: Vehicle, altitudes: Floats) -> Prediction:
             schedule = Schedule(float(begin), float(liftoffs[drone]), float(landings[drone]))
             sample_curve(tracks, drone, begin + autopilot.lead, samples.commands)
             simulate(model, schedule, *samples)
-            deviation = bound_errors(error, schedule, model, samples, mean, bounds, drone)
+            deviation = bound_errors(
+                error, is_stacked, schedule, model, samples, mean, bounds, drone
+            )
             flights.append(_Flown(*fit_cubics(*samples[1:], knots), deviation))
         return flights
 
