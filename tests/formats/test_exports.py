@@ -24,7 +24,8 @@ from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flight import Location
 from skeinway.core.lights import Cue, Lights
 from skeinway.core.limits import Limits
-from skeinway.formats.exports import FORMATS, WAYPOINT_FORMATS, export
+from skeinway.formats.export_files import FORMATS, WAYPOINT_FORMATS
+from skeinway.formats.exports import export
 from skeinway.formats.polynomials import fitted
 from skeinway.formats.readers import decode_flight
 from skeinway.mission.maps import load_world

@@ -8,7 +8,7 @@ import trimesh
 from PIL import Image
 
 from skeinway.core.errors import InputError
-from skeinway.formats import images, meshes
+from skeinway.formats import images
 from skeinway.formats.formation_csv import read_formation
 from skeinway.formats.lettering import FONTS
 from skeinway.mission.figures import ShapeSection, figure_for
@@ -277,7 +277,7 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, name, content, messag
 
 def test_files_past_a_limit_are_refused(monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 1000)
-    monkeypatch.setattr(meshes, "MAX_FACES", 5)
+    monkeypatch.setattr("skeinway.formats.maps.mesh_geometry.MAX_FACES", 5)
     with pytest.raises(InputError, match="over 1,000 pixels"):
         figure("rainbow.png")
     with pytest.raises(InputError, match="too many faces"):

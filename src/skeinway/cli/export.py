@@ -17,7 +17,7 @@ from skeinway.cli.judging import (
     with_limit_flags,
 )
 from skeinway.core.errors import InputError
-from skeinway.formats.exports import FORMATS, require_format
+from skeinway.formats.export_files import FORMATS, require_format
 
 
 @with_limit_flags

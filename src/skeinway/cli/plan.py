@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skeinway.core.errors import NoFlightError
-from skeinway.formats.exports import FORMATS
+from skeinway.formats.export_files import FORMATS
 from skeinway.routing.names import PLANNERS
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from skeinway.core.errors import InputError, NoFlightError, suggestion
 from skeinway.core.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import flown_by
-from skeinway.formats.exports import SUFFIXES, WAYPOINT_FORMATS, Export
+from skeinway.formats.export_files import SUFFIXES, WAYPOINT_FORMATS, Export
 from skeinway.formats.flights import join_flights
 from skeinway.formats.losses import dropped
 from skeinway.formats.readers import decode_flight

@@ -15,8 +15,8 @@ from skeinway.formats.clouds import MAX_POINTS, cloud_layer, require_few_points
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.json import parse_json
 from skeinway.formats.layers import Faces, Layer, MapFile, Role, require_sensible, upright
+from skeinway.formats.maps.mesh_geometry import MAX_FACES, geometry_in
 from skeinway.formats.maps.up_axis import up_axis
-from skeinway.formats.meshes import MAX_FACES, geometry_in
 
 MAX_BYTES = 256 * MEGABYTE
 

@@ -1,6 +1,5 @@
 """Meshes and point clouds as shapes."""
 
-import io
 import math
 from pathlib import Path
 from typing import cast
@@ -12,13 +11,11 @@ from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.fleet.dots import Dots, from_z_up
 from skeinway.fleet.surfaces import Cloud, Surface
-from skeinway.formats.files import MEGABYTE, decode_text, read_bytes, refuse_many
-from skeinway.formats.layers import damage_reported, require_sensible
+from skeinway.formats.files import MEGABYTE, read_bytes
+from skeinway.formats.layers import require_sensible
+from skeinway.formats.maps.mesh_geometry import MAX_FACES, geometry_in
 
 MAX_BYTES = 64 * MEGABYTE
-MAX_FACES = 1_000_000
-_TEXT_FORMATS = ("obj", "off")
-_FACE_MARKS = {"obj": b"\nf ", "stl": b"endfacet"}
 _CREASE = math.radians(50)
 
 
@@ -36,50 +33,6 @@ def read_mesh(file: Path, *, y_up: bool) -> Surface | Cloud:
     if not sum(mesh.area for mesh in meshes) > 0:
         raise InputError(f"{subject} has faces, but none with any area.")
     return Surface(points.reshape(-1, 3, 3), _corner_colours(meshes), _creases(points))
-
-
-def geometry_in(
-    data: bytes,
-    kind: str,
-    subject: str,
-    files: dict[str, bytes],
-    most_points: int,
-    *,
-    is_bare: bool = False,
-) -> tuple[list[trimesh.Trimesh], list[trimesh.PointCloud]]:
-    """Every mesh and cloud in its place, if bare then without its materials.
-
-    trimesh can open `files`, by their names, and nothing else.
-    """
-    if kind in _FACE_MARKS:
-        refuse_many(data, _FACE_MARKS[kind], MAX_FACES, f"{subject} has too many faces")
-    if kind in _TEXT_FORMATS:  # trimesh would miss a line behind a byte-order mark or a tab.
-        lines = decode_text(data, subject).replace("\t", " ").splitlines()
-        data = "\n".join(map(str.strip, lines)).encode()
-    with damage_reported(subject, f"{kind.upper()}, or needs another file"):
-        scene = trimesh.load_scene(
-            io.BytesIO(data), file_type=kind, resolver=files, process=False, skip_materials=is_bare
-        )
-        placed = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
-        faces = sum(len(part.faces) for part in placed if isinstance(part, trimesh.Trimesh))
-        points = sum(len(part.vertices) for part in placed if isinstance(part, trimesh.PointCloud))
-        parts = scene.dump() if faces <= MAX_FACES and points <= most_points else []
-    for size, limit in ((faces, MAX_FACES), (points, most_points)):
-        if size > limit:
-            raise InputError(
-                f"{subject} has {size:,} faces or points, and the limit is {limit:,}. Simplify it."
-            )
-    meshes = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
-    clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.vertices)]
-    if not meshes and not clouds:
-        raise InputError(f"{subject} has no faces and no points.")
-    rows = [each for mesh in meshes for each in (mesh.vertices, mesh.faces)]
-    rows += [cloud.vertices for cloud in clouds]
-    if any(each.shape[1:] != (3,) for each in rows):
-        raise InputError(f"{subject} has a vertex that is not x, y and z, or a broken face.")
-    if any(mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices) for mesh in meshes):
-        raise InputError(f"{subject} has a face with a vertex that is not there.")
-    return meshes, clouds
 
 
 def _corner_colours(meshes: list[trimesh.Trimesh]) -> Colours | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skeinway.core.errors import InputError
-from skeinway.formats.exports import SUFFIXES
+from skeinway.formats.export_files import SUFFIXES
 from skeinway.formats.folders import PREVIOUS, held, require_folder
 
 SUMMARY = "summary.json"

@@ -10,7 +10,8 @@ from typing import Any
 from skeinway.core.errors import NoFlightError
 from skeinway.core.flight import Flight
 from skeinway.core.progress import Progress, silent
-from skeinway.formats.exports import Export, export, require_format
+from skeinway.formats.export_files import Export, require_format
+from skeinway.formats.exports import export
 from skeinway.formats.show.setup import ShowSetup, show_setup
 from skeinway.mission.folder import REPORT, archive_files, replace_output
 from skeinway.mission.legs import Leg
