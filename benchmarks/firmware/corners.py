@@ -1,6 +1,6 @@
 """How far ArduCopter's true path lies from the paths that the check predicts for a mission.
 
-    python -m benchmarks.firmware.corners ARDUCOPTER [--seeds 100 124] [--record FOLDER]
+    python -m benchmarks.firmware.corners ARDUCOPTER [--seeds 200 224] [--record FOLDER]
 
 The missions are random, as a person might draw them: legs of 2 to 80 m, any turn, climbs, holds
 and changes of speed. Every fourth also has splines, a circle, a loiter to a height and a return.
@@ -77,7 +77,7 @@ def overstated_clearance(wpl, vehicle, points, roles=tuple(Role)):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="ArduCopter built for its simulator")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 124), metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(200, 224), metavar=("FROM", "TO"))
     parser.add_argument("--record", type=Path, help="keep each file and its true path here")
     options = parser.parse_args()
     print("| Seed | Vehicle | Curves | Overstated, m | With the margin, m |\n" + "|---" * 5)
