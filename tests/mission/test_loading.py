@@ -4,7 +4,7 @@ import re
 import pytest
 
 from skeinway import InputError, load_mission
-from skeinway.mission.itinerary import Itinerary
+from skeinway.mission.itinerary import compile_mission
 
 PLAIN = "fleet: {at: [0, 0, 5]}\nsteps:\n  - fly: {to: [10, 0, 5]}\n"
 
@@ -105,5 +105,5 @@ def test_the_front_of_a_shape_goes_by_its_plane_and_not_its_layers(load, keys, f
 
 def test_the_surplus_of_the_first_shape_waits_dark(load):
     keys = "count: 20, shape: triangle, size: 9, surplus: dark"
-    colours = Itinerary(load(f"fleet: {{at: [0, 0, 50], {keys}}}\nsteps: [spin]")).colours
+    colours = compile_mission(load(f"fleet: {{at: [0, 0, 50], {keys}}}\nsteps: [spin]")).colours
     assert set(colours.ravel()) == {0, 255}

@@ -5,6 +5,7 @@ Nothing is planned here, so a fault in the last step is found before time is spe
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,17 @@ from skeinway.fleet.synchronised import turned
 from skeinway.fleet.vertical import layer_heights
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
-from skeinway.mission.moves import Act, Move, Pose, Reshape, Rest, Rotation, Travel, Vertical
+from skeinway.mission.moves import (
+    Act,
+    Move,
+    Pose,
+    Reshape,
+    Rest,
+    Rotation,
+    Script,
+    Travel,
+    Vertical,
+)
 from skeinway.mission.poses import (
     LEVEL,
     formed,
@@ -44,20 +55,23 @@ _NO_HEADING = 0.02
 """Metres sideways within which a move is vertical. Seven decimals of a degree are no more exact."""
 
 
-class Itinerary:
-    """The acts of a mission, and the margins that they are planned with."""
+def compile_mission(mission: Mission) -> Script:
+    """Raises InputError for a step that cannot be flown."""
+    wide = _Compiler(mission, may_widen=True)
+    try:
+        return wide.compile()
+    except InputError:
+        if not wide.is_widened:
+            raise
+    # Wide layers make changes of shape simple, but a later step has no room for them.
+    return _Compiler(mission, may_widen=False).compile()
 
-    def __init__(self, mission: Mission) -> None:
-        try:
-            self._lay_out(mission, may_widen=True)
-        except InputError:
-            if not self._is_widened:
-                raise
-            self._lay_out(mission, may_widen=False)
 
-    def _lay_out(self, mission: Mission, *, may_widen: bool) -> None:
-        """Wide layers make changes of shape simple, but a later step may have no room for them."""
-        self._mission, self._may_widen, self._is_widened = mission, may_widen, False
+class _Compiler:
+    """Follows the formation from step to step."""
+
+    def __init__(self, mission: Mission, *, may_widen: bool) -> None:
+        self._mission, self._may_widen, self.is_widened = mission, may_widen, False
         self._terrain = mission.world.terrain
         self._pose = starting_pose(mission)
         self.positions = outermost_positions(mission, self._pose)
@@ -68,19 +82,21 @@ class Itinerary:
             )
         self.least = Margins.least(self.positions, mission.world, mission.vehicle)
         self.ample = Margins.ample(self.positions, mission.limits, mission.world, mission.vehicle)
-        self.tracking_room = tracking_error(mission.limits, mission.vehicle)
-        """Metres beyond the margins that moves keep where they can, so as to fly at full pace."""
         self._front = _from_east(mission.front)
         self._above_pads: Pose | None = None
         self._paint = Paint((WHITE,))
         self._lit = np.ones(len(mission.offsets), np.bool_) if mission.lit is None else mission.lit
-        self.colours = self._painted(mission.paint, mission.colours)
-        """(slot, 3) at the start."""
-        self.starts_on_ground = self.is_on_ground
-        if not self.is_on_ground:
+
+    def compile(self) -> Script:
+        mission, starts_on_ground = self._mission, self.is_on_ground
+        colours = self._painted(mission.paint, mission.colours)
+        if not starts_on_ground:
             self._require_placed("the start")
-        self.start = self._pose
-        self.acts = [self._act(number, step) for number, step in enumerate(mission.steps, start=1)]
+        start = self._pose
+        acts = tuple(self._act(number, step) for number, step in enumerate(mission.steps, start=1))
+        margins = self.least, self.ample, tracking_error(mission.limits, mission.vehicle)
+        is_grounded = starts_on_ground and self.is_on_ground
+        return Script(start, colours, acts, is_grounded, self.positions, *margins)
 
     @property
     def is_on_ground(self) -> bool:
@@ -89,20 +105,8 @@ class Itinerary:
 
     def _act(self, number: int, step: Step) -> Act:
         label = f"step {number} ({type(step).__name__.lower()})"
-        moves: list[Move]
-        match step:
-            case Takeoff():
-                moves = [self._take_off(label, step.height)]
-            case Fly():
-                moves = [self._fly(label, step)]
-            case Form():
-                moves = [self._form(label, step)]
-            case Spin():
-                moves = [self._spin(label, math.radians(step.degrees))]
-            case Land():
-                moves = self._land(label, step.pads)
-            case _:
-                moves = [Rest(self._pose.slots)]
+        kind = next((kind for kind in _STEPS if isinstance(step, kind)), Step)
+        moves = _STEPS[kind](self, label, step)
         colours = None
         if isinstance(step, Form) or step.paint:
             colours = self._painted(step.paint, step.colours if isinstance(step, Form) else None)
@@ -191,18 +195,19 @@ class Itinerary:
         for each in wider if self._may_widen else ():
             heights = limits.downwash * layer_heights(pads * LEVEL, least, each)
             if (level + heights <= top).all():
-                self._is_widened |= bool(heights.any())
+                self.is_widened |= bool(heights.any())
                 return heights
         return limits.downwash * layer_heights(pads * LEVEL, least, apart)
 
-    def _take_off(self, label: str, height: float) -> Vertical:
+    def _take_off(self, label: str, step: Takeoff) -> list[Move]:
+        height = step.height
         if not self.is_on_ground:
             raise InputError(
                 f"The fleet is not on the ground before {label}. Start it at z = 0, or on the top "
                 "of an obstacle, or land first."
             )
         if self._above_pads is not None:
-            return self._rise(label, height)
+            return [self._rise(label, height)]
         pads = self._pose
 
         def is_open(at: Floats) -> bool:
@@ -214,7 +219,7 @@ class Itinerary:
             return True
 
         with suggesting(self._room(on_pads=True), pads.at, pads.offsets, is_open):
-            return self._rise(label, height)
+            return [self._rise(label, height)]
 
     def _rise(self, label: str, height: float) -> Vertical:
         self._require_pads(label)
@@ -233,7 +238,7 @@ class Itinerary:
         self._above_pads = self._pose
         return self._vertical(label, upward=True)
 
-    def _fly(self, label: str, step: Fly) -> Travel:
+    def _fly(self, label: str, step: Fly) -> list[Move]:
         start, turn = self._require_airborne(label), None
         self._pose = start._replace(at=step.to)
         east, north, _ = step.to - start.at
@@ -250,13 +255,13 @@ class Itinerary:
             return bool(self._room().holds(at + turned(self._pose.offsets, angle)).all())
 
         self._require_placed(f"the goal of {label}", fits_turned if turn else None)
-        return Travel(start, self._pose, step.keep_shape, turn)
+        return [Travel(start, self._pose, step.keep_shape, turn, is_leg=True)]
 
     def _turn(self, angle: float) -> None:
         self._pose = self._pose._replace(offsets=turned(self._pose.offsets, angle))
         self._front += angle
 
-    def _form(self, label: str, step: Form) -> Reshape:
+    def _form(self, label: str, step: Form) -> list[Move]:
         start = self._require_airborne(label)
         if step.offsets.shape != start.offsets.shape:
             raise InputError(f"The shape of {label} needs {len(start.offsets)} slots, one a drone.")
@@ -264,19 +269,22 @@ class Itinerary:
         self._front = _from_east(step.front)
         self._lit = np.ones_like(self._lit) if step.lit is None else step.lit
         self._require_placed(f"the shape of {label}")
-        return Reshape(start, self._pose)
+        return [Reshape(start, self._pose)]
 
-    def _spin(self, label: str, angle: float) -> Rotation:
-        start = self._require_airborne(label)
+    def _spin(self, label: str, step: Spin) -> list[Move]:
+        start, angle = self._require_airborne(label), math.radians(step.degrees)
         self._turn(angle)
         self._require_free(f"the end of {label}")
-        return Rotation(start, angle)
+        return [Rotation(start, angle)]
 
-    def _land(self, label: str, pads: str) -> list[Move]:
+    def _rest(self, _label: str, _step: Step) -> list[Move]:
+        return [Rest(self._pose.slots)]
+
+    def _land(self, label: str, step: Land) -> list[Move]:
         if self.is_on_ground:
             raise InputError(f"The fleet is already on the ground before {label}. Remove the step.")
-        start, home = self._pose, None if pads == "here" else self._above_pads
-        own_pads = pads == "own"
+        start, home = self._pose, None if step.pads == "here" else self._above_pads
+        own_pads = step.pads == "own"
         moves: list[Move] = []
         if home is None:
             if own_pads:
@@ -295,6 +303,17 @@ class Itinerary:
         self._pose = on_pads(self._terrain, self._pose)
         self._lit = np.ones_like(self._lit)
         return moves
+
+
+_STEPS: dict[type, Callable[[_Compiler, str, Any], list[Move]]] = {
+    Takeoff: _Compiler._take_off,
+    Fly: _Compiler._fly,
+    Form: _Compiler._form,
+    Spin: _Compiler._spin,
+    Land: _Compiler._land,
+    Step: _Compiler._rest,
+}
+"""The segments of each kind of step. Any other kind stays still."""
 
 
 def _from_east(bearing: float) -> float:

@@ -4,21 +4,27 @@ import numpy as np
 
 from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.lights import Lights
+from skeinway.mission.timeline import Timeline
 
 
-class Lighting:
-    """Collects keyframes move by move."""
+def light_timeline(timeline: Timeline, colours: Colours) -> tuple[Lights, ...]:
+    """Each drone's lights for a finished timeline, from its colours at the start, (drone, 3)."""
+    keyframes = _Keyframes(colours)
+    for entry in timeline.entries:
+        kept = keyframes.colours[np.argsort(entry.start.slots)]
+        targets = kept if entry.colours is None else entry.colours[entry.end_slots]
+        fade = entry.seconds if entry.fade is None else min(entry.fade, entry.seconds)
+        begin = entry.start.time
+        keyframes.change(begin, begin + entry.seconds, fade, targets, entry.lanes)
+    return keyframes.programs()
 
+
+class _Keyframes:
     def __init__(self, colours: Colours) -> None:
         self.colours = colours
         """(drone, 3), after the moves so far."""
         self._keys: list[tuple[Ints, Floats, Colours]] = []
         self._add(np.arange(len(colours)), 0.0, colours)
-
-    def __copy__(self) -> "Lighting":
-        other = Lighting(self.colours)
-        other._keys = list(self._keys)
-        return other
 
     def change(self, begin: float, end: float, fade: float, targets: Colours, lanes: Ints) -> None:
         """Light a move in which each lane fades from its first drone's colour to its target.

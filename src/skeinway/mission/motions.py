@@ -20,11 +20,10 @@ from skeinway.core.vehicle import Vehicle
 from skeinway.fleet.fitting import Envelope, fit
 from skeinway.fleet.synchronised import circling, least_ticks, spun, straight
 from skeinway.fleet.vertical import ascent
-from skeinway.mission.itinerary import Itinerary
 from skeinway.mission.legs import Leg, Measures
 from skeinway.mission.margins import Margins
 from skeinway.mission.model import Mission
-from skeinway.mission.moves import Rest, Rotation, Vertical
+from skeinway.mission.moves import Rest, Rotation, Script, Vertical
 from skeinway.mission.poses import LEVEL
 from skeinway.mission.vehicle_pace import (
     LAYER_ACCELERATION,
@@ -85,7 +84,7 @@ class Setting:
     """What every move of one plan is planned with."""
 
     mission: Mission
-    itinerary: Itinerary
+    itinerary: Script
     progress: Progress
 
     @property

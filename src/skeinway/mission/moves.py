@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from skeinway.core.arrays import Colours, Floats
+from skeinway.mission.margins import Margins
 from skeinway.mission.model import Step
 
 
@@ -29,6 +30,8 @@ class Travel:
     keep_shape: bool | None = None
     turn: tuple[float, float] | None = None
     """To face its heading: the direction that it faces, from east, and its whole turn. Radians."""
+    is_leg: bool = False
+    """Whether it is a `fly` step, and not a return to the pads."""
 
     @property
     def must_be_rigid(self) -> bool:
@@ -79,3 +82,20 @@ class Act:
     """The first takes any time that the step has to spare, and carries its change of colour."""
     colours: Colours | None
     """(slot, 3) after the step, or None if the drones keep theirs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    """A mission's steps as segments, and the margins that they are planned with."""
+
+    start: Pose
+    colours: Colours
+    """(slot, 3) at the start."""
+    acts: tuple[Act, ...]
+    is_ground_to_ground: bool
+    positions: Floats
+    """The first drone's start, then the corners of a box round the slots of each step."""
+    least: Margins
+    ample: Margins
+    tracking_room: float
+    """Metres beyond the margins that segments keep where they can, so as to fly at full pace."""

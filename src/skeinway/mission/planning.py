@@ -1,6 +1,7 @@
 """Planning a mission: its steps in order, then the check of the very bytes to be written."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError, NoFlightError, SkeinwayError
@@ -8,16 +9,17 @@ from skeinway.core.progress import Progress, silent
 from skeinway.formats.flights import join_flights
 from skeinway.formats.skyc import decode_skyc, encode_skyc
 from skeinway.mission.agents import Weights, planner_and_policies, policy_for
-from skeinway.mission.itinerary import Itinerary
+from skeinway.mission.itinerary import compile_mission
 from skeinway.mission.legs import peak_jerk
 from skeinway.mission.loading import MissionSource, as_mission
 from skeinway.mission.model import Mission
 from skeinway.mission.motions import Setting
-from skeinway.mission.moves import Travel
-from skeinway.mission.performance import Performance, TooSoonError
+from skeinway.mission.moves import Script, Travel
+from skeinway.mission.performance import Sequence, Sequencer, TooSoonError
 from skeinway.mission.result import Result, UnsafeFlightError
+from skeinway.mission.segment_planners import SegmentPlanners
 from skeinway.mission.slowdowns import Slowdowns
-from skeinway.routing.planners import NarrowWayError, PolicySource, training_problem
+from skeinway.routing.planners import NarrowWayError, training_problem
 from skeinway.verify.check import check
 from skeinway.verify.launch import IN_THE_AIR, launch_fault
 from skeinway.world.lattice import Lattice
@@ -43,55 +45,54 @@ def plan(
     planner, policies = planner_and_policies(
         planner, mission.planner, weights, mission.seed, progress
     )
-    setting = Setting(mission, itinerary := Itinerary(mission), progress)
-    if itinerary.tracking_room:
+
+    def attempt(script: Script) -> Result:
+        return _plan_script(SegmentPlanners(Setting(mission, script, progress), planner, policies))
+
+    script = compile_mission(mission)
+    if script.tracking_room:
         with suppress(NoFlightError):
-            return _performed(setting, planner, policies)
-        itinerary.tracking_room = 0.0  # Where room is short, the vehicle flies slowly instead.
+            return attempt(script)
+        script = replace(script, tracking_room=0.0)  # The vehicle then flies slowly instead.
     try:
-        return _performed(setting, planner, policies)
+        return attempt(script)
     except NarrowWayError as error:
-        itinerary.ample = itinerary.least
         try:
-            return _performed(setting, planner, policies)
+            return attempt(replace(script, ample=script.least))
         except NarrowWayError:
             raise
         except SkeinwayError:  # The least margins allow for no detour, and need many cubics.
             raise error from None
 
 
-def _performed(setting: Setting, planner: str, policies: PolicySource) -> Result:
-    performance = Performance(setting, planner, policies)
+def _plan_script(planners: SegmentPlanners) -> Result:
+    setting, sequencer = planners.setting, Sequencer(planners)
     try:
-        return _slowed_until_safe(setting, performance)
+        return _slow_until_safe(setting, sequencer)
     except TooSoonError:
         if setting.mission.vehicle.is_ideal:
             raise
     # The time that a step needs is known only once the whole flight is slow enough.
-    performance.slowdowns = Slowdowns()
+    sequencer.slowdowns = Slowdowns()
     with suppress(NoFlightError):
-        _slowed_until_safe(setting, performance, untimed=True)
-    return _slowed_until_safe(setting, performance)
+        _slow_until_safe(setting, sequencer, untimed=True)
+    return _slow_until_safe(setting, sequencer)
 
 
-def _slowed_until_safe(
-    setting: Setting, performance: Performance, *, untimed: bool = False
-) -> Result:
+def _slow_until_safe(setting: Setting, sequencer: Sequencer, *, untimed: bool = False) -> Result:
     for _ in range(_MOST_SLOWDOWNS):
-        performance.perform_all(untimed=untimed)
         try:
-            return _checked(setting, performance)
+            return _encode_and_check(setting, sequencer, sequencer.run(untimed=untimed))
         except UnsafeFlightError as error:
-            if not performance.slowdowns.respond(error.verdict.violations):
+            if not sequencer.slowdowns.respond(error.verdict.violations):
                 raise
-    performance.perform_all(untimed=untimed)
-    return _checked(setting, performance)
+    return _encode_and_check(setting, sequencer, sequencer.run(untimed=untimed))
 
 
-def _checked(setting: Setting, performance: Performance) -> Result:
-    mission, itinerary, progress = setting.mission, setting.itinerary, setting.progress
+def _encode_and_check(setting: Setting, sequencer: Sequencer, sequence: Sequence) -> Result:
+    mission, progress = setting.mission, setting.progress
     progress("Encoding", 0.0)
-    flight, unfit = performance.flight(), None
+    flight, unfit = sequencer.flight(sequence), None
     try:
         archives = encode_skyc(flight, mission.limits, mission.name, mission.world.terrain)
     except NoFlightError as error:  # Another format may hold it.
@@ -107,25 +108,24 @@ def _checked(setting: Setting, performance: Performance) -> Result:
     progress("Checking", 1.0)
     if not verdict.verified:
         raise UnsafeFlightError(verdict, is_sensed=mission.sensing is not None)
-    on_ground = itinerary.starts_on_ground and itinerary.is_on_ground
+    on_ground = setting.itinerary.is_ground_to_ground
     fault = launch_fault(flight, mission.world.terrain) if on_ground else IN_THE_AIR
     fault = fault or (unfit and "no show file can hold it. Fly it from another format.")
-    waited = sum(step["waited_s"] for step in performance.steps)
+    waited = sum(step["waited_s"] for step in sequence.steps)
     details = {
-        "steps": performance.steps,
+        "steps": list(sequence.steps),
         "waited_s": waited,
         "max_jerk_m_s3": round(peak_jerk(flight), 2),
     }
-    legs = tuple(performance.legs)
+    legs = sequence.legs
     return Result(mission, flight, verdict, legs, fault, tuple(archives), details, show_fault=unfit)
 
 
 def training_query(mission: Mission) -> tuple[Lattice, Ints, Ints]:
     """The lattice, start and goal on which `plan` trains an agent for the first fly step."""
-    itinerary = Itinerary(mission)
-    performance = Performance(Setting(mission, itinerary, silent), mission.planner, policy_for)
-    for act in itinerary.acts:
+    setting = Setting(mission, compile_mission(mission), silent)
+    for act in setting.itinerary.acts:
         if isinstance(move := act.moves[0], Travel):
-            trip = performance.trip(move, mission.planner)
+            trip = SegmentPlanners(setting, mission.planner, policy_for).trip(move, mission.planner)
             return training_problem(trip.leaders_query())
     raise InputError("The mission has no fly step to train on. Add one.")

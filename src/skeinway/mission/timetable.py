@@ -22,6 +22,7 @@ from skeinway.core.flight import Flight
 from skeinway.core.motion import TICK
 from skeinway.core.tracks import tracks_of
 from skeinway.mission.motions import Motion, Setting, flanked, straight_motion
+from skeinway.mission.moves import Move
 from skeinway.routing.detours import BERTH, clear_of, closure, steps_aside
 from skeinway.routing.pacing import Conflict, Course, Hazards, course_of, pace
 from skeinway.verify.check import first_encounter
@@ -64,6 +65,8 @@ class ObstructedError(NoFlightError):
         super().__init__(f"{violation.describe()} {remedy}")
         self.swept = swept
         """If the fleet has nowhere to wait, a time after which it might arrive where it starts."""
+        self.cause: Move | None = None
+        """The segment that took it there."""
 
 
 class _Way(NamedTuple):
