@@ -19,8 +19,8 @@ import numpy as np
 
 from benchmarks.replanning import YARDSTICKS, replan
 from skeinway.formats.weights import read_weights
-from skeinway.learning.course import Purpose, random_queries
-from skeinway.learning.policy import roll_out
+from skeinway.learning.inference.policy import roll_out
+from skeinway.learning.mdp.tasks import Purpose, random_queries
 from skeinway.mission.agents import SHIPPED
 from skeinway.mission.loading import load_mission
 from skeinway.search.astar import astar

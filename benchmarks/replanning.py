@@ -5,8 +5,8 @@ Each pilot flies its plan until that is seen to be blocked, and then plans again
 
 import numpy as np
 
-from skeinway.learning.policy import Rollout
-from skeinway.learning.rays import RAYS, STAIRCASES, indices_in, ranges_at
+from skeinway.learning.inference.policy import Rollout
+from skeinway.learning.mdp.ray_sensor import RAYS, STAIRCASES, indices_in, ranges_at
 from skeinway.search.astar import astar
 from skeinway.world.lattice import EMPTY, MOVES, legal_moves
 from skeinway.world.world import World

@@ -28,10 +28,10 @@ from statistics import median
 import gymnasium
 import numpy as np
 
+from skeinway.envs.base import RouteProblem
 from skeinway.envs.registration import ROUTE
-from skeinway.envs.task import Task
 from skeinway.formats.recipes import parse_settings
-from skeinway.learning.course import Purpose, joined_to, query_courses
+from skeinway.learning.mdp.tasks import Purpose, connected_cells, query_tasks
 from skeinway.learning.namespace import length
 from skeinway.learning.network import best_action, q_values
 from skeinway.learning.recipes import RNDQN, TUNED
@@ -50,25 +50,25 @@ class Judge:
     """Flies a Q-function greedily from unseen starts, with illegal moves masked for everybody."""
 
     def __init__(self):
-        self.task = Task(None, TUNED, random_starts=False)
-        lattice, course = self.task.lattice, self.task.course
-        self.problem = lattice, course.starts[0], course.goals[0]
-        goal = lattice.index(course.goals[0])
-        region = np.setdiff1d(joined_to(lattice, goal), goal)
+        self.problem = RouteProblem(None, TUNED, random_starts=False)
+        lattice, tasks = self.problem.lattice, self.problem.tasks
+        self.query = lattice, tasks.starts[0], tasks.goals[0]
+        goal = lattice.index(tasks.goals[0])
+        region = np.setdiff1d(connected_cells(lattice, goal), goal)
         starts = lattice.cells(np.random.default_rng(Purpose.BENCHMARK).choice(region, STARTS))
-        self.course = course._replace(starts=starts.astype(np.int32))
-        routes = (astar(lattice, start, course.goals[0]) for start in starts)
+        self.tasks = tasks._replace(starts=starts.astype(np.int32))
+        routes = (astar(lattice, start, tasks.goals[0]) for start in starts)
         self.optima = np.array([length(np.diff(route, axis=0)).sum() for route in routes])
 
     def __call__(self, values_of):
         """The share of routes that arrive, and their mean length relative to the optimum."""
-        episodes, flown = self.task.start(self.course, np.arange(STARTS)), np.zeros(STARTS)
+        episodes, flown = self.problem.start(self.tasks, np.arange(STARTS)), np.zeros(STARTS)
         going, arrived = np.ones(STARTS, bool), np.zeros(STARTS, bool)
         while going.any():
-            view, before = self.task.look(self.course, episodes), episodes.walker.cell
-            actions = best_action(np.asarray(values_of(view.features)), view.legal)
-            episodes, outcome = self.task.move(self.course, episodes, view, actions)
-            flown += going * length(episodes.walker.cell - before)
+            observation, before = self.problem.observe(self.tasks, episodes), episodes.state.cell
+            actions = best_action(np.asarray(values_of(observation.features)), observation.legal)
+            episodes, outcome = self.problem.move(self.tasks, episodes, observation, actions)
+            flown += going * length(episodes.state.cell - before)
             arrived |= going & outcome.arrived
             going &= ~(outcome.terminated | outcome.truncated)
         stretch = (flown / self.optima)[arrived].mean() if arrived.any() else math.inf
@@ -77,14 +77,14 @@ class Judge:
 
 def ours(judge, recipe, seed):
     """Like each peer, it gives a function that trains and calls `pause` every so many updates."""
-    from skeinway.learning.training import Trainer
+    from skeinway.learning.dqn.trainer import Trainer
 
     stretches = JUDGED_EVERY // recipe.updates_per_stretch
     recipe = replace(recipe, stretches_per_round=stretches, rounds=recipe.updates // JUDGED_EVERY)
-    courses = query_courses(recipe, *judge.problem, seed)
+    split = query_tasks(recipe.mdp, *judge.query, seed)
 
     def learn(pause):
-        trainer = Trainer(recipe, courses, seed)
+        trainer = Trainer(recipe, split, seed)
         while not trainer.is_finished:
             trainer.run_round()
             if pause(partial(q_values, recipe.design, trainer.policy.layers)):
@@ -131,10 +131,10 @@ def update_rate(learn):
 
 
 def finish(judge, seed):
-    from skeinway.learning.training import train
+    from skeinway.learning.dqn.trainer import train
 
     began = time.process_time()
-    policy = train(TUNED, query_courses(TUNED, *judge.problem, seed), seed).policy
+    policy = train(TUNED, query_tasks(TUNED.mdp, *judge.query, seed), seed).policy
     total = time.process_time() - began
     return judge(partial(q_values, policy.design, policy.layers)) | {"total": total}
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from skeinway import load_recipe
 from skeinway.envs.registration import ROUTE
-from skeinway.learning.rewards import crash_penalty, reversal_penalty, reward_of
+from skeinway.learning.mdp.rewards import crash_penalty, reversal_penalty, reward_of
 
 torch.set_num_threads(1)
 

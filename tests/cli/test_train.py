@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from skeinway.cli.main import app
 from skeinway.formats.weights import read_weights
+from skeinway.learning.dqn.trainer import Trainer
 from skeinway.learning.recipes import LEARNED, RECIPES
-from skeinway.learning.training import Trainer
 from tests.learning.lattices import QUICK
 
 MISSION = """

@@ -8,10 +8,10 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import skeinway
 from skeinway.core.errors import InputError
-from skeinway.envs import picture
-from skeinway.envs.encounters import ranges_among
+from skeinway.envs import render
+from skeinway.envs.conflicts import ranges_among
 from skeinway.envs.parallel import CONFLICT_COST, DronesEnv, policy_actions
-from skeinway.learning.rays import RAYS, REACH, STAIRCASES, ranges_at
+from skeinway.learning.mdp.ray_sensor import RAYS, REACH, STAIRCASES, ranges_at
 from skeinway.world.lattice import MOVES
 from tests.learning.lattices import walled
 
@@ -45,7 +45,7 @@ def test_one_drone_flies_the_single_environments_episode():
     single = gymnasium.make("skeinway/Route-v0", recipe="learned", random_starts=False)
     observation, info = single.reset(seed=0)
     env, ended = DronesEnv(drones=1), False
-    goal = env.task.lattice.points(env.task.course.goals[0])
+    goal = env.problem.lattice.points(env.problem.tasks.goals[0])
     observations, infos = env.reset(options={"starts": [info["position"]], "goals": [goal]})
     while not ended:
         assert (observations["drone_0"] == observation).all()
@@ -104,7 +104,7 @@ def test_of_two_moves_that_meet_or_cross_a_lot_lets_one_go_and_both_pay(second, 
 
 def test_a_drone_that_is_hemmed_in_waits_free_and_one_that_crashes_leaves():
     env = DronesEnv(recipe=UNTURNED, drones=8)
-    corner = env.task.lattice.points(list(itertools.product((0, 1), repeat=3)))
+    corner = env.problem.lattice.points(list(itertools.product((0, 1), repeat=3)))
     _, infos = env.reset(0, {"starts": corner, "goals": [(2, 2, 6)] * 8})
     assert not infos["drone_0"]["action_mask"].any()
     rewards, terminated, _, _ = step(env, *[(-1, -1, -1)] * 8)
@@ -138,7 +138,7 @@ def test_the_baseline_brings_every_drone_home_and_is_drawn():
         arrivals += sum(info["is_success"] for info in infos.values())
     assert arrivals == 30
     colours = set(map(tuple, np.unique(env.render().reshape(-1, 3), axis=0).tolist()))
-    assert {picture.DRONE, picture.GOAL, picture.TRAIL} <= colours
+    assert {render.DRONE, render.GOAL, render.TRAIL} <= colours
 
 
 def test_bad_input_is_refused_by_name():

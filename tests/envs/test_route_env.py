@@ -11,9 +11,9 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import skeinway
-from skeinway.envs import picture
+from skeinway.envs import render
+from skeinway.learning.inference.policy import roll_out
 from skeinway.learning.network import best_action, q_values
-from skeinway.learning.policy import roll_out
 from skeinway.mission.agents import shipped_policy
 from skeinway.world.lattice import MOVES
 
@@ -78,15 +78,15 @@ def test_a_time_out_truncates(recipe, moves):
 
 def test_the_shipped_policy_flies_the_environment_as_it_flies_when_planning():
     env, observation, info = started(mission=skeinway.load_mission(YARD), recipe="learned")
-    policy, task, positions = shipped_policy(), env.unwrapped.task, [info["position"]]
-    cells, _ = roll_out(policy, task.lattice, task.course.starts[0], task.course.goals[0])
+    policy, problem, positions = shipped_policy(), env.unwrapped.problem, [info["position"]]
+    cells, _ = roll_out(policy, problem.lattice, problem.tasks.starts[0], problem.tasks.goals[0])
     for _ in cells[1:]:
         values = q_values(policy.design, policy.layers, observation)
         observation, _, terminated, _, info = env.step(best_action(values, info["action_mask"]))
         assert observation in env.observation_space
         positions.append(info["position"])
     assert (terminated, info["is_success"]) == (True, True)
-    assert np.array_equal(positions, task.lattice.points(cells))
+    assert np.array_equal(positions, problem.lattice.points(cells))
 
 
 def test_the_picture_shows_the_drone_the_goal_and_what_blocks_its_layer():
@@ -96,10 +96,10 @@ def test_the_picture_shows_the_drone_the_goal_and_what_blocks_its_layer():
     scale = frame.shape[1] // 31
     places = [(3, 2), (20, 20), (7, 11), (20, 26), (28, 2)]
     colours = [tuple(frame[int((30.5 - y) * scale), int((x + 0.5) * scale)]) for x, y in places]
-    assert colours == [picture.DRONE, picture.GOAL, picture.BLOCKED, picture.BLOCKED, picture.FREE]
+    assert colours == [render.DRONE, render.GOAL, render.BLOCKED, render.BLOCKED, render.FREE]
     env.step(MOVES.tolist().index([0, 0, 1]))
     over_the_low_box = env.render()[int(4.5 * scale), int(20.5 * scale)]
-    assert tuple(over_the_low_box) == picture.BLOCKED_ELSEWHERE
+    assert tuple(over_the_low_box) == render.BLOCKED_ELSEWHERE
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])

@@ -6,8 +6,8 @@ import pytest
 
 from skeinway import InputError, load_recipe
 from skeinway.formats.recipes import parse_settings
+from skeinway.learning.mdp.rewards import ROUTE_LENGTH, crash_penalty
 from skeinway.learning.recipes import DQN, RECIPES, TUNED
-from skeinway.learning.rewards import ROUTE_LENGTH, crash_penalty
 
 
 @pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)

@@ -6,11 +6,11 @@ from safetensors.numpy import load, save
 
 from skeinway.core.errors import InputError
 from skeinway.formats.weights import encode_weights, read_weights
-from skeinway.learning.network import Design, random_layers
-from skeinway.learning.policy import Policy
+from skeinway.learning.inference.greedy import GreedyPolicy
+from skeinway.learning.network import NetworkConfig, random_layers
 
-DESIGN = Design(hidden=(4, 3), dueling=True, patience=7)
-POLICY = Policy(DESIGN, random_layers(DESIGN, np.random.default_rng(0)))
+DESIGN = NetworkConfig(hidden=(4, 3), dueling=True, patience=7)
+POLICY = GreedyPolicy(DESIGN, random_layers(DESIGN, np.random.default_rng(0)))
 GOOD = encode_weights(POLICY, {"seed": 5})
 TENSORS = load(GOOD)
 RECORD = {"version": 1, "design": {"hidden": [4, 3], "dueling": True}, "training": {}}

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from skeinway.core.errors import InputError
+from skeinway.learning.mdp.rewards import GOAL_PROGRESS, POTENTIAL_FIELD
 from skeinway.learning.recipes import DDQN, DQN, RNDQN, recipe_named
-from skeinway.learning.rewards import GOAL_PROGRESS, POTENTIAL_FIELD
 
 
 @pytest.mark.parametrize("recipe", [RNDQN, DQN])

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 import skeinway
 from skeinway.formats.weights import read_weights
-from skeinway.learning.training import Trainer
+from skeinway.learning.dqn.trainer import Trainer
 
 STORED = Path(__file__).with_name("stored")
 CHECKPOINT, WEIGHTS = "checkpoint.safetensors", "weights.safetensors"
@@ -44,6 +44,12 @@ def test_a_jax_checkpoint_resumes_to_the_weights_that_its_run_ended_with(tmp_pat
         np.testing.assert_allclose(ours.weight, theirs.weight, atol=1e-5)  # CPUs round apart.
 
 
+def test_a_checkpoint_from_before_vehicles_is_refused_with_the_remedy(tmp_path):
+    shutil.copy(STORED / "tuned" / CHECKPOINT, tmp_path)
+    with pytest.raises(skeinway.InputError, match="needs 'vehicle: ideal'"):
+        skeinway.train(STORED / "mission.yaml", STORED / "tuned/recipe.yaml", tmp_path, resume=True)
+
+
 def test_a_numpy_checkpoint_resumes_with_all_its_state(tmp_path, monkeypatch):
     snapshots, run_round = [], Trainer.run_round
 
@@ -58,7 +64,7 @@ def test_a_numpy_checkpoint_resumes_with_all_its_state(tmp_path, monkeypatch):
     stored, restored = load_file(STORED / "tuned" / CHECKPOINT), snapshots[0].arrays
     for name, array in stored.items():
         if not name.startswith(("state.optimiser", "state.key")):
-            np.testing.assert_array_equal(restored[name], array)
+            np.testing.assert_array_equal(restored[name.replace("walker", "state")], array)
     adam = "state.optimiser.1."
     assert restored[adam + "0.count"] == restored[adam + "1.count"] == 100
     parts = "0.weight", "0.bias", "1.weight", "1.bias"

@@ -9,11 +9,12 @@ import pytest
 
 from skeinway.core.errors import InputError
 from skeinway.formats.weights import read_weights
-from skeinway.learning.course import Purpose, random_queries
+from skeinway.learning.dqn.trainer import Round, Training
+from skeinway.learning.inference.greedy import GreedyPolicy
+from skeinway.learning.inference.policy import roll_out
+from skeinway.learning.mdp.tasks import Purpose, random_queries
 from skeinway.learning.network import random_layers
-from skeinway.learning.policy import Policy, roll_out
 from skeinway.learning.recipes import LEARNED, RECIPES
-from skeinway.learning.training import Round, Training
 from skeinway.mission import agents
 from skeinway.mission.agents import SHIPPED, policy_for, shipped_policy
 from skeinway.mission.compiled_loops import delete_unusable_loops
@@ -100,9 +101,11 @@ def trainings(monkeypatch, tmp_path):
     """Puts random weights in the place of training, and lists the recipes that were asked for."""
     asked = []
 
-    def draw_weights(recipe, courses, seed, progress):
+    def draw_weights(recipe, split, seed, progress):
         asked.append(recipe.name)
-        policy = Policy(recipe.design, random_layers(recipe.design, np.random.default_rng(seed)))
+        policy = GreedyPolicy(
+            recipe.design, random_layers(recipe.design, np.random.default_rng(seed))
+        )
         return Training(policy, policy, [], Round(*[0] * len(Round._fields)))
 
     monkeypatch.setattr(agents, "train_agent", draw_weights)

@@ -16,8 +16,8 @@ from skeinway import Box, Fly, InputError, Limits, Mission, NoFlightError, World
 from skeinway.cli.main import app
 from skeinway.formats import checkpoint
 from skeinway.formats.weights import encode_weights
-from skeinway.learning.course import query_courses
-from skeinway.learning.training import Trainer
+from skeinway.learning.dqn.trainer import Trainer
+from skeinway.learning.mdp.tasks import query_tasks
 from skeinway.mission import experiments
 from skeinway.mission.experiments import CHECKPOINT
 from tests.faults import contents, filled, left_by_kills
@@ -144,17 +144,17 @@ def test_a_damaged_checkpoint_is_refused(folder, spoil):
 
 
 def test_a_checkpoint_of_another_version_is_refused(folder, monkeypatch):
-    monkeypatch.setattr(checkpoint, "VERSION", 2)
-    with pytest.raises(InputError, match="format version 1"):
+    monkeypatch.setattr(checkpoint, "VERSION", 3)
+    with pytest.raises(InputError, match="format version 2"):
         skeinway.train(MISSION, RECIPE, folder, resume=True)
 
 
 def test_a_snapshot_that_lacks_an_array_is_refused():
-    courses = query_courses(RECIPE, walled(), START, GOAL, 0)
-    snapshot = Trainer(RECIPE, courses, 0).snapshot()
+    split = query_tasks(RECIPE.mdp, walled(), START, GOAL, 0)
+    snapshot = Trainer(RECIPE, split, 0).snapshot()
     del snapshot.arrays["state.key"]
     with pytest.raises(InputError, match="do not fit"):
-        Trainer(RECIPE, courses, 0, snapshot=snapshot)
+        Trainer(RECIPE, split, 0, snapshot=snapshot)
 
 
 def test_a_run_that_diverges_leaves_no_checkpoint_in_the_way(folder, monkeypatch):

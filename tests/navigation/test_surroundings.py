@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from skeinway import Box, Mesh, Scanner, World
-from skeinway.learning.rays import RAYS, REACH, STAIRCASES, ranges_at
+from skeinway.learning.mdp.ray_sensor import RAYS, REACH, STAIRCASES, ranges_at
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.chart import is_open
 from skeinway.navigation.replanning import FOUND

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from benchmarks import route_maps
 from skeinway import Box, NoRouteError, World, find_route, load_mission
 from skeinway.core.paths import path_length
-from skeinway.search import frontier
+from skeinway.search import best_first
 from skeinway.search.astar import astar
-from skeinway.search.cutoff import is_cut_off
+from skeinway.search.infeasibility import is_cut_off
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES
 from tests import naive
 
@@ -92,6 +92,6 @@ def test_a_large_map_has_a_fine_lattice_that_costs_what_is_visited():
 
 
 def test_a_search_that_outgrows_its_memory_says_so(monkeypatch):
-    monkeypatch.setattr(frontier, "MOST_REACHED", 2048)
+    monkeypatch.setattr(best_first, "MOST_REACHED", 2048)
     with pytest.raises(NoRouteError, match="gave up"):
         find_route(slit(0.2), (2, 3, 5), (18, 3, 5), clearance=1, planner="astar", cell=0.25)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.learning.course import largest_region
+from skeinway.learning.mdp.tasks import largest_region
 from skeinway.world.generate import KINDS, random_scene
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from skeinway.learning.training import Training
+    from skeinway.learning.dqn.trainer import Training
 
 _RECIPE_HELP = (
     "With a mission: rndqn, ddqn, dqn or tuned. Without, on random worlds: learned (sized for a "

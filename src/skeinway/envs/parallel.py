@@ -11,16 +11,22 @@ from gymnasium.spaces import Space
 
 from skeinway.core.arrays import Flags, Ints
 from skeinway.core.errors import InputError, place
-from skeinway.envs.encounters import ranges_among, right_of_way
-from skeinway.envs.picture import RENDERING, Picture
-from skeinway.envs.task import MissionSource, RecipeSource, Task, valid_actions, valid_render_mode
-from skeinway.learning.course import joined_to
-from skeinway.learning.environment import Episodes, act
+from skeinway.envs.base import (
+    MissionSource,
+    RecipeSource,
+    RouteProblem,
+    valid_actions,
+    valid_render_mode,
+)
+from skeinway.envs.conflicts import ranges_among, right_of_way
+from skeinway.envs.render import RENDERING, Picture
+from skeinway.learning.inference.greedy import GreedyPolicy
+from skeinway.learning.mdp.environment import Episodes, act
+from skeinway.learning.mdp.observation import OBSERVERS, feature_count
+from skeinway.learning.mdp.state import initial_state
+from skeinway.learning.mdp.tasks import connected_cells
 from skeinway.learning.namespace import Array, pick
 from skeinway.learning.network import best_action, q_values
-from skeinway.learning.observation import OBSERVERS, feature_count
-from skeinway.learning.policy import Policy
-from skeinway.learning.process import begin
 from skeinway.mission.agents import shipped_policy
 from skeinway.world.lattice import MOVES
 
@@ -54,10 +60,12 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = valid_render_mode(render_mode)
-        task = Task(mission, recipe, random_starts=False)
-        self.task: Task = task
-        self._observer = OBSERVERS[task.recipe.design.observer]
-        self._region = joined_to(task.lattice, task.lattice.index(task.course.goals[0]))
+        problem = RouteProblem(mission, recipe, random_starts=False)
+        self.problem: RouteProblem = problem
+        self._observer = OBSERVERS[problem.recipe.design.observer]
+        self._region = connected_cells(
+            problem.lattice, problem.lattice.index(problem.tasks.goals[0])
+        )
         if not isinstance(drones, Integral) or not 0 < drones <= len(self._region) // 2:
             raise InputError(
                 f"'drones' must be a whole number from 1 to {len(self._region) // 2:,}, which is "
@@ -66,9 +74,11 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         self.possible_agents: list[str] = [f"drone_{number}" for number in range(drones)]
         self.agents: list[str] = []
         self.observation_spaces: Spaces = dict.fromkeys(
-            self.possible_agents, task.observation_space()
+            self.possible_agents, problem.observation_space()
         )
-        self.action_spaces: Spaces = {agent: task.action_space() for agent in self.possible_agents}
+        self.action_spaces: Spaces = {
+            agent: problem.action_space() for agent in self.possible_agents
+        }
         self.np_random: np.random.Generator = np.random.default_rng()
         self._cells: list[Ints] = []
 
@@ -91,10 +101,10 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
                 raise InputError("Each drone needs a cell of its own to start in, not its goal's.")
         else:
             drawn = self.np_random.choice(self._region, (2, count), replace=False)
-            starts, goals = self.task.lattice.cells(drawn).astype(np.int32)
+            starts, goals = self.problem.lattice.cells(drawn).astype(np.int32)
         self._cells, self._flying = [], np.ones(count, np.bool_)
-        walker = begin(starts, goals, self._observer.memory)
-        return self._enter(Episodes(np.zeros(count, np.int32), walker), np.arange(count))
+        state = initial_state(starts, goals, self._observer.memory)
+        return self._enter(Episodes(np.zeros(count, np.int32), state), np.arange(count))
 
     def step(
         self, actions: Mapping[str, Any]
@@ -107,10 +117,12 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         drones, chosen = np.flatnonzero(self._flying), np.zeros(len(self._flying), np.int64)
         chosen[drones] = [valid_actions(actions[agent], ()) for agent in self.agents]
         in_conflict, held = self._settle(chosen)
-        view = self._view._replace(legal=self._view.legal & (self._flying & ~held)[:, None])
-        episodes, step = act(self.task.course, self._episodes, view, chosen)
+        observation = self._observation._replace(
+            legal=self._observation.legal & (self._flying & ~held)[:, None]
+        )
+        episodes, step = act(self.problem.tasks, self._episodes, observation, chosen)
         step = step._replace(move=step.move * ~held[:, None], crashed=step.crashed & ~held)
-        reward, terminated, truncated, arrived = self.task.judge(episodes, step)
+        reward, terminated, truncated, arrived = self.problem.score(episodes, step)
         self._flying &= ~(terminated | truncated)
         observations, infos = self._enter(
             episodes, drones, is_success=arrived, conflict=in_conflict, held=held
@@ -128,42 +140,48 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         self._require_reset()
         order = np.argsort(~self._flying, kind="stable")
         trails = np.stack(self._cells, axis=1)
-        return self._picture.of_several(trails[order], self._episodes.walker.goal[order])
+        return self._picture.of_several(trails[order], self._episodes.state.goal[order])
 
     @cached_property
     def _picture(self) -> Picture:
-        return Picture(self.task.lattice)
+        return Picture(self.problem.lattice)
 
     def _settle(self, actions: Ints) -> tuple[Flags, Flags]:
         """Which drones are in a conflict, and which hold their places."""
-        moves, legal = pick(self._view.moves, actions), pick(self._view.legal, actions)
+        moves, legal = (
+            pick(self._observation.moves, actions),
+            pick(self._observation.legal, actions),
+        )
         order = self.np_random.permutation(np.flatnonzero(self._flying & legal))
-        in_conflict, held = right_of_way(self._episodes.walker.cell, MOVES[moves], order)
+        in_conflict, held = right_of_way(self._episodes.state.cell, MOVES[moves], order)
         # With no legal move a drone must still name one, and is not made to crash by it.
-        hemmed_in = ~self._view.legal.any(-1)
+        hemmed_in = ~self._observation.legal.any(-1)
         barred = ~legal & (pick(self._ranges_alone, moves) > 0) & ~hemmed_in
         return in_conflict | barred, held | barred | hemmed_in
 
     def _enter(self, episodes: Episodes, drones: Ints, **flags: Flags) -> tuple[ByAgent, ByAgent]:
         """Take up a new state, and give the observations and infos of some drones."""
-        lattice, cells = self.task.lattice, episodes.walker.cell
-        self._ranges_alone = self.task.course.ranges[np.ravel_multi_index(cells.T, lattice.shape)]
+        lattice, cells = self.problem.lattice, episodes.state.cell
+        self._ranges_alone = self.problem.tasks.ranges[np.ravel_multi_index(cells.T, lattice.shape)]
         ranges = ranges_among(cells, self._ranges_alone, self._flying, lattice.shape)
-        shapes = self.task.course.shapes[episodes.world]
-        self._episodes, self._view = episodes, self._observer.view(episodes.walker, ranges, shapes)
+        shapes = self.problem.tasks.shapes[episodes.world]
+        self._episodes, self._observation = (
+            episodes,
+            self._observer.observe(episodes.state, ranges, shapes),
+        )
         self._cells.append(cells)
         self.agents = [self.possible_agents[drone] for drone in np.flatnonzero(self._flying)]
-        masks, positions = self._view.legal.astype(np.int8), lattice.points(cells)
+        masks, positions = self._observation.legal.astype(np.int8), lattice.points(cells)
         observations, infos = {}, {}
         for drone in drones:
             agent = self.possible_agents[drone]
-            observations[agent] = self._view.features[drone]
+            observations[agent] = self._observation.features[drone]
             infos[agent] = {"action_mask": masks[drone], "position": positions[drone]}
             infos[agent] |= {name: bool(values[drone]) for name, values in flags.items()}
         return observations, infos
 
     def _given_cells(self, options: Mapping[str, Any], name: str) -> Array:
-        lattice, count = self.task.lattice, len(self.possible_agents)
+        lattice, count = self.problem.lattice, len(self.possible_agents)
         points = np.asarray(options.get(name, ()), np.float64)
         if points.shape != (count, 3) or not np.isfinite(points).all():
             raise InputError(f"'{name}' must be {count} points of three finite numbers each.")
@@ -180,7 +198,9 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
             raise ResetNeeded("Call reset() first.")
 
 
-def policy_actions(observations: ByAgent, infos: ByAgent, policy: Policy | None = None) -> ByAgent:
+def policy_actions(
+    observations: ByAgent, infos: ByAgent, policy: GreedyPolicy | None = None
+) -> ByAgent:
     """The baseline: each drone's best legal action by one policy, by default the shipped one."""
     policy = policy or shipped_policy()
     if not observations:

@@ -1,7 +1,8 @@
 """Registering with Gymnasium, whichever of the two packages is imported first.
 
 Gymnasium has no plug-ins, and importing it imports NumPy, which `import skeinway` must not. So
-where it is not yet imported, a finder waits for that and then registers.
+where it is not yet imported, a finder waits for that and then registers. The manual promises
+that the two imports may come in either order.
 """
 
 import sys

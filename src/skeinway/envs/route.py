@@ -8,9 +8,15 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from skeinway.core.arrays import Flags, Ints
-from skeinway.envs.picture import RENDERING, Picture
-from skeinway.envs.task import MissionSource, RecipeSource, Task, valid_actions, valid_render_mode
-from skeinway.learning.environment import Episodes
+from skeinway.envs.base import (
+    MissionSource,
+    RecipeSource,
+    RouteProblem,
+    valid_actions,
+    valid_render_mode,
+)
+from skeinway.envs.render import RENDERING, Picture
+from skeinway.learning.mdp.environment import Episodes
 from skeinway.learning.namespace import Array
 
 
@@ -33,9 +39,9 @@ class RouteEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = valid_render_mode(render_mode)
-        self.task = Task(mission, recipe, random_starts)
-        self.observation_space = self.task.observation_space()
-        self.action_space = self.task.action_space()
+        self.problem = RouteProblem(mission, recipe, random_starts)
+        self.observation_space = self.problem.observation_space()
+        self.action_space = self.problem.action_space()
         self._cells: list[Ints] = []
 
     def reset(
@@ -43,13 +49,15 @@ class RouteEnv(gymnasium.Env[Array, Any]):
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
         self._cells = []
-        queries = self.task.draw_queries(self.np_random, 1)
-        return self._enter(self.task.start(self.task.course, queries))
+        queries = self.problem.draw_queries(self.np_random, 1)
+        return self._enter(self.problem.start(self.problem.tasks, queries))
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         self._require_reset()
         actions = valid_actions(action, ())[None]
-        episodes, outcome = self.task.move(self.task.course, self._episodes, self._view, actions)
+        episodes, outcome = self.problem.move(
+            self.problem.tasks, self._episodes, self._observation, actions
+        )
         observation, info = self._enter(episodes)
         reward, terminated, truncated, arrived = (field.item() for field in outcome)
         return observation, float(reward), terminated, truncated, info | {"is_success": arrived}
@@ -57,23 +65,29 @@ class RouteEnv(gymnasium.Env[Array, Any]):
     def action_masks(self) -> Flags:
         """Whether each action is a legal move, (26,), by the name that sb3-contrib asks for."""
         self._require_reset()
-        return np.array(self._view.legal[0])
+        return np.array(self._observation.legal[0])
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
         self._require_reset()
-        return self._picture.of(np.array(self._cells), self._episodes.walker.goal[0])
+        return self._picture.of(np.array(self._cells), self._episodes.state.goal[0])
 
     @cached_property
     def _picture(self) -> Picture:
-        return Picture(self.task.lattice)
+        return Picture(self.problem.lattice)
 
     def _enter(self, episodes: Episodes) -> tuple[Array, dict[str, Any]]:
-        self._episodes, self._view = episodes, self.task.look(self.task.course, episodes)
-        self._cells.append(episodes.walker.cell[0])
-        mask, position = self.action_masks(), self.task.lattice.points(self._cells[-1])
-        return self._view.features[0], {"action_mask": mask.astype(np.int8), "position": position}
+        self._episodes, self._observation = (
+            episodes,
+            self.problem.observe(self.problem.tasks, episodes),
+        )
+        self._cells.append(episodes.state.cell[0])
+        mask, position = self.action_masks(), self.problem.lattice.points(self._cells[-1])
+        return self._observation.features[0], {
+            "action_mask": mask.astype(np.int8),
+            "position": position,
+        }
 
     def _require_reset(self) -> None:
         if not self._cells:

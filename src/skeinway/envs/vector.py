@@ -13,26 +13,26 @@ from gymnasium.vector.utils import batch_space
 
 from skeinway.core.arrays import Flags
 from skeinway.core.errors import InputError
-from skeinway.envs.picture import RENDERING, Picture
-from skeinway.envs.task import (
+from skeinway.envs.base import (
     MissionSource,
     Outcome,
     RecipeSource,
-    Task,
+    RouteProblem,
     valid_actions,
     valid_render_mode,
 )
-from skeinway.learning.course import Course
-from skeinway.learning.devices import find_device
-from skeinway.learning.environment import Episodes, restarted
+from skeinway.envs.render import RENDERING, Picture
+from skeinway.learning.dqn.devices import find_device
+from skeinway.learning.dqn.reward_checks import check_and_hash_terms
+from skeinway.learning.mdp.environment import Episodes, restart_ended
+from skeinway.learning.mdp.observation import Observation
+from skeinway.learning.mdp.tasks import TaskBatch
 from skeinway.learning.namespace import Array
-from skeinway.learning.observation import View
-from skeinway.learning.terms import checked_terms_hash
 
 
 class _State(NamedTuple):
     episodes: Episodes
-    view: View
+    observation: Observation
     ended: Array
     """(episode,): whether the last step ended it."""
 
@@ -41,30 +41,30 @@ _Stepped = tuple[_State, Outcome, Array | None]
 """The last is the observation before any restart, where the caller could not otherwise see it."""
 
 
-def _reset(task: Task, course: Course, queries: Array) -> _State:
-    episodes = task.start(course, queries)
-    return _State(episodes, task.look(course, episodes), jax.numpy.zeros(len(queries), bool))
+def _reset(problem: RouteProblem, tasks: TaskBatch, queries: Array) -> _State:
+    episodes = problem.start(tasks, queries)
+    return _State(episodes, problem.observe(tasks, episodes), jax.numpy.zeros(len(queries), bool))
 
 
 def _step_then_wait(
-    task: Task, course: Course, state: _State, actions: Array, queries: Array
+    problem: RouteProblem, tasks: TaskBatch, state: _State, actions: Array, queries: Array
 ) -> _Stepped:
     """An episode that has ended spends its next step on restarting."""
-    episodes, outcome = task.move(course, state.episodes, state.view, actions)
+    episodes, outcome = problem.move(tasks, state.episodes, state.observation, actions)
     outcome = Outcome(*(field * ~state.ended for field in outcome))
-    episodes = restarted(episodes, task.start(course, queries), state.ended)
+    episodes = restart_ended(episodes, problem.start(tasks, queries), state.ended)
     ended = outcome.terminated | outcome.truncated
-    return _State(episodes, task.look(course, episodes), ended), outcome, None
+    return _State(episodes, problem.observe(tasks, episodes), ended), outcome, None
 
 
 def _step_and_restart(
-    task: Task, course: Course, state: _State, actions: Array, queries: Array
+    problem: RouteProblem, tasks: TaskBatch, state: _State, actions: Array, queries: Array
 ) -> _Stepped:
     """An episode restarts in the step that ends it."""
-    episodes, outcome = task.move(course, state.episodes, state.view, actions)
-    last, ended = task.look(course, episodes).features, outcome.terminated | outcome.truncated
-    episodes = restarted(episodes, task.start(course, queries), ended)
-    return _State(episodes, task.look(course, episodes), ended), outcome, last
+    episodes, outcome = problem.move(tasks, state.episodes, state.observation, actions)
+    last, ended = problem.observe(tasks, episodes).features, outcome.terminated | outcome.truncated
+    episodes = restart_ended(episodes, problem.start(tasks, queries), ended)
+    return _State(episodes, problem.observe(tasks, episodes), ended), outcome, last
 
 
 _STEPS = {AutoresetMode.NEXT_STEP: _step_then_wait, AutoresetMode.SAME_STEP: _step_and_restart}
@@ -87,15 +87,15 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
         mode = _valid_mode(autoreset_mode)
         self.num_envs, self.render_mode = int(num_envs), valid_render_mode(render_mode)
         self.metadata = RENDERING | {"autoreset_mode": mode}
-        self.task: Task = Task(mission, recipe, random_starts)
-        checked_terms_hash(self.task.recipe.reward)
-        self.single_observation_space = self.task.observation_space()
-        self.single_action_space = self.task.action_space()
+        self.problem: RouteProblem = RouteProblem(mission, recipe, random_starts)
+        check_and_hash_terms(self.problem.recipe.reward)
+        self.single_observation_space = self.problem.observation_space()
+        self.single_action_space = self.problem.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._course: Course = jax.device_put(self.task.course, find_device("cpu"))
-        self._reset: Callable[..., _State] = jax.jit(partial(_reset, self.task))
-        self._step: Callable[..., _Stepped] = jax.jit(partial(_STEPS[mode], self.task))
+        self._tasks: TaskBatch = jax.device_put(self.problem.tasks, find_device("cpu"))
+        self._reset: Callable[..., _State] = jax.jit(partial(_reset, self.problem))
+        self._step: Callable[..., _Stepped] = jax.jit(partial(_STEPS[mode], self.problem))
         self._latest: _State | None = None
 
     def reset(
@@ -104,37 +104,35 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
         if options and "reset_mask" in options:
             raise InputError("Episodes restart by themselves here, so there is no 'reset_mask'.")
         super().reset(seed=seed)
-        self._latest = self._reset(self._course, self._queries())
-        return np.array(self._state.view.features), self._infos()
+        self._latest = self._reset(self._tasks, self._queries())
+        return np.array(self._state.observation.features), self._infos()
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         actions = valid_actions(actions, (self.num_envs,))
-        self._latest, outcome, last = self._step(
-            self._course, self._state, actions, self._queries()
-        )
+        self._latest, outcome, last = self._step(self._tasks, self._state, actions, self._queries())
         reward, terminated, truncated, arrived = map(np.array, outcome)
         ended = terminated | truncated
         ending = {"is_success": arrived, "_is_success": ended}
         if last is not None:
             ending = {"final_obs": np.array(last), "final_info": ending}
             ending |= {"_final_obs": ended.copy(), "_final_info": ended.copy()}
-        observations, infos = np.array(self._state.view.features), self._infos() | ending
+        observations, infos = np.array(self._state.observation.features), self._infos() | ending
         return observations, reward.astype(np.float64), terminated, truncated, infos
 
     def action_masks(self) -> Flags:
         """Whether each action is a legal move, (episode, 26)."""
-        return np.array(self._state.view.legal)
+        return np.array(self._state.observation.legal)
 
     def render(self) -> Any:
         """A picture of each episode, with no trail."""
         if self.render_mode is None:
             return None
-        walker = self._state.episodes.walker
-        return tuple(map(self._picture.of, np.array(walker.cell)[:, None], np.array(walker.goal)))
+        state = self._state.episodes.state
+        return tuple(map(self._picture.of, np.array(state.cell)[:, None], np.array(state.goal)))
 
     @cached_property
     def _picture(self) -> Picture:
-        return Picture(self.task.lattice)
+        return Picture(self.problem.lattice)
 
     @property
     def _state(self) -> _State:
@@ -143,7 +141,7 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
         return self._latest
 
     def _queries(self) -> Array:
-        return self.task.draw_queries(self.np_random, self.num_envs)
+        return self.problem.draw_queries(self.np_random, self.num_envs)
 
     def _infos(self) -> dict[str, Any]:
         masks = self.action_masks().view(np.int8)

@@ -17,7 +17,14 @@ from skeinway.fleet.formation import Formation
 from skeinway.routing.anyangle import any_angle_route
 from skeinway.routing.shortening import shorten
 from skeinway.search.astar import astar
-from skeinway.search.frontier import Tree, cost_of, empty_tree, grown, is_reached, parent
+from skeinway.search.best_first import (
+    SearchTree,
+    best_first_search,
+    cost_of,
+    empty_tree,
+    is_reached,
+    parent,
+)
 from skeinway.world.airspace import Airspace
 from skeinway.world.lattice import Grid, Lattice, nearest_visible, point_of
 from skeinway.world.space import sees
@@ -41,7 +48,7 @@ _SHALLOW = 0.7
 
 class Guide(NamedTuple):
     grid: Grid
-    field: Tree
+    field: SearchTree
     """The ways to the nearest slot at the goal. Nothing is reached until a drone needs it."""
     waypoints: Floats
     """(drone, _WAYPOINTS, 3): the start of a drone's own route."""
@@ -97,7 +104,7 @@ class Guidance:
             lattice = self._lattice
             sources = _indices(lattice, goals)
             corridor = _corridor(self._formation, self._width * lattice.step, lattice.step)
-            field = grown(lattice.grid, sources, corridor=corridor)[0]
+            field = best_first_search(lattice.grid, sources, corridor=corridor)[0]
             self.guide = self.guide._replace(grid=lattice.grid, field=field)
             starts = _indices(lattice, self._formation.slots(0))
             is_finest = lattice.step <= self._finest or field.used[0] > _MOST_REFINED

@@ -17,10 +17,11 @@ from safetensors.numpy import save
 
 from skeinway.core.errors import InputError
 from skeinway.formats.files import write_atomically
-from skeinway.learning.training import Round, Snapshot
+from skeinway.learning.dqn.trainer import Round, Snapshot
 
-VERSION = 1
-"""Goes up when the layout changes, or the meaning of anything in the learner's state."""
+VERSION = 2
+"""Goes up when the layout changes, or the meaning of anything in the learner's state.
+`learning.dqn.migration` converts the arrays of version 1."""
 
 _ENTRY = "skeinway-checkpoint"
 
@@ -53,17 +54,16 @@ def read_checkpoint(path: Path, run: Mapping[str, Any]) -> Snapshot:
 def _read(path: Path, run: Mapping[str, Any]) -> Snapshot:
     with safe_open(path, "numpy") as file:
         record = json.loads((file.metadata() or {})[_ENTRY])
-        if record["version"] != VERSION:
+        if record["version"] not in (1, VERSION):
             raise InputError(
                 f"It has format version {record['version']}, and this skeinway reads {VERSION}. "
                 "Resume with the skeinway that wrote it, or delete it to start again."
             )
         if differences := _differences(record["run"], run):
-            raise InputError(
-                f"It is from another run: {'; '.join(differences)}. "
-                "Repeat that run's arguments, or choose another folder. A run that skeinway 0.1.0 "
-                "began needs 'vehicle: ideal' in its mission."
-            )
+            remedy = "Repeat that run's arguments, or choose another folder."
+            if record["version"] == 1 and record["run"]["mission_hash"] != run["mission_hash"]:
+                remedy += " Skeinway 0.1.0 wrote it, so the mission also needs 'vehicle: ideal'."
+            raise InputError(f"It is from another run: {'; '.join(differences)}. {remedy}")
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     snapshot = Snapshot(arrays, [Round(*row) for row in record["curve"]], record["kept"])
     if _checksum(snapshot) != record["checksum"]:

@@ -8,24 +8,26 @@ from typing import Any
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE, read_bytes
 from skeinway.formats.yaml import parse_yaml
+from skeinway.learning.overrides import apply_overrides, flatten_overrides
 from skeinway.learning.recipes import RECIPES, Recipe, recipe_named
-from skeinway.learning.settings import changed, flattened
 
 
 def load_recipe(source: str | os.PathLike[str] | Recipe, /, **changes: Any) -> Recipe:
     """A recipe by its name or from a file, with any fields changed.
 
-    `reward` takes names of rewards and of terms, and functions of a `Step`.
+    `reward` takes names of rewards and of terms, and functions of `RewardInputs`.
     """
     if isinstance(source, Recipe):
-        return changed(source, changes)
+        return apply_overrides(source, changes)
     if isinstance(source, str) and (source in RECIPES or not _is_path(source)):
-        return changed(recipe_named(source), changes)
+        return apply_overrides(recipe_named(source), changes)
     subject = f"The recipe file '{source}'"
     fields = parse_yaml(read_bytes(source, "recipe file", MEGABYTE), subject)
     if not isinstance(fields, dict) or not isinstance(fields.get("base"), str):
         raise InputError(f"{subject} must name the recipe that it changes, as in 'base: tuned'.")
-    return changed(recipe_named(fields.pop("base")), flattened(fields) | flattened(changes))
+    return apply_overrides(
+        recipe_named(fields.pop("base")), flatten_overrides(fields) | flatten_overrides(changes)
+    )
 
 
 def _is_path(text: str) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from skeinway.core.errors import InputError
 
 if TYPE_CHECKING:
-    from skeinway.learning.training import Round
+    from skeinway.learning.dqn.trainer import Round
 
 
 def require_tensorboard() -> None:

@@ -17,8 +17,8 @@ from safetensors.numpy import load, save
 
 from skeinway.core.errors import InputError
 from skeinway.formats.files import MEGABYTE, read_bytes
-from skeinway.learning.network import Design, Layer
-from skeinway.learning.policy import Policy
+from skeinway.learning.inference.greedy import GreedyPolicy
+from skeinway.learning.network import Layer, NetworkConfig
 
 VERSION = 1
 """Goes up when the layout changes, or the meaning of an observer's features."""
@@ -29,11 +29,11 @@ _LENGTH_BYTES = 8
 
 
 class SavedPolicy(NamedTuple):
-    policy: Policy
+    policy: GreedyPolicy
     training: dict[str, Any]
 
 
-def encode_weights(policy: Policy, training: Mapping[str, Any]) -> bytes:
+def encode_weights(policy: GreedyPolicy, training: Mapping[str, Any]) -> bytes:
     tensors = {
         f"layers.{number}.{name}": np.ascontiguousarray(tensor, np.float32)
         for number, layer in enumerate(policy.layers)
@@ -63,12 +63,12 @@ def _decode(data: bytes) -> SavedPolicy:
         raise InputError("Its weights are not all finite float32 numbers.")
     record = _record(data)
     try:
-        design = Design(**record["design"] | {"hidden": tuple(record["design"]["hidden"])})
+        design = NetworkConfig(**record["design"] | {"hidden": tuple(record["design"]["hidden"])})
         layers = tuple(
             Layer(*(tensors[f"layers.{number}.{name}"] for name in Layer._fields))
             for number in range(len(design.layer_shapes))
         )
-        return SavedPolicy(Policy(design, layers), dict(record["training"]))
+        return SavedPolicy(GreedyPolicy(design, layers), dict(record["training"]))
     except KeyError as error:
         raise InputError(f"It lacks {error}.") from error
     except (TypeError, ValueError) as error:

@@ -1,1 +1,1 @@
-"""The decision process, its rewards, and the Q-learner."""
+"""Reinforcement learning: the Q-network, and the recipes that train it."""

@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from skeinway.core.errors import InputError, suggestion
+from skeinway.learning.mdp.observation import OBSERVERS, Observation, feature_count
 from skeinway.learning.namespace import Array, namespace
-from skeinway.learning.observation import OBSERVERS, View, feature_count
 from skeinway.world.lattice import MOVES
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class NetworkConfig:
     """What it takes, besides the weights, to fly a policy."""
 
     observer: str = "paper"
@@ -21,7 +21,7 @@ class Design:
     hidden: tuple[int, ...] = (128, 256, 256)
     """The widths of the hidden layers. The default is the RNDQN paper's."""
     normalised: bool = False
-    """Whether each hidden layer is scaled to a root mean square of 1 before its rectifier."""
+    """Whether RMSNorm (Zhang and Sennrich 2019), with no gain, comes before each ReLU."""
     dueling: bool = False
     """Whether the last layer gives a state's value and each move's advantage apart."""
     quantiles: int = 1
@@ -57,7 +57,7 @@ class Layer(NamedTuple):
 Layers: TypeAlias = tuple[Layer, ...]
 
 
-def random_layers(design: Design, rng: np.random.Generator) -> Layers:
+def random_layers(design: NetworkConfig, rng: np.random.Generator) -> Layers:
     """Weights and biases drawn evenly within 1 / sqrt(inputs) of zero."""
 
     def draw(inputs: int, *shape: int) -> Array:
@@ -66,7 +66,7 @@ def random_layers(design: Design, rng: np.random.Generator) -> Layers:
     return tuple(Layer(draw(n, n, m), draw(n, m)) for n, m in design.layer_shapes)
 
 
-def forward(design: Design, layers: Layers, features: Array) -> Array:
+def forward(design: NetworkConfig, layers: Layers, features: Array) -> Array:
     """Hidden layers run in the precision of the features, and the last in that of its weights."""
     xp, x = namespace(features), features
     for weight, bias in layers[:-1]:
@@ -77,11 +77,11 @@ def forward(design: Design, layers: Layers, features: Array) -> Array:
     return x @ layers[-1].weight + layers[-1].bias
 
 
-def _by_move(design: Design, outputs: Array) -> Array:
+def _by_move(design: NetworkConfig, outputs: Array) -> Array:
     return dueling_values(outputs[..., -1:], outputs[..., :-1]) if design.dueling else outputs
 
 
-def q_values(design: Design, layers: Layers, features: Array) -> Array:
+def q_values(design: NetworkConfig, layers: Layers, features: Array) -> Array:
     """Q(s, a) for every move: (..., feature) gives (..., 26). With quantiles, RNDQN's E[Z(s, a)].
 
     The last layer is linear, so the mean of its weights gives the mean of the quantiles.
@@ -92,7 +92,7 @@ def q_values(design: Design, layers: Layers, features: Array) -> Array:
     return _by_move(design, forward(design, layers, features))
 
 
-def quantile_values(design: Design, layers: Layers, features: Array) -> Array:
+def quantile_values(design: NetworkConfig, layers: Layers, features: Array) -> Array:
     """RNDQN, Z(s, a): (..., feature) gives (..., quantile, 26).
 
     Departure: the paper does not define Z. Here it is N equally likely returns, as in QR-DQN.
@@ -102,7 +102,7 @@ def quantile_values(design: Design, layers: Layers, features: Array) -> Array:
 
 
 def dueling_values(value: Array, advantages: Array) -> Array:
-    """Q = V + A - mean(A): (..., 1) and (..., 26) give (..., 26)."""
+    """Q = V + A - mean(A) (Wang et al. 2016): (..., 1) and (..., 26) give (..., 26)."""
     return value + advantages - advantages.sum(-1, keepdims=True) / advantages.shape[-1]
 
 
@@ -112,10 +112,12 @@ def best_action(values: Array, allowed: Array) -> Array:
     return xp.where(allowed, values, -xp.inf).argmax(-1)
 
 
-def allowed_actions(design: Design, view: View) -> Array:
+def allowed_actions(design: NetworkConfig, observation: Observation) -> Array:
     """The actions that a policy chooses among, (..., 26)."""
-    return view.legal | (not design.masked)
+    return observation.legal | (not design.masked)
 
 
-def greedy_action(design: Design, layers: Layers, view: View) -> Array:
-    return best_action(q_values(design, layers, view.features), allowed_actions(design, view))
+def greedy_action(design: NetworkConfig, layers: Layers, observation: Observation) -> Array:
+    return best_action(
+        q_values(design, layers, observation.features), allowed_actions(design, observation)
+    )

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from skeinway.core.errors import InputError, suggestion
-from skeinway.learning.network import Design
-from skeinway.learning.rewards import (
+from skeinway.learning.mdp.config import MDPConfig
+from skeinway.learning.mdp.rewards import (
     GOAL_PROGRESS,
     POTENTIAL_FIELD,
     ROUTE_LENGTH,
@@ -14,6 +14,8 @@ from skeinway.learning.rewards import (
     backtrack_penalty,
     term_name,
 )
+from skeinway.learning.mdp.state import EPISODE_MOVES
+from skeinway.learning.network import NetworkConfig
 
 _COUNTS = (
     "environments stretch capacity batch updates_per_stretch stretches_per_round rounds "
@@ -26,12 +28,12 @@ _SHARES = "discount gap_share priority_exponent target_rate"
 class Recipe:
     """How to train a policy. The defaults are ours, for what the papers leave open.
 
-    Training runs in rounds, with a trial after each. A round is a number of stretches: in each,
-    every environment makes `stretch` moves, and then the network is updated a number of times.
+    Training runs in rounds, with an evaluation after each. A round is a number of stretches, or
+    rollouts: every environment makes `stretch` moves, and then the network is updated.
     """
 
     name: str
-    design: Design = field(default_factory=Design)
+    design: NetworkConfig = field(default_factory=NetworkConfig)
     reward: tuple[Term, ...]
     discount: float
     """gamma."""
@@ -117,6 +119,11 @@ class Recipe:
             )
 
     @property
+    def mdp(self) -> MDPConfig:
+        patience = self.design.patience if self.impatient else EPISODE_MOVES
+        return MDPConfig(self.design.observer, self.reward, self.worlds, patience)
+
+    @property
     def updates(self) -> int:
         return self.rounds * self.stretches_per_round * self.updates_per_stretch
 
@@ -163,7 +170,7 @@ DDQN = Recipe(
 
 TUNED = Recipe(
     name="tuned",
-    design=Design(hidden=(96, 64), masked=True),
+    design=NetworkConfig(hidden=(96, 64), masked=True),
     reward=(*ROUTE_LENGTH, backtrack_penalty),
     discount=0.98,
     first_discount=0.85,
@@ -186,7 +193,7 @@ TUNED = Recipe(
 
 LEARNED = Recipe(
     name="learned",
-    design=Design(
+    design=NetworkConfig(
         observer="local",
         hidden=(320, 320, 320, 256, 256),
         normalised=True,

@@ -18,8 +18,9 @@ from skeinway.core.jit import source_hash
 from skeinway.core.progress import Progress, silent
 from skeinway.formats.files import write_atomically
 from skeinway.formats.weights import encode_weights, read_weights
-from skeinway.learning.course import Courses, query_courses
-from skeinway.learning.policy import Policy
+from skeinway.learning.inference.greedy import GreedyPolicy
+from skeinway.learning.inference.policy import Policy
+from skeinway.learning.mdp.tasks import TaskSplit, query_tasks
 from skeinway.learning.recipes import LEARNED, TUNED, Recipe, recipe_named
 from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.routing.names import TRAINED_HERE
@@ -27,18 +28,18 @@ from skeinway.routing.planners import PolicySource, require_planner
 from skeinway.world.lattice import Lattice
 
 if TYPE_CHECKING:
-    from skeinway.learning.training import Training
+    from skeinway.learning.dqn.trainer import Training
 
 Weights: TypeAlias = str | os.PathLike[str] | Policy
 """A file that `train` wrote, or a policy in memory."""
 
 SHIPPED = Path(__file__).with_name("learned.safetensors")
 
-_TRAINER = Path(__file__).parents[1] / "learning" / "training.py"
+_TRAINER = Path(__file__).parents[1] / "learning" / "dqn" / "trainer.py"
 
 
 @cache
-def shipped_policy() -> Policy:
+def shipped_policy() -> GreedyPolicy:
     return read_weights(SHIPPED).policy
 
 
@@ -49,7 +50,7 @@ def policy_for(
     goal_cell: ArrayLike,
     seed: int = 0,
     progress: Progress = silent,
-) -> Policy:
+) -> GreedyPolicy:
     """The shipped policy for `learned`; otherwise an agent trained for this query, once.
 
     Raises NoRouteError, without training, if the lattice does not join the two cells.
@@ -64,8 +65,8 @@ def policy_for(
         policy, record = read_weights(entry)
         if record.get("checksum") == _checksum(policy):
             return policy
-    courses = query_courses(recipe, lattice, start_cell, goal_cell, seed)
-    training = train_agent(recipe, courses, seed, progress=progress)
+    split = query_tasks(recipe.mdp, lattice, start_cell, goal_cell, seed)
+    training = train_agent(recipe, split, seed, progress=progress)
     with suppress(OSError, InputError):  # A cache that cannot be written costs only time.
         entry.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(entry, encode_training(training, recipe, seed))
@@ -89,7 +90,8 @@ def planner_and_policies(
 def _planner_of(policy: Policy, recipe: Any) -> str:
     """The planner that flies on the kind of lattice on which a policy was trained."""
     if not isinstance(recipe, dict):
-        recipe = {"worlds": policy.design.observer == LEARNED.design.observer}
+        on_one_lattice = isinstance(policy, GreedyPolicy) and policy.design.observer == "paper"
+        recipe = {"worlds": not on_one_lattice}
     if recipe.get("worlds"):
         return LEARNED.name
     return str(recipe["name"]) if recipe.get("name") in TRAINED_HERE else TUNED.name
@@ -103,12 +105,12 @@ def _cache_entry(recipe: Recipe, lattice: Lattice, ends: list[ArrayLike], seed: 
 
 
 def train_agent(
-    recipe: Recipe, courses: Courses, seed: int, device: str = "cpu", progress: Progress = silent
+    recipe: Recipe, split: TaskSplit, seed: int, device: str = "cpu", progress: Progress = silent
 ) -> "Training":
-    from skeinway.learning.training import train
+    from skeinway.learning.dqn.trainer import train
 
     keep_compiled_loops()
-    return train(recipe, courses, seed, device, progress)
+    return train(recipe, split, seed, device, progress)
 
 
 def encode_training(training: "Training", recipe: Recipe, seed: int) -> bytes:
@@ -116,6 +118,6 @@ def encode_training(training: "Training", recipe: Recipe, seed: int) -> bytes:
     return encode_weights(training.policy, record | {"checksum": _checksum(training.policy)})
 
 
-def _checksum(policy: Policy) -> int:
+def _checksum(policy: GreedyPolicy) -> int:
     tensors = (np.asarray(tensor, np.float32) for layer in policy.layers for tensor in layer)
     return zlib.crc32(b"".join(tensor.tobytes() for tensor in tensors))

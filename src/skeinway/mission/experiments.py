@@ -17,7 +17,7 @@ from skeinway.core.progress import Progress, silent
 from skeinway.formats.folders import PREVIOUS, HeldFolder, held, require_folder
 from skeinway.formats.recipes import load_recipe
 from skeinway.formats.tensorboard import require_tensorboard, tensorboard_log
-from skeinway.learning.course import Courses, query_courses, random_courses
+from skeinway.learning.mdp.tasks import TaskSplit, query_tasks, random_tasks
 from skeinway.learning.recipes import Recipe
 from skeinway.mission.agents import encode_training
 from skeinway.mission.compiled_loops import keep_compiled_loops
@@ -26,7 +26,7 @@ from skeinway.mission.model import Mission
 from skeinway.mission.planning import training_query
 
 if TYPE_CHECKING:
-    from skeinway.learning.training import Snapshot, Trainer, Training
+    from skeinway.learning.dqn.trainer import Snapshot, Trainer, Training
 
 WEIGHTS = "weights.safetensors"
 CURVE = "curve.csv"
@@ -53,9 +53,9 @@ def train(
     `folder` gets the weights and the curve at the end, and holds a checkpoint until then. `resume`
     goes on from that checkpoint if there is one. The seed defaults to the mission's, or 0.
     """
-    from skeinway.learning.devices import find_device
-    from skeinway.learning.terms import checked_terms_hash
-    from skeinway.learning.training import Trainer
+    from skeinway.learning.dqn.devices import find_device
+    from skeinway.learning.dqn.reward_checks import check_and_hash_terms
+    from skeinway.learning.dqn.trainer import Trainer
 
     mission = None if mission is None else as_mission(mission)
     recipe, seed = load_recipe(recipe), _seed(seed, mission)
@@ -69,14 +69,14 @@ def train(
         require_tensorboard()
     find_device(device)
     run = {"recipe": recipe.description(), "seed": seed, "device": str(device)}
-    run["reward_hash"] = checked_terms_hash(recipe.reward)
-    run["mission_hash"], courses = _problem(recipe, mission, seed, progress)
+    run["reward_hash"] = check_and_hash_terms(recipe.reward)
+    run["mission_hash"], split = _problem(recipe, mission, seed, progress)
     keep_compiled_loops()
     if folder is None:
-        return Trainer(recipe, courses(), seed, device, None).finish(progress)
+        return Trainer(recipe, split(), seed, device, None).finish(progress)
     with held(Path(folder), "train", wait=False) as output:
         snapshot = _snapshot(output.path / CHECKPOINT, run, resume)
-        trainer = Trainer(recipe, courses(), seed, device, snapshot)
+        trainer = Trainer(recipe, split(), seed, device, snapshot)
         training = _finish_in(output.path, trainer, run, tensorboard, progress)
         _save(training, encode_training(training, recipe, seed), output, tensorboard)
         _discard_checkpoint(output.path)
@@ -101,14 +101,14 @@ def _require_match(recipe: Recipe, mission: Mission | None) -> None:
 
 def _problem(
     recipe: Recipe, mission: Mission | None, seed: int, progress: Progress
-) -> tuple[str, Callable[[], Courses]]:
-    """A hash of what training takes from the mission, and the means to build the courses."""
+) -> tuple[str, Callable[[], TaskSplit]]:
+    """A hash of what training takes from the mission, and the means to build the tasks."""
     if mission is None:
-        return "", partial(random_courses, recipe, seed, progress)
+        return "", partial(random_tasks, recipe.mdp, seed, progress)
     lattice, start, goal = training_query(mission)
     query = f"{lattice.fingerprint()} {start.tolist()} {goal.tolist()}"
-    courses = partial(query_courses, recipe, lattice, start, goal, seed)
-    return hashlib.sha256(query.encode()).hexdigest(), courses
+    split = partial(query_tasks, recipe.mdp, lattice, start, goal, seed)
+    return hashlib.sha256(query.encode()).hexdigest(), split
 
 
 def _snapshot(checkpoint: Path, run: dict[str, Any], resume: bool) -> "Snapshot | None":

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.errors import InputError
 from skeinway.formats.weights import read_weights
-from skeinway.learning.policy import Policy
+from skeinway.learning.inference.policy import Policy
 from skeinway.mission.agents import Weights, shipped_policy
 from skeinway.navigation.guide import Guide
 from skeinway.navigation.pilots import PolicyPilot

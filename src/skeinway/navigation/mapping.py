@@ -12,7 +12,7 @@ import numpy as np
 
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec, along, dot, sub
-from skeinway.learning.rays import REACH
+from skeinway.learning.mdp.ray_sensor import REACH
 from skeinway.navigation.chart import (
     BRICK,
     SHUT,

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from skeinway.learning.policy import Policy
+from skeinway.learning.inference.policy import Policy, choose_legal_move
 from skeinway.navigation.replanning import FOUND
 from skeinway.navigation.surroundings import Surroundings
 from skeinway.world.lattice import Cell
@@ -26,18 +26,18 @@ class PolicyPilot:
     """A network, until it runs out of patience."""
 
     def __init__(self, policy: Policy) -> None:
-        self._walk = policy.walk()
-        self._ranges = np.empty(policy.observer.rays, np.uint8)
+        self._runner = policy.new_runner()
+        self._ranges = np.empty(policy.rays, np.uint8)
 
     def aim(self, around: Surroundings, goal: Cell) -> None:
-        self._walk.begin(around.cell, goal, around.shape)
+        self._runner.reset(around.cell, goal, around.shape)
 
     def choose(self, around: Surroundings) -> int | None:
         around.sense(self._ranges)
-        return self._walk.choose(self._ranges)
+        return choose_legal_move(self._runner, self._ranges)
 
     def note(self, move: int) -> None:
-        self._walk.advance(move)
+        self._runner.advance(move)
 
 
 class SearchPilot:

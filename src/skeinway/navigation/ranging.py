@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skeinway.core.arrays import Singles
 from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.core.vectors import Vec, add, norm, sub
-from skeinway.learning.rays import RAY_CELLS, REACH, STAIRCASES, Ranges
+from skeinway.learning.mdp.ray_sensor import RAY_CELLS, REACH, STAIRCASES, Ranges
 from skeinway.navigation.chart import (
     Chart,
     Known,

@@ -21,7 +21,7 @@ from skeinway.navigation.chart import (
     place_to_write,
     with_room,
 )
-from skeinway.search.frontier import open_distance
+from skeinway.search.best_first import octile_distance
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES, Cell
 
 MOST_SETTLED = 12_800_000
@@ -86,7 +86,7 @@ def _grow(
                 is_settled = tree.arrival[ahead] >= mark + _SETTLED
                 if not is_settled:
                     tree.cost[ahead], tree.arrival[ahead] = cost, mark + move
-                    estimate = cost + _TIE_BREAK * open_distance(there, ends[1])
+                    estimate = cost + _TIE_BREAK * octile_distance(there, ends[1])
                     heapq.heappush(frontier, (estimate, ahead))
     return NONE
 

@@ -9,7 +9,7 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints, Singles
 from skeinway.core.errors import InputError
 from skeinway.core.vectors import Vec, as_vec, sub
-from skeinway.learning.rays import Ranges
+from skeinway.learning.mdp.ray_sensor import Ranges
 from skeinway.navigation.chart import (
     MOST_CELLS,
     SIDE,

@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 
 from skeinway.core.vectors import Vec
-from skeinway.learning.observation import OBSERVERS
-from skeinway.learning.rays import indices_in
+from skeinway.learning.mdp.observation import OBSERVERS
+from skeinway.learning.mdp.ray_sensor import indices_in
 from skeinway.navigation.chart import moved
 from skeinway.navigation.doors import Doors
 from skeinway.navigation.pilots import Pilot, SearchPilot

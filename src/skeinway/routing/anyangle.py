@@ -20,9 +20,9 @@ from skeinway.core.paths import (
 )
 from skeinway.core.vectors import Vec, as_vec, sub
 from skeinway.routing.shortening import shorten
-from skeinway.search.cells import Grain
-from skeinway.search.cutoff import is_cut_off, no_route
-from skeinway.search.sightlines import sightline_route
+from skeinway.search.adaptive_cells import CellSizes
+from skeinway.search.infeasibility import is_cut_off, no_route
+from skeinway.search.lazy_theta import lazy_theta_star
 from skeinway.world.space import Space, sees
 
 _CELLS_ALONG = 12
@@ -118,8 +118,8 @@ def _first_route(
     cells, order, widest = _FEWEST_CELLS, 1, math.dist(space.lower, space.upper) / _CELLS_ACROSS
     while True:
         source, target = (start, goal)[::order]
-        grain = Grain(_EMPTY_RATIO * coarse, min(coarse, _PLAIN_RATIO * size), size)
-        outcome = sightline_route(space, source, target, grain, cells, greed, longest)
+        cell_sizes = CellSizes(_EMPTY_RATIO * coarse, min(coarse, _PLAIN_RATIO * size), size)
+        outcome = lazy_theta_star(space, source, target, cell_sizes, cells, greed, longest)
         if outcome.points is not None:
             return outcome.points[::order], size, False
         if longest == math.inf and is_cut_off(space, source, target, size, cells):
@@ -141,10 +141,12 @@ def _bettered(space: Space, points: Floats, cells: int) -> Floats:
         if length <= _STRAIGHT * math.dist(*ends):
             break
         size, order = length / _CELLS_ALONG / _FINER**search, 1 if search % 2 else -1
-        grain = Grain(_EMPTY_RATIO * size, size, size, share=0.4 + 0.2 * (0.618 * search % 1))
+        cell_sizes = CellSizes(
+            _EMPTY_RATIO * size, size, size, share=0.4 + 0.2 * (0.618 * search % 1)
+        )
         source, target = ends[::order]
         longest = length + _ROUGHNESS * size
-        outcome = sightline_route(space, source, target, grain, cells, _GREED, longest)
+        outcome = lazy_theta_star(space, source, target, cell_sizes, cells, _GREED, longest)
         if outcome.points is not None:
             taut = shorten(space, outcome.points[::order], size, _ROUGH_CUSHION * size)
             if path_length(taut) < length:

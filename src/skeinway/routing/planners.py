@@ -10,13 +10,13 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError, NoRouteError, suggestion
 from skeinway.core.paths import path_length, without_repeats
-from skeinway.learning.policy import Policy, roll_out
+from skeinway.learning.inference.policy import Policy, roll_out
 from skeinway.routing.anyangle import any_angle_route, has_route_within, is_walled_in
 from skeinway.routing.names import BASELINES, PLANNERS, TRAINED_HERE
 from skeinway.routing.shortening import shorten
-from skeinway.search.cutoff import no_route
-from skeinway.search.descent import descend
-from skeinway.search.refining import LatticeRoute, lattice_route
+from skeinway.search.apf import descend
+from skeinway.search.infeasibility import no_route
+from skeinway.search.multiresolution import LatticeRoute, lattice_route
 from skeinway.search.rrt import STEP_CELLS, rrt
 from skeinway.world.airspace import Airspace
 from skeinway.world.lattice import Lattice

@@ -28,8 +28,8 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.routing.tension import BAND, COLUMNS, PRESSES, SEGMENT, SHARE, SLACK, balance
-from skeinway.search.cells import away_from
-from skeinway.search.sight import NOTHING, obstruction
+from skeinway.search.adaptive_cells import away_from
+from skeinway.search.line_of_sight import NOTHING, obstruction
 from skeinway.world.distance import closest_approach
 from skeinway.world.space import Space
 

@@ -1,4 +1,4 @@
-"""The exact shortest route on the lattice."""
+"""A* (Hart, Nilsson and Raphael 1968): the exact shortest route on the lattice."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,7 +6,13 @@ from numpy.typing import ArrayLike
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import NoRouteError
 from skeinway.core.jit import kernel
-from skeinway.search.frontier import MOST_REACHED, Tree, grown, is_reached, parent
+from skeinway.search.best_first import (
+    MOST_REACHED,
+    SearchTree,
+    best_first_search,
+    is_reached,
+    parent,
+)
 from skeinway.world.lattice import Grid, Lattice
 
 
@@ -20,7 +26,9 @@ def astar(
     """
     grid, origin = lattice.grid, lattice.index(start)
     # Searching from the goal ends at once where the goal is shut in, which is the usual failure.
-    tree, is_whole = grown(grid, [lattice.index(goal)], origin, longest=longest / lattice.step)
+    tree, is_whole = best_first_search(
+        grid, [lattice.index(goal)], origin, longest=longest / lattice.step
+    )
     if not is_whole:
         raise NoRouteError(
             f"A* found no route among {MOST_REACHED:,} points of the lattice of {lattice.step:g} "
@@ -33,7 +41,7 @@ def astar(
 
 
 @kernel
-def _trace(grid: Grid, tree: Tree, index: int, way: Ints) -> int:
+def _trace(grid: Grid, tree: SearchTree, index: int, way: Ints) -> int:
     """Write the points from a reached one to its source, and return their number."""
     way[0], count = index, 1
     while parent(grid, tree, index) != index:

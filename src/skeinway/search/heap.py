@@ -1,4 +1,4 @@
-"""A priority queue in arrays that its user makes large enough."""
+"""A binary min-heap, in arrays that its user makes large enough."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ def empty_heap(capacity: int) -> Heap:
     return Heap(np.empty(capacity), np.empty(capacity, np.int64), np.zeros(1, np.int64))
 
 
-def enlarged(heap: Heap, times: int) -> Heap:
+def enlarge(heap: Heap, times: int) -> Heap:
     larger, size = empty_heap(times * len(heap.keys)), heap.size[0]
     larger.keys[:size], larger.items[:size] = heap.keys[:size], heap.items[:size]
     return larger._replace(size=heap.size)

@@ -1,4 +1,7 @@
-"""The rapidly-exploring random tree: the RNDQN paper's baseline, for which it gives no settings."""
+"""The rapidly-exploring random tree (LaValle 1998).
+
+It is the RNDQN paper's baseline, for which that gives no settings.
+"""
 
 import math
 

@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 
 import jax
 
-from skeinway.learning.cohort import train_cohort
-from skeinway.learning.course import query_courses
-from skeinway.learning.devices import find_device
-from skeinway.learning.policy import Policy, roll_out
+from skeinway.learning.dqn.devices import find_device
+from skeinway.learning.dqn.multi_seed import train_seeds
+from skeinway.learning.dqn.trainer import Round, Training, train
+from skeinway.learning.inference.policy import Policy, roll_out
+from skeinway.learning.mdp.tasks import query_tasks
 from skeinway.learning.recipes import Recipe
-from skeinway.learning.training import Round, Training, train
 from skeinway.mission.compiled_loops import keep_compiled_loops
 from skeinway.routing.planners import training_problem
-from skeinway.search.refining import LatticeRoute
+from skeinway.search.multiresolution import LatticeRoute
 from skeinway.studies.runs import Record, Runner
 from skeinway.studies.scenes import Scene
 
@@ -57,17 +57,17 @@ def agents_run(scenes: Sequence[Scene], recipe: Recipe, first_seed: int, device:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     hardware = f"{find_device(device).device_kind.replace('cpu', 'CPU')}, JAX {jax.__version__}"
     seeds = range(first_seed, first_seed + len(scenes))
-    courses = [
-        query_courses(recipe, *training_problem(scene.query()), seed)
+    splits = [
+        query_tasks(recipe.mdp, *training_problem(scene.query()), seed)
         for scene, seed in zip(scenes, seeds, strict=True)
     ]
     keep_compiled_loops()
     clock = time.process_time if device == "cpu" else time.perf_counter
     began = clock()
     if device == "cpu":
-        trainings = list(map(partial(train, recipe), courses, seeds))
+        trainings = list(map(partial(train, recipe), splits, seeds))
     else:
-        trainings = train_cohort(recipe, courses, seeds, device)
+        trainings = train_seeds(recipe, splits, seeds, device)
     shared = {"device": hardware, "training_seconds": (clock() - began) / len(scenes)}
     return {"agents": [shared | _flown(*pair) for pair in zip(scenes, trainings, strict=True)]}
 

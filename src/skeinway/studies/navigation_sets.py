@@ -12,7 +12,7 @@ from numpy.random import Generator
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.paths import arc_lengths, path_length
-from skeinway.learning.course import Purpose, largest_region
+from skeinway.learning.mdp.tasks import Purpose, largest_region
 from skeinway.mission.maps import load_world
 from skeinway.navigation.scanner import Scanner
 from skeinway.navigation.surroundings import Setup

@@ -6,7 +6,7 @@ import numpy as np
 
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import Vec, as_vec
-from skeinway.learning.course import joined_to
+from skeinway.learning.mdp.tasks import connected_cells
 from skeinway.routing.planners import Query
 from skeinway.world.obstacles import Box, Cylinder
 from skeinway.world.world import World
@@ -90,7 +90,7 @@ def random_boxes(seed: int) -> Scene:
     scene = replace(TEN_BOXES, obstacles=tuple(_moved(box, rng) for box in _BOXES))
     lattice = scene.query().airspace.lattice(1.0)
     goal = lattice.index(np.array(scene.goal, np.int64))
-    points = lattice.points(lattice.cells(joined_to(lattice, goal)))
+    points = lattice.points(lattice.cells(connected_cells(lattice, goal)))
     distances = np.linalg.norm(points - scene.goal, axis=1)
     nearest, farthest = START_DISTANCES
     starts = points[(nearest <= distances) & (distances <= farthest)]

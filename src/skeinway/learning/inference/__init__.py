@@ -1,0 +1,1 @@
+"""Flying a trained policy, without JAX."""

@@ -1,0 +1,1 @@
+"""The Markov decision process: states, observations, rewards and tasks, in NumPy or JAX."""
