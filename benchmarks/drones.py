@@ -24,7 +24,7 @@ def fly_episode(env, seed):
         observations, *_, infos = env.step(policy_actions(observations, infos))
         for agent, info in infos.items():
             logs[agent].append(info)
-    seconds, lattice = (time.thread_time() - began) / len(logs), env.task.lattice
+    seconds, lattice = (time.thread_time() - began) / len(logs), env.problem.lattice
     for log in logs.values():
         points, ratio = [info["position"] for info in log], np.nan
         if arrived := log[-1]["is_success"]:
