@@ -1,6 +1,9 @@
 """JSON read as plain data within limits. A repeated key is an error.
 
 jiter and pydantic cannot report that memory has run out, so neither is given more than fits.
+The manual promises a refusal before parsing, and neither has a limit on values, so brackets, commas
+and quotes are counted. A file's size cannot stand in for that: a byte of a trajectory takes 7 bytes
+of memory, and a byte of nested empty lists takes 26.
 """
 
 from typing import Any, TypeVar

@@ -1,4 +1,9 @@
-"""Millions of numbers into decimal text and out of it, with no Python object for each."""
+"""Millions of numbers into decimal text and out of it, with no Python object for each.
+
+With pydantic-core's printer and jiter's parser, the quickest libraries tried, a show of 300 drones
+and 600 pieces each took over 50% more CPU time to write and to read as `.skyc`. NumPy's `loadtxt`
+took 8 times as long as `extract` for a million numbers in CSV.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -2,6 +2,10 @@
 
 libyaml finds the structure. The values are made here, by the rules of YAML 1.2 where PyYAML has
 those of 1.1, in which `1e3` is text and `NO` is false.
+
+ruamel.yaml reads 1.2, but took 0.90 s of CPU time to our 0.14 s for a mission of 5,000 boxes, with
+its C parser. It also lacks what the manual promises: `text: 007` as typed, the limits on depth and
+aliases, and an error for a key that stands before `<<`.
 """
 
 import json
