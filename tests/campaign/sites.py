@@ -450,7 +450,7 @@ def _survey(site, blocks):
     _write_town(site, features, options | {"ignore": ["marquee"]})
 
 
-def floor_plan(site, blocks):
+def floor_plan(site, blocks, suffix):
     """Two pixels to a metre, from the south-west corner."""
     pixels = np.full(4 * site.half[::-1], 255, np.uint8)
     for block in blocks:
@@ -458,7 +458,7 @@ def floor_plan(site, blocks):
         pixels[south:north, west:east] = 0
     offset, height = [*(site.centre - site.half).tolist(), 0], 60 * site.scale
     Image.fromarray(pixels[::-1]).save(
-        site.add("floor.png", scale=0.5, height=height, offset=offset)
+        site.add(f"floor.{suffix}", scale=0.5, height=height, offset=offset)
     )
     site.add_blocks(blocks, [height] * len(blocks))
 
@@ -559,5 +559,5 @@ KINDS = {
     "csv boxes": Kind(colliders, (), True, True),
     "txt boxes": Kind(course),
     "plan fence": Kind(geofence, (), True, True),
-    "floor plan": Kind(floor_plan),
+    "floor plan": Kind(floor_plan, ("png",)),
 }
