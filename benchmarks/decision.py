@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skeinway.studies.navigation_flights import AIDED, SEARCH, flights
-from skeinway.studies.navigation_sets import QUERIES_A_WORLD, Region
+from skeinway.studies.navigation.runs import AIDED, SEARCH, flights
+from skeinway.studies.navigation.tasks import QUERIES_A_WORLD, Region
 
 CITIES = {
     "San Francisco": ("data/maps/boxes/colliders.csv", 5.0),

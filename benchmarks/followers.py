@@ -13,14 +13,14 @@ import time
 import numpy as np
 
 from skeinway import Cylinder, World
-from skeinway.core.closest_pair import closest_pair
 from skeinway.core.motion import TICK, Pace
-from skeinway.fleet.following import follow
-from skeinway.fleet.formation import changing, travelling
-from skeinway.fleet.matching import match
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.fleet.swarm import Rules, trail_for
-from skeinway.routing.timing import timed
+from skeinway.core.spatial.closest_pair import closest_pair
+from skeinway.fleet.assignment.matching import match
+from skeinway.fleet.followers.simulate import follow
+from skeinway.fleet.followers.state import Rules, trail_for
+from skeinway.fleet.reference import changing, travelling
+from skeinway.shapes.flat_layouts import shape_offsets
+from skeinway.trajectory.time_parameterisation import timed
 
 PACE, SEPARATION, SPACING = Pace(8.0, 2.0, 4.0), 3.0, 4.5
 BOUNDS = [(-300, -300, 0), (500, 300, 200)]

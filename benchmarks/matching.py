@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from skeinway.fleet.matching import match
-from skeinway.mission.figures import ShapeSection, figure_for
+from skeinway.fleet.assignment.matching import match
+from skeinway.mission.schema.shapes import ShapeSection, figure_for
 
 SPACING = 5.0
 PATIENCE = 75

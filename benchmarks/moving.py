@@ -39,8 +39,8 @@ from skeinway import (
     Takeoff,
     World,
 )
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.mission.result import UnsafeFlightError
+from skeinway.planning.result import UnsafeFlightError
+from skeinway.shapes.flat_layouts import shape_offsets
 from tests.traffic import naive_distances
 
 LIMITS = Limits(clearance=1, separation=1.5, speed=5, acceleration=3, ceiling=20)

@@ -18,15 +18,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.replanning import YARDSTICKS, replan
-from skeinway.formats.weights import read_weights
+from skeinway.formats.training.weights import read_weights
 from skeinway.learning.inference.policy import roll_out
 from skeinway.learning.mdp.tasks import Purpose, random_queries
-from skeinway.mission.agents import SHIPPED
-from skeinway.mission.loading import load_mission
+from skeinway.mission.load import load_mission
+from skeinway.policies.store import SHIPPED
 from skeinway.search.astar import astar
-from skeinway.world.generate import KINDS, random_scene
 from skeinway.world.lattice import Lattice
 from skeinway.world.obstacles import Box
+from skeinway.world.random_worlds import KINDS, random_scene
 from skeinway.world.world import World
 
 QUERIES_A_WORLD = 10

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from skeinway import Box, Cylinder, Fly, Form, Land, Limits, Mission, Takeoff, World
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.mission.figures import ShapeSection, figure_for
+from skeinway.mission.schema.shapes import ShapeSection, figure_for
+from skeinway.shapes.flat_layouts import shape_offsets
 
 COMPACT_SHAPES = ("triangle", "grid", "sphere", "cube")
 THIN_SHAPES = ("circle", "helix", "v", "line")

@@ -17,9 +17,9 @@ import numpy as np
 
 import skeinway
 from skeinway.core.curves import Curve
-from skeinway.core.lights import Lights
-from skeinway.report.subject import Subject
-from skeinway.report.viewing import write_view
+from skeinway.core.flights.lights import Lights
+from skeinway.report.report_data import Subject
+from skeinway.report.view import write_view
 
 SPACING = 6.0
 

@@ -7,9 +7,9 @@ import time
 import numba
 import numpy as np
 
-from skeinway.core.paths import path_length
+from skeinway.core.polylines import path_length
 from skeinway.core.vectors import scale
-from skeinway.world.distance import segment_is_clear
+from skeinway.world.geometry.distance import segment_is_clear
 
 OMPL_PLANNERS = ("AORRTC", "BITstar", "InformedRRTstar", "RRTConnect")
 SECONDS = 1.0

@@ -24,7 +24,7 @@ from benchmarks import route_maps as maps
 from benchmarks import route_peers as peers
 from benchmarks.missions import command
 from skeinway.core.cache import cache_folder
-from skeinway.core.paths import path_length
+from skeinway.core.polylines import path_length
 
 EXACT = {"Simple": 1000, "Complex": 1000, "DB1": 100, "DA1": 100, "A1": 100}
 

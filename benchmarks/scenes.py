@@ -3,7 +3,7 @@
 import numpy as np
 
 from skeinway import Box, Cylinder, Fly, Limits, Mission, World
-from skeinway.fleet.shapes import shape_offsets
+from skeinway.shapes.flat_layouts import shape_offsets
 
 LIMITS = Limits(clearance=1, separation=1.5, speed=5, acceleration=3)
 HEIGHT = 22

@@ -30,7 +30,7 @@ import numpy as np
 
 from skeinway.envs.base import RouteProblem
 from skeinway.envs.registration import ROUTE
-from skeinway.formats.recipes import parse_settings
+from skeinway.formats.training.recipes import parse_settings
 from skeinway.learning.mdp.tasks import Purpose, connected_cells, query_tasks
 from skeinway.learning.namespace import length
 from skeinway.learning.network import best_action, q_values

@@ -14,7 +14,7 @@ import numpy as np
 
 import skeinway
 from skeinway.core.curves import hermite_curve
-from skeinway.fleet.shapes import shape_offsets
+from skeinway.shapes.flat_layouts import shape_offsets
 
 SPACING, HEIGHT = 4.0, 40.0
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from skeinway.formats.folders import WORK
+from skeinway.formats.io.atomic_folder import WORK
 
 OPERATIONS = [(io, "open")] + [
     (os, name) for name in ("open", "replace", "unlink", "link", "mkdir", "rmdir", "fsync")

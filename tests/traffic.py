@@ -6,8 +6,8 @@ import numpy as np
 from shapely import Polygon
 
 from skeinway import Box, Cylinder, Moving, OtherShow, Prism, Sphere, World
-from skeinway.world.movers import pieces_placed, positions_at
-from skeinway.world.solids import gathered, indexed
+from skeinway.world.dynamic.arrays import pieces_placed, positions_at
+from skeinway.world.geometry.convex_pieces import gathered, indexed
 
 ELL = Polygon([(0, 0), (4, 0), (4, 1), (1, 1), (1, 3), (0, 3)])
 SHAPES = Sphere(2.0), Box((-1, -2, 0), (1, 2, 3)), Cylinder((0, 0, 0), 1.5, 4), Prism(ELL, 0, 2)

@@ -14,13 +14,13 @@ import pyproj
 from scipy.spatial import KDTree
 
 from benchmarks.firmware.auto import fly_waypoints
-from skeinway.core.flight import Location
-from skeinway.core.mavlink import Autopilot
-from skeinway.core.paths import subdivided
+from skeinway.core.flights.flight import Location
+from skeinway.core.flights.mavlink import Autopilot
+from skeinway.core.polylines import subdivided
 from skeinway.core.vehicle import VEHICLES
-from skeinway.formats.wpl import decode_wpl
-from skeinway.verify.autopilots.prediction import Role, predict_mission
-from skeinway.world.terrain import FLAT
+from skeinway.formats.flights.routes.wpl import decode_wpl
+from skeinway.verify.waypoints.prediction import Role, predict_mission
+from skeinway.world.ground.terrain import FLAT
 
 
 def random_mission(seed):

@@ -18,8 +18,8 @@ from scipy.optimize import least_squares
 
 import skeinway
 from benchmarks.firmware.manoeuvres import ORIGIN, manoeuvres
-from skeinway.core.tracks import tracks_of
-from skeinway.formats.skyc import decode_skyc, encode_skyc
+from skeinway.core.flights.arrays import tracks_of
+from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc
 from skeinway.verify.tracking.autopilots import FITTED, Autopilot, model_of
 from skeinway.verify.tracking.controller import STEP, Airframe
 from skeinway.verify.tracking.prediction import firmware_stages, predict

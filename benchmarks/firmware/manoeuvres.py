@@ -8,7 +8,7 @@ import numpy as np
 from skeinway import Flight, Location
 from skeinway.core.curves import Curve, hermite_curve, joined
 from skeinway.core.motion import Pace
-from skeinway.fleet.synchronised import least_ticks, straight
+from skeinway.trajectory.synchronised import least_ticks, straight
 
 ORIGIN = Location(20.0, 30.0)
 

@@ -18,7 +18,7 @@ import numpy as np
 import skeinway
 from benchmarks.firmware.libskybrush import Libskybrush
 from benchmarks.firmware.skyb import skyb
-from skeinway.core.flight import Location
+from skeinway.core.flights.flight import Location
 
 FLEET, SLACK_S = 100, 0.03
 UNIT_BYTE = 13

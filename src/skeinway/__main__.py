@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from skeinway.cli.interruption import STATUS, Interruption
+from skeinway.cli.sigint import STATUS, Interruption
 
 
 def run() -> None:

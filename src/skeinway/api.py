@@ -1,34 +1,34 @@
 """The public names. Use them as attributes of the package: `skeinway.plan`."""
 
 from skeinway.core.errors import InputError, NoFlightError, NoRouteError, SkeinwayError
-from skeinway.core.flight import Flight, Location
+from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import Vehicle
-from skeinway.fleet.paint import Paint
-from skeinway.formats.exports import export
-from skeinway.formats.flights import load_flight
-from skeinway.formats.recipes import load_recipe
+from skeinway.formats.flights.export import export
+from skeinway.formats.flights.load import load_flight
+from skeinway.formats.training.recipes import load_recipe
 from skeinway.learning.recipes import Recipe
-from skeinway.mission.experiments import train
-from skeinway.mission.loading import load_mission
-from skeinway.mission.maps import load_world
+from skeinway.mission.load import load_mission
+from skeinway.mission.load_maps import load_world
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Takeoff
-from skeinway.mission.navigator import Navigator
-from skeinway.mission.planning import plan
-from skeinway.mission.result import Result
-from skeinway.mission.routes import find_route
-from skeinway.mission.vehicles import load_vehicle
-from skeinway.navigation.guide import Decision
-from skeinway.navigation.scanner import Scanner
-from skeinway.report.viewing import view
+from skeinway.mission.schema.vehicle import load_vehicle
+from skeinway.navigation.lidar.scanner import Scanner
+from skeinway.navigation.local.waypoint_loop import Decision
+from skeinway.planning.find_route import find_route
+from skeinway.planning.plan import plan
+from skeinway.planning.result import Result
+from skeinway.planning.train import train
+from skeinway.policies.navigator import Navigator
+from skeinway.report.view import view
 from skeinway.routing.planners import Route
+from skeinway.shapes.paint import Paint
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Verdict, Violation
-from skeinway.world.burial import stand_on_ground
-from skeinway.world.moving import Moving, OtherShow, Sphere
+from skeinway.world.dynamic.obstacles import Moving, OtherShow, Sphere
+from skeinway.world.ground.buried_obstacles import stand_on_ground
+from skeinway.world.ground.terrain import Terrain
+from skeinway.world.ground.water import Water
 from skeinway.world.obstacles import Box, Boxes, Cylinder, Mesh, Prism
-from skeinway.world.terrain import Terrain
-from skeinway.world.water import Water
 from skeinway.world.world import World
 
 __all__ = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import skeinway
-from skeinway.mission import planning
+from skeinway.planning import plan as planning
 from tests.campaign import decoders, trial
 from tests.campaign.missions import Case, map_of
 from tests.campaign.reference import Samples, Scene, broken, excesses
@@ -55,12 +55,12 @@ def test_a_planner_that_ignores_the_map_is_found_out(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "maker"),
     [
-        ("tif terrain", "reliefs.unknown_columns"),
-        ("ply shell", "grids.scans.shell_of_points"),
+        ("tif terrain", "elevation.unknown_columns"),
+        ("ply shell", "scans.shell_of_points"),
     ],
 )
 def test_a_reader_that_leaves_out_obstacles_is_found_out(kind, maker, tmp_path, monkeypatch):
-    monkeypatch.setattr(f"skeinway.mission.{maker}", lambda *arguments: [])
+    monkeypatch.setattr(f"skeinway.maps.{maker}", lambda *arguments: [])
     assert is_found("flight.skyc breaks {'clearance'", seeds_with(kind), tmp_path)
 
 
@@ -70,13 +70,13 @@ def test_a_reader_that_leaves_a_gap_in_a_scan_open_is_found_out(tmp_path, monkey
         middle = (case.start + case.goal)[None] / 2
         return "a gap in a scan" in case.features and case.scene.solids[0].distances(middle) < 2
 
-    monkeypatch.setattr("skeinway.mission.reliefs.unknown_columns", lambda *arguments: [])
+    monkeypatch.setattr("skeinway.maps.elevation.unknown_columns", lambda *arguments: [])
     seeds = filter(crosses_a_gap, seeds_with("pcd points", 20_000))
     assert is_found("flight.skyc breaks {'clearance'", seeds, tmp_path)
 
 
 def test_a_show_that_is_written_for_another_earth_is_found_out(tmp_path, monkeypatch):
-    monkeypatch.setattr("skeinway.formats.show.sphere.METRES_PER_DEGREE", 111_000.0)
+    monkeypatch.setattr("skeinway.formats.flights.show.sphere.METRES_PER_DEGREE", 111_000.0)
     assert is_found("(fly) is out in", seeds_with("geojson"), tmp_path)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 import skeinway
-from skeinway.mission.agents import SHIPPED
+from skeinway.policies.store import SHIPPED
 from tests.campaign import census, decoders
 from tests.campaign.missions import REFUSED, TRAINED, Case
 from tests.campaign.reference import broken, excesses, low_drift, overdriven

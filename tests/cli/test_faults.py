@@ -60,7 +60,7 @@ def test_a_fault_gives_a_message_that_disowns_the_old_flight(tmp_path, monkeypat
     def load(_):
         raise fault
 
-    monkeypatch.setattr("skeinway.mission.loading.load_mission", load)
+    monkeypatch.setattr("skeinway.mission.load.load_mission", load)
     (tmp_path / "flight.skyc").write_text("old")
     result = CliRunner().invoke(app, ["plan", "mission.yaml", "-o", str(tmp_path)])
     assert result.exit_code == 2

@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from skeinway.cli.main import app
-from skeinway.formats.yaml import parse_yaml
-from skeinway.mission.schema import json_schema
+from skeinway.formats.io.yaml import parse_yaml
+from skeinway.mission.schema.root import json_schema
 
 ROOT = Path(__file__).parents[2]
 

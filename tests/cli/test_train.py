@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from skeinway.cli.main import app
-from skeinway.formats.weights import read_weights
+from skeinway.formats.training.weights import read_weights
 from skeinway.learning.dqn.trainer import Trainer
 from skeinway.learning.recipes import LEARNED, RECIPES
 from tests.learning.lattices import QUICK

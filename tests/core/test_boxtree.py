@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skeinway.core.boxtree import END, START, build_tree, item_at, next_overlap
+from skeinway.core.spatial.bvh import END, START, build_tree, item_at, next_overlap
 
 
 @given(st.integers(0, 10**6), st.integers(0, 70))

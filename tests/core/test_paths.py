@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skeinway.core.paths import path_length, slope_limited, subdivided, turning_per_metre
+from skeinway.core.polylines import path_length, slope_limited, subdivided, turning_per_metre
 
 CORNER = np.array([[0, 0, 0], [8, 0, 0], [8, 0, 8.0]])
 

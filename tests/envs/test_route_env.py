@@ -14,7 +14,7 @@ import skeinway
 from skeinway.envs import render
 from skeinway.learning.inference.policy import roll_out
 from skeinway.learning.network import best_action, q_values
-from skeinway.mission.agents import shipped_policy
+from skeinway.policies.store import shipped_policy
 from skeinway.world.lattice import MOVES
 
 ROUTE = "skeinway/Route-v0"

@@ -1,7 +1,7 @@
 import pytest
 
 from skeinway import Box, World
-from skeinway.fields.resultant import CLASSICAL, resultant
+from skeinway.fields.total_force import CLASSICAL, resultant
 
 
 @pytest.mark.parametrize("metre", [1.0, 4.0])

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from skeinway import Flight
 from skeinway.core.curves import derivative_controls
 from skeinway.core.motion import TICK, Pace
-from skeinway.fleet.fitting import Envelope, fit
-from skeinway.routing.timing import timed
+from skeinway.trajectory.cubic_fit import Envelope, fit
+from skeinway.trajectory.time_parameterisation import timed
 
 PACE = Pace(8.0, 2.0, 4.0)
 

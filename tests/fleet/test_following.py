@@ -6,11 +6,11 @@ import pytest
 from benchmarks import scenes
 from skeinway import Limits, plan
 from skeinway.core.motion import TICK, Pace
-from skeinway.fleet.formation import travelling
-from skeinway.fleet.guidance import Guidance
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.fleet.stepping import Stepper
-from skeinway.fleet.swarm import Rules, swarm_at_rest, trail_for
+from skeinway.fleet.followers.cost_to_go import Guidance
+from skeinway.fleet.followers.state import Rules, swarm_at_rest, trail_for
+from skeinway.fleet.followers.step import Stepper
+from skeinway.fleet.reference import travelling
+from skeinway.shapes.flat_layouts import shape_offsets
 from tests import naive
 
 

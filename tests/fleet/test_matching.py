@@ -6,11 +6,11 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
 
 from skeinway.core.errors import InputError
-from skeinway.fleet.dots import Room
-from skeinway.fleet.matching import TOLERANCE, match
-from skeinway.fleet.patches import bound_costs, build_patches, fit_planes
-from skeinway.fleet.patterns import Sphere
-from skeinway.fleet.shapes import shape_offsets
+from skeinway.fleet.assignment.matching import TOLERANCE, match
+from skeinway.fleet.assignment.price_bounds import bound_costs, build_patches, fit_planes
+from skeinway.shapes.base import Room
+from skeinway.shapes.flat_layouts import shape_offsets
+from skeinway.shapes.parametric import Sphere
 
 
 def clouds(count):

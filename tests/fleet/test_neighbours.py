@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from skeinway.core.boxtree import build_tree
-from skeinway.fleet import neighbours
-from skeinway.fleet.neighbours import Neighbours, Segments
-from skeinway.fleet.overlaps import overlaps
+from skeinway.core.spatial.bvh import build_tree
+from skeinway.core.spatial.bvh_pairs import overlaps
+from skeinway.fleet.followers import neighbour_list as neighbours
+from skeinway.fleet.followers.neighbour_list import Neighbours, Segments
 
 SLIDE = 1 / 16
 

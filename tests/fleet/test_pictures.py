@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from skeinway.fleet.dots import Room
-from skeinway.fleet.pictures import Picture
-from skeinway.fleet.skeleton import centre_lines
+from skeinway.shapes.base import Room
+from skeinway.shapes.raster import Picture
+from skeinway.shapes.skeleton import centre_lines
 
 ROWS, COLUMNS = np.indices((401, 401)) - 200
 RADII = np.hypot(ROWS, COLUMNS)

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skeinway.core.closest_pair import closest_pair
-from skeinway.fleet.shapes import SHAPES, shape_offsets
-from skeinway.fleet.spacing import layers
+from skeinway.core.spatial.closest_pair import closest_pair
+from skeinway.shapes.flat_layouts import SHAPES, shape_offsets
+from skeinway.trajectory.layering import layers
 from tests import naive
 
 

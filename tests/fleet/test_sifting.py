@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.fleet.sifting import loosest, scattered, sift
+from skeinway.shapes.flat_layouts import shape_offsets
+from skeinway.shapes.poisson_disk import loosest, scattered, sift
 
 
 @given(st.integers(0, 10**6), st.floats(0.05, 8))

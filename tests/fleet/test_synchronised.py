@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from skeinway import Flight
 from skeinway.core.motion import TICK, Pace, duration_in_ticks, stretched
-from skeinway.fleet.synchronised import least_ticks, straight
-from skeinway.routing.timing import timed
+from skeinway.trajectory.synchronised import least_ticks, straight
+from skeinway.trajectory.time_parameterisation import timed
 
 PACE = Pace(8.0, 2.0, 4.0)
 

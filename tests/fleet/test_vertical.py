@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skeinway.core.motion import TICK, Pace
-from skeinway.fleet.vertical import ascent
+from skeinway.trajectory.takeoff_landing import ascent
 
 PACE = Pace(8.0, 2.0, 4.0)
 

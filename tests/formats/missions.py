@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skeinway.core.flight import Location
-from skeinway.formats.readers import decode_flight
+from skeinway.core.flights.flight import Location
+from skeinway.formats.flights.detect import decode_flight
 from skeinway.world.geodesy import to_geographic
 
 CASES = Path(__file__).parent / "routes"

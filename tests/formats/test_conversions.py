@@ -10,9 +10,9 @@ import pytest
 
 import skeinway
 from skeinway.core.errors import InputError, NoFlightError
-from skeinway.core.flight import Location
-from skeinway.formats.crazyswarm import TITLES
-from skeinway.formats.readers import decode_flight
+from skeinway.core.flights.flight import Location
+from skeinway.formats.flights.crazyswarm import TITLES
+from skeinway.formats.flights.detect import decode_flight
 from tests.cli.test_export import run
 from tests.formats.junk import JUNK, spoiled
 from tests.formats.shows import located, member, show, track, zipped

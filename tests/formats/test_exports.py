@@ -21,16 +21,16 @@ from pymavlink.dialects.v20 import common as mavlink
 import skeinway
 from skeinway.core.curves import Curve, joined
 from skeinway.core.errors import InputError, NoFlightError
-from skeinway.core.flight import Location
-from skeinway.core.lights import Cue, Lights
+from skeinway.core.flights.flight import Location
+from skeinway.core.flights.lights import Cue, Lights
 from skeinway.core.limits import Limits
-from skeinway.formats.export_files import FORMATS, WAYPOINT_FORMATS
-from skeinway.formats.exports import export
-from skeinway.formats.polynomials import fitted
-from skeinway.formats.readers import decode_flight
-from skeinway.mission.maps import load_world
+from skeinway.formats.flights.detect import decode_flight
+from skeinway.formats.flights.export import export
+from skeinway.formats.flights.export_files import FORMATS, WAYPOINT_FORMATS
+from skeinway.formats.flights.polynomials import fitted
+from skeinway.mission.load_maps import load_world
 from skeinway.verify.check import check
-from skeinway.verify.limits import resolve_limits
+from skeinway.verify.limit_sources import resolve_limits
 from skeinway.world.obstacles import Box, Cylinder
 from skeinway.world.world import World
 from tests.verify.flights import fleet, hermite, hover, legs, stops
@@ -221,7 +221,7 @@ def test_what_does_not_fit_is_refused_with_the_numbers(monkeypatch):
         export(flight, "crazyswarm")
     with pytest.raises(NoFlightError, match=r"603 mission items.*holds 500"):
         export(flight, "wpl")
-    monkeypatch.setattr("skeinway.formats.writers._MOST_TRACE_POINTS", 2000)
+    monkeypatch.setattr("skeinway.formats.flights.writers._MOST_TRACE_POINTS", 2000)
     with pytest.raises(NoFlightError, match="the limit is 2,000"):
         export(flight, "kml")
 

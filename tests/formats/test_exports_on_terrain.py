@@ -7,7 +7,7 @@ import pytest
 
 import skeinway
 from skeinway import Fly, InputError, Land, Limits, Location, Mission, Takeoff, Terrain, World
-from skeinway.formats.export_files import FORMATS
+from skeinway.formats.flights.export_files import FORMATS
 from skeinway.world.geodesy import to_geographic
 
 ORIGIN = Location(46.8, 9.8)

@@ -4,8 +4,8 @@ import os
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.formats.files import collector_paused, read_bytes, write_atomically
-from skeinway.formats.json import parse_json
+from skeinway.formats.io.files import collector_paused, read_bytes, write_atomically
+from skeinway.formats.io.json import parse_json
 
 
 def test_each_unreadable_path_gets_its_cause(tmp_path):

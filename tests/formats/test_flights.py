@@ -4,8 +4,8 @@ import json
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
-from skeinway.formats.flights import load_flight
+from skeinway.core.flights.flight import Location
+from skeinway.formats.flights.load import load_flight
 from skeinway.verify.check import check
 from tests.formats.shows import located, show, track, zipped
 

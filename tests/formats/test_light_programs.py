@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from skeinway.core.errors import InputError, NoFlightError
-from skeinway.core.lights import Cue, Lights
+from skeinway.core.flights.lights import Cue, Lights
 from skeinway.core.limits import Limits
-from skeinway.formats.flights import join_flights
-from skeinway.formats.light_programs import CAPACITY, decode_lights, encode_lights
-from skeinway.formats.skyc import decode_skyc, encode_skyc
+from skeinway.formats.flights.load import join_flights
+from skeinway.formats.flights.show.light_programs import CAPACITY, decode_lights, encode_lights
+from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc
 from tests.verify.flights import fleet, hover
 
 RED, BLUE, BLACK, WHITE = (255, 0, 0), (0, 0, 255), (0, 0, 0), (255, 255, 255)

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from skeinway.formats.numerals import extract, fill
+from skeinway.formats.io.number_text import extract, fill
 
 
 def test_numbers_are_written_short_and_exact():

@@ -10,11 +10,11 @@ from numpy.polynomial import polynomial
 
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.formats import zips
-from skeinway.formats.crazyswarm import TITLES
-from skeinway.formats.flights import load_flight
-from skeinway.formats.readers import decode_flight
-from skeinway.formats.zips import pack_archive
+from skeinway.formats.flights.crazyswarm import TITLES
+from skeinway.formats.flights.detect import decode_flight
+from skeinway.formats.flights.load import load_flight
+from skeinway.formats.io import zip as zips
+from skeinway.formats.io.zip import pack_archive
 from skeinway.verify.check import check
 from tests.formats.shows import TRAJECTORY, show
 

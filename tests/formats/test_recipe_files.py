@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from skeinway import InputError, load_recipe
-from skeinway.formats.recipes import parse_settings
+from skeinway.formats.training.recipes import parse_settings
 from skeinway.learning.mdp.rewards import ROUTE_LENGTH, crash_penalty
 from skeinway.learning.recipes import DQN, RECIPES, TUNED
 

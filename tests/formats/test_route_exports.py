@@ -9,9 +9,9 @@ import pytest
 import skeinway
 from skeinway import Box, Limits, NoFlightError, Terrain, World, export
 from skeinway.core.vehicle import ARDUCOPTER
-from skeinway.formats.readers import decode_flight
-from skeinway.formats.wpl import decode_wpl
-from skeinway.verify.autopilots.prediction import predict_mission
+from skeinway.formats.flights.detect import decode_flight
+from skeinway.formats.flights.routes.wpl import decode_wpl
+from skeinway.verify.waypoints.prediction import predict_mission
 from tests.formats.missions import (
     CASES,
     JUMP,

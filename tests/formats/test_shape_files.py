@@ -8,10 +8,10 @@ import trimesh
 from PIL import Image
 
 from skeinway.core.errors import InputError
-from skeinway.formats import images
-from skeinway.formats.formation_csv import read_formation
-from skeinway.formats.lettering import FONTS
-from skeinway.mission.figures import ShapeSection, figure_for
+from skeinway.formats.shapes import image as images
+from skeinway.formats.shapes.formation_csv import read_formation
+from skeinway.formats.shapes.text import FONTS
+from skeinway.mission.schema.shapes import ShapeSection, figure_for
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "shapes"
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)

@@ -12,12 +12,12 @@ from shapely import MultiPoint, Polygon
 
 import skeinway
 from skeinway.core.errors import NoFlightError
-from skeinway.core.flight import Location
+from skeinway.core.flights.flight import Location
 from skeinway.core.limits import Limits
-from skeinway.formats.skyc import decode_skyc, encode_skyc
-from skeinway.verify.cardano import CUBIC, found_shares, polynomials, solver_errors
-from skeinway.verify.crossings import firmware_times
-from skeinway.verify.launch import launch_fault
+from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc
+from skeinway.verify.firmware.cardano import CUBIC, found_shares, polynomials, solver_errors
+from skeinway.verify.firmware.crossings import firmware_times
+from skeinway.verify.firmware.launch import launch_fault
 from tests.cli.test_export import run
 from tests.formats.shows import member, show, track, zipped
 from tests.formats.test_stored_flights import CASES, SLOPE

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from skeinway.formats.skybrush import block_size, decode_trajectory, upload_error
+from skeinway.formats.flights.show.trajectory import block_size, decode_trajectory, upload_error
 
 
 def test_the_size_and_the_unit_on_board_of_a_wait_a_rise_and_a_line():

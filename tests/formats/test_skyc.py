@@ -8,16 +8,16 @@ import pytest
 
 from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError, NoFlightError
-from skeinway.core.flight import Location
+from skeinway.core.flights.flight import Location
 from skeinway.core.limits import Limits
-from skeinway.formats import legs as reading
-from skeinway.formats import zips
-from skeinway.formats.flights import join_flights
-from skeinway.formats.skyc import decode_skyc, encode_skyc, rounding_error
+from skeinway.formats.flights import samples as reading
+from skeinway.formats.flights.load import join_flights
+from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc, rounding_error
+from skeinway.formats.io import zip as zips
 from skeinway.verify.check import check
-from skeinway.verify.limits import resolve_limits
+from skeinway.verify.limit_sources import resolve_limits
 from skeinway.world.geodesy import change_frame
-from skeinway.world.terrain import Terrain
+from skeinway.world.ground.terrain import Terrain
 from tests.formats.junk import JUNK, spoiled
 from tests.formats.shows import POINTS, TRAJECTORY, located, member, show, track, zipped
 from tests.verify.flights import fleet, hover, legs, random_fleet, stops
@@ -282,7 +282,7 @@ def test_the_rounding_error_bounds_what_an_upload_does(reach, unit_mm):
 
 
 def test_one_file_of_a_split_show_says_that_drones_are_missing(monkeypatch):
-    monkeypatch.setattr("skeinway.formats.skyc.DRONES_PER_FILE", 3)
+    monkeypatch.setattr("skeinway.formats.flights.show.skyc.DRONES_PER_FILE", 3)
     flight = random_fleet(np.random.default_rng(0), 5)
     parts = [decode_skyc(data, "show.skyc") for data in encode_skyc(flight, Limits(), "Title")]
     assert "separation from 3 further drones" in " ".join(check(parts[1]).unchecked)

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import skeinway
-from skeinway.core.flight import Location
-from skeinway.formats.show.setup import show_setup
-from skeinway.formats.skyc import decode_skyc
-from skeinway.verify.crossings import firmware_times
-from skeinway.verify.launch import launch_fault
-from skeinway.world.terrain import Terrain
+from skeinway.core.flights.flight import Location
+from skeinway.formats.flights.show.setup import show_setup
+from skeinway.formats.flights.show.skyc import decode_skyc
+from skeinway.verify.firmware.crossings import firmware_times
+from skeinway.verify.firmware.launch import launch_fault
+from skeinway.world.ground.terrain import Terrain
 
 STORED, CASES = Path(__file__).parent / "stored", Path(__file__).parent / "cases"
 AS_READ = json.loads((STORED / "as_read.json").read_text())

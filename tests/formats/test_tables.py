@@ -1,7 +1,7 @@
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.formats.tables import read_rows
+from skeinway.formats.io.csv_text import read_rows
 
 
 def numbers(text):

@@ -8,8 +8,8 @@ import pytest
 
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.formats.flights import join_flights, load_flight
-from skeinway.mission.maps import load_world
+from skeinway.formats.flights.load import join_flights, load_flight
+from skeinway.mission.load_maps import load_world
 from skeinway.verify.check import check
 from skeinway.world.obstacles import Box
 from skeinway.world.world import World

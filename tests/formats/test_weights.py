@@ -5,7 +5,7 @@ import pytest
 from safetensors.numpy import load, save
 
 from skeinway.core.errors import InputError
-from skeinway.formats.weights import encode_weights, read_weights
+from skeinway.formats.training.weights import encode_weights, read_weights
 from skeinway.learning.inference.greedy import GreedyPolicy
 from skeinway.learning.network import NetworkConfig, random_layers
 

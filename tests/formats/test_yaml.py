@@ -4,7 +4,7 @@ import math
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.formats.yaml import parse_yaml
+from skeinway.formats.io.yaml import parse_yaml
 
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 READ = {

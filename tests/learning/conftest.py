@@ -1,6 +1,6 @@
 import pytest
 
-from skeinway.mission.compiled_loops import keep_compiled_loops
+from skeinway.policies.jax_cache import keep_compiled_loops
 
 
 @pytest.fixture(scope="session", autouse=True)

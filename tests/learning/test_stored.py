@@ -9,7 +9,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import skeinway
-from skeinway.formats.weights import read_weights
+from skeinway.formats.training.weights import read_weights
 from skeinway.learning.dqn.trainer import Trainer
 
 STORED = Path(__file__).with_name("stored")

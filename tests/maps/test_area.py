@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from pyproj import Transformer
 
-from skeinway.core.flight import Location
-from skeinway.formats.layers import MapFile
+from skeinway.core.flights.flight import Location
 from skeinway.formats.maps.area import AreaOfInterest, part_to_read
-from skeinway.mission.interest import mission_area
-from skeinway.mission.schema import MissionFile
+from skeinway.formats.maps.layer import MapFile
+from skeinway.mission.area_of_interest import mission_area
+from skeinway.mission.schema.root import MissionFile
 from skeinway.world.geodesy import to_geographic
 
 TILE = np.array([[7.0, 46.0], [8.0, 47.0]])

@@ -6,8 +6,8 @@ import pytest
 import shapely
 
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Location
-from skeinway.mission.maps import load_world
+from skeinway.core.flights.flight import Location
+from skeinway.mission.load_maps import load_world
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.obstacles import Prism
 from skeinway.world.world import World

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import skeinway
 from skeinway import InputError, NoRouteError
 from skeinway.cli.main import app
-from skeinway.formats.yaml import parse_yaml
+from skeinway.formats.io.yaml import parse_yaml
 from skeinway.report.charts import _still_clearances
 
 CASES = Path(__file__).parent / "ground_cases"

@@ -11,8 +11,8 @@ from pyproj import CRS, Geod
 
 import skeinway
 from skeinway import InputError, Location, load_world
-from skeinway.world.voids import zero_voids
-from skeinway.world.wires import points_along_wires
+from skeinway.world.heightmaps.voids import zero_voids
+from skeinway.world.heightmaps.wires import points_along_wires
 from tests.mission.test_maps import EAST, NORTH, ORIGIN, SLOPE, is_free, mission, text, tiff
 
 SITE = Location(46.4, 7.3)

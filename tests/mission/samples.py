@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from skeinway import Limits, check, export, load_flight, load_mission, load_world
-from skeinway.core.flight import Location
-from skeinway.formats.formation_csv import read_formation
-from skeinway.formats.readers import decode_flight
-from skeinway.formats.recipes import load_recipe
-from skeinway.formats.zips import Zip, pack_archive
+from skeinway.core.flights.flight import Location
+from skeinway.formats.flights.detect import decode_flight
+from skeinway.formats.io.zip import Zip, pack_archive
+from skeinway.formats.shapes.formation_csv import read_formation
+from skeinway.formats.training.recipes import load_recipe
 from tests.formats.shows import member, show, track, zipped
 
 MISSION = """\

@@ -8,20 +8,20 @@ import numpy as np
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.formats.weights import read_weights
+from skeinway.formats.training.weights import read_weights
 from skeinway.learning.dqn.trainer import Round, Training
 from skeinway.learning.inference.greedy import GreedyPolicy
 from skeinway.learning.inference.policy import roll_out
 from skeinway.learning.mdp.tasks import Purpose, random_queries
 from skeinway.learning.network import random_layers
 from skeinway.learning.recipes import LEARNED, RECIPES
-from skeinway.mission import agents
-from skeinway.mission.agents import SHIPPED, policy_for, shipped_policy
-from skeinway.mission.compiled_loops import delete_unusable_loops
-from skeinway.mission.loading import load_mission
+from skeinway.mission.load import load_mission
+from skeinway.policies import store as agents
+from skeinway.policies.jax_cache import delete_unusable_loops
+from skeinway.policies.store import SHIPPED, policy_for, shipped_policy
 from skeinway.search.astar import astar
-from skeinway.world.generate import random_scene
 from skeinway.world.obstacles import Box
+from skeinway.world.random_worlds import random_scene
 from tests.learning.lattices import GOAL, START, lattice_of, walled
 
 

@@ -14,12 +14,12 @@ from typer.testing import CliRunner
 import skeinway
 from skeinway import Box, Fly, InputError, Limits, Mission, NoFlightError, World
 from skeinway.cli.main import app
-from skeinway.formats import checkpoint
-from skeinway.formats.weights import encode_weights
+from skeinway.formats.training import checkpoint
+from skeinway.formats.training.weights import encode_weights
 from skeinway.learning.dqn.trainer import Trainer
 from skeinway.learning.mdp.tasks import query_tasks
-from skeinway.mission import experiments
-from skeinway.mission.experiments import CHECKPOINT
+from skeinway.planning import train as experiments
+from skeinway.planning.train import CHECKPOINT
 from tests.faults import contents, filled, left_by_kills
 from tests.learning.lattices import GOAL, START, always, walled
 

@@ -7,9 +7,9 @@ import pytest
 from pydantic import ValidationError
 from scipy.spatial import KDTree
 
-from skeinway.fleet.shapes import SHAPES, shape_offsets
-from skeinway.formats.yaml import parse_yaml
-from skeinway.mission.figures import ShapeSection, figure_for
+from skeinway.formats.io.yaml import parse_yaml
+from skeinway.mission.schema.shapes import ShapeSection, figure_for
+from skeinway.shapes.flat_layouts import SHAPES, shape_offsets
 
 FOLDER = Path(__file__).parents[2] / "examples" / "shapes"
 EVERY_SHAPE = [
@@ -187,7 +187,7 @@ def test_every_key_is_described_for_editors():
 
 def test_a_plain_fleet_loads_no_reader():
     program = (
-        "import sys; from skeinway.mission.figures import *;"
+        "import sys; from skeinway.mission.schema.shapes import *;"
         "figure_for(ShapeSection(shape='triangle'), None, 6, 4.0, upright=False);"
         "print({'matplotlib', 'PIL', 'trimesh', 'shapely', 'scipy.ndimage'} & {*sys.modules})"
     )

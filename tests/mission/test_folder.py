@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.formats.folders import WORK, held
-from skeinway.mission.folder import replace_output
+from skeinway.formats.io.atomic_folder import WORK, held
+from skeinway.planning.output_folder import replace_output
 from tests.faults import before_each_operation, contents, filled, left_by_kills
 
 RUNS = {

@@ -13,10 +13,10 @@ import pytest
 from PIL import Image
 
 from skeinway import InputError, load_mission, load_world
-from skeinway.formats.layers import MapFile
-from skeinway.formats.maps.geojson import read_json_map
-from skeinway.formats.svg import read_svg
-from skeinway.formats.zips import pack_archive
+from skeinway.formats.io.zip import pack_archive
+from skeinway.formats.maps.gis.geojson import read_json_map
+from skeinway.formats.maps.layer import MapFile
+from skeinway.formats.shapes.svg import read_svg
 from tests.formats.shows import TRAJECTORY, show, zipped
 from tests.mission.samples import CITY, GEOJSON, MAPS, RING, read, samples, spoiled
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from skeinway import InputError, load_mission
-from skeinway.mission.itinerary import compile_mission
+from skeinway.planning.script.compile import compile_mission
 
 PLAIN = "fleet: {at: [0, 0, 5]}\nsteps:\n  - fly: {to: [10, 0, 5]}\n"
 

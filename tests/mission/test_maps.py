@@ -16,10 +16,10 @@ from typer.testing import CliRunner
 import skeinway
 from skeinway import InputError, Location, load_world
 from skeinway.cli.main import app
-from skeinway.formats.yaml import parse_yaml
-from skeinway.world.cells import STEP, columns_under
-from skeinway.world.standing import ground_under_outlines
-from skeinway.world.voxels import runs_in, voxel_boxes
+from skeinway.formats.io.yaml import parse_yaml
+from skeinway.world.ground.ground_range import ground_under_outlines
+from skeinway.world.heightmaps.heightmap import STEP, columns_under
+from skeinway.world.heightmaps.voxel_boxes import runs_in, voxel_boxes
 
 EAST, NORTH = 500_000.0, 5_000_000.0
 """On the central meridian of UTM zone 32, where the grid is not turned."""

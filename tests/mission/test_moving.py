@@ -28,7 +28,7 @@ from skeinway import (
     Terrain,
     World,
 )
-from skeinway.fleet.shapes import shape_offsets
+from skeinway.shapes.flat_layouts import shape_offsets
 from tests.traffic import naive_distances
 
 LIMITS = Limits(clearance=1, separation=1.5, speed=5, acceleration=3)

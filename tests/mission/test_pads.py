@@ -7,7 +7,7 @@ import shapely
 import skeinway
 from skeinway import Box, Flight, Fly, InputError, Land, Limits, Mission, Takeoff, Terrain, World
 from skeinway.core.curves import Curve
-from skeinway.world.water import Water
+from skeinway.world.ground.water import Water
 
 HOUSE = Box((-10, -10, 0), (10, 10, 12), "the house")
 ONE = np.zeros((1, 3))

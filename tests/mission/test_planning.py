@@ -7,8 +7,8 @@ import pytest
 
 import skeinway
 from skeinway import Box, Fly, InputError, Land, Limits, Mission, NoFlightError, Takeoff, World
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.mission import motions
+from skeinway.planning.segments import primitives as motions
+from skeinway.shapes.flat_layouts import shape_offsets
 
 TOWER = Box((20, -6, 0), (26, 6, 30), "the tower")
 ROOF = Box((-30, -3, 6), (-26, 3, 7), "the roof")

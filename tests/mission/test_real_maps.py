@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import skeinway
 from skeinway.cli.main import app
-from skeinway.mission import loading
+from skeinway.mission import load as loading
 from tests.mission import sources
 
 pytestmark = pytest.mark.realdata

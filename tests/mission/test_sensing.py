@@ -19,11 +19,11 @@ from skeinway import (
     World,
 )
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.evading import Evader
-from skeinway.navigation.pilots import SearchPilot
-from skeinway.navigation.sight import level_rays
-from skeinway.navigation.surroundings import Setup, Surroundings
-from skeinway.navigation.trail import Trail
+from skeinway.navigation.lidar.range_image import level_rays
+from skeinway.navigation.local.lookahead import Lookahead
+from skeinway.navigation.local.perception import Perception, Setup
+from skeinway.navigation.local.pilots import SearchPilot
+from skeinway.navigation.local.reactive_loop import ReactiveLoop
 from tests import naive
 
 BOUNDS = [(0, 0, 0), (70, 40, 6)]
@@ -130,7 +130,9 @@ def test_sensing_costs_little_time_and_reaches_a_goal_beside_a_wall():
 
 
 def test_a_leader_that_is_stuck_flies_back_and_searches(monkeypatch):
-    monkeypatch.setattr(Evader, "failure", property(lambda self: "Stuck" * (self.position[0] > 15)))
+    monkeypatch.setattr(
+        ReactiveLoop, "failure", property(lambda self: "Stuck" * (self.position[0] > 15))
+    )
     result = skeinway.plan(mission([Cylinder((35, 21, 0), 4, 9)], Scanner(30)))
     east = sampled(result)[:, 0, 0]
     assert east[np.argmax(east > 15) :].min() == pytest.approx(4, abs=0.05)
@@ -214,10 +216,10 @@ def test_a_lone_drone_beside_its_leader_ends_turned_to_its_heading():
 def test_a_leader_leaves_a_gap_that_its_map_shuts():
     scanner = Scanner(range=30, noise=0.03, dropout=0.05)
     setup = Setup(bounds=np.array(BOUNDS, float), scanner=scanner, clearance=1.5, cell=1.0)
-    around = Surroundings(setup, np.array([4.0, 20, 3]))
+    around = Perception(setup, np.array([4.0, 20, 3]))
     walls = World([Box((10, 12, 0), (18, 18.3, 9)), Box((10, 21.7, 0), (18, 28, 9))])
     simulator = Simulator(scanner, walls.barriers(1.5), np.random.default_rng(0))
-    trail = Trail(around, SearchPilot(), (40.0, 20.0, 3.0))
+    trail = Lookahead(around, SearchPilot(), (40.0, 20.0, 3.0))
     for x in range(4, 14):
         position = float(x), 20.0, 3.0
         around.take(position, level_rays(scanner), simulator.scan(position), is_at_cell=False)

@@ -13,7 +13,7 @@ import skeinway
 from skeinway import InputError, Limits, check, load_mission, load_vehicle, plan
 from skeinway.cli.main import app
 from skeinway.core.motion import TICK, Pace, resampled
-from skeinway.routing.timing import slowed_clock, timed
+from skeinway.trajectory.time_parameterisation import slowed_clock, timed
 
 CASES = Path(__file__).parent / "vehicle_cases"
 REAL = "arducopter", "show-drone", "crazyflie"

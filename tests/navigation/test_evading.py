@@ -6,11 +6,11 @@ import pytest
 from skeinway import Scanner, World
 from skeinway.core.motion import TICK, Pace
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.dodging import braked, stopping_way
-from skeinway.navigation.evading import Evader
-from skeinway.navigation.pilots import SearchPilot
-from skeinway.navigation.surroundings import Setup
-from skeinway.world.distance import path_distance
+from skeinway.navigation.local.motion_primitives import braked, stopping_way
+from skeinway.navigation.local.perception import Setup
+from skeinway.navigation.local.pilots import SearchPilot
+from skeinway.navigation.local.reactive_loop import ReactiveLoop
+from skeinway.world.geometry.distance import path_distance
 from skeinway.world.obstacles import Box
 
 PACE, BOUNDS = Pace(8.0, 2.0, 4.0), np.array([(0, 0, 0), (40, 20, 6.0)])
@@ -31,10 +31,15 @@ def test_it_keeps_its_pace_and_can_stop_clear_at_every_tick(monkeypatch, is_blin
     """The shield alone must do it, also if the manoeuvres are told of no obstacle."""
     if is_blind_to_walls:
         nothing = np.zeros((0, 3))
-        monkeypatch.setattr("skeinway.navigation.flow.Watch.returns", lambda *_: (nothing, nothing))
+        monkeypatch.setattr(
+            "skeinway.navigation.lidar.motion_estimation.MotionEstimator.returns",
+            lambda *_: (nothing, nothing),
+        )
     scanner = Scanner(30, 0.05, 0.1)
     setup = Setup(bounds=BOUNDS, scanner=scanner, clearance=1, cell=1, lead=3)
-    evader = Evader(setup, World().airspace(1, box=BOUNDS).space, SearchPilot(), PACE, None, ENDS)
+    evader = ReactiveLoop(
+        setup, World().airspace(1, box=BOUNDS).space, SearchPilot(), PACE, None, ENDS
+    )
     simulator, track = Simulator(scanner, WALLS.solids, np.random.default_rng(0)), [ENDS[0]] * 2
     while not evader.has_arrived and len(track) < 250:
         track.append(evader.advance(simulator.scan(evader.position)))

@@ -4,8 +4,8 @@ import pytest
 from skeinway import Box, Moving, Scanner, Sphere, World
 from skeinway.core.motion import TICK
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.flow import Watch
-from skeinway.navigation.sight import empty_sight, level_rays, look
+from skeinway.navigation.lidar.motion_estimation import MotionEstimator
+from skeinway.navigation.lidar.range_image import empty_sight, level_rays, look
 
 SCANNERS = [Scanner(30), Scanner(30, 0.05, 0.1)]
 
@@ -13,7 +13,7 @@ SCANNERS = [Scanner(30), Scanner(30, 0.05, 0.1)]
 def watched(world, scanner):
     """The returns after 2 s of flying east at 3 m/s, to (6, 0, 0)."""
     simulator = Simulator(scanner, world.solids, np.random.default_rng(0), world.traffic)
-    watch, sight = Watch(scanner, 2.5), empty_sight(len(scanner.directions))
+    watch, sight = MotionEstimator(scanner, 2.5), empty_sight(len(scanner.directions))
     for tick in range(17):
         at = 3 * tick * TICK, 0.0, 0.0
         readings = simulator.scan(at, tick * TICK)

@@ -9,11 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from skeinway import Box, InputError, Navigator, Scanner, World
 from skeinway.core.motion import TICK, Pace
-from skeinway.mission.agents import shipped_policy
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.gliding import Glide
-from skeinway.world.distance import path_distance
-from skeinway.world.moving import Moving, Sphere
+from skeinway.policies.store import shipped_policy
+from skeinway.world.dynamic.obstacles import Moving, Sphere
+from skeinway.world.geometry.distance import path_distance
 
 BOUNDS = [(0, 0, 0), (30, 30, 4)]
 START, GOAL = (2, 2, 2), (27.3, 26.6, 1.2)

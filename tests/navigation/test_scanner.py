@@ -5,11 +5,11 @@ from scipy.spatial.transform import Rotation
 
 from skeinway import InputError, Mesh, Scanner, Terrain, World
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.sight import empty_sight, level_rays, look, pixel_of
-from skeinway.world.distance import segment_is_clear
-from skeinway.world.generate import random_scene
-from skeinway.world.moving import Moving, Sphere
+from skeinway.navigation.lidar.range_image import empty_sight, level_rays, look, pixel_of
+from skeinway.world.dynamic.obstacles import Moving, Sphere
+from skeinway.world.geometry.distance import segment_is_clear
 from skeinway.world.obstacles import Box
+from skeinway.world.random_worlds import random_scene
 from tests.traffic import frozen
 
 

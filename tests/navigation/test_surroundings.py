@@ -5,14 +5,14 @@ from scipy.spatial.transform import Rotation
 from skeinway import Box, Mesh, Scanner, World
 from skeinway.learning.mdp.ray_sensor import RAYS, REACH, STAIRCASES, ranges_at
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.chart import is_open
-from skeinway.navigation.replanning import FOUND
-from skeinway.navigation.sight import level_rays, pixel_of
-from skeinway.navigation.surroundings import Setup, Surroundings
+from skeinway.navigation.lidar.range_image import level_rays, pixel_of
+from skeinway.navigation.local.astar import FOUND
+from skeinway.navigation.local.perception import Perception, Setup
+from skeinway.navigation.mapping.local_map import is_open
 from skeinway.search.astar import astar
-from skeinway.world.distance import path_distance
-from skeinway.world.generate import random_scene
+from skeinway.world.geometry.distance import path_distance
 from skeinway.world.lattice import MOVE_LENGTHS, MOVES
+from skeinway.world.random_worlds import random_scene
 
 BOUNDS = np.array([(0.0, 0, 0), (30, 30, 10)])
 CLEAN, NOISY = Scanner(40), Scanner(40, 0.05, 0.1)
@@ -23,7 +23,7 @@ TRIANGLES = [triangle for a, b, c, d in FACES for triangle in ((a, b, c), (a, c,
 
 def scanned(world, setup, places, seed=0):
     simulator = Simulator(setup.scanner, world.solids, np.random.default_rng(seed))
-    around = Surroundings(setup, np.array(places[0], float))
+    around = Perception(setup, np.array(places[0], float))
     for index, at in enumerate(np.array(places, float)):
         around.take(tuple(at), level_rays(setup.scanner), simulator.scan(at), is_at_cell=not index)
     return around
@@ -55,7 +55,7 @@ def grazes_passed(scanner, share, trials):
         if scanner.noise:  # Every reading errs on the far side.
             true = Simulator(CLEAN, world.solids, rng).scan(start)
             readings = np.where(np.isnan(readings), np.nan, true * np.float32(1.0499))
-        around = Surroundings(setup, start)
+        around = Perception(setup, start)
         around.take(tuple(start), level_rays(scanner), readings, is_at_cell=False)
         passed += around.is_whole and around.proves(tuple(start), tuple(start + way))
     return passed

@@ -6,8 +6,8 @@ import numpy as np
 
 import skeinway
 from skeinway.core.curves import Curve
-from skeinway.core.lights import Cue, Lights
-from skeinway.report.subject import Subject
+from skeinway.core.flights.lights import Cue, Lights
+from skeinway.report.report_data import Subject
 
 AWKWARD = '</script><img src=x onerror="document.title=1"> & $\\nosuch$ {{ 7 * 7 }} é'
 

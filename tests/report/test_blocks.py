@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 import skeinway
-from skeinway.report import blocks
-from skeinway.report.blocks import blocks_of, next_corners
+from skeinway.report.scene import obstacle_shapes as blocks
+from skeinway.report.scene.obstacle_shapes import blocks_of, next_corners
 
 FLIGHT = np.array([[0.0, 0, 10], [0, 5, 40]])
 

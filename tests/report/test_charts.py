@@ -3,9 +3,9 @@ import pytest
 
 import skeinway
 from skeinway.report.charts import charts
-from skeinway.report.extremes import least_clearance, least_separation
-from skeinway.report.figures import clock, key_figures
-from skeinway.report.frames import highlights, sample
+from skeinway.report.key_figures import clock, key_figures
+from skeinway.report.playback_samples import highlights, sample
+from skeinway.report.series import least_clearance, least_separation
 from tests.report.scenes import crossing, moves, steady, subject_of
 
 

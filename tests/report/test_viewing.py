@@ -9,9 +9,10 @@ from PIL import Image
 import skeinway
 from benchmarks import report as benchmark
 from skeinway.core.errors import InputError
-from skeinway.report import animation, frames
+from skeinway.report import animation
+from skeinway.report import playback_samples as frames
 from skeinway.report.page import page
-from skeinway.report.viewing import write_view
+from skeinway.report.view import write_view
 from tests.cli.test_plan import EXAMPLES
 from tests.report.scenes import AWKWARD, crossing, moves, steady, subject_of
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from benchmarks import route_maps
 from skeinway import Box, Boxes, Cylinder, NoRouteError, World, find_route, load_mission, load_world
-from skeinway.routing.anyangle import has_route_within
+from skeinway.routing.any_angle import has_route_within
 from tests import naive
 
 BOUNDS = [(0, 0, 0), (20, 20, 20)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skeinway import Box, Cylinder, NoRouteError, World, find_route
-from skeinway.core.paths import segment_lengths
+from skeinway.core.polylines import segment_lengths
 from skeinway.search import rrt
 from tests import naive
 

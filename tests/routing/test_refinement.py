@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from skeinway import Box, Cylinder, World, find_route
 from skeinway.core.motion import TICK, Pace
-from skeinway.core.paths import path_length, turning_angles
+from skeinway.core.polylines import path_length, turning_angles
 from skeinway.routing.shortening import with_room
-from skeinway.routing.smoothing import smooth
-from skeinway.routing.timing import timed
+from skeinway.trajectory.corner_blending import smooth
+from skeinway.trajectory.time_parameterisation import timed
 from tests import naive
 
 BOUNDS = [(-8, -8, -8), (28, 28, 28)]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks import route_maps
 from skeinway import Box, NoRouteError, World, find_route, load_mission
-from skeinway.core.paths import path_length
+from skeinway.core.polylines import path_length
 from skeinway.search import best_first
 from skeinway.search.astar import astar
 from skeinway.search.infeasibility import is_cut_off

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from skeinway.studies.estimates import Estimate, mean_of, reduction, share_of, verdict
+from skeinway.studies.statistics import Estimate, mean_of, reduction, share_of, verdict
 
 NAN = math.nan
 

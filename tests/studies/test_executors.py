@@ -15,8 +15,8 @@ import pytest
 from distributed import LocalCluster
 
 from skeinway import InputError, SkeinwayError
+from skeinway.studies.baselines import baseline_run
 from skeinway.studies.executors import open_executor
-from skeinway.studies.references import baseline_run
 from skeinway.studies.runs import Runner
 from skeinway.studies.scenes import TEN_BOXES
 from tests.studies.toys import die, draw

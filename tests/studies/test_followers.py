@@ -5,7 +5,7 @@ import pytest
 
 from skeinway import Box, Cylinder, World
 from skeinway.fields.potential import Gains
-from skeinway.fields.resultant import CLASSICAL
+from skeinway.fields.total_force import CLASSICAL
 from skeinway.studies.followers import classical_update, field_run, published_update, safe_run
 from skeinway.studies.scenes import TEN_CYLINDERS
 

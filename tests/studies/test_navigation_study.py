@@ -5,11 +5,11 @@ import pytest
 from typer.testing import CliRunner
 
 from skeinway.cli.main import app
-from skeinway.studies import navigation_flights
-from skeinway.studies.findings import select
-from skeinway.studies.navigation import navigation_study, regions_named
-from skeinway.studies.navigation_flights import AIDED, ALONE, GREEDY, SEARCH, Log
-from skeinway.studies.navigation_sets import GENERATED, arena
+from skeinway.studies.navigation import runs as navigation_flights
+from skeinway.studies.navigation.runs import AIDED, ALONE, GREEDY, SEARCH, Log
+from skeinway.studies.navigation.study import navigation_study, regions_named
+from skeinway.studies.navigation.tasks import GENERATED, arena
+from skeinway.studies.results import select
 from skeinway.studies.runs import Runner
 from skeinway.studies.saving import save_findings
 

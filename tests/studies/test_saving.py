@@ -1,4 +1,4 @@
-from skeinway.studies.findings import Findings, claim, claims_table
+from skeinway.studies.results import Findings, claim, claims_table
 from skeinway.studies.saving import LIST, PAGE, save_findings
 from tests.faults import contents, filled, left_by_kills
 

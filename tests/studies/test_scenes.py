@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from skeinway import load_mission
-from skeinway.core.paths import path_length
-from skeinway.studies.references import any_angle_run, lattice_run
+from skeinway.core.polylines import path_length
+from skeinway.studies.baselines import any_angle_run, lattice_run
 from skeinway.studies.scenes import TEN_BOXES, TEN_CYLINDERS, random_boxes
 
 

@@ -13,7 +13,7 @@ from skeinway.cli.main import app
 from skeinway.learning.recipes import DQN, RNDQN
 from skeinway.studies import agents, executors, rndqn, sweeps
 from skeinway.studies.agents import agents_run
-from skeinway.studies.references import lattice_run
+from skeinway.studies.baselines import lattice_run
 from skeinway.studies.runs import Runner
 from skeinway.studies.scenes import TEN_BOXES
 

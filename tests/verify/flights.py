@@ -3,7 +3,7 @@
 import numpy as np
 
 from skeinway.core.curves import Curve
-from skeinway.core.flight import Flight
+from skeinway.core.flights.flight import Flight
 
 
 def hermite(knots, points, velocities):

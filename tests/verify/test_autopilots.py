@@ -9,16 +9,16 @@ import pytest
 import skeinway
 from benchmarks.firmware.corners import overstated_clearance
 from skeinway import Box, Cylinder, InputError, Limits, Location, Terrain, World, check
-from skeinway.core.mavlink import Command, Item
-from skeinway.core.paths import subdivided
+from skeinway.core.flights.mavlink import Command, Item
+from skeinway.core.polylines import subdivided
 from skeinway.core.vehicle import ARDUCOPTER, IDEAL, as_vehicle
-from skeinway.formats.flights import join_flights
-from skeinway.formats.wpl import decode_wpl
-from skeinway.verify.autopilots.prediction import Role, predict_mission
-from skeinway.verify.autopilots.scurve import plan_scurve, scurve_state
-from skeinway.verify.autopilots.sequence import order_as_flown
+from skeinway.formats.flights.load import join_flights
+from skeinway.formats.flights.routes.wpl import decode_wpl
+from skeinway.verify.waypoints.prediction import Role, predict_mission
+from skeinway.verify.waypoints.scurve import plan_scurve, scurve_state
+from skeinway.verify.waypoints.sequence import order_as_flown
 from skeinway.world.geodesy import to_geographic
-from skeinway.world.terrain import FLAT
+from skeinway.world.ground.terrain import FLAT
 from tests.formats.missions import (
     CASES,
     JUMP,

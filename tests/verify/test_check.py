@@ -12,8 +12,8 @@ from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.verify.check import MAX_SUBJECTS, check
 from skeinway.verify.judging import MAX_EPISODES
+from skeinway.world.ground.terrain import ON_GROUND
 from skeinway.world.obstacles import Box, Cylinder, Prism
-from skeinway.world.terrain import ON_GROUND
 from skeinway.world.world import World
 from tests.verify.flights import fleet, hermite, hover, legs, stops
 

@@ -2,7 +2,7 @@ import pytest
 
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.verify.limits import resolve_limits
+from skeinway.verify.limit_sources import resolve_limits
 
 
 def test_each_limit_comes_from_the_first_source_that_states_it():

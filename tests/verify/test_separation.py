@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from skeinway.core.cubics import length_range
-from skeinway.verify import separation
+from skeinway.core.bezier import length_range
 from skeinway.verify.check import check
+from skeinway.verify.scans import separation_broad_phase as separation
 from tests.verify.flights import fleet, hermite, hover, stops
 
 

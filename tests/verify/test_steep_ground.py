@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 import skeinway
 from skeinway import Box, Flight, Limits, Terrain, World
 from skeinway.core.curves import Curve
-from skeinway.world.steep_ground import TOLERANCE
+from skeinway.world.ground.steep_ground import TOLERANCE
 from tests import naive
 
 

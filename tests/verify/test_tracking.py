@@ -13,7 +13,7 @@ from benchmarks.firmware.manoeuvres import manoeuvres
 from skeinway import Box, Flight, Limits, World, check, load_vehicle
 from skeinway.core.curves import joined
 from skeinway.core.motion import Pace
-from skeinway.fleet.synchronised import least_ticks, straight
+from skeinway.trajectory.synchronised import least_ticks, straight
 from skeinway.verify.tracking.controller import square_root_controller
 from skeinway.verify.tracking.prediction import predict
 from skeinway.verify.verdict import Kind

@@ -5,8 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skeinway import Box, Boxes, Cylinder, InputError, Mesh, Prism, Sphere, World
-from skeinway.world.convex import convex_rings
-from skeinway.world.distance import FAR, obstacle_distances, segment_distance, segment_is_clear
+from skeinway.world.geometry.decomposition import convex_rings
+from skeinway.world.geometry.distance import (
+    FAR,
+    obstacle_distances,
+    segment_distance,
+    segment_is_clear,
+)
 from tests import naive
 
 seeds = st.integers(0, 10**6)

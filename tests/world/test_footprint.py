@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skeinway import World
-from skeinway.fleet.shapes import shape_offsets
-from skeinway.fleet.synchronised import turned
-from skeinway.world.distance import point_distances
-from skeinway.world.footprint import space_for_footprint
+from skeinway.shapes.flat_layouts import shape_offsets
+from skeinway.trajectory.synchronised import turned
+from skeinway.world.geometry.distance import point_distances
+from skeinway.world.inflation import space_for_footprint
 from tests import naive
 
 

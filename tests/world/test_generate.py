@@ -3,7 +3,7 @@ import pytest
 
 from skeinway.core.errors import InputError
 from skeinway.learning.mdp.tasks import largest_region
-from skeinway.world.generate import KINDS, random_scene
+from skeinway.world.random_worlds import KINDS, random_scene
 
 
 def free_cells(kind, seed):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skeinway.core.flight import Location
+from skeinway.core.flights.flight import Location
 from skeinway.world.geodesy import centre_of, change_frame, to_geographic, to_local
 
 ORIGINS = [

@@ -5,7 +5,7 @@ import pytest
 
 from skeinway import Flight, InputError, Moving, OtherShow, Sphere, World
 from skeinway.core.curves import hermite_curve
-from skeinway.world.distance import point_distances
+from skeinway.world.geometry.distance import point_distances
 from tests.traffic import SHAPES, frozen, naive_distances, random_moving
 
 

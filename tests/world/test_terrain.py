@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from skeinway import InputError, Terrain, World
-from skeinway.world.distance import point_distances
-from skeinway.world.footprint import space_for_footprint
+from skeinway.world.geometry.distance import point_distances
+from skeinway.world.inflation import space_for_footprint
 from tests import naive
 
 BOUNDS = [(-150, -150, -100), (150, 150, 200)]

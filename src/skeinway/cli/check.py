@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skeinway.cli.judging import (
+from skeinway.cli.flight_options import (
     AltitudeReference,
     AsJson,
     Flights,
@@ -38,8 +38,8 @@ def check(
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
     from skeinway.cli.show_setup import describe_setup, setup_as_json
-    from skeinway.cli.verdict import describe_verdict, verdict_as_json
-    from skeinway.formats.show.setup import show_setup
+    from skeinway.cli.verdict_text import describe_verdict, verdict_as_json
+    from skeinway.formats.flights.show.setup import show_setup
     from skeinway.verify.check import check as check_flight
 
     flight, world, limits = load_case(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skeinway.cli.judging import (
+from skeinway.cli.flight_options import (
     AltitudeReference,
     AsJson,
     Flights,
@@ -17,7 +17,7 @@ from skeinway.cli.judging import (
     with_limit_flags,
 )
 from skeinway.core.errors import InputError
-from skeinway.formats.export_files import FORMATS, require_format
+from skeinway.formats.flights.export_files import FORMATS, require_format
 
 
 @with_limit_flags
@@ -44,10 +44,10 @@ def export(
     Limits come from where they do for check. Nothing is written unless the export is verified.
     """
     from skeinway.cli.show_setup import describe_setup, setup_as_json
-    from skeinway.cli.verdict import describe_verdict, printable, verdict_as_json
-    from skeinway.formats.exports import export as export_flight
-    from skeinway.formats.files import title_of
-    from skeinway.formats.show.extras import title_of_show
+    from skeinway.cli.verdict_text import describe_verdict, printable, verdict_as_json
+    from skeinway.formats.flights.export import export as export_flight
+    from skeinway.formats.flights.show.extras import title_of_show
+    from skeinway.formats.io.files import title_of
 
     format = require_format(format)
     if output.is_file() and any(path.exists() and output.samefile(path) for path in flights):

@@ -26,8 +26,8 @@ def init(
     ] = Path("mission.yaml"),
 ) -> None:
     """Write a mission that plans as it stands, and the JSON Schema that editors check it with."""
-    from skeinway.formats.files import write_atomically
-    from skeinway.mission.schema import json_schema
+    from skeinway.formats.io.files import write_atomically
+    from skeinway.mission.schema.root import json_schema
 
     if output.exists():
         raise InputError(f"'{output}' already exists. Name another file with -o.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from skeinway.cli.judging import AsJson, location
+from skeinway.cli.flight_options import AsJson, location
 from skeinway.core.errors import InputError
 
 _Number: TypeAlias = float | None
@@ -74,8 +74,8 @@ def show_map(
     as_json: AsJson = False,
 ) -> None:
     """Describe maps: what was read as what, their extent, and all that was assumed."""
-    from skeinway.formats.files import write_atomically
-    from skeinway.mission.survey import surveyed
+    from skeinway.formats.io.files import write_atomically
+    from skeinway.mission.map_summary import surveyed
 
     if output is not None and output.suffix.lower() != ".png":
         raise InputError(f"The picture '{output}' must end in .png.")
@@ -125,8 +125,8 @@ def _heights(text: str) -> dict[str, float]:
 
 
 def _lines(facts: dict[str, Any], output: Path | None) -> list[str]:
-    from skeinway.formats.assumptions import described
-    from skeinway.formats.maps.summary import counted
+    from skeinway.formats.maps.assumptions import described
+    from skeinway.formats.maps.vector.summary import counted
 
     lines = []
     for each in facts["maps"]:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skeinway.core.errors import NoFlightError
-from skeinway.formats.export_files import FORMATS
+from skeinway.formats.flights.export_files import FORMATS
 from skeinway.routing.names import PLANNERS
 
 if TYPE_CHECKING:
-    from skeinway.mission.result import Result
+    from skeinway.planning.result import Result
 
 
 def plan(
@@ -44,11 +44,11 @@ def plan(
 ) -> None:
     """Plan a mission, check it, and write the flight, a report and a summary."""
     from skeinway.cli.console import progress_bars
-    from skeinway.mission import planning
-    from skeinway.mission.folder import replace_output, require_output_folder
-    from skeinway.mission.loading import load_mission
-    from skeinway.mission.result import failure_summary, format_names
-    from skeinway.verify.launch import NOT_LAUNCHABLE
+    from skeinway.mission.load import load_mission
+    from skeinway.planning import plan as planning
+    from skeinway.planning.output_folder import replace_output, require_output_folder
+    from skeinway.planning.result import failure_summary, format_names
+    from skeinway.verify.firmware.launch import NOT_LAUNCHABLE
 
     require_output_folder(output)
     with _disowning_any_flight_in(output):
@@ -73,7 +73,7 @@ def plan(
 
 @contextmanager
 def _disowning_any_flight_in(folder: Path) -> Iterator[None]:
-    from skeinway.mission.folder import holds_flight
+    from skeinway.planning.output_folder import holds_flight
 
     try:
         yield
@@ -85,7 +85,7 @@ def _disowning_any_flight_in(folder: Path) -> Iterator[None]:
 
 def _describe(result: "Result", written: list[Path]) -> str:
     from skeinway.cli.show_setup import describe_setup
-    from skeinway.cli.verdict import describe_verdict
+    from skeinway.cli.verdict_text import describe_verdict
 
     setup = describe_setup(result.setup if result.launchable else None)
     lines = [describe_verdict(result.verdict, result.mission.world) + setup, "", *result.notes]

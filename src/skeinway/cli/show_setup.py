@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from skeinway.cli.verdict import printable
-from skeinway.formats.show.setup import ShowSetup
-from skeinway.verify.launch import NOT_LAUNCHABLE
+from skeinway.cli.verdict_text import printable
+from skeinway.formats.flights.show.setup import ShowSetup
+from skeinway.verify.firmware.launch import NOT_LAUNCHABLE
 
 
 def describe_setup(setup: ShowSetup | None) -> str:

@@ -10,7 +10,7 @@ from skeinway.cli.train import Device
 from skeinway.core.errors import InputError
 
 if TYPE_CHECKING:
-    from skeinway.studies.navigation_sets import Region
+    from skeinway.studies.navigation.tasks import Region
 
 
 class Study(StrEnum):
@@ -67,7 +67,7 @@ def study(
     from skeinway.cli.console import progress_bars
     from skeinway.studies.executors import open_executor
     from skeinway.studies.formation import formation_study
-    from skeinway.studies.navigation import QUERIES, QUICK_QUERIES, navigation_study
+    from skeinway.studies.navigation.study import QUERIES, QUICK_QUERIES, navigation_study
     from skeinway.studies.rndqn import ABLATION_SEEDS, rndqn_study
     from skeinway.studies.runs import Runner
     from skeinway.studies.saving import PAGE, save_findings
@@ -102,8 +102,8 @@ def study(
 
 
 def _regions(sets: list[str], maps: list[Path], clearances: list[float]) -> list["Region"]:
-    from skeinway.studies.navigation import regions_named
-    from skeinway.studies.navigation_sets import Region
+    from skeinway.studies.navigation.study import regions_named
+    from skeinway.studies.navigation.tasks import Region
 
     if clearances and len(clearances) != len(maps):
         raise InputError("Give one --clearance for each --map, or none.")

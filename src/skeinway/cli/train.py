@@ -52,8 +52,8 @@ def train(
 ) -> None:
     """Train a policy, and write its weights and its learning curve."""
     from skeinway.cli.console import progress_bars
-    from skeinway.formats.recipes import load_recipe, parse_settings
-    from skeinway.mission import experiments
+    from skeinway.formats.training.recipes import load_recipe, parse_settings
+    from skeinway.planning import train as experiments
 
     chosen = load_recipe(recipe, **parse_settings(settings or ()))
     if resume and not os.path.lexists(output / experiments.CHECKPOINT):

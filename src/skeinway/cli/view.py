@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skeinway.cli.judging import (
+from skeinway.cli.flight_options import (
     AltitudeReference,
     Flights,
     Maps,
@@ -39,9 +39,9 @@ def view(
     Limits come from where they do for check. The file is written whatever the verdict, and the
     exit status is 1 if a limit is broken.
     """
-    from skeinway.cli.verdict import describe_verdict
-    from skeinway.formats.files import title_of
-    from skeinway.report import viewing
+    from skeinway.cli.verdict_text import describe_verdict
+    from skeinway.formats.io.files import title_of
+    from skeinway.report import view as viewing
 
     viewing.require_viewable(output)
     flight, world, limits = load_case(

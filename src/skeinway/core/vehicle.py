@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from skeinway.core.errors import InputError, suggestion
-from skeinway.core.flight import Flight
+from skeinway.core.flights.flight import Flight
 
 AUTOPILOTS = "ardupilot", "crazyflie"
 GRAVITY = 9.80665

@@ -9,16 +9,16 @@ from gymnasium.spaces import Box, Discrete
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
-from skeinway.formats.recipes import load_recipe
+from skeinway.formats.training.recipes import load_recipe
 from skeinway.learning.mdp.environment import Episodes, act, has_timed_out, observe, start_episodes
 from skeinway.learning.mdp.observation import OBSERVERS, Observation, feature_count
 from skeinway.learning.mdp.rewards import RewardInputs, crash_penalty, total_reward
 from skeinway.learning.mdp.tasks import TaskBatch, query_tasks
 from skeinway.learning.namespace import Array
 from skeinway.learning.recipes import Recipe
-from skeinway.mission.loading import as_mission
+from skeinway.mission.load import as_mission
 from skeinway.mission.model import Mission
-from skeinway.mission.planning import training_query
+from skeinway.planning.plan import training_query
 from skeinway.routing.planners import training_problem
 from skeinway.studies.scenes import TEN_BOXES
 from skeinway.world.lattice import MOVES

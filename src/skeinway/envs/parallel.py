@@ -27,7 +27,7 @@ from skeinway.learning.mdp.state import initial_state
 from skeinway.learning.mdp.tasks import connected_cells
 from skeinway.learning.namespace import Array, pick
 from skeinway.learning.network import best_action, q_values
-from skeinway.mission.agents import shipped_policy
+from skeinway.policies.store import shipped_policy
 from skeinway.world.lattice import MOVES
 
 try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from skeinway.core.errors import InputError
 from skeinway.core.vehicle import GRAVITY, Vehicle
-from skeinway.formats.files import MEGABYTE, decode_text, read_bytes, title_of
+from skeinway.formats.io.files import MEGABYTE, decode_text, read_bytes, title_of
 
 _FIGURES = {
     "WPNAV_SPEED": ("speed", 0.01),

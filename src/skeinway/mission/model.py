@@ -10,9 +10,9 @@ from skeinway.core.arrays import Colours, Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import ARDUCOPTER, Vehicle, as_vehicle
-from skeinway.fleet.paint import Paint
 from skeinway.mission.pads import world_with_pads
-from skeinway.navigation.scanner import Scanner
+from skeinway.navigation.lidar.scanner import Scanner
+from skeinway.shapes.paint import Paint
 from skeinway.world.world import World
 
 

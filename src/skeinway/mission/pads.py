@@ -3,12 +3,12 @@
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
-from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import InputError
-from skeinway.world.distance import point_distances
-from skeinway.world.pads import raised_levels, terrain_through, with_raised_pads
-from skeinway.world.standing import LOW
-from skeinway.world.terrain import ON_GROUND
+from skeinway.core.spatial.closest_pair import closest_pair
+from skeinway.world.geometry.distance import point_distances
+from skeinway.world.ground.ground_range import LOW
+from skeinway.world.ground.pads import raised_levels, terrain_through, with_raised_pads
+from skeinway.world.ground.terrain import ON_GROUND
 from skeinway.world.world import World
 
 _STAND = 2.0

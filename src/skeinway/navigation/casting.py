@@ -12,10 +12,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Position, Singles
-from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.spatial.bvh import END, START, item_at
 from skeinway.core.vectors import Vec, along, as_vec, cross, distance, dot, row, sub
-from skeinway.navigation.fans import (
+from skeinway.navigation.lidar.ray_index import (
     Fans,
     Rows,
     columns_towards,
@@ -24,13 +24,23 @@ from skeinway.navigation.fans import (
     rows_towards,
     unsigned,
 )
-from skeinway.navigation.scanner import Scanner
-from skeinway.world.distance import next_near
-from skeinway.world.movers import Movers, position_of
-from skeinway.world.nearest import nearest_point
-from skeinway.world.solids import BOTTOM, FACE, FORM, NORMAL, RADIUS, SWELL, TOP, UPRIGHT, Solids
-from skeinway.world.terrain import FLAT, Ground, Terrain, altitude
-from skeinway.world.traffic import Traffic
+from skeinway.navigation.lidar.scanner import Scanner
+from skeinway.world.dynamic.arrays import Movers, position_of
+from skeinway.world.dynamic.groups import Traffic
+from skeinway.world.geometry.closest_point import nearest_point
+from skeinway.world.geometry.convex_pieces import (
+    BOTTOM,
+    FACE,
+    FORM,
+    NORMAL,
+    RADIUS,
+    SWELL,
+    TOP,
+    UPRIGHT,
+    Solids,
+)
+from skeinway.world.geometry.distance import next_near
+from skeinway.world.ground.terrain import FLAT, Ground, Terrain, altitude
 
 _SKYLINE_SAMPLES = 48
 _TINY = 1e-9

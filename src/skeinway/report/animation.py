@@ -10,10 +10,12 @@ import numpy as np
 from PIL import Image
 
 from skeinway.core.errors import InputError
-from skeinway.report.blocks import blocks_of
-from skeinway.report.figures import clock, outcome
-from skeinway.report.frames import sample
-from skeinway.report.painting import (
+from skeinway.report.key_figures import clock, outcome
+from skeinway.report.playback_samples import sample
+from skeinway.report.report_data import Subject
+from skeinway.report.scene.moving_shapes import bodies_of
+from skeinway.report.scene.obstacle_shapes import blocks_of
+from skeinway.report.scene_plot import (
     BAD,
     GOOD,
     MUTED,
@@ -23,8 +25,6 @@ from skeinway.report.painting import (
     wide_view,
     write,
 )
-from skeinway.report.subject import Subject
-from skeinway.report.traffic import bodies_of
 
 _GIF_SIZE, _GIF_RATE, _GIF_SECONDS = (800, 450), 12.5, 16
 _MP4_SIZE, _MP4_RATE, _MP4_SECONDS = (1280, 720), 25, 30

@@ -7,12 +7,12 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.limits import Limits
-from skeinway.report import extremes
-from skeinway.report.figures import UNTIMED, acceleration_limits, qualifier
-from skeinway.report.frames import Frames
-from skeinway.report.subject import Subject
+from skeinway.report import series as extremes
+from skeinway.report.key_figures import UNTIMED, acceleration_limits, qualifier
+from skeinway.report.playback_samples import Frames
+from skeinway.report.report_data import Subject
 from skeinway.verify.verdict import Kind, Verdict
-from skeinway.world.pads import raised_levels
+from skeinway.world.ground.pads import raised_levels
 from skeinway.world.world import World
 
 _ACCELERATIONS = {

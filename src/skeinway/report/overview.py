@@ -7,9 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from skeinway.core.arrays import Floats
-from skeinway.report.blocks import Blocks, blocks_of
 from skeinway.report.charts import Chart, charts
-from skeinway.report.figures import (
+from skeinway.report.key_figures import (
     KeyFigure,
     clock,
     headline,
@@ -17,8 +16,11 @@ from skeinway.report.figures import (
     outcome,
     unchecked_limits,
 )
-from skeinway.report.frames import Frames, highlights, sample
-from skeinway.report.painting import (
+from skeinway.report.playback_samples import Frames, highlights, sample
+from skeinway.report.report_data import Subject
+from skeinway.report.scene.moving_shapes import bodies_of
+from skeinway.report.scene.obstacle_shapes import Blocks, blocks_of
+from skeinway.report.scene_plot import (
     ACCENT,
     BAD,
     CAUTION,
@@ -36,8 +38,6 @@ from skeinway.report.painting import (
     wide_view,
     write,
 )
-from skeinway.report.subject import Subject
-from skeinway.report.traffic import bodies_of
 
 _LEFT, _RIGHT, _GAP = 0.02, 0.98, 0.008
 _SCENE_BOTTOM, _SCENE_HEIGHT, _SIDE = 0.29, 0.6, 0.68

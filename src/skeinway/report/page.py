@@ -9,11 +9,11 @@ import jinja2
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.formats.assumptions import described
-from skeinway.formats.show.setup import show_setup
-from skeinway.report.blocks import Blocks, blocks_of, tilt
+from skeinway.formats.flights.show.setup import show_setup
+from skeinway.formats.maps.assumptions import described
 from skeinway.report.charts import Chart, charts
-from skeinway.report.figures import (
+from skeinway.report.json_arrays import packed, packed_colours, packed_positions
+from skeinway.report.key_figures import (
     clock,
     headline,
     key_figures,
@@ -22,12 +22,12 @@ from skeinway.report.figures import (
     vehicle_note,
     violation_groups,
 )
-from skeinway.report.frames import Frames, highlights, sample
-from skeinway.report.packing import packed, packed_colours, packed_positions
-from skeinway.report.subject import Subject
-from skeinway.report.surfaces import shades
-from skeinway.report.traffic import bodies_of, count_bodies
-from skeinway.verify.launch import NOT_LAUNCHABLE
+from skeinway.report.playback_samples import Frames, highlights, sample
+from skeinway.report.report_data import Subject
+from skeinway.report.scene.moving_shapes import bodies_of, count_bodies
+from skeinway.report.scene.obstacle_shapes import Blocks, blocks_of, tilt
+from skeinway.report.scene.terrain_mesh import shades
+from skeinway.verify.firmware.launch import NOT_LAUNCHABLE
 
 _WEB = files("skeinway.report") / "web"
 _THREE = files("skeinway.report") / "three"

@@ -16,8 +16,8 @@ from matplotlib.ticker import MaxNLocator
 from shapely.geometry.base import BaseGeometry
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flight import Location
-from skeinway.report.zone_shapes import (
+from skeinway.core.flights.flight import Location
+from skeinway.report.scene.zone_shapes import (
     COLOURS,
     KEEP_IN,
     NO_FLY,
@@ -28,7 +28,7 @@ from skeinway.report.zone_shapes import (
     solid_things,
 )
 from skeinway.world.geodesy import to_geographic, to_local
-from skeinway.world.overhead import tops_from_above
+from skeinway.world.heightmaps.top_view import tops_from_above
 from skeinway.world.world import World
 
 _PIXELS = 1400

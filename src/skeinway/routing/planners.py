@@ -9,9 +9,9 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError, NoRouteError, suggestion
-from skeinway.core.paths import path_length, without_repeats
+from skeinway.core.polylines import path_length, without_repeats
 from skeinway.learning.inference.policy import Policy, roll_out
-from skeinway.routing.anyangle import any_angle_route, has_route_within, is_walled_in
+from skeinway.routing.any_angle import any_angle_route, has_route_within, is_walled_in
 from skeinway.routing.names import BASELINES, PLANNERS, TRAINED_HERE
 from skeinway.routing.shortening import shorten
 from skeinway.search.apf import descend

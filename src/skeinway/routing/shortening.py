@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.boxtree import END, START, item_at, next_leaf
 from skeinway.core.jit import kernel, plain_int, rare_kernel
-from skeinway.core.paths import path_length, without_repeats
+from skeinway.core.polylines import path_length, without_repeats
+from skeinway.core.spatial.bvh import END, START, item_at, next_leaf
 from skeinway.core.vectors import (
     Vec,
     along,
@@ -27,11 +27,11 @@ from skeinway.core.vectors import (
     sub,
     unit,
 )
-from skeinway.routing.tension import BAND, COLUMNS, PRESSES, SEGMENT, SHARE, SLACK, balance
+from skeinway.routing.elastic_band import BAND, COLUMNS, PRESSES, SEGMENT, SHARE, SLACK, balance
 from skeinway.search.adaptive_cells import away_from
 from skeinway.search.line_of_sight import NOTHING, obstruction
-from skeinway.world.distance import closest_approach
-from skeinway.world.space import Space
+from skeinway.world.free_space import Space
+from skeinway.world.geometry.distance import closest_approach
 
 _LAST_CUSHION = 1e-5
 """As a share of the route's length."""

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.boxtree import END, START, item_at, next_overlap
 from skeinway.core.jit import kernel, plain_int, rare_kernel
+from skeinway.core.spatial.bvh import END, START, item_at, next_overlap
 from skeinway.core.vectors import Vec, add, distance, dot, lerp, norm, row, set_row, sub
-from skeinway.world.distance import least_distance, next_near
-from skeinway.world.nearest import nearest_point
-from skeinway.world.solids import BOTTOM, FORM, TOP, UPRIGHT
-from skeinway.world.space import Space
+from skeinway.world.free_space import Space
+from skeinway.world.geometry.closest_point import nearest_point
+from skeinway.world.geometry.convex_pieces import BOTTOM, FORM, TOP, UPRIGHT
+from skeinway.world.geometry.distance import least_distance, next_near
 
 FULL = plain_int(-1)
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import NoRouteError, place
-from skeinway.core.paths import without_repeats
+from skeinway.core.polylines import without_repeats
 from skeinway.core.vectors import Vec, along, as_vec, clamp, distance, unit
-from skeinway.fields.resultant import CLASSICAL, resultant
-from skeinway.world.space import Space, sees
+from skeinway.fields.total_force import CLASSICAL, resultant
+from skeinway.world.free_space import Space, sees
 
 _PATIENCE = 1000
 """Steps without headway that count as a local minimum. Creeping round an obstacle takes many."""

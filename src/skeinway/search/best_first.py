@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.boxtree import END, START, BoxTree, next_overlap
 from skeinway.core.jit import kernel, plain_int
+from skeinway.core.spatial.bvh import BVH, END, START, next_overlap
 from skeinway.search.heap import Heap, empty_heap, enlarge, pop, push
 from skeinway.world.lattice import (
     EMPTY,
@@ -38,7 +38,7 @@ _SOURCE = plain_int(len(MOVES))
 _MOVE, _BY_WALL, _BARRED, _SETTLED = 31, 1 << 5, 1 << 6, 1 << 7
 _WALL_TOLL = 2
 """The cost of flying beside an obstacle. It keeps crowds off corners and out of narrow gaps."""
-_NOWHERE = BoxTree(np.empty((0, 3)), np.empty((0, 3)), np.empty(0, np.int64))
+_NOWHERE = BVH(np.empty((0, 3)), np.empty((0, 3)), np.empty(0, np.int64))
 _IS_PART = ((MOVES[:, None] == MOVES) | (MOVES == 0)).all(axis=-1)
 _ONWARD = np.append(_IS_PART @ (1 << np.arange(len(MOVES))), -1)
 """By the move that led to a point, the bits of the moves that keep to some of its axes."""
@@ -66,7 +66,7 @@ def best_first_search(
     grid: Grid,
     sources: Sequence[int],
     goal: int = NO_GOAL,
-    corridor: BoxTree = _NOWHERE,
+    corridor: BVH = _NOWHERE,
     longest: float = math.inf,
 ) -> tuple[SearchTree, bool]:
     """Settle points in order of cost until `goal` is settled or, with NO_GOAL, until all are.
@@ -149,7 +149,7 @@ def octile_distance(a: Cell, b: Cell) -> float:
 
 
 @kernel
-def _toll_marks(grid: Grid, corridor: BoxTree, index: int) -> int:
+def _toll_marks(grid: Grid, corridor: BVH, index: int) -> int:
     point = point_of(grid, index)
     if next_overlap(corridor, START, point, point) == END:
         return _BARRED
@@ -158,7 +158,7 @@ def _toll_marks(grid: Grid, corridor: BoxTree, index: int) -> int:
 
 @kernel
 def _expand(
-    grid: Grid, tree: SearchTree, heap: Heap, goal: int, corridor: BoxTree, longest: float
+    grid: Grid, tree: SearchTree, heap: Heap, goal: int, corridor: BVH, longest: float
 ) -> bool:
     """Go on with a search. False if it must first have a larger tree or heap."""
     goal_cell, is_field = cell_of(grid, max(goal, 0)), goal == NO_GOAL

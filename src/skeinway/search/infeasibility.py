@@ -20,7 +20,7 @@ from skeinway.search.adaptive_cells import (
     uncut_cells,
 )
 from skeinway.search.heap import Heap, empty_heap, pop, push
-from skeinway.world.space import Space
+from skeinway.world.free_space import Space
 
 _PLAIN_RATIOS = 64, 1
 """The cells on a plain wall, in the finest. A wall that is askew needs them as thin as itself."""

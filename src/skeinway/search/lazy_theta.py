@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.jit import kernel, plain_int, rare_kernel
+from skeinway.core.spatial.bvh import END, START, item_at
 from skeinway.core.vectors import Vec, along, clamp, distance, norm, row, set_row, sub
 from skeinway.search.adaptive_cells import (
     FULL,
@@ -27,8 +27,8 @@ from skeinway.search.adaptive_cells import (
 )
 from skeinway.search.heap import Heap, empty_heap, pop, push
 from skeinway.search.line_of_sight import NOTHING, obstruction
-from skeinway.world.distance import least_distance, next_near
-from skeinway.world.space import Space
+from skeinway.world.free_space import Space
+from skeinway.world.geometry.distance import least_distance, next_near
 
 _ARRIVED, _SHUT_IN = plain_int(1), plain_int(0)
 _NEW, _OPEN, _CLOSED = 0, 1, 2

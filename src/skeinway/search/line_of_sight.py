@@ -1,10 +1,10 @@
 """Lines of sight for the searches, which ask for many that the same piece hides."""
 
-from skeinway.core.boxtree import END, START, item_at, next_leaf
 from skeinway.core.jit import plain_int, rare_kernel
+from skeinway.core.spatial.bvh import END, START, item_at, next_leaf
 from skeinway.core.vectors import Vec
-from skeinway.world.distance import least_distance, piece_is_clear
-from skeinway.world.space import Space
+from skeinway.world.free_space import Space
+from skeinway.world.geometry.distance import least_distance, piece_is_clear
 
 NOTHING = plain_int(-1)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.paths import without_repeats
+from skeinway.core.polylines import without_repeats
 from skeinway.search.astar import astar
 from skeinway.search.infeasibility import is_cut_off, no_route
 from skeinway.world.airspace import Airspace

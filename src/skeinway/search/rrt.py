@@ -10,9 +10,9 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import NoRouteError, place
 from skeinway.core.jit import kernel
-from skeinway.core.paths import without_repeats
+from skeinway.core.polylines import without_repeats
 from skeinway.core.vectors import Vec, add, as_vec, capped, distance, dot, row, set_row, sub
-from skeinway.world.space import Space, sees
+from skeinway.world.free_space import Space, sees
 
 STEP_CELLS = 2.0
 """Ours: the paper's routes have 24 waypoints in 44 cells, which is about 2 cells an edge."""

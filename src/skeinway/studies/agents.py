@@ -14,7 +14,7 @@ from skeinway.learning.dqn.trainer import Round, Training, train
 from skeinway.learning.inference.policy import Policy, roll_out
 from skeinway.learning.mdp.tasks import query_tasks
 from skeinway.learning.recipes import Recipe
-from skeinway.mission.compiled_loops import keep_compiled_loops
+from skeinway.policies.jax_cache import keep_compiled_loops
 from skeinway.routing.planners import training_problem
 from skeinway.search.multiresolution import LatticeRoute
 from skeinway.studies.runs import Record, Runner

@@ -10,21 +10,21 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import NoFlightError
 from skeinway.core.motion import Pace
-from skeinway.core.paths import path_length, points_at
+from skeinway.core.polylines import path_length, points_at
+from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import as_vec, unit
 from skeinway.fields.potential import Gains, adaptive_step, repulsion
-from skeinway.fields.resultant import resultant
-from skeinway.fleet.following import follow
-from skeinway.fleet.formation import travelling
-from skeinway.fleet.swarm import Rules, trail_for
-from skeinway.routing.timing import timed
+from skeinway.fields.total_force import resultant
+from skeinway.fleet.followers.simulate import follow
+from skeinway.fleet.followers.state import Rules, trail_for
+from skeinway.fleet.reference import travelling
 from skeinway.studies.measures import formation_measures
 from skeinway.studies.scenes import Scene
-from skeinway.world.distance import point_distances
-from skeinway.world.space import Space
+from skeinway.trajectory.time_parameterisation import timed
+from skeinway.world.free_space import Space
+from skeinway.world.geometry.distance import point_distances
 
 Update: TypeAlias = Callable[[Space, Gains, Floats, Floats], Floats]
 """From the drones' positions and their next slots, both (drone, 3), to their next positions."""

@@ -8,11 +8,14 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.fields.potential import Gains
-from skeinway.fields.resultant import CLASSICAL
+from skeinway.fields.total_force import CLASSICAL
 from skeinway.learning.recipes import DDQN, Recipe
 from skeinway.studies.agents import agent_records, trained_on
-from skeinway.studies.estimates import mean_of, share_of
-from skeinway.studies.findings import (
+from skeinway.studies.baselines import ANY_ANGLE, LATTICE, any_angle_run, baseline_run, lattice_run
+from skeinway.studies.followers import classical_update, field_run, published_update, safe_run
+from skeinway.studies.measures import route_measures
+from skeinway.studies.plots import draw_plan, panels
+from skeinway.studies.results import (
     Findings,
     Plot,
     Row,
@@ -23,12 +26,9 @@ from skeinway.studies.findings import (
     reduction_claim,
     select,
 )
-from skeinway.studies.followers import classical_update, field_run, published_update, safe_run
-from skeinway.studies.measures import route_measures
-from skeinway.studies.plots import draw_plan, panels
-from skeinway.studies.references import ANY_ANGLE, LATTICE, any_angle_run, baseline_run, lattice_run
 from skeinway.studies.runs import Record, Run, Runner
 from skeinway.studies.scenes import TEN_CYLINDERS, TRIANGLE
+from skeinway.studies.statistics import mean_of, share_of
 from skeinway.studies.sweeps import sweep, sweep_plot, sweep_table
 
 AGENT, FIELD, ROOMY = "DDQN", "Potential field", "Room for all"

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.paths import path_length, turning_angles, turning_per_metre, without_repeats
-from skeinway.world.distance import FAR, TOUCH, path_distance
-from skeinway.world.solids import Solids
+from skeinway.core.polylines import path_length, turning_angles, turning_per_metre, without_repeats
+from skeinway.world.geometry.convex_pieces import Solids
+from skeinway.world.geometry.distance import FAR, TOUCH, path_distance
 
 _STRAIGHT = 1e-6
 """Radians."""

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from skeinway.core.arrays import Floats
-from skeinway.studies.estimates import Estimate
 from skeinway.studies.scenes import Scene
+from skeinway.studies.statistics import Estimate
 from skeinway.world.obstacles import Box
 
 _OBSTACLE = "#b9c1cc"

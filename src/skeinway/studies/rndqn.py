@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.paths import path_length
+from skeinway.core.polylines import path_length
 from skeinway.learning.recipes import DQN, RNDQN, TUNED, Recipe
 from skeinway.studies.agents import agent_records, trained_on
-from skeinway.studies.estimates import mean_of, reduction, share_of
-from skeinway.studies.findings import (
+from skeinway.studies.baselines import ANY_ANGLE, LATTICE, any_angle_run, baseline_run, lattice_run
+from skeinway.studies.measures import episodes_to_plateau, route_measures
+from skeinway.studies.plots import Band, draw_bands, panels, routes_among_boxes
+from skeinway.studies.results import (
     Findings,
     Plot,
     Row,
@@ -21,11 +23,9 @@ from skeinway.studies.findings import (
     reduction_claim,
     select,
 )
-from skeinway.studies.measures import episodes_to_plateau, route_measures
-from skeinway.studies.plots import Band, draw_bands, panels, routes_among_boxes
-from skeinway.studies.references import ANY_ANGLE, LATTICE, any_angle_run, baseline_run, lattice_run
 from skeinway.studies.runs import Record, Run, Runner
 from skeinway.studies.scenes import START_DISTANCES, TEN_BOXES, Scene, random_boxes
+from skeinway.studies.statistics import mean_of, reduction, share_of
 
 AGENTS = {"DQN": DQN, "RNDQN": RNDQN, "Tuned": TUNED}
 QUANTILES = 16

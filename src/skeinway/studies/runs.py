@@ -17,7 +17,7 @@ import numpy as np
 from skeinway.core.errors import InputError, SkeinwayError
 from skeinway.core.jit import source_hash
 from skeinway.core.progress import Progress, silent
-from skeinway.formats.files import write_atomically
+from skeinway.formats.io.files import write_atomically
 
 Record: TypeAlias = dict[str, Any]
 """What a run found, in JSON's types."""

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import jinja2
 
-from skeinway.formats.folders import PREVIOUS, held
-from skeinway.studies.estimates import Estimate
-from skeinway.studies.findings import Findings, Plot, Row, headings_of
+from skeinway.formats.io.atomic_folder import PREVIOUS, held
+from skeinway.studies.results import Findings, Plot, Row, headings_of
+from skeinway.studies.statistics import Estimate
 
 PAGE = "study.html"
 LIST = "study-files.json"

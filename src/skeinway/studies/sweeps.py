@@ -8,12 +8,12 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.fields.potential import Gains
-from skeinway.studies.estimates import mean_of, reduction
-from skeinway.studies.findings import Plot, Row, Table, column, select
 from skeinway.studies.followers import field_run, published_update
 from skeinway.studies.plots import draw_bands, panels
+from skeinway.studies.results import Plot, Row, Table, column, select
 from skeinway.studies.runs import Runner
 from skeinway.studies.scenes import Scene
+from skeinway.studies.statistics import mean_of, reduction
 
 _TURNING = "turning_per_metre"
 

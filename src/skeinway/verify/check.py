@@ -9,15 +9,12 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Flight
+from skeinway.core.flights.arrays import Tracks, tracks_of
+from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.tracks import Tracks, tracks_of
 from skeinway.core.vehicle import VehicleLike, flown_by
-from skeinway.verify.autopilots.check import check_missions
-from skeinway.verify.gauges import extents_of
 from skeinway.verify.judging import MAX_SUBJECTS, judge
-from skeinway.verify.knots import mark_straight_legs
-from skeinway.verify.limits import resolve_limits
+from skeinway.verify.limit_sources import resolve_limits
 from skeinway.verify.pads import pad_violations
 from skeinway.verify.rules import (
     Rule,
@@ -30,10 +27,13 @@ from skeinway.verify.rules import (
     motion_rules,
     separation_rule,
 )
+from skeinway.verify.scans.continuity import mark_straight_legs
+from skeinway.verify.scans.kinematics import extents_of
 from skeinway.verify.show_fence import fence_rules
 from skeinway.verify.tracking.check import check_tracking
 from skeinway.verify.verdict import Kind, Verdict, Violation
-from skeinway.world.terrain import FLAT, Terrain
+from skeinway.verify.waypoints.check import check_missions
+from skeinway.world.ground.terrain import FLAT, Terrain
 from skeinway.world.world import World
 
 

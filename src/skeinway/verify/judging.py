@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.flight import Flight
+from skeinway.core.flights.arrays import Tracks, locate
+from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.tracks import Tracks, locate
-from skeinway.verify.ledger import NOBODY, SLACK, breaches, peak
 from skeinway.verify.rules import Rule
+from skeinway.verify.scans.branch_and_bound import NOBODY, SLACK, breaches, peak
 from skeinway.verify.verdict import Kind, Violation
 from skeinway.verify.wobble import drift
 from skeinway.world.world import World

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flight import Flight
+from skeinway.core.flights.arrays import Tracks
+from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.tracks import Tracks
-from skeinway.verify.clearance import Bearing
+from skeinway.verify.scans.clearance import Bearing
 from skeinway.verify.verdict import Kind, Violation
-from skeinway.world.pads import TerrainWithPads, pad_faults
-from skeinway.world.standing import LOW
-from skeinway.world.terrain import Terrain
+from skeinway.world.ground.ground_range import LOW
+from skeinway.world.ground.pads import TerrainWithPads, pad_faults
+from skeinway.world.ground.terrain import Terrain
 from skeinway.world.world import World
 
 _TOUCHDOWN = 0.1

@@ -6,25 +6,39 @@ from functools import partial
 from typing import NamedTuple
 
 from skeinway.core.arrays import Flags, Floats, Position
+from skeinway.core.flights.arrays import Tracks
 from skeinway.core.limits import Limits
-from skeinway.core.tracks import Tracks
 from skeinway.core.vectors import as_vec
-from skeinway.verify.altitude import Altimeter, scan_altitude
-from skeinway.verify.clearance import scan_clearance, scan_steep_ground
-from skeinway.verify.encounters import scan_encounters
-from skeinway.verify.endurance import scan_endurance
-from skeinway.verify.gauges import ACCELERATION, POSITION, VELOCITY, Gauge, scan_gauge
-from skeinway.verify.knots import scan_position_jumps, scan_velocity_jumps
-from skeinway.verify.ledger import EXACT, SLACK, ErrorBounds, Ledger, Span, Subject, new_ledger
 from skeinway.verify.pads import bearing_of, lowered, pad_rises
-from skeinway.verify.pairs import PadRule, scan_pair
-from skeinway.verify.separation import survey_separation
+from skeinway.verify.scans.altitude import Altimeter, scan_altitude
+from skeinway.verify.scans.branch_and_bound import (
+    EXACT,
+    SLACK,
+    BoundRecord,
+    ErrorBounds,
+    Span,
+    Subject,
+    new_record,
+)
+from skeinway.verify.scans.clearance import scan_clearance, scan_steep_ground
+from skeinway.verify.scans.continuity import scan_position_jumps, scan_velocity_jumps
+from skeinway.verify.scans.endurance import scan_endurance
+from skeinway.verify.scans.kinematics import (
+    ACCELERATION,
+    POSITION,
+    VELOCITY,
+    KinematicQuantity,
+    scan_gauge,
+)
+from skeinway.verify.scans.moving_clearance import scan_encounters
+from skeinway.verify.scans.separation_broad_phase import survey_separation
+from skeinway.verify.scans.separation_narrow_phase import PadRule, scan_pair
 from skeinway.verify.verdict import Kind
 from skeinway.verify.wobble import without_wobble
-from skeinway.world.distance import TOUCH
-from skeinway.world.solids import Solids
-from skeinway.world.steep_ground import NAME
-from skeinway.world.terrain import Terrain
+from skeinway.world.geometry.convex_pieces import Solids
+from skeinway.world.geometry.distance import TOUCH
+from skeinway.world.ground.steep_ground import NAME
+from skeinway.world.ground.terrain import Terrain
 from skeinway.world.world import World
 
 _HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
@@ -36,9 +50,9 @@ _HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
 class Rule(NamedTuple):
     kind: Kind
     limit: float
-    survey: Callable[[Ledger], None]
+    survey: Callable[[BoundRecord], None]
     """Scans the whole fleet."""
-    trace: Callable[[Ledger, Subject], None]
+    trace: Callable[[BoundRecord, Subject], None]
     """Scans one drone or pair, in time order."""
     sign: float = 1.0
     """-1 where the limit is a least value, and the scan negates the quantity."""
@@ -58,8 +72,8 @@ class Rule(NamedTuple):
         drones = 2 if self.kind is Kind.SEPARATION else 1
         return self._replace(errors=errors, widest=drones * float(errors.metres.max()))
 
-    def ledger(self, capacity: int, *, tracing: bool) -> Ledger:
-        return new_ledger(
+    def ledger(self, capacity: int, *, tracing: bool) -> BoundRecord:
+        return new_record(
             self.threshold, capacity, tracing=tracing, errors=self.errors, widest=self.widest
         )
 
@@ -75,7 +89,7 @@ def _per_drone(
     tracks: Tracks,
     kind: Kind,
     limit: float,
-    scan: Callable[[Ledger, int, int], None],
+    scan: Callable[[BoundRecord, int, int], None],
     sign: float = 1.0,
     margin: float = 0.0,
 ) -> Rule:
@@ -91,7 +105,12 @@ def _per_drone(
 
 
 def _gauged(
-    tracks: Tracks, extents: Floats, kind: Kind, limit: float, gauge: Gauge, sign: float = 1.0
+    tracks: Tracks,
+    extents: Floats,
+    kind: Kind,
+    limit: float,
+    gauge: KinematicQuantity,
+    sign: float = 1.0,
 ) -> Rule:
     return _per_drone(tracks, kind, limit, partial(scan_gauge, tracks, extents, gauge), sign)
 
@@ -148,10 +167,10 @@ def separation_rule(
         rises,
     )
 
-    def survey(ledger: Ledger) -> None:
+    def survey(ledger: BoundRecord) -> None:
         survey_separation(tracks, pads, ledger, whole)
 
-    def trace(ledger: Ledger, pair: Subject) -> None:
+    def trace(ledger: BoundRecord, pair: Subject) -> None:
         scan_pair(tracks, pads, ledger, pair, (tracks.first[pair[0]], tracks.first[pair[1]]), whole)
 
     return Rule(Kind.SEPARATION, limits.separation, survey, trace, -1.0, 2 * rounding)
@@ -160,13 +179,13 @@ def separation_rule(
 def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Rule]:
     """Speed, climb and acceleration within pieces."""
     gauged = partial(_gauged, tracks, extents)
-    yield gauged(Kind.SPEED, limits.speed, Gauge(VELOCITY, _HORIZONTAL))
+    yield gauged(Kind.SPEED, limits.speed, KinematicQuantity(VELOCITY, _HORIZONTAL))
     if limits.ascent is None:
-        both_ways = Gauge(VELOCITY, lower=_DOWN_TO_ZERO, upper=_UP_TO_ZERO)
+        both_ways = KinematicQuantity(VELOCITY, lower=_DOWN_TO_ZERO, upper=_UP_TO_ZERO)
         yield gauged(Kind.CLIMB, limits.climb, both_ways)
     else:
-        yield gauged(Kind.CLIMB, limits.climb, Gauge(VELOCITY, lower=_DOWN_TO_ZERO))
-        yield gauged(Kind.ASCENT, limits.ascent, Gauge(VELOCITY, upper=_UP_TO_ZERO))
+        yield gauged(Kind.CLIMB, limits.climb, KinematicQuantity(VELOCITY, lower=_DOWN_TO_ZERO))
+        yield gauged(Kind.ASCENT, limits.ascent, KinematicQuantity(VELOCITY, upper=_UP_TO_ZERO))
     # The magnitude is measured even where it has no limit.
     for kind, limit, axes in (
         (Kind.ACCELERATION, limits.acceleration or math.inf, _ALL),
@@ -174,7 +193,7 @@ def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Ru
         (Kind.ACCELERATION_Z, limits.acceleration_z, _VERTICAL),
     ):
         if limit is not None:
-            yield gauged(kind, limit, Gauge(ACCELERATION, axes))
+            yield gauged(kind, limit, KinematicQuantity(ACCELERATION, axes))
 
 
 def altitude_rules(tracks: Tracks, extents: Floats, world: World, limits: Limits) -> Iterator[Rule]:
@@ -187,7 +206,7 @@ def altitude_rules(tracks: Tracks, extents: Floats, world: World, limits: Limits
         if not terrain.is_flat:
             meter = Altimeter(terrain.ground, sign, skips_vertical)
             return _per_drone(tracks, kind, limit, partial(scan_altitude, scanned, meter), sign)
-        gauge = Gauge(POSITION, skips_vertical=skips_vertical)
+        gauge = KinematicQuantity(POSITION, skips_vertical=skips_vertical)
         gauge = (
             gauge._replace(upper=_UP_TO_ZERO) if sign > 0 else gauge._replace(lower=_DOWN_TO_ZERO)
         )
@@ -206,7 +225,9 @@ def bounds_rule(
     # A face that the ground or the ceiling already guards would report each fault twice.
     lower = as_vec((west, south, floor if floor > terrain.ground.lowest else -math.inf))
     upper = as_vec((east, north, top if top < terrain.ground.highest + ceiling else math.inf))
-    return _gauged(tracks, extents, Kind.BOUNDS, 0.0, Gauge(POSITION, lower=lower, upper=upper))
+    return _gauged(
+        tracks, extents, Kind.BOUNDS, 0.0, KinematicQuantity(POSITION, lower=lower, upper=upper)
+    )
 
 
 def endurance_rule(tracks: Tracks, terrain: Terrain, whole: Span, endurance: float) -> Rule:

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from skeinway.core.flight import Flight
+from skeinway.core.flights.arrays import Tracks
+from skeinway.core.flights.flight import Flight
+from skeinway.core.flights.source import NOWHERE
 from skeinway.core.limits import Limits
-from skeinway.core.source import NOWHERE
-from skeinway.core.tracks import Tracks
-from skeinway.verify.ledger import NOBODY, Ledger
 from skeinway.verify.rules import Rule, clearance_rules
+from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord
 from skeinway.world.world import World
 
 
@@ -20,7 +20,7 @@ def fence_rules(flight: Flight, tracks: Tracks, limits: Limits, rounding: float)
     source = flight.source
     if source is None or not any(show.fence for show in source.shows):
         return
-    from skeinway.verify.autopilots.geofence import fence_obstacles  # Shapely is slow to import.
+    from skeinway.verify.waypoints.geofence import fence_obstacles  # Shapely is slow to import.
 
     reach = np.array([tracks.controls.min(axis=(0, 1)), tracks.controls.max(axis=(0, 1))])
     for show in source.shows:
@@ -31,6 +31,6 @@ def fence_rules(flight: Flight, tracks: Tracks, limits: Limits, rounding: float)
             yield rule._replace(survey=partial(_survey, rule, drones), is_measure=False)
 
 
-def _survey(rule: Rule, drones: Sequence[int], ledger: Ledger) -> None:
+def _survey(rule: Rule, drones: Sequence[int], ledger: BoundRecord) -> None:
     for drone in drones:
         rule.trace(ledger, (drone, NOBODY))

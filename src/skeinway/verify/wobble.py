@@ -3,12 +3,12 @@
 import numpy as np
 
 from skeinway.core.arrays import Flags
-from skeinway.core.cubics import Cubic, hull, is_vertical, section
-from skeinway.core.flight import Flight
+from skeinway.core.bezier import Cubic, hull, is_vertical, section
+from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.flight import Flight
 from skeinway.core.jit import kernel
-from skeinway.core.tracks import Tracks, curve_of
 from skeinway.core.vectors import Vec, horizontal_norm, sub
-from skeinway.world.terrain import Ground, Terrain, altitude
+from skeinway.world.ground.terrain import Ground, Terrain, altitude
 
 WOBBLE = 0.02
 """Metres. A drone that stays this near one vertical below the minimum altitude moves vertically."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from skeinway.core.arrays import Position
 from skeinway.core.vectors import as_vec
-from skeinway.world.band import Band
+from skeinway.world.free_space import Space, sees
+from skeinway.world.geometry.convex_pieces import BOTTOM, TOP
+from skeinway.world.ground.altitude_band import Band
 from skeinway.world.lattice import Lattice, lattice_shape
-from skeinway.world.solids import BOTTOM, TOP
-from skeinway.world.space import Space, sees
 
 _MOST_POINTS = 1_000_000
 _FEWEST_POINTS = 4_000

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flight import Location
+from skeinway.core.flights.flight import Location
 
 if TYPE_CHECKING:
     from pyproj import Geod

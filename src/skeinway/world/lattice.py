@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skeinway.core.arrays import Flags, Floats, Ints, Position
-from skeinway.core.boxtree import END, START, item_at
 from skeinway.core.errors import InputError
 from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.spatial.bvh import END, START, item_at
 from skeinway.core.vectors import Vec, along, as_vec, clamp, distance, dot, norm, row, sub
-from skeinway.world.distance import least_distance, next_near, piece_is_clear
-from skeinway.world.nearest import nearest_point
-from skeinway.world.space import Space, sees
+from skeinway.world.free_space import Space, sees
+from skeinway.world.geometry.closest_point import nearest_point
+from skeinway.world.geometry.distance import least_distance, next_near, piece_is_clear
 
 MOVES: Ints = np.array([move for move in itertools.product((-1, 0, 1), repeat=3) if any(move)])
 """(26, 3). The opposite of move k is move 25 - k."""

@@ -12,26 +12,26 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats, Position
 from skeinway.core.errors import InputError, place
-from skeinway.core.flight import Flight, Location
+from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.vectors import as_vec
 from skeinway.world.airspace import Airspace
-from skeinway.world.band import GRAZE, Band, Steepness
-from skeinway.world.burial import require_above_ground
-from skeinway.world.distance import FAR, point_distance, point_distances
+from skeinway.world.dynamic.arrays import moving_distances
+from skeinway.world.dynamic.groups import Traffic, traffic_of
+from skeinway.world.dynamic.obstacles import MovingObstacle, OtherShow, valid_moving
+from skeinway.world.flight_placement import around, grounded
+from skeinway.world.free_space import Space
 from skeinway.world.geodesy import MAX_REACH
-from skeinway.world.movers import moving_distances
-from skeinway.world.moving import MovingObstacle, OtherShow, valid_moving
+from skeinway.world.geometry.convex_pieces import BOTTOM, SWELL, TOP, Solids, indexed, pieces_of
+from skeinway.world.geometry.distance import FAR, point_distance, point_distances
+from skeinway.world.geometry.to_pieces import pack
+from skeinway.world.ground.altitude_band import GRAZE, Band, Steepness
+from skeinway.world.ground.buried_obstacles import require_above_ground
+from skeinway.world.ground.pads import bare_of, with_raised_pads
+from skeinway.world.ground.slopes import STEEP, Slopes, obstacle_slope, slopes_of
+from skeinway.world.ground.steep_ground import SteepGround, steep_ground_of
+from skeinway.world.ground.terrain import FLAT, Terrain
+from skeinway.world.ground.water import Water
 from skeinway.world.obstacles import Obstacle, require_clearance
-from skeinway.world.packing import pack
-from skeinway.world.pads import bare_of, with_raised_pads
-from skeinway.world.placing import around, grounded
-from skeinway.world.slopes import STEEP, Slopes, obstacle_slope, slopes_of
-from skeinway.world.solids import BOTTOM, SWELL, TOP, Solids, indexed, pieces_of
-from skeinway.world.space import Space
-from skeinway.world.steep_ground import SteepGround, steep_ground_of
-from skeinway.world.terrain import FLAT, Terrain
-from skeinway.world.traffic import Traffic, traffic_of
-from skeinway.world.water import Water
 
 _Kept = TypeVar("_Kept")
 _MOST_KEPT = 4

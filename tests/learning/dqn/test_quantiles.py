@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from skeinway.formats.weights import encode_weights, read_weights
+from skeinway.formats.training.weights import encode_weights, read_weights
 from skeinway.learning.dqn.learner import Learner, Weights
 from skeinway.learning.dqn.losses import quantile_loss
 from skeinway.learning.dqn.replay import Transition

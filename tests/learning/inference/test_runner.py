@@ -6,7 +6,7 @@ from skeinway.learning.mdp.observation import OBSERVERS
 from skeinway.learning.mdp.ray_sensor import REACH
 from skeinway.learning.mdp.state import advance, initial_state
 from skeinway.learning.network import q_values
-from skeinway.mission.agents import shipped_policy
+from skeinway.policies.store import shipped_policy
 from skeinway.world.lattice import MOVES
 
 

@@ -3,8 +3,8 @@ import math
 import numpy as np
 
 from skeinway.learning.mdp.ray_sensor import RAYS, REACH, range_table, ranges_at
-from skeinway.world.generate import random_scene
 from skeinway.world.obstacles import Box
+from skeinway.world.random_worlds import random_scene
 from skeinway.world.world import World
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flight import Flight, Location
-from skeinway.formats.layers import LOCAL, MapFile
+from skeinway.core.flights.flight import Flight, Location
+from skeinway.formats.maps.layer import LOCAL, MapFile
 from skeinway.world.geodesy import centre_of, to_geographic, to_local
 
 DETOUR_ROOM = 1000.0

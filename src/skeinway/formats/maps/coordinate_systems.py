@@ -7,7 +7,7 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from skeinway.core.errors import InputError
-from skeinway.formats.layers import DEGREES
+from skeinway.formats.maps.layer import DEGREES
 
 _REMOTE_GRID = re.compile(r"""(?:grids|file)[^\]+]{0,200}?://""", re.IGNORECASE)
 

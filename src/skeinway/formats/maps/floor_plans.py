@@ -13,11 +13,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.files import MEGABYTE, decode_text, located, read_bytes
-from skeinway.formats.layers import Layer, MapFile, damage_reported
+from skeinway.formats.io.files import MEGABYTE, decode_text, located, read_bytes
+from skeinway.formats.io.yaml import parse_yaml
 from skeinway.formats.maps.kinds import FLOOR_PLAN
-from skeinway.formats.yaml import parse_yaml
-from skeinway.world.cells import MOST_CELLS, Cells
+from skeinway.formats.maps.layer import Layer, MapFile, damage_reported
+from skeinway.world.heightmaps.heightmap import MOST_CELLS, Cells
 
 MAX_BYTES = 128 * MEGABYTE
 

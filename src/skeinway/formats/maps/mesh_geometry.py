@@ -5,8 +5,8 @@ import io
 import trimesh
 
 from skeinway.core.errors import InputError
-from skeinway.formats.files import decode_text, refuse_many
-from skeinway.formats.layers import damage_reported
+from skeinway.formats.io.files import decode_text, refuse_many
+from skeinway.formats.maps.layer import damage_reported
 
 MAX_FACES = 1_000_000
 _TEXT_FORMATS = ("obj", "off")

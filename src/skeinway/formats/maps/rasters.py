@@ -14,13 +14,13 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.files import MEGABYTE, require_file
-from skeinway.formats.layers import LOCAL, Layer, MapFile, damage_reported, maps_extra
+from skeinway.formats.io.files import MEGABYTE, require_file
 from skeinway.formats.maps.area import Part, part_to_read
 from skeinway.formats.maps.coordinate_systems import parse_system
 from skeinway.formats.maps.kinds import UNSTATED
-from skeinway.world.cells import MOST_CELLS, Cells, pooled
-from skeinway.world.voids import zero_voids
+from skeinway.formats.maps.layer import LOCAL, Layer, MapFile, damage_reported, maps_extra
+from skeinway.world.heightmaps.heightmap import MOST_CELLS, Cells, pooled
+from skeinway.world.heightmaps.voids import zero_voids
 
 MAX_CELLS = 400_000_000
 """Of the part that is read."""

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from skeinway.core.errors import InputError
-from skeinway.formats.layers import MapFile
+from skeinway.formats.maps.layer import MapFile
 
 _OGR = "Convert it to GeoPackage or GeoJSON, with QGIS or ogr2ogr."
 _AIRSPACE = "Export its airspaces as GeoJSON or KML, and give that map 'kind: no-fly'."

@@ -4,8 +4,8 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.layers import LOCAL, MapFile
 from skeinway.formats.maps.area import UNNAMED_REACH
+from skeinway.formats.maps.layer import LOCAL, MapFile
 
 
 def up_axis(file: MapFile, points: Floats) -> str:

@@ -23,9 +23,9 @@ from skeinway.learning.mdp.observation import OBSERVERS
 from skeinway.learning.mdp.ray_sensor import Ranges, range_table
 from skeinway.learning.mdp.rewards import MOST_OBSTACLES_IN_RANGE, REPULSION_RANGE, needs_distances
 from skeinway.learning.namespace import Array
-from skeinway.world.distance import obstacle_distances
-from skeinway.world.generate import random_scene
+from skeinway.world.geometry.distance import obstacle_distances
 from skeinway.world.lattice import MOVES, Grid, Lattice, legal_moves, neighbour
+from skeinway.world.random_worlds import random_scene
 
 _Result = TypeVar("_Result")
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flight import Flight
+from skeinway.core.flights.arrays import Tracks, tracks_of
+from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.tracks import Tracks, tracks_of
 from skeinway.core.vehicle import Vehicle
-from skeinway.verify.crossings import firmware_times
-from skeinway.verify.gauges import extents_of
+from skeinway.verify.firmware.crossings import firmware_times
 from skeinway.verify.judging import MAX_SUBJECTS, judge
 from skeinway.verify.rules import Rule
+from skeinway.verify.scans.kinematics import extents_of
 from skeinway.verify.tracking.prediction import Prediction, predict
 from skeinway.verify.verdict import Kind, Tracking, Violation
 from skeinway.world.world import World

@@ -11,7 +11,7 @@ serves for both. Units are metres and seconds.
 import math
 from typing import Generic, NamedTuple, TypeVar
 
-from skeinway.core.jit import fused_kernel
+from skeinway.core.jit import finite_kernel
 
 STEP = 0.0625
 """Seconds between the model's updates."""
@@ -55,37 +55,37 @@ class State(NamedTuple, Generic[Value]):
     integral: Value
 
 
-@fused_kernel
+@finite_kernel
 def at_rest(position: Value) -> State[Value]:
     zero = 0.0 * position
     return State(position, zero, zero, position, zero, zero, zero)
 
 
-@fused_kernel
+@finite_kernel
 def aim_at(state: State[Value], position: Value, velocity: Value) -> State[Value]:
     """The state with another set point."""
     aircraft = state.position, state.velocity, state.thrust, state.integral
     return State(position, velocity, state.thrust, *aircraft)
 
 
-@fused_kernel
+@finite_kernel
 def restart(state: State[Value]) -> State[Value]:
     """The state as the controller begins a new mode: its set point is where the aircraft is."""
     return aim_at(state, state.position, state.velocity)
 
 
-@fused_kernel
+@finite_kernel
 def _squared(value: Value) -> float:
     return value.real * value.real + value.imag * value.imag
 
 
-@fused_kernel
+@finite_kernel
 def limit_length(value: Value, most: float) -> Value:
     squared = _squared(value)
     return value if squared <= most * most else value * (most / math.sqrt(squared))
 
 
-@fused_kernel
+@finite_kernel
 def square_root_controller(error: Value, gain: float, deceleration: float) -> Value:
     """The rate at which to close an error e: k e when it is small, and beyond that the rate from
     which a deceleration a stops in time, sqrt(2 a |e| - (a / k)^2)."""
@@ -96,7 +96,7 @@ def square_root_controller(error: Value, gain: float, deceleration: float) -> Va
     return error * (math.sqrt(deceleration * (2.0 * size - linear)) / size)
 
 
-@fused_kernel
+@finite_kernel
 def closing_velocity(shaping: Shaping, error: Value) -> Value:
     """What input shaping adds to the commanded velocity, for the set point's position error."""
     gain = min(0.5 * shaping.jerk / shaping.acceleration, 0.25 / STEP)
@@ -105,7 +105,7 @@ def closing_velocity(shaping: Shaping, error: Value) -> Value:
     )
 
 
-@fused_kernel
+@finite_kernel
 def shaped_acceleration(
     shaping: Shaping, state: State[Value], velocity: Value, feedforward: Value
 ) -> Value:
@@ -117,13 +117,13 @@ def shaped_acceleration(
     return state.set_acceleration + change
 
 
-@fused_kernel
+@finite_kernel
 def drag(airframe: Airframe, velocity: Value) -> Value:
     """The deceleration that the air causes."""
     return (airframe.drag + airframe.body_drag * math.sqrt(_squared(velocity))) * velocity
 
 
-@fused_kernel
+@finite_kernel
 def advance(airframe: Airframe, state: State[Value], set_acceleration: Value) -> State[Value]:
     """The state one step later."""
     position_error = state.set_position - state.position

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import fused_kernel
+from skeinway.core.jit import finite_kernel
 from skeinway.core.vectors import (
     along,
     dot,
@@ -28,7 +28,7 @@ def fit_cubics(positions: Floats, velocities: Floats, knots: Ints) -> tuple[Floa
     return np.column_stack([knots[:-1], knots[1:]]).astype(np.float64) * SAMPLE, controls
 
 
-@fused_kernel
+@finite_kernel
 def _fits(positions: Floats, velocities: Floats, first: int, last: int) -> bool:
     """Whether the Hermite cubic between two samples passes near those in between."""
     duration, start, launch = (last - first) * SAMPLE, row(positions, first), row(velocities, first)
@@ -45,7 +45,7 @@ def _fits(positions: Floats, velocities: Floats, first: int, last: int) -> bool:
     return True
 
 
-@fused_kernel
+@finite_kernel
 def _choose_knots(positions: Floats, velocities: Floats, knots: Ints) -> int:
     """Double each piece for as long as it fits. Return the number of knots.
 
@@ -66,7 +66,7 @@ def _choose_knots(positions: Floats, velocities: Floats, knots: Ints) -> int:
     return count
 
 
-@fused_kernel
+@finite_kernel
 def _fill_controls(positions: Floats, velocities: Floats, knots: Ints, controls: Floats) -> None:
     for piece in range(len(controls)):
         first, last, corners = knots[piece], knots[piece + 1], controls[piece]

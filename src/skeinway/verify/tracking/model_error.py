@@ -3,7 +3,7 @@
 import math
 
 from skeinway.core.arrays import Floats
-from skeinway.core.jit import fused_kernel
+from skeinway.core.jit import finite_kernel
 from skeinway.core.vectors import (
     ZERO,
     Vec,
@@ -39,17 +39,17 @@ _CATCHING_UP = 2.0
 """Seconds after the firmware's take-off in which its timing still shows."""
 
 
-@fused_kernel
+@finite_kernel
 def _deviation(flown: Samples, sample: int) -> Vec:
     return sub(row(flown.positions, sample), row(flown.commands, STEPS_A_SAMPLE * sample + 1))
 
 
-@fused_kernel
+@finite_kernel
 def _acceleration(flown: Samples, sample: int) -> Vec:
     return scale(sub(row(flown.velocities, sample + 1), row(flown.velocities, sample)), 1 / SAMPLE)
 
 
-@fused_kernel
+@finite_kernel
 def _saturation_error(error: ModelError, model: Model, velocity: Vec, acceleration: Vec) -> float:
     """The error, in metres, of level flight in the range where the controller saturates."""
     level = complex(acceleration[0], acceleration[1])
@@ -59,7 +59,7 @@ def _saturation_error(error: ModelError, model: Model, velocity: Vec, accelerati
     return max(error.per_excess_lean * lean, error.per_overload * overload, 0.0)
 
 
-@fused_kernel
+@finite_kernel
 def bound_errors(
     error: ModelError,
     is_stacked: bool,

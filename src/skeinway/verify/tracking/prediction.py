@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
-from skeinway.core.closest_pair import closest_pair
 from skeinway.core.errors import InputError
-from skeinway.core.flight import Flight
-from skeinway.core.tracks import tracks_of
+from skeinway.core.flights.arrays import tracks_of
+from skeinway.core.flights.flight import Flight
+from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vehicle import Vehicle
-from skeinway.verify.crossings import firmware_times
-from skeinway.verify.ledger import ErrorBounds
+from skeinway.verify.firmware.crossings import firmware_times
+from skeinway.verify.scans.branch_and_bound import ErrorBounds
 from skeinway.verify.tracking.autopilots import FITTED, model_of
 from skeinway.verify.tracking.cubic_fit import TOLERANCE, fit_cubics
 from skeinway.verify.tracking.model_error import SAMPLES_A_SECOND, UNSHARED, bound_errors

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.cubics import point_at
-from skeinway.core.jit import fused_kernel
-from skeinway.core.tracks import Tracks, curve_of, leg_at
+from skeinway.core.bezier import point_at
+from skeinway.core.flights.arrays import Tracks, curve_of, leg_at
+from skeinway.core.jit import finite_kernel
 from skeinway.core.vectors import set_row
 from skeinway.verify.tracking.controller import (
     STEP,
@@ -75,7 +75,7 @@ class Samples(NamedTuple):
         return cls(np.zeros((STEPS_A_SAMPLE * (samples - 1) + 3, 3)), *np.zeros((2, samples, 3)))
 
 
-@fused_kernel
+@finite_kernel
 def sample_curve(tracks: Tracks, drone: int, begin: float, points: Floats) -> None:
     """Fill in a drone's commanded positions, (step, 3), from one step before `begin`."""
     piece, until = tracks.first[drone], -math.inf
@@ -89,7 +89,7 @@ def sample_curve(tracks: Tracks, drone: int, begin: float, points: Floats) -> No
         set_row(points, step, point_at(curve, min(max((time - opens) * rate, 0.0), 1.0)))
 
 
-@fused_kernel
+@finite_kernel
 def _follow(
     model: Model,
     shaping: Shaping,
@@ -108,19 +108,19 @@ def _follow(
     return advance(airframe, state, shaped_acceleration(shaping, state, velocity, fed))
 
 
-@fused_kernel
+@finite_kernel
 def _hold_velocity(
     shaping: Shaping, airframe: Airframe, state: State[Value], velocity: Value
 ) -> State[Value]:
     return advance(airframe, state, shaped_acceleration(shaping, state, velocity, 0.0 * velocity))
 
 
-@fused_kernel
+@finite_kernel
 def _level(points: Floats, step: int) -> complex:
     return complex(points[step, 0], points[step, 1])
 
 
-@fused_kernel
+@finite_kernel
 def simulate(
     model: Model, schedule: Schedule, commands: Floats, positions: Floats, velocities: Floats
 ) -> None:

@@ -1,0 +1,1 @@
+"""A flight, and what its file carries besides curves."""

@@ -1,0 +1,1 @@
+"""Bounding volume hierarchies, and the searches that use them."""

@@ -1,0 +1,1 @@
+"""Assigning drones to slots."""

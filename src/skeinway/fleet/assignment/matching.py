@@ -1,0 +1,88 @@
+"""Which drone takes which slot, when a fleet changes shape."""
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.errors import InputError
+from skeinway.fleet.assignment.auction import NOBODY, Market, bid, swap_slots, total_regret
+from skeinway.fleet.assignment.price_bounds import build_patches, fit_planes
+
+TOLERANCE = 0.005
+"""The most by which the sum of squared distances exceeds the least, with both clouds centred."""
+_FIRST_INCREMENT = 0.05
+_LAST_INCREMENT = 1e-12
+_SHRINK = 4.0
+"""Each auction starts from the prices of the last, with an increment this many times smaller."""
+
+
+def match(points: Floats, slots: Floats) -> Ints:
+    """The slot, (n,), for each of the points, (n, 3), with nearly the least sum of squared moves.
+
+    No swap improves the result: every pair has (p_i - p_j).(g_i - g_j) >= 0. So straight,
+    synchronised moves keep the lesser spacing of the two clouds, divided by sqrt 2.
+    """
+    if points.shape != slots.shape:
+        raise InputError(f"{len(points)} drones cannot be matched to {len(slots)} slots.")
+    if not (np.isfinite(points).all() and np.isfinite(slots).all()):
+        raise InputError("Drones and slots must have finite positions.")
+    if len(points) < 2:
+        return np.arange(len(points))
+    # Moving or scaling either cloud changes every matching's cost alike.
+    (points, radius), (slots, slots_radius) = _normalised(points), _normalised(slots)
+    if (by_rank := _match_by_rank(points, slots)) is not None:
+        return by_rank
+    patches, order = build_patches(slots)
+    prices = (patches.slots**2).sum(axis=0) / 2
+    market = Market(points, patches, prices, np.empty_like(order), np.empty_like(patches.floors))
+    increment = _FIRST_INCREMENT
+    _hold_auction(market, increment)
+    while increment > _LAST_INCREMENT and not _is_near_optimum(market, radius, slots_radius):
+        increment /= _SHRINK
+        _hold_auction(market, increment)
+    while swap_slots(market):
+        pass
+    return order[np.argsort(market.owners)]
+
+
+def _normalised(cloud: Floats) -> tuple[Floats, float]:
+    """A cloud, centred and scaled to a root-mean-square radius of 1, and the radius that it had."""
+    centred = np.ascontiguousarray(cloud - cloud.mean(axis=0), np.float64)
+    radius = float(np.sqrt((centred**2).sum(axis=1).mean())) or 1.0
+    return centred / radius, radius
+
+
+def _match_by_rank(points: Floats, slots: Floats) -> Ints | None:
+    """The optimum, where the clouds share at most one direction, as pads and an upright word do.
+
+    Each p_i.g_j is then a product of two numbers, and their sum is greatest if both are sorted.
+    """
+    (left, points_part), (right, slots_part) = np.linalg.qr(points), np.linalg.qr(slots)
+    along_points, weights, along_slots = np.linalg.svd(points_part @ slots_part.T)
+    if weights[1] > _LAST_INCREMENT * len(points):
+        return None
+    chosen = np.empty(len(points), np.int64)
+    chosen[_ranked(points, left @ along_points[:, 0])] = _ranked(slots, right @ along_slots[0])
+    return chosen
+
+
+def _ranked(cloud: Floats, keys: Floats) -> Ints:
+    """The order of the keys. Ties go by position, so that a row moves as one."""
+    return np.lexsort((cloud.sum(axis=1), keys.round(13)))
+
+
+def _hold_auction(market: Market, increment: float) -> None:
+    count = len(market.points)
+    market.owners[:] = NOBODY
+    waiting = np.random.default_rng(0).permutation(count)
+    while len(waiting):
+        fit_planes(market.patches, market.prices)
+        waiting = waiting[: bid(market, waiting, increment, count // 2)]
+    fit_planes(market.patches, market.prices)
+
+
+def _is_near_optimum(market: Market, radius: float, slots_radius: float) -> bool:
+    """Whether the prices prove the matching to be within the tolerance."""
+    moves = market.patches.slots.T * slots_radius - market.points[market.owners] * radius
+    cost = float((moves**2).sum())
+    excess = 2 * radius * slots_radius * total_regret(market)
+    return excess <= TOLERANCE * (cost - excess) or cost <= _LAST_INCREMENT * radius**2

@@ -1,0 +1,1 @@
+"""The followers: a potential-field controller behind a safety filter."""

@@ -1,0 +1,281 @@
+"""What a follower wishes to do: the leader's velocity plus the enhanced potential field."""
+
+import math
+from typing import NamedTuple
+
+from skeinway.core.arrays import Floats
+from skeinway.core.jit import kernel
+from skeinway.core.motion import TICK
+from skeinway.core.spatial.bvh import END, START, next_overlap
+from skeinway.core.vectors import (
+    ZERO,
+    Vec,
+    add,
+    along,
+    capped,
+    clamp,
+    distance,
+    dot,
+    highest,
+    lerp,
+    lowest,
+    norm,
+    row,
+    scale,
+    set_row,
+    sub,
+    unit,
+)
+from skeinway.fields.potential import adaptive_step, attraction, repulsion
+from skeinway.fleet.followers.cost_to_go import Guide, guided_aim
+from skeinway.fleet.followers.safety_filter import within_speed
+from skeinway.fleet.followers.state import Rules, Swarm, field_unit, velocity_of
+from skeinway.fleet.reference import Formation, fill_slots, slot_at, ticks_left
+from skeinway.world.free_space import Space, sees
+from skeinway.world.geometry.distance import offsets_from_obstacles
+
+_MOBILITY = 0.25
+"""The velocity that one unit of the paper's force asks for, in the paper's metres a second."""
+_MOST_REPULSION = 0.04
+"""Repulsion asks for at most this share of the leader's speed, so it fades as the leader stops.
+It is small because the filter keeps drones safe, and more would only make them swerve."""
+_RESPONSE = 0.3
+"""Seconds in which a follower closes most of the gap to the velocity that it wants."""
+_BRAKING = 0.35
+"""The share of its acceleration with which a follower plans to stop at its slot."""
+_TUNED_TRAIL = 1.2
+"""Seconds: the longest trail at which attraction has its full strength."""
+_FORESIGHT = 3.0
+"""Seconds that a follower looks beyond its stop point."""
+_SIGHT_CHORDS = 3
+_SIDESTEP = 0.5
+"""In the paper's metres."""
+_SIDESTEPS = 14
+_STRAY = 1.0
+"""How far from its slot a follower no longer keeps station, in the paper's metres."""
+_EASE = 0.5
+"""The share of its acceleration with which a follower changes course of its own accord."""
+_LEAST_GUIDED_SPEED = 0.3
+
+
+class Places(NamedTuple):
+    """Where the slots are, each (slot, 3), at the ticks that the wishes of one tick depend on."""
+
+    last: Floats
+    now: Floats
+    next: Floats
+    soon: Floats
+    """As far ahead as a drone looks."""
+
+    def rolled(self) -> "Places":
+        """For the next tick, but for what `look_ahead` fills in."""
+        return Places(self.now, self.next, self.last, self.soon)
+
+
+class _Lane(NamedTuple):
+    """A drone's slot, now and as far ahead as the drone looks."""
+
+    now: Vec
+    soon: Vec
+    velocity: Vec
+    speeding: Vec
+    """How much the velocity has changed since the last tick."""
+    left: int
+    """Ticks until the slot stops."""
+
+
+@kernel
+def _horizon(rules: Rules) -> int:
+    """How many ticks ahead a follower looks."""
+    return round((rules.trail + _FORESIGHT) / TICK)
+
+
+@kernel
+def look_ahead(space: Space, formation: Formation, rules: Rules, tick: int, places: Places) -> None:
+    fill_slots(space, formation, tick + 1, places.next)
+    fill_slots(space, formation, tick + _horizon(rules), places.soon)
+
+
+@kernel
+def _lane(places: Places, slot: int, left: int) -> _Lane:
+    now = row(places.now, slot)
+    velocity = scale(sub(row(places.next, slot), now), 1.0 / TICK)
+    speeding = sub(velocity, scale(sub(now, row(places.last, slot)), 1.0 / TICK))
+    return _Lane(now, row(places.soon, slot), velocity, speeding, left)
+
+
+@kernel
+def _repulsion_reach(space: Space, rules: Rules) -> float:
+    return space.clearance + (rules.gains.reach - 1.0) * field_unit(rules)
+
+
+@kernel
+def _obstacle_repulsion(
+    space: Space, rules: Rules, position: Vec, near: Floats
+) -> tuple[Vec, float]:
+    """The sum of the obstacles' forces, and the least distance, both in the paper's units.
+
+    The clearance counts as one of the paper's metres, whatever its size.
+    """
+    gains, force, nearest = rules.gains, ZERO, math.inf
+    reach = _repulsion_reach(space, rules)
+    for index in range(offsets_from_obstacles(space.solids, position, reach, near)):
+        gap = 1.0 + (norm(row(near, index)) - space.clearance) / field_unit(rules)
+        force = add(force, repulsion(gains, scale(unit(row(near, index)), gap), gains.reach))
+        nearest = min(nearest, gap)
+    return force, nearest
+
+
+@kernel
+def _closing_velocity(rules: Rules, error: Vec) -> Vec:
+    """The velocity that attraction asks for, held to one from which the drone can brake.
+
+    It is weaker with a long trail, where the stop point would swing far past the slot.
+    """
+    pull = attraction(rules.gains, scale(error, 1.0 / field_unit(rules)))
+    velocity = scale(pull, _MOBILITY * field_unit(rules) * min(_TUNED_TRAIL / rules.trail, 1.0))
+    return capped(velocity, math.sqrt(2.0 * _BRAKING * rules.pace.acceleration * norm(error)))
+
+
+@kernel
+def _slot_shift(rules: Rules, force: Vec, heading: Vec, to_slot: float, nearest: float) -> Vec:
+    """The adaptive step, as in the paper's update: a shift of the slot along the force.
+
+    Here the shift is sideways only, and moves the drone's target and not the drone.
+    """
+    sideways = unit(along(force, heading, -dot(force, heading)))
+    step = adaptive_step(rules.gains, to_slot / field_unit(rules), nearest)
+    return scale(sideways, step * field_unit(rules) * norm(heading))
+
+
+@kernel
+def _lane_is_open(space: Space, formation: Formation, slot: int, tick: int, ticks: int) -> bool:
+    """Whether a slot keeps the clearance for the next so many ticks."""
+    start = slot_at(space, formation, slot, tick)
+    for chord in range(1, _SIGHT_CHORDS + 1):
+        end = slot_at(space, formation, slot, tick + ticks * chord // _SIGHT_CHORDS)
+        if not sees(space, start, end):
+            return False
+        start = end
+    return True
+
+
+@kernel
+def _keeping_station(rules: Rules, lane: _Lane, error: Vec) -> Vec:
+    """The slot's velocity plus the attraction to the slot, which is `error` away.
+
+    Once the slot has stopped, it is the velocity that puts the stop point on it.
+    """
+    if lane.left <= 0:
+        return scale(error, 1.0 / max(rules.trail, 2 * _RESPONSE))
+    return add(lane.velocity, _closing_velocity(rules, error))
+
+
+@kernel
+def _sidestep(space: Space, rules: Rules, position: Vec, target: Vec) -> tuple[Vec, bool]:
+    """The nearest point beside a hidden target that is in sight, and whether there is one."""
+    side = unit((position[1] - target[1], target[0] - position[0], 0.0))
+    for steps in range(1, _SIDESTEPS + 1):
+        for metres in (
+            steps * _SIDESTEP * field_unit(rules),
+            -steps * _SIDESTEP * field_unit(rules),
+        ):
+            aim = clamp(along(target, side, metres), space.lower, space.upper)
+            if sees(space, position, aim):
+                return aim, True
+    return target, False
+
+
+@kernel
+def _way_round(
+    guide: Guide, swarm: Swarm, rules: Rules, drone: int, target: Vec, is_moving: bool
+) -> tuple[Vec, float]:
+    """Where to head for a target, and the metres of guided flight to go; 0 if it needs no guide.
+
+    A sidestep serves only while the target moves on, since it leads past nothing by itself.
+    """
+    space, position = guide.grid.space, row(swarm.at, drone)
+    if sees(space, position, target):
+        return target, 0.0
+    if is_moving and swarm.detour[drone] == 0.0:
+        aim, is_open = _sidestep(space, rules, position, target)
+        if is_open:
+            return aim, 0.0
+    aim, to_go = guided_aim(guide, drone, position, target)
+    return aim, to_go if to_go > 0.0 else distance(position, target)
+
+
+@kernel
+def _pursuit(swarm: Swarm, rules: Rules, lane: _Lane, drone: int) -> Vec:
+    """The velocity towards a drone's aim that catches up with its slot within the horizon."""
+    position, aim = row(swarm.at, drone), row(swarm.aim, drone)
+    lag = distance(position, lane.soon) - distance(lane.now, lane.soon)
+    seconds = max(min(_horizon(rules), lane.left) * TICK, rules.trail)
+    speed = max(norm(lane.velocity) + lag / seconds, 0.0)
+    if swarm.detour[drone] > 0.0:
+        if aim == position:  # A lost drone carries on for the tick that it takes to get an aim.
+            return velocity_of(swarm, drone)
+        speed = max(speed, _LEAST_GUIDED_SPEED * rules.pace.speed)
+    return scale(unit(sub(aim, position)), speed)
+
+
+@kernel
+def _stray(rules: Rules, lane: _Lane, position: Vec) -> float:
+    """From 0, for a drone that only keeps station, to 1 for one that only pursues its slot."""
+    off = scale(sub(position, lane.now), 1.0 / (_STRAY * field_unit(rules)))
+    return min(dot(off, off), 1.0) if lane.left > 0 else 0.0
+
+
+@kernel
+def _is_in_the_open(space: Space, rules: Rules, lane: _Lane, position: Vec) -> bool:
+    """Whether nothing is near enough to repel a drone or to stand between it and its lane."""
+    margin = scale((1.0, 1.0, 1.0), _repulsion_reach(space, rules))
+    lower = lowest(position, lowest(lane.now, lane.soon))
+    upper = highest(position, highest(lane.now, lane.soon))
+    return next_overlap(space.solids.tree, START, sub(lower, margin), add(upper, margin)) == END
+
+
+@kernel
+def wish(
+    guide: Guide,
+    formation: Formation,
+    places: Places,
+    swarm: Swarm,
+    rules: Rules,
+    drone: int,
+    tick: int,
+    near: Floats,
+) -> Vec:
+    """The velocity that a drone wants for the next tick. `near` is room for the obstacles found."""
+    space, position, slot = guide.grid.space, row(swarm.at, drone), swarm.slot[drone]
+    lane = _lane(places, slot, ticks_left(formation, tick))
+    # A drone that is out of place heads for where its slot will be, and so rejoins at a slant.
+    stray = _stray(rules, lane, position)
+    force, shift, aim, to_go = row(swarm.crowding, drone), ZERO, lane.soon, 0.0
+    if not _is_in_the_open(space, rules, lane, position):
+        repelled, nearest = _obstacle_repulsion(space, rules, position, near)
+        force, to_slot = add(force, repelled), distance(row(swarm.before, drone), lane.now)
+        shift = _slot_shift(rules, force, unit(lane.velocity), to_slot, nearest)
+        if not (
+            sees(space, position, lane.now)
+            and _lane_is_open(space, formation, slot, tick, _horizon(rules))
+        ):
+            stray = 1.0
+        if stray == 1.0:
+            aim, to_go = _way_round(guide, swarm, rules, drone, lane.soon, lane.left > 0)
+    set_row(swarm.station, drone, along(lane.now, lane.velocity, rules.trail))
+    set_row(swarm.aim, drone, aim)
+    swarm.detour[drone] = to_go
+    course = _keeping_station(rules, lane, sub(add(lane.now, shift), position))
+    if stray > 0.0:
+        course = lerp(course, _pursuit(swarm, rules, lane, drone), stray)
+    push = capped(
+        scale(force, _MOBILITY * field_unit(rules)), _MOST_REPULSION * norm(lane.velocity)
+    )
+    # A follower changes speed with its slot at once, and eases into the rest.
+    carried = velocity_of(swarm, drone)
+    if to_go == 0.0:
+        guide.counts[drone] = 0
+        carried = add(carried, lane.speeding)
+    change = scale(sub(within_speed(add(course, push), rules.pace), carried), 1.0 / _RESPONSE)
+    return along(carried, capped(change, _EASE * rules.pace.acceleration), TICK)

@@ -1,0 +1,144 @@
+"""A formation on its way: where each of its slots is at every tick."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.jit import kernel
+from skeinway.core.motion import TICK, Pace, duration_in_ticks, stretched
+from skeinway.core.vectors import Vec, add, clamp, lerp, row, set_row
+from skeinway.trajectory.time_parameterisation import timed
+from skeinway.world.free_space import Space
+
+_BLEND, _COS, _SIN = range(3)
+_PACE_SAMPLES = 64
+_HEADING_SECONDS = 3.0
+"""A formation that faces its heading faces along the chord from this long ago to this far ahead."""
+
+
+class Formation(NamedTuple):
+    """Slots that go with a virtual leader, and may change shape or turn on the way."""
+
+    leader: Floats
+    """(tick, 3): the leader's track. All stays as it is after the last tick."""
+    poses: Floats
+    """(tick, 3): the share of the change of shape, and the cosine and sine of the turn."""
+    before: Floats
+    """(slot, 3): the offsets from the leader before the change of shape."""
+    after: Floats
+
+    def slots(self, tick: int) -> Floats:
+        """(slot, 3). A negative tick counts from the end."""
+        slots = np.empty(self.before.shape)
+        _place_all(self, tick + len(self.leader) * (tick < 0), slots)
+        return slots
+
+
+def travelling(leader: Floats, offsets: Floats) -> Formation:
+    return _formation(leader, np.zeros(len(leader)), np.zeros(len(leader)), offsets, offsets)
+
+
+def changing(leader: Floats, before: Floats, after: Floats, pace: Pace) -> Formation:
+    """A formation that changes shape as its leader travels, slowed until its slots keep a pace."""
+    moves = after - before
+    extreme = [np.hypot(*moves.T[:2]).max(), 0.0, -np.abs(moves[:, 2]).max()]
+    run = timed(np.array([np.zeros(3), extreme]), pace)
+    blend = np.linalg.norm(run, axis=1) / max(math.hypot(*extreme), 1e-300)
+    ticks = max(duration_in_ticks(leader), duration_in_ticks(blend))
+    leader, blend = stretched(leader, ticks), stretched(blend, ticks)
+    return _paced(leader, blend, np.zeros(len(blend)), before, after, pace)
+
+
+def facing_ahead(
+    leader: Floats, offsets: Floats, front: float, turn: float, pace: Pace
+) -> Formation:
+    """A formation that turns on the spot to its heading, follows that, and ends turned by `turn`.
+
+    `front` is the direction that it faces now. Both are radians, anticlockwise from east.
+    """
+    reach = round(_HEADING_SECONDS / TICK)
+    padded = np.pad(leader, ((reach, reach), (0, 0)), mode="edge")
+    chords = padded[2 * reach :] - padded[: -2 * reach]
+    moving = np.flatnonzero(np.hypot(*chords.T[:2]) > 1e-6)
+    headings = np.unwrap([0.0, *(np.arctan2(chords[moving, 1], chords[moving, 0]) - front)])[1:]
+    ticks = np.arange(len(leader))
+    angles = np.interp(ticks, moving, headings) if len(moving) else np.zeros(len(leader))
+    last = np.unwrap([angles[-1], turn])[1]
+    radius = max(np.hypot(*offsets.T[:2]).max(), 1e-3)
+    lead_in, lead_out = (
+        _swing(a, b, radius, pace) for a, b in ((0, angles[0]), (angles[-1], last))
+    )
+    leader = np.pad(leader, ((len(lead_in), len(lead_out)), (0, 0)), mode="edge")
+    angles = np.concatenate([lead_in, angles, lead_out])
+    return _paced(leader, np.zeros(len(leader)), angles, offsets, offsets, pace)
+
+
+def _swing(start: float, end: float, radius: float, pace: Pace) -> Floats:
+    """Angles from rest to rest that move a point at `radius` along its arc within a pace."""
+    ends = np.array([[start, 0.0, 0.0], [end, 0.0, 0.0]]) * radius
+    angles: Floats = timed(ends, pace)[:, 0] / radius
+    return angles
+
+
+def _formation(
+    leader: Floats, blend: Floats, angles: Floats, before: Floats, after: Floats
+) -> Formation:
+    poses = np.column_stack([blend, np.cos(angles), np.sin(angles)])
+    return Formation(*(np.ascontiguousarray(array) for array in (leader, poses, before, after)))
+
+
+def _paced(
+    leader: Floats, blend: Floats, angles: Floats, before: Floats, after: Floats, pace: Pace
+) -> Formation:
+    """The formation, slowed as a whole until its fastest slot keeps a pace's speeds."""
+    formation, excess = _formation(leader, blend, angles, before, after), 1.0
+    for tick in np.linspace(0, len(leader) - 2, _PACE_SAMPLES).astype(int).tolist():
+        velocities = (formation.slots(tick + 1) - formation.slots(tick)) / TICK
+        speed, climb = np.hypot(*velocities.T[:2]).max(), np.abs(velocities[:, 2]).max()
+        excess = max(excess, speed / pace.speed, climb / pace.climb)
+    ticks = math.ceil(duration_in_ticks(leader) * excess)
+    leader, blend, angles = (stretched(track, ticks) for track in (leader, blend, angles))
+    return _formation(leader, blend, angles, before, after)
+
+
+@kernel
+def ticks_left(formation: Formation, tick: int) -> int:
+    """How long the slots still move. It is 0 or less once they have stopped."""
+    return len(formation.leader) - 2 - tick
+
+
+@kernel
+def _pose_at(formation: Formation, tick: int) -> tuple[Vec, Vec]:
+    """The leader's place, and the row of `poses`."""
+    tick = min(tick, len(formation.leader) - 1)
+    return row(formation.leader, tick), row(formation.poses, tick)
+
+
+@kernel
+def _placed(formation: Formation, slot: int, leader: Vec, pose: Vec) -> Vec:
+    x, y, z = lerp(row(formation.before, slot), row(formation.after, slot), pose[_BLEND])
+    return add(leader, (pose[_COS] * x - pose[_SIN] * y, pose[_SIN] * x + pose[_COS] * y, z))
+
+
+@kernel
+def _place_all(formation: Formation, tick: int, slots: Floats) -> None:
+    leader, pose = _pose_at(formation, tick)
+    for slot in range(len(slots)):
+        set_row(slots, slot, _placed(formation, slot, leader, pose))
+
+
+@kernel
+def slot_at(space: Space, formation: Formation, slot: int, tick: int) -> Vec:
+    """Where a slot is at a tick, or the nearest point of the box if it is outside."""
+    return clamp(_placed(formation, slot, *_pose_at(formation, tick)), space.lower, space.upper)
+
+
+@kernel
+def fill_slots(space: Space, formation: Formation, tick: int, slots: Floats) -> None:
+    """Write `slot_at` for every slot, (slot, 3)."""
+    leader, pose = _pose_at(formation, tick)
+    for slot in range(len(slots)):
+        place = _placed(formation, slot, leader, pose)
+        set_row(slots, slot, clamp(place, space.lower, space.upper))

@@ -1,0 +1,1 @@
+"""Flight files: telling them apart, reading them and writing them."""

@@ -1,0 +1,1 @@
+"""Bytes, text, archives and folders, read and written within limits."""

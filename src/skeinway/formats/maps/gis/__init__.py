@@ -1,0 +1,1 @@
+"""Readers of vector maps. Each gives features."""

@@ -1,0 +1,1 @@
+"""From a vector map's features to buildings, obstacles, zones and water."""

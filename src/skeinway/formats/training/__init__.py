@@ -1,0 +1,1 @@
+"""Recipes, weights, checkpoints and training logs."""

@@ -1,0 +1,1 @@
+"""Map layers into one world: georeferencing, elevation and zones."""

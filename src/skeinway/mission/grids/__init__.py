@@ -1,1 +1,0 @@
-"""Maps that become grids of heights in the world."""

@@ -1,0 +1,1 @@
+"""What a mission file may say, as pydantic models."""

@@ -1,0 +1,1 @@
+"""The scanner, its range image, and the motion that successive scans show."""

@@ -1,0 +1,1 @@
+"""The local map that scans build."""

@@ -1,0 +1,1 @@
+"""From a mission to a verified flight and its files."""

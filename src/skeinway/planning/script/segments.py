@@ -1,0 +1,101 @@
+"""The moves that steps come down to. They speak of slots, and not of which drone is in each."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from skeinway.core.arrays import Colours, Floats
+from skeinway.mission.model import Step
+from skeinway.planning.script.margins import Margins
+
+
+class FormationState(NamedTuple):
+    """A formation at rest."""
+
+    at: Floats
+    """(3,): the virtual leader."""
+    offsets: Floats
+    """(slot, 3)."""
+
+    @property
+    def slots(self) -> Floats:
+        return self.at + self.offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Travel:
+    """The formation goes from one place to another, and its slots keep their numbers."""
+
+    start: FormationState
+    end: FormationState
+    keep_shape: bool | None = None
+    turn: tuple[float, float] | None = None
+    """To face its heading: the direction that it faces, from east, and its whole turn. Radians."""
+    is_leg: bool = False
+    """Whether it is a `fly` step, and not a return to the pads."""
+
+    @property
+    def must_be_rigid(self) -> bool:
+        return bool(self.keep_shape) or len(self.start.offsets) == 1
+
+
+@dataclass(frozen=True, eq=False)
+class Reshape:
+    """The drones change to other slots: whichever suit best, or those above their own pads."""
+
+    start: FormationState
+    end: FormationState
+    own_pads: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Rotation:
+    start: FormationState
+    angle: float
+    """Radians, anticlockwise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vertical:
+    """The drones rise from the ground to their slots, or descend from them."""
+
+    slots: Floats
+    pads: Floats
+    upward: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    slots: Floats
+
+
+Segment: TypeAlias = Travel | Reshape | Rotation | Vertical | Rest
+
+
+@dataclass(frozen=True, eq=False)
+class CompiledStep:
+    """A step, with its moves."""
+
+    label: str
+    """How messages name it."""
+    step: Step
+    segments: list[Segment]
+    """The first takes any time that the step has to spare, and carries its change of colour."""
+    colours: Colours | None
+    """(slot, 3) after the step, or None if the drones keep theirs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    """A mission's steps as segments, and the margins that they are planned with."""
+
+    start: FormationState
+    colours: Colours
+    """(slot, 3) at the start."""
+    steps: tuple[CompiledStep, ...]
+    is_ground_to_ground: bool
+    positions: Floats
+    """The first drone's start, then the corners of a box round the slots of each step."""
+    least: Margins
+    ample: Margins
+    tracking_room: float
+    """Metres beyond the margins that segments keep where they can, so as to fly at full pace."""

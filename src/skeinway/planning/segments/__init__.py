@@ -1,0 +1,1 @@
+"""A planner for each kind of segment, and deconfliction with moving obstacles."""

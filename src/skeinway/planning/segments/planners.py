@@ -1,0 +1,102 @@
+"""The planner for each kind of segment."""
+
+from collections.abc import Callable
+from typing import Any
+
+from skeinway.core.arrays import Floats
+from skeinway.fleet.assignment.matching import match
+from skeinway.planning.script.segments import Reshape, Rest, Rotation, Segment, Travel, Vertical
+from skeinway.planning.segments.leg_heights import leg_floors, plan_highest, stays_high
+from skeinway.planning.segments.primitives import (
+    PlannedSegment,
+    PlanningContext,
+    rest,
+    rotation,
+    straight_motion,
+    vertical,
+)
+from skeinway.planning.segments.timeline import FleetState
+from skeinway.planning.segments.transit import TransitPlanner
+from skeinway.routing.planners import PolicySource
+from skeinway.world.geometry.convex_pieces import Pieces
+
+
+class SegmentPlanners:
+    """Plans segments among the still obstacles. Only a `fly` step is routed by `planner`."""
+
+    def __init__(self, context: PlanningContext, planner: str, policies: PolicySource) -> None:
+        self.context, self._planner, self._policies = context, planner, policies
+        self._floors: dict[Segment, float] = {}
+        """The least altitude that each routed segment keeps."""
+
+    def plan(self, segment: Segment, start: FleetState) -> PlannedSegment:
+        return PLANNERS[type(segment)](self, segment, start)
+
+    def transit(self, segment: Travel | Reshape, planner: str | None = None) -> TransitPlanner:
+        is_leg = isinstance(segment, Travel) and segment.is_leg
+        planner = planner or (self._planner if is_leg else "search")
+        floor = self._floors.get(segment, self.floors(segment)[0])
+        return TransitPlanner(
+            self.context, segment.start, segment.end, planner, self._policies, floor
+        )
+
+    def floors(self, segment: Travel | Reshape) -> list[float]:
+        world, limits = self.context.mission.world, self.context.mission.limits
+        ends = segment.start.slots, segment.end.slots
+        return leg_floors(world, ends, limits.min_altitude, limits.ceiling)
+
+    def route(
+        self, segment: Travel | Reshape, plan: Callable[[TransitPlanner], PlannedSegment]
+    ) -> PlannedSegment:
+        """A segment as high over a terrain as its lower end, or else as high as a route allows."""
+
+        def plan_at(floor: float) -> PlannedSegment:
+            self._floors[segment] = floor
+            return plan(self.transit(segment))
+
+        return plan_highest(self.context.mission.world, self.floors(segment), plan_at)
+
+    def detour(
+        self, segment: Travel | Reshape, first: PlannedSegment, closed: Pieces, aside: Floats
+    ) -> PlannedSegment:
+        """A segment planned again: after a step aside, (3,), and round some further pieces."""
+        transit = self.transit(segment, "search").avoiding(closed, aside)
+        if isinstance(segment, Reshape):
+            assert first.slots is not None
+            return transit.reshape(first.slots, may_swap=not segment.own_pads)
+        if first.leg is None or first.leg.track is None:
+            return transit.travel(segment)
+        return transit.behind(segment, first.leg)
+
+
+def _plan_travel(planners: SegmentPlanners, segment: Travel, start: FleetState) -> PlannedSegment:
+    if planners.context.mission.sensing:
+        return planners.route(segment, lambda transit: transit.sensed(segment, start.time))
+    return planners.route(segment, lambda transit: transit.travel(segment))
+
+
+def _plan_reshape(planners: SegmentPlanners, segment: Reshape, start: FleetState) -> PlannedSegment:
+    """Straight and synchronised where that verifies, and by the followers where it does not."""
+    context, starts, ends = planners.context, segment.start.slots, segment.end.slots
+    world, limits = context.mission.world, context.mission.limits
+    context.progress("Matching slots", 0.0)
+    slots = start.own_pads if segment.own_pads else match(*map(limits.squashed, (starts, ends)))
+    context.progress("Matching slots", 1.0)
+    planned = straight_motion(context, starts, ends[slots], slots)
+    is_high = stays_high(world, starts, ends[slots], planners.floors(segment))
+    if not planned.least or (
+        is_high and not context.first_violation(planned.curves(planned.least))
+    ):
+        return planned
+    return planners.route(
+        segment, lambda transit: transit.reshape(slots, may_swap=not segment.own_pads)
+    )
+
+
+PLANNERS: dict[type, Callable[[SegmentPlanners, Any, FleetState], PlannedSegment]] = {
+    Travel: _plan_travel,
+    Reshape: _plan_reshape,
+    Rotation: lambda planners, segment, _: rotation(planners.context, segment),
+    Vertical: lambda planners, segment, _: vertical(planners.context, segment),
+    Rest: lambda planners, segment, _: rest(planners.context, segment),
+}

@@ -1,0 +1,244 @@
+"""The sequencer plans a script's segments in order, times them and appends them to a timeline."""
+
+import math
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats
+from skeinway.core.errors import InputError, NoFlightError
+from skeinway.core.flights.flight import Flight
+from skeinway.core.flights.lights import Cue
+from skeinway.core.motion import LONGEST, TICK
+from skeinway.core.vehicle import Vehicle
+from skeinway.planning.lighting import light_timeline
+from skeinway.planning.script.segments import CompiledStep, Reshape, Rest, Segment, Travel
+from skeinway.planning.segments.deconfliction import Deconflictor, ObstructedError, Window
+from skeinway.planning.segments.metrics import Leg, Measures
+from skeinway.planning.segments.planners import SegmentPlanners
+from skeinway.planning.segments.primitives import PlannedSegment, rest
+from skeinway.planning.segments.timeline import FleetState, Timeline
+from skeinway.planning.slowdowns import Slowdowns
+from skeinway.world.geometry.convex_pieces import Pieces
+
+_STILL_FADE = 1.0
+"""Seconds in which colours change by default in a step that does not move."""
+_MOST_RETRIES = 8
+"""How often earlier steps are delayed for the sake of one step."""
+
+
+class TooSoonError(InputError):
+    """A step asks for less time than it needs."""
+
+
+class Sequence(NamedTuple):
+    """The steps so far: what is flown, and what the summary says of it."""
+
+    timeline: Timeline
+    steps: tuple[dict[str, Any], ...] = ()
+    legs: tuple[Leg, ...] = ()
+    last_moved: Segment | None = None
+    """The last segment that took the fleet anywhere, unless one since has ignored known tracks."""
+
+
+class Sequencer:
+    """It may run again with further `slowdowns`, and then routes no segment twice."""
+
+    def __init__(self, planners: SegmentPlanners) -> None:
+        self._planners, self._context = planners, planners.context
+        self._deconflictor = Deconflictor(planners.context)
+        self._routed: dict[tuple[Segment, bytes], PlannedSegment] = {}
+        self._not_before: dict[Segment, float] = {}
+        """The times before which some segments are not to end."""
+        self._is_untimed = False
+        self.slowdowns = Slowdowns()
+
+    def run(self, *, untimed: bool = False) -> Sequence:
+        """Sequence every step. Where the fleet would be hit as it waits, it arrives there later.
+
+        `untimed` leaves out every `until`, and the `seconds` of each step that moves.
+        """
+        self._not_before, self._is_untimed = {}, untimed
+        steps, furthest = self._context.script.steps, 0
+        done = [Sequence(Timeline.empty(len(self._context.mission.offsets)))]
+        errors: list[ObstructedError] = []
+        while len(done) <= len(steps):
+            try:
+                done.append(self._append_step(done[-1], steps[len(done) - 1]))
+            except ObstructedError as error:
+                errors.append(error)
+                if error.swept is None or not error.cause or len(errors) > _MOST_RETRIES:
+                    raise errors[0] from None
+                self._not_before[error.cause], furthest = error.swept, max(furthest, len(done))
+                del done[
+                    next(n for n, compiled in enumerate(steps) if error.cause in compiled.segments)
+                    + 1 :
+                ]
+            except InputError:
+                if errors:  # It was only the later arrival that left a step too little time.
+                    raise errors[0] from None
+                raise
+            if len(done) > furthest:
+                errors.clear()
+        return done[-1]
+
+    def flight(self, sequence: Sequence) -> Flight:
+        mission, script, timeline = (
+            self._context.mission,
+            self._context.script,
+            sequence.timeline,
+        )
+        if not timeline.end.time:  # A flight has at least one piece.
+            still = Rest(script.start.slots)
+            timeline = timeline.append(still, rest(self._context, still), 1)
+        return replace(
+            Flight.from_curves(timeline.curves(), origin=mission.world.origin),
+            lights=light_timeline(timeline, script.colours),
+            cues=tuple(Cue(step["name"], step["start_s"]) for step in sequence.steps),
+            vehicle=mission.vehicle,
+        )
+
+    def _append_step(self, before: Sequence, compiled: CompiledStep) -> Sequence:
+        try:
+            after, (first, *others) = self._append_segments(before, compiled)
+        except NoFlightError as error:
+            error.args = (f"In {compiled.label}: {error}",)
+            raise
+        measures = reduce(Measures.then, [planned.measures for planned in others], first.measures)
+        summary = {
+            "name": compiled.step.name or type(compiled.step).__name__.lower(),
+            "start_s": before.timeline.end.time,
+            "end_s": after.timeline.end.time,
+            "waited_s": sum(planned.waited for planned in (first, *others)) * TICK,
+        }
+        is_leg = isinstance(compiled.segments[0], Travel) and compiled.segments[0].is_leg
+        legs = (*after.legs, first.leg) if is_leg and first.leg else after.legs
+        return after._replace(steps=(*after.steps, summary | measures.as_dict()), legs=legs)
+
+    def _append_segments(
+        self, before: Sequence, compiled: CompiledStep
+    ) -> tuple[Sequence, list[PlannedSegment]]:
+        step, timeline, last_moved = compiled.step, before.timeline, before.last_moved
+        plans = [self._plan(segment, timeline.end) for segment in compiled.segments]
+        is_still = plans[0].least == 0
+        fade = _STILL_FADE if step.fade is None and is_still else step.fade
+        least = sum(planned.least for planned in plans)
+        unasked = (
+            round(fade / TICK) if is_still and fade and compiled.colours is not None else least
+        )
+        left = self._ticks(before, compiled, least, unasked)
+        for index, segment in enumerate(compiled.segments):
+            planned, later = plans[index], sum(each.least for each in plans[index + 1 :])
+            start, ticks = timeline.end, planned.least if index else left - later
+            latest = None if step.until is None or self._is_untimed else left - later
+            if self._heeds_tracks(segment):
+                moves = planned.least > 0
+                planned = self._deconflict(segment, planned, start, (ticks, latest), last_moved)
+                ticks, last_moved = planned.least, segment if moves else last_moved
+            else:
+                last_moved = None
+                if self._context.mission.world.moving and ticks > planned.least:
+                    planned = self._keep_watch(segment, start, ticks - planned.least, latest)
+                    ticks = planned.least
+            lights = (None, None) if index else (compiled.colours, fade)
+            timeline = timeline.append(segment, planned, ticks, *lights)
+            self.slowdowns.note(segment, planned, start.time, timeline.end.time)
+            plans[index], left = planned, left - ticks
+        return before._replace(timeline=timeline, last_moved=last_moved), plans
+
+    def _heeds_tracks(self, segment: Segment) -> bool:
+        """Whether a segment must avoid known tracks. Drones that fly by their scans know none."""
+        mission = self._context.mission
+        is_sensed = mission.sensing and isinstance(segment, Travel) and segment.must_be_rigid
+        return bool(mission.world.moving) and not is_sensed
+
+    def _plan(self, segment: Segment, start: FleetState) -> PlannedSegment:
+        """A segment may be tried at several times and speeds, and is routed once."""
+        mission, heeds_tracks = self._context.mission, self._heeds_tracks(segment)
+        is_tried_once = mission.vehicle.is_ideal and not (
+            heeds_tracks and isinstance(segment, Travel)
+        )
+        if is_tried_once or (mission.world.moving and not heeds_tracks):
+            return self._planners.plan(segment, start)
+        is_homing = isinstance(segment, Reshape) and segment.own_pads
+        key = segment, start.own_pads.tobytes() if is_homing else b""
+        if key not in self._routed:
+            self._routed[key] = self._planners.plan(segment, start)
+        return self.slowdowns.apply(segment, self._routed[key])
+
+    def _keep_watch(
+        self, segment: Segment, start: FleetState, spare: int, latest: int | None
+    ) -> PlannedSegment:
+        """A sensed segment with time to spare. Slowed evenly, it would meet what it had dodged."""
+        assert isinstance(segment, Travel)
+        planned = self._planners.transit(segment).sensed(segment, start.time, spare)
+        if latest is not None and planned.least > latest:
+            raise NoFlightError(
+                "The leader has left the goal to dodge a moving obstacle when its time is up. "
+                f"Give 'until: {start.time + planned.least * TICK:g}', or another goal."
+            )
+        return planned
+
+    def _deconflict(
+        self,
+        segment: Segment,
+        planned: PlannedSegment,
+        start: FleetState,
+        ticks: tuple[int, int | None],
+        last_moved: Segment | None,
+    ) -> PlannedSegment:
+        """`ticks` are those that the segment is to fill, and the most that it may take."""
+        asked, latest = ticks
+        earliest = math.ceil((self._not_before.get(segment, 0.0) - start.time) / TICK)
+        window = Window(start.time, asked, min(earliest, latest or earliest), latest)
+        detour = None
+        if planned.least and isinstance(segment, Travel | Reshape):
+            detour = partial(self._detour, segment, planned)
+        try:
+            return self._deconflictor.fit(planned, window, np.argsort(start.slots), detour)
+        except ObstructedError as error:
+            error.cause = last_moved
+            raise
+
+    def _detour(
+        self, segment: Travel | Reshape, first: PlannedSegment, closed: Pieces, aside: Floats
+    ) -> PlannedSegment:
+        return self.slowdowns.apply(segment, self._planners.detour(segment, first, closed, aside))
+
+    def _ticks(self, before: Sequence, compiled: CompiledStep, least: int, unasked: int) -> int:
+        """How many ticks a step takes: those nearest to the time that it asks for, if it does."""
+        now = before.timeline.end.time
+        if self._is_untimed and (least or compiled.step.until is not None):
+            return unasked
+        if compiled.step.until is not None:
+            key, asked, since = "until", compiled.step.until, now
+        elif compiled.step.seconds is not None:
+            key, asked, since = "seconds", compiled.step.seconds, 0.0
+        else:
+            return unasked
+        ticks = round((asked - since) / TICK)
+        if ticks < least:
+            waited = sum(step["waited_s"] for step in before.steps) if key == "until" else 0
+            after = f", after {waited:g} s of waiting for moving obstacles," if waited else ""
+            raise TooSoonError(
+                f"'{key}: {asked:g}' is too soon for {compiled.label}, which begins at "
+                f"{now:g} s{after} and needs {least * TICK:.10g} s. "
+                f"{_vehicle_note(self._context.mission.vehicle)}"
+                f"The least that works is '{key}: {since + least * TICK:.10g}'."
+            )
+        if now + ticks * TICK > LONGEST:
+            raise InputError(
+                f"With '{key}: {asked:g}' in {compiled.label}, the flight lasts over a day."
+            )
+        return ticks
+
+
+def _vehicle_note(vehicle: Vehicle) -> str:
+    if vehicle.is_ideal:
+        return ""
+    return (
+        f"That is for the vehicle '{vehicle.name}'. If yours tracks better, give it as 'vehicle', "
+        "such as 'vehicle: show-drone'. "
+    )

@@ -1,0 +1,1 @@
+"""The shipped and the cached weights, and the navigator that flies them."""

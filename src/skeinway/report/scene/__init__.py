@@ -1,0 +1,1 @@
+"""The world as shapes to draw."""

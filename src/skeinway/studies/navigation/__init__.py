@@ -1,0 +1,1 @@
+"""The study of flying by scans."""

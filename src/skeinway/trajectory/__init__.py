@@ -1,0 +1,1 @@
+"""Paths into timed curves: corner blending, time parameterisation and fitting."""

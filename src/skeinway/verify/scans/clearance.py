@@ -1,0 +1,108 @@
+"""The distance from drones to obstacles and to steep ground, negated as the ledger wants it."""
+
+import math
+from typing import NamedTuple
+
+from skeinway.core.arrays import Flags, Floats
+from skeinway.core.bezier import Cubic, bow, box_gaps, hull, is_vertical, section
+from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.jit import kernel
+from skeinway.core.spatial.bvh import END, START, item_at, next_overlap
+from skeinway.core.vectors import Vec, add, highest, lowest, norm, row, sub
+from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Reading, bar, next_section
+from skeinway.world.geometry.convex_pieces import TOP, Solids
+from skeinway.world.geometry.curve_distance import NO_GAPS, Gaps, add_piece
+from skeinway.world.geometry.distance import FAR
+from skeinway.world.ground.steep_ground import SteepGround, curve_gaps
+
+_BATCH = 8
+"""How many pieces share one first look at the index."""
+
+
+@kernel
+def _next_within(solids: Solids, after: int, lower: Vec, upper: Vec, reach: float) -> int:
+    """The next leaf of the index that may lie within `reach` of a box."""
+    margin = reach, reach, reach
+    return next_overlap(solids.tree, after, sub(lower, margin), add(upper, margin))
+
+
+class Bearing(NamedTuple):
+    """What drones need keep no clearance from, since their raised pad lies on it."""
+
+    tops: Floats
+    """(piece of the flight,): the z up to which that holds, or NaN. Empty with no raised pad."""
+    can_bear: Flags
+    """(obstacle,)."""
+
+
+@kernel
+def _negated(gaps: Gaps) -> Reading:
+    return -gaps[0], -gaps[1], -gaps[2], -gaps[3]
+
+
+@kernel
+def _read(solids: Solids, can_bear: Flags, top: float, curve: Cubic, reach: float) -> Reading:
+    """Bound the distance to the solids that come within `reach`."""
+    (lower, upper), slack, gaps = hull(curve), bow(curve), NO_GAPS
+    leaf = _next_within(solids, int(START), lower, upper, reach)
+    while leaf != END:
+        solid = item_at(solids.tree, leaf)
+        if not (solids.sizes[solid, TOP] <= top and can_bear[solids.owner[solid]]):
+            box = row(solids.tree.lower, leaf), row(solids.tree.upper, leaf)
+            boxed = norm(box_gaps(lower, upper, box[0], box[1]))
+            gaps = add_piece(gaps, solids, solid, curve, slack, boxed, reach)
+        leaf = _next_within(solids, leaf, lower, upper, reach)
+    return _negated(gaps)
+
+
+@kernel
+def _is_far(tracks: Tracks, solids: Solids, start: int, stop: int, reach: float) -> bool:
+    """Whether the pieces from `start` up to `stop` are plainly beyond `reach` of every solid."""
+    lower, upper = hull(curve_of(tracks.controls, start))
+    for piece in range(start + 1, stop):
+        low, high = hull(curve_of(tracks.controls, piece))
+        lower, upper = lowest(lower, low), highest(upper, high)
+    return bool(_next_within(solids, int(START), lower, upper, reach) == END)
+
+
+@kernel
+def scan_clearance(
+    tracks: Tracks, solids: Solids, bearing: Bearing, ledger: BoundRecord, start: int, stop: int
+) -> None:
+    """Scan the drones from `start` up to `stop`."""
+    for drone in range(start, stop):
+        for batch in range(tracks.first[drone], tracks.first[drone + 1], _BATCH):
+            after = min(batch + _BATCH, tracks.first[drone + 1])
+            if _is_far(tracks, solids, batch, after, min(-bar(ledger), FAR)):
+                continue
+            for piece in range(batch, after):
+                span = tracks.spans[piece, 0], tracks.spans[piece, 1]
+                curve = curve_of(tracks.controls, piece)
+                top = bearing.tops[piece] if len(bearing.tops) else math.nan
+                begin, end = 0.0, 1.0
+                while begin < 1.0:
+                    part, reach = section(curve, begin, end), min(-bar(ledger), FAR)
+                    reading = _read(solids, bearing.can_bear, top, part, reach)
+                    begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)
+
+
+@kernel
+def scan_steep_ground(
+    tracks: Tracks,
+    steep: tuple[SteepGround, SteepGround],
+    scratch: Solids,
+    ledger: BoundRecord,
+    start: int,
+    stop: int,
+) -> None:
+    """`steep` is what counts for a piece that moves sideways, and for one that does not."""
+    for drone in range(start, stop):
+        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
+            span = tracks.spans[piece, 0], tracks.spans[piece, 1]
+            curve = curve_of(tracks.controls, piece)
+            ground = steep[1] if is_vertical(curve) else steep[0]
+            begin, end = 0.0, 1.0
+            while begin < 1.0:
+                part, reach = section(curve, begin, end), min(-bar(ledger), FAR)
+                reading = _negated(curve_gaps(ground, scratch, part, reach))
+                begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)

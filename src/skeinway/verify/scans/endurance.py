@@ -1,0 +1,36 @@
+"""How long drones stay off the ground."""
+
+from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.jit import kernel
+from skeinway.verify.scans.altitude import altitude_range
+from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Span, bar, settle
+from skeinway.world.ground.terrain import ON_GROUND, Ground, altitude
+
+
+@kernel
+def _note_stretch(ledger: BoundRecord, drone: int, begin: float, end: float) -> None:
+    if end - begin > bar(ledger):
+        settle(ledger, (drone, NOBODY), (begin, end), (end - begin, end - begin, 0.0, end - begin))
+
+
+@kernel
+def scan_endurance(
+    tracks: Tracks, ground: Ground, whole: Span, ledger: BoundRecord, start: int, stop: int
+) -> None:
+    """Scan the drones from `start` up to `stop`.
+
+    A piece that leaves the ground counts in full, and so does a hold in the air at either end.
+    """
+    for drone in range(start, stop):
+        first, last = tracks.first[drone], tracks.first[drone + 1] - 1
+        is_aloft = altitude(ground, curve_of(tracks.controls, first)[0]) > ON_GROUND
+        left = whole[0] if is_aloft else tracks.spans[first, 0]
+        for piece in range(first, last + 1):
+            curve = curve_of(tracks.controls, piece)
+            was_aloft, is_aloft = is_aloft, altitude(ground, curve[3]) > ON_GROUND
+            if not is_aloft:
+                has_flown = was_aloft or altitude_range(ground, curve)[1] > ON_GROUND
+                _note_stretch(ledger, drone, left, tracks.spans[piece, 1] if has_flown else left)
+                left = tracks.spans[piece, 1]
+        if is_aloft:
+            _note_stretch(ledger, drone, left, whole[1])

@@ -1,0 +1,1 @@
+"""Obstacles that move along known tracks."""

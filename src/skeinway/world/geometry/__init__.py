@@ -1,0 +1,1 @@
+"""Obstacles as convex pieces, and exact distances to them."""

@@ -1,0 +1,1 @@
+"""The terrain: its heights and slopes, its water, and what stands on it."""

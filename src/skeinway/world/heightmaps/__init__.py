@@ -1,0 +1,1 @@
+"""Grids of heights, and the scans and voxels that make them."""
