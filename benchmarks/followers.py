@@ -17,10 +17,10 @@ from skeinway.core.motion import TICK, Pace
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.matching import match
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import Rules, trail_for
+from skeinway.fleet.followers.state import FollowerParams, trail_for
 from skeinway.fleet.reference import changing, travelling
 from skeinway.shapes.flat_layouts import shape_offsets
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 
 PACE, SEPARATION, SPACING = Pace(8.0, 2.0, 4.0), 3.0, 4.5
 BOUNDS = [(-300, -300, 0), (500, 300, 200)]
@@ -31,13 +31,13 @@ def job(drones):
     cube = np.column_stack(np.unravel_index(np.arange(drones), (side,) * 3)) * SPACING
     cube, grid = cube - cube.mean(axis=0), shape_offsets("grid", drones, SPACING)
     pace = PACE.share(0.85, 0.65)
-    leader = timed(np.array([[0, 0, 100], [200, 0, 100.0]]), pace)
+    leader = time_parameterise(np.array([[0, 0, 100], [200, 0, 100.0]]), pace)
     return changing(leader, cube, grid[match(cube, grid)], pace)
 
 
 def ours(formation, obstacles=()):
     airspace = World(obstacles, BOUNDS).airspace(2.0)
-    rules = Rules(PACE, trail_for(PACE), SEPARATION, SPACING)
+    rules = FollowerParams(PACE, trail_for(PACE), SEPARATION, SPACING)
     started = time.process_time()
     tracks = follow(airspace, formation, rules, airspace.default_step(), 0.01).tracks
     return tracks, time.process_time() - started

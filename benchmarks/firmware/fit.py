@@ -18,7 +18,7 @@ from scipy.optimize import least_squares
 
 import skeinway
 from benchmarks.firmware.manoeuvres import ORIGIN, manoeuvres
-from skeinway.core.flights.arrays import tracks_of
+from skeinway.core.flights.arrays import arrays_of
 from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc
 from skeinway.verify.tracking.autopilots import FITTED, Autopilot, model_of
 from skeinway.verify.tracking.controller import STEP, Airframe
@@ -86,7 +86,7 @@ def misses(autopilot, log):
     flown, vehicle = Samples.empty(len(log.true)), log.vehicle
     (takeoff,), (landing,) = firmware_stages(log.flight, vehicle, np.ones((2, 1), bool))
     liftoff = takeoff + vehicle.spool_time - autopilot.liftoff_lead
-    sample_curve(tracks_of(log.flight), 0, autopilot.lead, flown.commands)
+    sample_curve(arrays_of(log.flight), 0, autopilot.lead, flown.commands)
     schedule = Schedule(0.0, -math.inf if math.isnan(liftoff) else liftoff, landing)
     simulate(model_of(vehicle, autopilot), schedule, *flown)
     return (flown.positions - log.true).ravel()

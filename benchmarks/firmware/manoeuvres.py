@@ -6,7 +6,7 @@ They are built from curves directly, so that the model is not fitted to the plan
 import numpy as np
 
 from skeinway import Flight, Location
-from skeinway.core.curves import Curve, hermite_curve, joined
+from skeinway.core.curves import Curve, concatenate, hermite_curve
 from skeinway.core.motion import Pace
 from skeinway.trajectory.synchronised import least_ticks, straight
 
@@ -36,7 +36,7 @@ def manoeuvres(seed, vehicle, excess=1.0):
         at = curves[-1].controls[-1, 3]
         curves.append(_hold(at, random.choice([0.125, 2, 8])))
     curves.append(_dash(at, at * (1, 1, 0), random_pace()))
-    return Flight.from_curves([joined(curves)], origin=ORIGIN)
+    return Flight.from_curves([concatenate(curves)], origin=ORIGIN)
 
 
 def _heading(random):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from skeinway import Flight, InputError, Limits
-from skeinway.core.curves import Curve, joined
+from skeinway.core.curves import Curve, concatenate
 
 RISE = Curve(np.array([0, 4.0]), np.array([[[0, 0, 0], [0, 0, 0], [0, 0, 6], [0, 0, 6.0]]]))
 SLIDE = Curve(np.array([0, 3.0]), np.array([[[0, 0, 6], [1, 0, 6], [2, 0, 6], [3, 0, 6.0]]]))
 
 
 def test_a_drone_holds_its_position_outside_its_pieces():
-    flight = Flight.from_curves([joined([RISE, SLIDE]), RISE])
+    flight = Flight.from_curves([concatenate([RISE, SLIDE]), RISE])
     positions = flight.positions([-1, 1, 5, 99])
     assert positions[:, 0].round(9).tolist() == [[0, 0, 0], [0, 0, 0.9375], [1, 0, 6], [3, 0, 6]]
     assert positions[2, 1].tolist() == [0, 0, 6]

@@ -7,7 +7,7 @@ from skeinway import Flight
 from skeinway.core.curves import derivative_controls
 from skeinway.core.motion import TICK, Pace
 from skeinway.trajectory.cubic_fit import Envelope, fit
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 
 PACE = Pace(8.0, 2.0, 4.0)
 
@@ -22,7 +22,7 @@ def spline(track, times):
 @given(st.integers(0, 10**6), st.sampled_from([0.001, 0.02, 0.5]))
 def test_a_fit_keeps_to_its_envelope_and_is_continuous_in_velocity(seed, tolerance):
     points = np.random.default_rng(seed).uniform(0, 30, (4, 3))
-    track = timed(points, PACE.share(0.99, 0.97))
+    track = time_parameterise(points, PACE.share(0.99, 0.97))
     lower, upper = points.min(axis=0), points.max(axis=0)
     curve = fit(track, Envelope(tolerance, PACE, tuple(lower), tuple(upper)))
     flight, times = Flight.from_curves([curve]), np.linspace(0, curve.knots[-1], 3000)

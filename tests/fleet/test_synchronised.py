@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skeinway import Flight
-from skeinway.core.motion import TICK, Pace, duration_in_ticks, stretched
+from skeinway.core.motion import TICK, Pace, duration_in_ticks, time_scale
 from skeinway.trajectory.synchronised import least_ticks, straight
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 
 PACE = Pace(8.0, 2.0, 4.0)
 
@@ -32,8 +32,8 @@ def test_a_straight_move_keeps_the_pace_in_any_longer_time(seed, size, spare):
 
 @given(st.integers(0, 10**6), st.integers(1, 200))
 def test_a_stretched_track_is_no_brisker_and_still_ends_at_rest(seed, spare):
-    track = timed(np.random.default_rng(seed).uniform(0, 9, (4, 3)), PACE)
-    slower = stretched(track, duration_in_ticks(track) + spare)
+    track = time_parameterise(np.random.default_rng(seed).uniform(0, 9, (4, 3)), PACE)
+    slower = time_scale(track, duration_in_ticks(track) + spare)
     assert len(slower) == len(track) + spare
     assert (slower[[0, 1, -2, -1]] == track[[0, 0, -1, -1]]).all()
     for order in (1, 2):

@@ -19,7 +19,7 @@ from pymavlink import mavwp
 from pymavlink.dialects.v20 import common as mavlink
 
 import skeinway
-from skeinway.core.curves import Curve, joined
+from skeinway.core.curves import Curve, concatenate
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flights.flight import Location
 from skeinway.core.flights.lights import Cue, Lights
@@ -119,7 +119,7 @@ def test_straight_legs_do_not_hide_a_broken_acceleration():
 
 def test_straight_legs_in_an_export_do_not_hide_a_corner():
     flight = fleet(
-        joined([stops((0, STOPS[0]), (4, STOPS[1])), legs((0, STOPS[1]), (9, STOPS[2]))])
+        concatenate([stops((0, STOPS[0]), (4, STOPS[1])), legs((0, STOPS[1]), (9, STOPS[2]))])
     )
     with pytest.raises(NoFlightError, match="changes its velocity"):
         export(flight, "csv")
@@ -312,7 +312,7 @@ def test_a_route_that_hugs_an_obstacle_keeps_its_clearance_and_its_own_fence(tmp
         stops((0, (15, -9, 10)), (9, (10, 0, 10))),
         stops((0, (0, -10, 10)), (9, (0, -15, 10))),
     )
-    flight = fleet(joined([arrival, orbit(turns=0.75), exit]))
+    flight = fleet(concatenate([arrival, orbit(turns=0.75), exit]))
     files = export(flight, "plan", world=world)
     (path,) = files.save(tmp_path / "a.plan")
     route = decode_flight(path.read_bytes(), "a.plan", ORIGIN)

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 import skeinway
 from skeinway import InputError, Limits, check, load_mission, load_vehicle, plan
 from skeinway.cli.main import app
-from skeinway.core.motion import TICK, Pace, resampled
-from skeinway.trajectory.time_parameterisation import slowed_clock, timed
+from skeinway.core.motion import TICK, Pace, resample
+from skeinway.trajectory.time_parameterisation import slowed_clock, time_parameterise
 
 CASES = Path(__file__).parent / "vehicle_cases"
 REAL = "arducopter", "show-drone", "crazyflie"
@@ -83,11 +83,11 @@ def test_only_the_approach_to_a_wall_is_slowed():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_slowed_track_keeps_its_pace_and_its_rates(seed):
     random, pace = np.random.default_rng(seed), Pace(8.0, 2.0, 2.0, 0.7, 3.0)
-    track = timed(random.uniform(0, 80, (4, 3)), pace)
+    track = time_parameterise(random.uniform(0, 80, (4, 3)), pace)
     rates, first = np.ones(len(track) - 1), random.integers(len(track) - 30)
     rates[first : first + 20] = random.uniform(0.1, 0.8)
     clock = slowed_clock(rates, pace)
-    slower = resampled(track, clock)
+    slower = resample(track, clock)
     assert (slower[[0, -1]] == track[[0, -1]]).all()
     assert pace.shares_of_acceleration(np.diff(slower, 2, axis=0) / TICK**2).max() <= 1 + 1e-6
     during = (clock[:-1] >= first) & (clock[1:] <= first + 19)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import shapely
 
-from skeinway.core.curves import Curve, joined
+from skeinway.core.curves import Curve, concatenate
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
 from skeinway.verify.check import MAX_SUBJECTS, check
@@ -186,7 +186,7 @@ def test_small_steps_in_velocity_may_not_add_up_past_the_acceleration(push, limi
     places = np.cumulative_sum(0.01 * speeds, include_initial=True)
     dash = legs(*((0.01 * index, (x, 0, 10)) for index, x in enumerate(places)))
     rise = stops((0, (places[-1], 0, 10)), (5, (places[-1], 0, 11)))
-    assert kinds(check(fleet(joined([dash, rise])), limits=limits)) == broken
+    assert kinds(check(fleet(concatenate([dash, rise])), limits=limits)) == broken
 
 
 @pytest.mark.parametrize("decimals", [3, 6])

@@ -11,7 +11,7 @@ import skeinway
 from benchmarks.firmware.fit import Log
 from benchmarks.firmware.manoeuvres import manoeuvres
 from skeinway import Box, Flight, Limits, World, check, load_vehicle
-from skeinway.core.curves import joined
+from skeinway.core.curves import concatenate
 from skeinway.core.motion import Pace
 from skeinway.trajectory.synchronised import least_ticks, straight
 from skeinway.verify.tracking.controller import square_root_controller
@@ -27,7 +27,7 @@ def through(*points):
     """One drone's curve, from rest to rest between the points. A repeated point is a hold."""
     points = np.array(points, float)[:, None]
     legs = pairwise(points)
-    return joined([straight(a, b, PACE, least_ticks(b - a, PACE) or 48)[0] for a, b in legs])
+    return concatenate([straight(a, b, PACE, least_ticks(b - a, PACE) or 48)[0] for a, b in legs])
 
 
 def from_pads(flight, vehicle=STOCK):

@@ -20,7 +20,7 @@ class Curve(NamedTuple):
         return Curve(self.knots, self.controls + offset)
 
 
-def joined(curves: Sequence[Curve]) -> Curve:
+def concatenate(curves: Sequence[Curve]) -> Curve:
     """One curve that flies several in turn. Each must begin at time 0, where the last one ended."""
     starts = np.cumsum([0.0, *(curve.knots[-1] for curve in curves[:-1])])
     knots = [start + curve.knots[1:] for start, curve in zip(starts, curves, strict=True)]

@@ -82,7 +82,7 @@ def duration_in_ticks(track: Floats) -> int:
     return len(track) - 2
 
 
-def stretched(track: Floats, ticks: int) -> Floats:
+def time_scale(track: Floats, ticks: int) -> Floats:
     """A track, (tick, ...), that flies the same way evenly slowed to last so many ticks, or more.
 
     Its control points lie on the first track's spline, so it keeps whatever pace that keeps.
@@ -90,10 +90,10 @@ def stretched(track: Floats, ticks: int) -> Floats:
     now = duration_in_ticks(track)
     if ticks <= now:
         return track
-    return resampled(track, np.linspace(0, now, ticks))
+    return resample(track, np.linspace(0, now, ticks))
 
 
-def resampled(track: Floats, times: Floats) -> Floats:
+def resample(track: Floats, times: Floats) -> Floats:
     """The track through a track's spline at some times, in ticks, from its start to its end."""
     piece = np.minimum(times.astype(np.int64), duration_in_ticks(track) - 1)
     share = (times - piece).reshape(-1, *[1] * (track.ndim - 1))

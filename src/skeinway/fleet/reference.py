@@ -7,9 +7,9 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel
-from skeinway.core.motion import TICK, Pace, duration_in_ticks, stretched
+from skeinway.core.motion import TICK, Pace, duration_in_ticks, time_scale
 from skeinway.core.vectors import Vec, add, clamp, lerp, row, set_row
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 from skeinway.world.free_space import Space
 
 _BLEND, _COS, _SIN = range(3)
@@ -44,10 +44,10 @@ def changing(leader: Floats, before: Floats, after: Floats, pace: Pace) -> Forma
     """A formation that changes shape as its leader travels, slowed until its slots keep a pace."""
     moves = after - before
     extreme = [np.hypot(*moves.T[:2]).max(), 0.0, -np.abs(moves[:, 2]).max()]
-    run = timed(np.array([np.zeros(3), extreme]), pace)
+    run = time_parameterise(np.array([np.zeros(3), extreme]), pace)
     blend = np.linalg.norm(run, axis=1) / max(math.hypot(*extreme), 1e-300)
     ticks = max(duration_in_ticks(leader), duration_in_ticks(blend))
-    leader, blend = stretched(leader, ticks), stretched(blend, ticks)
+    leader, blend = time_scale(leader, ticks), time_scale(blend, ticks)
     return _paced(leader, blend, np.zeros(len(blend)), before, after, pace)
 
 
@@ -78,7 +78,7 @@ def facing_ahead(
 def _swing(start: float, end: float, radius: float, pace: Pace) -> Floats:
     """Angles from rest to rest that move a point at `radius` along its arc within a pace."""
     ends = np.array([[start, 0.0, 0.0], [end, 0.0, 0.0]]) * radius
-    angles: Floats = timed(ends, pace)[:, 0] / radius
+    angles: Floats = time_parameterise(ends, pace)[:, 0] / radius
     return angles
 
 
@@ -99,7 +99,7 @@ def _paced(
         speed, climb = np.hypot(*velocities.T[:2]).max(), np.abs(velocities[:, 2]).max()
         excess = max(excess, speed / pace.speed, climb / pace.climb)
     ticks = math.ceil(duration_in_ticks(leader) * excess)
-    leader, blend, angles = (stretched(track, ticks) for track in (leader, blend, angles))
+    leader, blend, angles = (time_scale(track, ticks) for track in (leader, blend, angles))
     return _formation(leader, blend, angles, before, after)
 
 

@@ -25,7 +25,7 @@ from skeinway.navigation.lidar.ray_index import (
     unsigned,
 )
 from skeinway.navigation.lidar.scanner import Scanner
-from skeinway.world.dynamic.arrays import Movers, position_of
+from skeinway.world.dynamic.arrays import DynamicArrays, position_of
 from skeinway.world.dynamic.groups import Traffic
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.convex_pieces import (
@@ -216,7 +216,7 @@ def _meet_solids(solids: Solids, origin: Vec, reach: float, fans: Fans, found: S
 
 @kernel
 def _meet_movers(
-    movers: Movers, time: float, origin: Vec, reach: float, fans: Fans, found: Singles
+    movers: DynamicArrays, time: float, origin: Vec, reach: float, fans: Fans, found: Singles
 ) -> None:
     for body in range(len(movers.laps)):
         local = sub(origin, position_of(movers, body, time))

@@ -15,7 +15,7 @@ def light_timeline(timeline: Timeline, colours: Colours) -> tuple[Lights, ...]:
         targets = kept if entry.colours is None else entry.colours[entry.end_slots]
         fade = entry.seconds if entry.fade is None else min(entry.fade, entry.seconds)
         begin = entry.start.time
-        keyframes.change(begin, begin + entry.seconds, fade, targets, entry.lanes)
+        keyframes.change(begin, begin + entry.seconds, fade, targets, entry.slot_history)
     return keyframes.programs()
 
 
@@ -26,25 +26,30 @@ class _Keyframes:
         self._keys: list[tuple[Ints, Floats, Colours]] = []
         self._add(np.arange(len(colours)), 0.0, colours)
 
-    def change(self, begin: float, end: float, fade: float, targets: Colours, lanes: Ints) -> None:
-        """Light a move in which each lane fades from its first drone's colour to its target.
+    def change(
+        self, begin: float, end: float, fade: float, targets: Colours, slot_history: Ints
+    ) -> None:
+        """Light a move in which each slot fades from its first drone's colour to its target.
 
-        `targets` is (lane, 3). `lanes`, (sample, drone), has each drone's lane at even intervals
+        `targets` is (slot, 3). `slot_history`, (sample, drone), has each drone's slot at even times
         from `begin` to `end`, so with at least two samples.
         """
         first = np.empty(targets.shape)
-        first[lanes[0]] = self.colours
-        times = np.linspace(begin, end, len(lanes))
+        first[slot_history[0]] = self.colours
+        times = np.linspace(begin, end, len(slot_history))
 
-        def shown(lane: Ints, time: float) -> Colours:
+        def shown(slot: Ints, time: float) -> Colours:
             share = min((time - begin) / fade, 1.0) if fade else 1.0
-            return (first[lane] + share * (targets[lane] - first[lane])).round().astype(np.uint8)
+            return (first[slot] + share * (targets[slot] - first[slot])).round().astype(np.uint8)
 
         looks = np.unique(np.hstack([first, targets]), axis=0, return_inverse=True)[1]
         fading = (first != targets).any(axis=1)
-        self._add(np.flatnonzero(fading[lanes[0]]), begin, self.colours)
-        for sample in range(len(lanes) - 1):
-            (now, later), (before, after) = times[sample : sample + 2], lanes[sample : sample + 2]
+        self._add(np.flatnonzero(fading[slot_history[0]]), begin, self.colours)
+        for sample in range(len(slot_history) - 1):
+            (now, later), (before, after) = (
+                times[sample : sample + 2],
+                slot_history[sample : sample + 2],
+            )
             swapped = looks[before] != looks[after]
             if swapped.any():
                 self._add(np.flatnonzero(swapped), now, shown(before, now))
@@ -52,7 +57,7 @@ class _Keyframes:
             if now < begin + fade <= later or (sample == 0 and not fade):
                 steady = np.flatnonzero(fading[before] & (~swapped | (not fade)))
                 self._add(steady, begin + fade, targets[before])
-        self.colours = targets[lanes[-1]]
+        self.colours = targets[slot_history[-1]]
 
     def _add(self, drones: Ints, time: float, colours: Colours) -> None:
         self._keys.append((drones, np.full(len(drones), time), colours[drones]))

@@ -60,7 +60,7 @@ def plan(
         return attempt(script)
     except NarrowWayError as error:
         try:
-            return attempt(replace(script, ample=script.least))
+            return attempt(replace(script, nominal=script.minimum))
         except NarrowWayError:
             raise
         except SkeinwayError:  # The least margins allow for no detour, and need many cubics.

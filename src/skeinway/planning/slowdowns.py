@@ -125,9 +125,11 @@ def _slow(planned: PlannedSegment, rates: Floats) -> PlannedSegment:
     if planned.retime is None:
         return replace(planned, least=math.ceil(planned.least / rates.min()))
     least, curves, clock = planned.retime(rates)
-    lanes = planned.lanes
-    if lanes is not None and clock is not None:
-        samples = np.linspace(0, len(clock) - 1, math.ceil(len(lanes) * least / planned.least))
+    slot_history = planned.slot_history
+    if slot_history is not None and clock is not None:
+        samples = np.linspace(
+            0, len(clock) - 1, math.ceil(len(slot_history) * least / planned.least)
+        )
         shares = np.interp(samples, np.arange(len(clock)), clock) / clock[-1]
-        lanes = lanes[np.rint(shares * (len(lanes) - 1)).astype(np.int64)]
-    return replace(planned, least=least, curves=curves, lanes=lanes, clock=clock)
+        slot_history = slot_history[np.rint(shares * (len(slot_history) - 1)).astype(np.int64)]
+    return replace(planned, least=least, curves=curves, slot_history=slot_history, clock=clock)

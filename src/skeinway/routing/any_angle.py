@@ -75,8 +75,8 @@ def any_angle_route(
     if points is None:
         doubt = f"A passage too narrow for cells of {size:.2g} m may exist."
         raise no_route(space, start, goal, None if is_proven else doubt)
-    points = _bettered(space, shorten(space, points, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
-    points = _finished(space, _through_passages(space, points, finest))
+    points = _improve(space, shorten(space, points, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
+    points = _polish(space, _through_passages(space, points, finest))
     return _through_streets(space, points, finest)
 
 
@@ -134,7 +134,7 @@ def _first_route(
             size = max(size / 2, finest)
 
 
-def _bettered(space: Space, points: Floats, cells: int) -> Floats:
+def _improve(space: Space, points: Floats, cells: int) -> Floats:
     """The shortest of a route and of those that some searches find within so many cells in all."""
     length, ends = path_length(points), (as_vec(points[0]), as_vec(points[-1]))
     for search in range(_SEARCHES):
@@ -171,7 +171,7 @@ def _through_passages(space: Space, points: Floats, finest: float) -> Floats:
             space, start, goal, (math.inf, finest), _PASSAGE_CELLS, longest, _GREED
         )
         if way is not None:
-            return _bettered(space, shorten(space, way, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
+            return _improve(space, shorten(space, way, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
     return points
 
 
@@ -188,27 +188,27 @@ def _through_streets(space: Space, points: Floats, finest: float) -> Floats:
     way, size, _ = _first_route(space, start, goal, (plot, finest), _BRIEF_CELLS, 2 * length)
     if way is None:
         return points
-    other = _finished(space, shorten(space, way, size, _ROUGH_CUSHION * size))
+    other = _polish(space, shorten(space, way, size, _ROUGH_CUSHION * size))
     return min(points, other, key=path_length)
 
 
-def _finished(space: Space, points: Floats) -> Floats:
+def _polish(space: Space, points: Floats) -> Floats:
     """A route with ever smaller parts of it bettered, and then pulled fully taut."""
     parts = 1
     while parts == 1 or _bends(points, parts) > _FEW_BENDS * parts:
         parts *= 2
         for first in np.arange(2 * parts - 1) / (2 * parts):
-            points = _with_part_bettered(space, points, first, first + 1 / parts)
+            points = _improve_part(space, points, first, first + 1 / parts)
     return shorten(space, points, path_length(points) / (_CELLS_ALONG**2 * parts))
 
 
-def _with_part_bettered(space: Space, points: Floats, first: float, last: float) -> Floats:
+def _improve_part(space: Space, points: Floats, first: float, last: float) -> Floats:
     """The route with the part between two shares of its length bettered."""
     arc = arc_lengths(points)
     begin, end = first * arc[-1], last * arc[-1]
     ends = points_at(points, np.array([begin, end]))
     part = np.vstack([ends[0], points[(begin < arc) & (arc < end)], ends[1]])
-    better = _bettered(space, part, _PART_CELLS)
+    better = _improve(space, part, _PART_CELLS)
     if better is part:
         return points
     whole = without_repeats(np.vstack([points[arc < begin], better, points[arc > end]]))

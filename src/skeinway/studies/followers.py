@@ -18,11 +18,11 @@ from skeinway.core.vectors import as_vec, unit
 from skeinway.fields.potential import Gains, adaptive_step, repulsion
 from skeinway.fields.total_force import resultant
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import Rules, trail_for
+from skeinway.fleet.followers.state import FollowerParams, trail_for
 from skeinway.fleet.reference import travelling
 from skeinway.studies.measures import formation_measures
 from skeinway.studies.scenes import Scene
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.distance import point_distances
 
@@ -97,8 +97,8 @@ def field_run(
 def safe_run(scene: Scene, route: Floats, offsets: Floats) -> dict[str, Any]:
     """The followers that `plan` flies, behind the route as it is: not shortened or smoothed."""
     airspace, pace = scene.query().airspace, Pace.of(scene.limits)
-    formation = travelling(timed(route, pace.share(*_LEADER_SHARE)), offsets)
-    rules = Rules(pace, trail_for(pace), scene.limits.separation, closest_pair(offsets)[0])
+    formation = travelling(time_parameterise(route, pace.share(*_LEADER_SHARE)), offsets)
+    rules = FollowerParams(pace, trail_for(pace), scene.limits.separation, closest_pair(offsets)[0])
     try:
         journey = follow(airspace, formation, rules, airspace.default_step(), _LAST_STEP)
     except NoFlightError:

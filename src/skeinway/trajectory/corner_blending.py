@@ -16,7 +16,7 @@ _ATTEMPTS = 24
 _ROOM_SPENT, _NEEDED_SPENT = 0.7, 0.35
 
 
-def smooth(space: Space, points: Floats, room: float, needed: float = 0.0) -> Floats:
+def blend_corners(space: Space, points: Floats, room: float, needed: float = 0.0) -> Floats:
     """The route with each corner replaced by a parabola, as a polyline of very slight turns.
 
     Each parabola is the widest that spends only part of the room that its corner has, counting at

@@ -7,7 +7,7 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.motion import TICK, Pace, ticks_for
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 
 _ARC_STEP = math.radians(0.25)
 
@@ -56,12 +56,12 @@ def straight(starts: Floats, ends: Floats, pace: Pace, ticks: int) -> list[Curve
 def circling(radius: float, angle: float, pace: Pace, drift: float) -> Floats:
     """The track from (radius, 0, 0) anticlockwise round the origin, through `angle` radians."""
     angles = np.linspace(0.0, angle, math.ceil(abs(angle) / _ARC_STEP) + 1)
-    return timed(
+    return time_parameterise(
         radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]), pace, drift
     )
 
 
-def spun(centre: Floats, offsets: Floats, circle: Curve) -> list[Curve]:
+def rotate_about_leader(centre: Floats, offsets: Floats, circle: Curve) -> list[Curve]:
     """Each slot's curve in a spin: that of a point on the x axis, turned and scaled to the slot."""
     turns = (circle.controls[..., 0] + 1j * circle.controls[..., 1]) / circle.controls[0, 0, 0]
     flat = (offsets[:, 0] + 1j * offsets[:, 1])[:, None, None] * turns

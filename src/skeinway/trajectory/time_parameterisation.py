@@ -22,7 +22,7 @@ _NO_LENGTH = 1e-6
 _MOST_SEGMENTS = 200_000
 
 
-def timed(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
+def time_parameterise(points: Floats, pace: Pace, drift: float = math.inf) -> Floats:
     """The track, (tick, 3), that flies a route. Its spline cuts no turn by over `drift` metres."""
     length = path_length(points)
     if length < _NO_LENGTH:

@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.bezier import Cubic, bow, box_gaps, derivative, hull
-from skeinway.core.flights.arrays import Tracks, curve_between, leg_at
+from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.motion import TICK
 from skeinway.core.spatial.bvh import END, START, build_tree
 from skeinway.core.spatial.bvh_spacetime import next_during
 from skeinway.core.vectors import distance, highest, lerp, lowest, norm, row, set_row, sub
-from skeinway.world.dynamic.arrays import Movers, body_at, curve_from
+from skeinway.world.dynamic.arrays import DynamicArrays, body_at, curve_from
 from skeinway.world.geometry.distance import piece_is_clear
 
 _RATES = 4
@@ -39,17 +39,17 @@ _FURTHEST, _LATEST = 0, 1
 
 
 class Hazards(NamedTuple):
-    movers: Movers
+    movers: DynamicArrays
     keep: Floats
     """(body,): the metres to keep from each."""
     reach: float
     """The greatest of those."""
 
 
-class Course(NamedTuple):
+class SweptVolumes(NamedTuple):
     """A move tick by tick. One more tick stands for the rest at its end."""
 
-    tracks: Tracks
+    tracks: FlightArrays
     """Their knots are at whole ticks, from 0."""
     order: Ints
     """(drone,): neighbours adjoin, and each _SQUAD of them is a squad."""
@@ -70,7 +70,7 @@ class Conflict(NamedTuple):
 
 
 class _Search(NamedTuple):
-    course: Course
+    volumes: SweptVolumes
     hazards: Hazards
     begin: float
     step: int
@@ -86,35 +86,43 @@ class _Search(NamedTuple):
     """(2, 3): the body, progress and tick of the _FURTHEST and of the _LATEST conflict."""
 
 
-def course_of(tracks: Tracks) -> Course:
+def swept_volumes(tracks: FlightArrays) -> SweptVolumes:
     starts, ticks = tracks.controls[tracks.first[:-1], 0], round(tracks.spans.max() / TICK)
     order = build_tree(starts, starts).items[: len(starts)].copy()
     shape = ticks + 1, math.ceil(len(order) / _SQUAD) + 1, 3
-    course = Course(
+    volumes = SweptVolumes(
         tracks, order, np.full(shape, np.inf), np.full(shape, -np.inf), np.zeros((ticks + 1, 2))
     )
-    _survey(course)
-    course.lower[:, -1], course.upper[:, -1] = course.lower.min(axis=1), course.upper.max(axis=1)
-    return course
+    _fill_boxes(volumes)
+    volumes.lower[:, -1], volumes.upper[:, -1] = (
+        volumes.lower.min(axis=1),
+        volumes.upper.max(axis=1),
+    )
+    return volumes
 
 
-def pace(
-    course: Course, hazards: Hazards, begin: float, acceleration: float, least: int, patience: int
+def tune_velocity(
+    volumes: SweptVolumes,
+    hazards: Hazards,
+    begin: float,
+    acceleration: float,
+    least: int,
+    patience: int,
 ) -> Floats | Conflict:
     """The clock with the least delay, of `patience` ticks at most, for a move at the time `begin`.
 
     It gives the progress, in ticks of the move, for each tick that the move then lasts: `least` or
     more. The control points of tracks are to be taken there. `acceleration` is the limit.
     """
-    ticks = len(course.peaks) - 1
-    ramp = course.peaks[:, _SPEED].max() / (_RATES * _RAMP_SHARE * acceleration)
+    ticks = len(volumes.peaks) - 1
+    ramp = volumes.peaks[:, _SPEED].max() / (_RATES * _RAMP_SHARE * acceleration)
     step = max(math.ceil(ramp / TICK), _SHORTEST_STEP)
     unit, steps = step / (2 * _RATES), max(ticks, least) // step + 3
     delays = min(int(patience / unit), _MOST_STATES // (steps * (_RATES + 1))) + 1
     shape = delays + 2 * _RATES, steps, _RATES + 1
     known = np.zeros((int(delays * unit) + step + steps * step - ticks + 4, ticks + 1), np.int8)
     tables = known, np.zeros(shape, np.int16), np.zeros(shape, np.int8), np.full((2, 3), -1)
-    search = _Search(course, hazards, float(begin), step, float(acceleration), *tables)
+    search = _Search(volumes, hazards, float(begin), step, float(acceleration), *tables)
     delay, progress, rate, last = _explore(search, delays, least)
     if delay < 0:
         (body, _, tick), (_, _, latest) = search.conflicts.tolist()
@@ -137,23 +145,23 @@ def _clock(search: _Search, delay: int, progress: int, rate: int, last: int) -> 
 
 
 @kernel
-def _survey(course: Course) -> None:
-    for place, drone in enumerate(course.order):
-        piece, squad = course.tracks.first[drone], place // _SQUAD
-        for tick in range(len(course.peaks)):
-            piece = leg_at(course.tracks, drone, piece, tick * TICK)[0]
-            curve = curve_between(course.tracks, piece, tick * TICK, (tick + 1) * TICK)
-            (low, high), lower, upper = hull(curve), course.lower[tick], course.upper[tick]
+def _fill_boxes(volumes: SweptVolumes) -> None:
+    for place, drone in enumerate(volumes.order):
+        piece, squad = volumes.tracks.first[drone], place // _SQUAD
+        for tick in range(len(volumes.peaks)):
+            piece = leg_at(volumes.tracks, drone, piece, tick * TICK)[0]
+            curve = curve_between(volumes.tracks, piece, tick * TICK, (tick + 1) * TICK)
+            (low, high), lower, upper = hull(curve), volumes.lower[tick], volumes.upper[tick]
             set_row(lower, squad, lowest(row(lower, squad), low))
             set_row(upper, squad, highest(row(upper, squad), high))
             for column in range(2):
                 curve = derivative(curve, TICK)
                 peak = max(norm(curve[0]), norm(curve[1]), norm(curve[2]), norm(curve[3]))
-                course.peaks[tick, column] = max(course.peaks[tick, column], peak)
+                volumes.peaks[tick, column] = max(volumes.peaks[tick, column], peak)
 
 
 @kernel
-def _curve_in(tracks: Tracks, drone: int, tick: int) -> Cubic:
+def _curve_in(tracks: FlightArrays, drone: int, tick: int) -> Cubic:
     piece, last = tracks.first[drone], tracks.first[drone + 1] - 1
     while piece < last:
         middle = (piece + last) // 2
@@ -163,16 +171,18 @@ def _curve_in(tracks: Tracks, drone: int, tick: int) -> Cubic:
 
 
 @kernel
-def _meets(course: Course, hazards: Hazards, squad: int, tick: int, body: int, path: Cubic) -> bool:
+def _meets(
+    volumes: SweptVolumes, hazards: Hazards, squad: int, tick: int, body: int, path: Cubic
+) -> bool:
     """Whether a body, anywhere on a path, is too near a squad anywhere in one tick of its move."""
     movers, centre = hazards.movers, lerp(path[0], path[3], 0.5)
     keep = hazards.keep[body] + distance(path[0], centre) + bow(path)
-    lower, upper = row(course.lower[tick], squad), row(course.upper[tick], squad)
+    lower, upper = row(volumes.lower[tick], squad), row(volumes.upper[tick], squad)
     box = row(movers.boxes[body], 0), row(movers.boxes[body], 1)
     if norm(box_gaps(sub(lower, centre), sub(upper, centre), *box)) >= keep:
         return False
-    for drone in course.order[squad * _SQUAD : (squad + 1) * _SQUAD]:
-        curve = _curve_in(course.tracks, drone, tick)
+    for drone in volumes.order[squad * _SQUAD : (squad + 1) * _SQUAD]:
+        curve = _curve_in(volumes.tracks, drone, tick)
         a, b, least = sub(curve[0], centre), sub(curve[3], centre), keep + bow(curve)
         for piece in range(movers.pieces[body, 0], movers.pieces[body, 1]):
             if not piece_is_clear(movers.shapes, piece, a, b, least):
@@ -181,10 +191,10 @@ def _meets(course: Course, hazards: Hazards, squad: int, tick: int, body: int, p
 
 
 @rare_kernel
-def _blocker(course: Course, hazards: Hazards, tick: int, time: float) -> int:
+def _blocker(volumes: SweptVolumes, hazards: Hazards, tick: int, time: float) -> int:
     """A body that is in the way of a tick of the move, in the tick from `time`; or -1."""
-    tree, span, squads = hazards.movers.tree, (time, time + TICK), course.lower.shape[1] - 1
-    lower, upper = course.lower[tick], course.upper[tick]
+    tree, span, squads = hazards.movers.tree, (time, time + TICK), volumes.lower.shape[1] - 1
+    lower, upper = volumes.lower[tick], volumes.upper[tick]
     if next_during(tree, START, row(lower, squads), row(upper, squads), span, hazards.reach) == END:
         return -1
     for squad in range(squads):
@@ -194,7 +204,7 @@ def _blocker(course: Course, hazards: Hazards, tick: int, time: float) -> int:
             body, until = body_at(hazards.movers, leaf), time
             while until < span[1]:
                 path, until = curve_from(hazards.movers, body, until, span[1])
-                if _meets(course, hazards, squad, tick, body, path):
+                if _meets(volumes, hazards, squad, tick, body, path):
                     return body
             leaf = next_during(tree, leaf, low, high, span, hazards.reach)
     return -1
@@ -205,7 +215,7 @@ def _is_clear(search: _Search, progress: int, tick: int) -> bool:
     """Whether the fleet may be in the tick `progress` of its move during a tick of the show."""
     late = tick - progress + 1
     if not search.known[late, progress]:
-        body = _blocker(search.course, search.hazards, progress, search.begin + tick * TICK)
+        body = _blocker(search.volumes, search.hazards, progress, search.begin + tick * TICK)
         search.known[late, progress] = _CLEAR if body < 0 else _BLOCKED
         for kind in (_FURTHEST, _LATEST):
             noted = search.conflicts[kind]
@@ -223,7 +233,7 @@ def _try_step(
     At the rate r, a drone's acceleration is at most r^2 a + |dr/dt| v. A control point at one tick
     puts the spline within half a tick of it, during the next tick.
     """
-    peaks, step = search.course.peaks, search.step
+    peaks, step = search.volumes.peaks, search.step
     end, first = len(peaks) - 1, (delay + progress) // (2 * _RATES) * step
     ramp = abs(after - rate) / (_RATES * step * TICK)
     for tick in range(step):

@@ -9,7 +9,7 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
-from skeinway.core.flights.arrays import Tracks, tracks_of
+from skeinway.core.flights.arrays import FlightArrays, arrays_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import VehicleLike, flown_by
@@ -67,7 +67,7 @@ def check(
             "obstacles. Use a timed flight, such as a .skyc file, or leave them out of the world."
         )
     flight = site.placed(flight)
-    tracks = tracks_of(flight)
+    tracks = arrays_of(flight)
     straight = np.empty(flight.drones, np.bool_)
     mark_straight_legs(tracks, straight)
 
@@ -133,7 +133,7 @@ def _rules_of_place(
     limits: Limits,
     rounding: float,
     is_timed: bool,
-    tracks: Tracks,
+    tracks: FlightArrays,
     extents: Floats,
 ) -> list[Rule]:
     """The rules on where drones may be. `level` stands in for a terrain that was not given."""
@@ -159,7 +159,7 @@ def first_encounter(
 
     It is the first episode of the drone that comes nearest, to each group of obstacles.
     """
-    tracks = tracks_of(move)
+    tracks = arrays_of(move)
     span = float(tracks.spans.min()), move.duration
     rules = encounter_rules(tracks, world, span, limits, rounding)
     found = [each for rule in rules for each in judge(move, tracks, world, limits, rule, 1)[1]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from skeinway.core.flights.arrays import Tracks, locate
+from skeinway.core.flights.arrays import FlightArrays, locate
 from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.verify.rules import Rule
@@ -21,7 +21,7 @@ MAX_EPISODES = 10
 
 
 def judge(
-    flight: Flight, tracks: Tracks, world: World, limits: Limits, rule: Rule, most: int
+    flight: Flight, tracks: FlightArrays, world: World, limits: Limits, rule: Rule, most: int
 ) -> tuple[float, list[Violation], bool]:
     """A rule's peak, the violations of its `most` worst subjects, and whether there are more."""
     survey = rule.ledger(most + 1, tracing=False)
@@ -48,7 +48,7 @@ def _trace(rule: Rule, subject: np.void) -> NDArray[np.void]:
 
 def _violations(
     flight: Flight,
-    tracks: Tracks,
+    tracks: FlightArrays,
     world: World,
     limits: Limits,
     rule: Rule,
@@ -85,7 +85,7 @@ def _violations(
         )
 
 
-def _extend_over_holds(tracks: Tracks, episodes: NDArray[np.void]) -> None:
+def _extend_over_holds(tracks: FlightArrays, episodes: NDArray[np.void]) -> None:
     """Let an episode that reaches a drone's first or last instant reach the flight's."""
     begins, ends = episodes["begin"], episodes["end"]
     from_start = begins <= tracks.spans[tracks.first[episodes["drone"]], 0] + 1e-9

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flights.arrays import Tracks
+from skeinway.core.flights.arrays import FlightArrays
 from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.verify.scans.clearance import Bearing
@@ -21,7 +21,7 @@ _SINK = np.array([0.0, 0.0, 0.05])
 """How far a control point may lie beneath a raised pad."""
 
 
-def _pad_levels(tracks: Tracks, terrain: Terrain) -> Floats:
+def _pad_levels(tracks: FlightArrays, terrain: Terrain) -> Floats:
     """(piece,): the z of the raised pad that each stays over, or NaN. Empty with no raised pad."""
     if not isinstance(terrain, TerrainWithPads):
         return np.empty(0)
@@ -29,21 +29,21 @@ def _pad_levels(tracks: Tracks, terrain: Terrain) -> Floats:
     return np.where(np.ptp(levels, axis=1) == 0, levels[:, 0], np.nan)
 
 
-def pad_rises(tracks: Tracks, terrain: Terrain) -> Floats:
+def pad_rises(tracks: FlightArrays, terrain: Terrain) -> Floats:
     """(piece,): how far above the ground the raised pad under each is. Empty with no raised pad."""
     if not len(levels := _pad_levels(tracks, terrain)):
         return levels
     return np.nan_to_num(levels - terrain.under(tracks.controls[:, 0]))
 
 
-def lowered(tracks: Tracks, terrain: Terrain) -> Tracks:
+def lowered(tracks: FlightArrays, terrain: Terrain) -> FlightArrays:
     """The tracks as if each raised pad lay on the ground."""
     if not len(rises := pad_rises(tracks, terrain)):
         return tracks
     return tracks._replace(controls=tracks.controls - rises[:, None, None] * (0.0, 0.0, 1.0))
 
 
-def bearing_of(tracks: Tracks, world: World) -> Bearing:
+def bearing_of(tracks: FlightArrays, world: World) -> Bearing:
     """Over a raised pad, a drone ignores what is no higher than grass on it would be."""
     tops = _pad_levels(tracks, world.terrain) + LOW
     obstacles = world.obstacles if len(tops) else ()
@@ -51,7 +51,7 @@ def bearing_of(tracks: Tracks, world: World) -> Bearing:
 
 
 def pad_violations(
-    flight: Flight, tracks: Tracks, world: World, limits: Limits
+    flight: Flight, tracks: FlightArrays, world: World, limits: Limits
 ) -> Iterator[Violation]:
     """For each drone, the first time that it stands on water or on a steep slope.
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from skeinway.core.arrays import Flags, Floats, Position
-from skeinway.core.flights.arrays import Tracks
+from skeinway.core.flights.arrays import FlightArrays
 from skeinway.core.limits import Limits
 from skeinway.core.vectors import as_vec
 from skeinway.verify.pads import bearing_of, lowered, pad_rises
@@ -86,7 +86,7 @@ class Rule(NamedTuple):
 
 
 def _per_drone(
-    tracks: Tracks,
+    tracks: FlightArrays,
     kind: Kind,
     limit: float,
     scan: Callable[[BoundRecord, int, int], None],
@@ -105,7 +105,7 @@ def _per_drone(
 
 
 def _gauged(
-    tracks: Tracks,
+    tracks: FlightArrays,
     extents: Floats,
     kind: Kind,
     limit: float,
@@ -116,7 +116,7 @@ def _gauged(
 
 
 def clearance_rules(
-    tracks: Tracks, world: World, limits: Limits, rounding: float
+    tracks: FlightArrays, world: World, limits: Limits, rounding: float
 ) -> Iterator[Rule]:
     """One for the limit, and one for each clearance that obstacles have of their own."""
     bearing = bearing_of(tracks, world)
@@ -142,7 +142,7 @@ def _nearest(world: World, solids: Solids, point: Position, _time: float) -> str
 
 
 def encounter_rules(
-    tracks: Tracks, world: World, whole: Span, limits: Limits, rounding: float
+    tracks: FlightArrays, world: World, whole: Span, limits: Limits, rounding: float
 ) -> Iterator[Rule]:
     """The clearance from each group of moving obstacles, over the span `whole`."""
     for group in world.traffic:
@@ -153,7 +153,7 @@ def encounter_rules(
 
 
 def separation_rule(
-    tracks: Tracks, terrain: Terrain, whole: Span, limits: Limits, rounding: float
+    tracks: FlightArrays, terrain: Terrain, whole: Span, limits: Limits, rounding: float
 ) -> Rule:
     rises = pad_rises(tracks, terrain) / limits.downwash
     if limits.downwash != 1.0:
@@ -176,7 +176,7 @@ def separation_rule(
     return Rule(Kind.SEPARATION, limits.separation, survey, trace, -1.0, 2 * rounding)
 
 
-def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Rule]:
+def motion_rules(tracks: FlightArrays, extents: Floats, limits: Limits) -> Iterator[Rule]:
     """Speed, climb and acceleration within pieces."""
     gauged = partial(_gauged, tracks, extents)
     yield gauged(Kind.SPEED, limits.speed, KinematicQuantity(VELOCITY, _HORIZONTAL))
@@ -196,7 +196,9 @@ def motion_rules(tracks: Tracks, extents: Floats, limits: Limits) -> Iterator[Ru
             yield gauged(kind, limit, KinematicQuantity(ACCELERATION, axes))
 
 
-def altitude_rules(tracks: Tracks, extents: Floats, world: World, limits: Limits) -> Iterator[Rule]:
+def altitude_rules(
+    tracks: FlightArrays, extents: Floats, world: World, limits: Limits
+) -> Iterator[Rule]:
     """Ceiling, minimum altitude and ground."""
 
     def rule(kind: Kind, limit: float, sign: float) -> Rule:
@@ -219,7 +221,7 @@ def altitude_rules(tracks: Tracks, extents: Floats, world: World, limits: Limits
 
 
 def bounds_rule(
-    tracks: Tracks, extents: Floats, bounds: Floats, terrain: Terrain, ceiling: float
+    tracks: FlightArrays, extents: Floats, bounds: Floats, terrain: Terrain, ceiling: float
 ) -> Rule:
     (west, south, floor), (east, north, top) = bounds
     # A face that the ground or the ceiling already guards would report each fault twice.
@@ -230,12 +232,12 @@ def bounds_rule(
     )
 
 
-def endurance_rule(tracks: Tracks, terrain: Terrain, whole: Span, endurance: float) -> Rule:
+def endurance_rule(tracks: FlightArrays, terrain: Terrain, whole: Span, endurance: float) -> Rule:
     scan = partial(scan_endurance, lowered(tracks, terrain), terrain.ground, whole)
     return _per_drone(tracks, Kind.ENDURANCE, endurance, scan)
 
 
-def knot_rules(tracks: Tracks, straight: Flags, limits: Limits) -> Iterator[Rule]:
+def knot_rules(tracks: FlightArrays, straight: Flags, limits: Limits) -> Iterator[Rule]:
     """Jumps between pieces. Drones marked `straight` may change their velocity at once."""
     yield _per_drone(tracks, Kind.POSITION_JUMP, 0.0, partial(scan_position_jumps, tracks))
     stated = limits.acceleration, limits.acceleration_xy, limits.acceleration_z

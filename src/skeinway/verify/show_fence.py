@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from skeinway.core.flights.arrays import Tracks
+from skeinway.core.flights.arrays import FlightArrays
 from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.source import NOWHERE
 from skeinway.core.limits import Limits
@@ -15,7 +15,9 @@ from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord
 from skeinway.world.world import World
 
 
-def fence_rules(flight: Flight, tracks: Tracks, limits: Limits, rounding: float) -> Iterator[Rule]:
+def fence_rules(
+    flight: Flight, tracks: FlightArrays, limits: Limits, rounding: float
+) -> Iterator[Rule]:
     """For each show with a fence, a rule for the drones of that show."""
     source = flight.source
     if source is None or not any(show.fence for show in source.shows):

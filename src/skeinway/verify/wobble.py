@@ -4,7 +4,7 @@ import numpy as np
 
 from skeinway.core.arrays import Flags
 from skeinway.core.bezier import Cubic, hull, is_vertical, section
-from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, horizontal_norm, sub
@@ -17,7 +17,7 @@ _SECTIONS = 16
 _DRIFT_SAMPLES = 65
 
 
-def without_wobble(tracks: Tracks, terrain: Terrain, min_altitude: float) -> Tracks:
+def without_wobble(tracks: FlightArrays, terrain: Terrain, min_altitude: float) -> FlightArrays:
     """The tracks with each piece that only wobbles made exactly vertical."""
     wobbles = np.zeros(len(tracks.spans), np.bool_)
     _mark_wobbles(tracks, terrain.ground, min_altitude, wobbles)
@@ -42,7 +42,9 @@ def _stays_over(curve: Cubic, place: Vec, below: float) -> bool:
 
 
 @kernel
-def _mark_wobbles(tracks: Tracks, ground: Ground, min_altitude: float, wobbles: Flags) -> None:
+def _mark_wobbles(
+    tracks: FlightArrays, ground: Ground, min_altitude: float, wobbles: Flags
+) -> None:
     """The vertical stays the same while a drone is low, so that small moves cannot add up."""
     for drone in range(len(tracks.first) - 1):
         place = curve_of(tracks.controls, tracks.first[drone])[0]

@@ -19,7 +19,7 @@ _NO_TIME = 1e-30
 """Seconds. The acceleration of a shorter piece could overflow, and NaN exceeds no limit."""
 
 
-class Tracks(NamedTuple):
+class FlightArrays(NamedTuple):
     """The arrays of a `Flight`, known to be well formed."""
 
     spans: Floats
@@ -27,7 +27,7 @@ class Tracks(NamedTuple):
     first: Ints
 
 
-def tracks_of(flight: Flight) -> Tracks:
+def arrays_of(flight: Flight) -> FlightArrays:
     spans = np.require(flight.spans, np.float64, ["C", "W"])
     controls = np.require(flight.controls, np.float64, ["C", "W"])
     first = np.require(flight.first, np.int64, ["C", "W"])
@@ -61,7 +61,7 @@ def tracks_of(flight: Flight) -> Tracks:
             f"The pieces of drone '{name_of(piece)}' do not follow one another in time "
             f"after {spans[piece, 0]:g} s."
         )
-    return Tracks(spans, controls, first)
+    return FlightArrays(spans, controls, first)
 
 
 @kernel
@@ -75,7 +75,7 @@ def curve_of(controls: Floats, piece: int) -> Cubic:
 
 
 @kernel
-def leg_at(tracks: Tracks, drone: int, piece: int, time: float) -> tuple[int, float]:
+def leg_at(tracks: FlightArrays, drone: int, piece: int, time: float) -> tuple[int, float]:
     """The piece that gives a drone's position just after `time`, and until when it does.
 
     The search runs forward from `piece`. Before the first piece and after the last, the leg is
@@ -89,7 +89,7 @@ def leg_at(tracks: Tracks, drone: int, piece: int, time: float) -> tuple[int, fl
 
 
 @kernel
-def curve_between(tracks: Tracks, piece: int, begin: float, end: float) -> Cubic:
+def curve_between(tracks: FlightArrays, piece: int, begin: float, end: float) -> Cubic:
     """A drone's curve between two times of one leg."""
     opens, closes = tracks.spans[piece, 0], tracks.spans[piece, 1]
     if begin == opens and end == closes:
@@ -102,7 +102,7 @@ def curve_between(tracks: Tracks, piece: int, begin: float, end: float) -> Cubic
 
 
 @kernel
-def position_at(tracks: Tracks, drone: int, piece: int, time: float) -> Vec:
+def position_at(tracks: FlightArrays, drone: int, piece: int, time: float) -> Vec:
     """Where a drone is at a time. The search for its piece runs forward from `piece`."""
     piece = leg_at(tracks, drone, piece, time)[0]
     opens, closes = tracks.spans[piece, 0], tracks.spans[piece, 1]
@@ -111,7 +111,7 @@ def position_at(tracks: Tracks, drone: int, piece: int, time: float) -> Vec:
 
 
 @kernel
-def locate(tracks: Tracks, drones: Ints, times: Floats, places: Floats) -> None:
+def locate(tracks: FlightArrays, drones: Ints, times: Floats, places: Floats) -> None:
     """Fill in where each of some drones is at its own time."""
     for index in range(len(drones)):
         drone = drones[index]

@@ -29,7 +29,7 @@ from skeinway.core.vectors import (
 from skeinway.fields.potential import adaptive_step, attraction, repulsion
 from skeinway.fleet.followers.cost_to_go import Guide, guided_aim
 from skeinway.fleet.followers.safety_filter import within_speed
-from skeinway.fleet.followers.state import Rules, Swarm, field_unit, velocity_of
+from skeinway.fleet.followers.state import FollowerParams, Swarm, field_unit, velocity_of
 from skeinway.fleet.reference import Formation, fill_slots, slot_at, ticks_left
 from skeinway.world.free_space import Space, sees
 from skeinway.world.geometry.distance import offsets_from_obstacles
@@ -85,13 +85,15 @@ class _Lane(NamedTuple):
 
 
 @kernel
-def _horizon(rules: Rules) -> int:
+def _horizon(rules: FollowerParams) -> int:
     """How many ticks ahead a follower looks."""
     return round((rules.trail + _FORESIGHT) / TICK)
 
 
 @kernel
-def look_ahead(space: Space, formation: Formation, rules: Rules, tick: int, places: Places) -> None:
+def look_ahead(
+    space: Space, formation: Formation, rules: FollowerParams, tick: int, places: Places
+) -> None:
     fill_slots(space, formation, tick + 1, places.next)
     fill_slots(space, formation, tick + _horizon(rules), places.soon)
 
@@ -105,13 +107,13 @@ def _lane(places: Places, slot: int, left: int) -> _Lane:
 
 
 @kernel
-def _repulsion_reach(space: Space, rules: Rules) -> float:
+def _repulsion_reach(space: Space, rules: FollowerParams) -> float:
     return space.clearance + (rules.gains.reach - 1.0) * field_unit(rules)
 
 
 @kernel
 def _obstacle_repulsion(
-    space: Space, rules: Rules, position: Vec, near: Floats
+    space: Space, rules: FollowerParams, position: Vec, near: Floats
 ) -> tuple[Vec, float]:
     """The sum of the obstacles' forces, and the least distance, both in the paper's units.
 
@@ -127,7 +129,7 @@ def _obstacle_repulsion(
 
 
 @kernel
-def _closing_velocity(rules: Rules, error: Vec) -> Vec:
+def _closing_velocity(rules: FollowerParams, error: Vec) -> Vec:
     """The velocity that attraction asks for, held to one from which the drone can brake.
 
     It is weaker with a long trail, where the stop point would swing far past the slot.
@@ -138,7 +140,9 @@ def _closing_velocity(rules: Rules, error: Vec) -> Vec:
 
 
 @kernel
-def _slot_shift(rules: Rules, force: Vec, heading: Vec, to_slot: float, nearest: float) -> Vec:
+def _slot_shift(
+    rules: FollowerParams, force: Vec, heading: Vec, to_slot: float, nearest: float
+) -> Vec:
     """The adaptive step, as in the paper's update: a shift of the slot along the force.
 
     Here the shift is sideways only, and moves the drone's target and not the drone.
@@ -161,7 +165,7 @@ def _lane_is_open(space: Space, formation: Formation, slot: int, tick: int, tick
 
 
 @kernel
-def _keeping_station(rules: Rules, lane: _Lane, error: Vec) -> Vec:
+def _keeping_station(rules: FollowerParams, lane: _Lane, error: Vec) -> Vec:
     """The slot's velocity plus the attraction to the slot, which is `error` away.
 
     Once the slot has stopped, it is the velocity that puts the stop point on it.
@@ -172,7 +176,7 @@ def _keeping_station(rules: Rules, lane: _Lane, error: Vec) -> Vec:
 
 
 @kernel
-def _sidestep(space: Space, rules: Rules, position: Vec, target: Vec) -> tuple[Vec, bool]:
+def _sidestep(space: Space, rules: FollowerParams, position: Vec, target: Vec) -> tuple[Vec, bool]:
     """The nearest point beside a hidden target that is in sight, and whether there is one."""
     side = unit((position[1] - target[1], target[0] - position[0], 0.0))
     for steps in range(1, _SIDESTEPS + 1):
@@ -188,7 +192,7 @@ def _sidestep(space: Space, rules: Rules, position: Vec, target: Vec) -> tuple[V
 
 @kernel
 def _way_round(
-    guide: Guide, swarm: Swarm, rules: Rules, drone: int, target: Vec, is_moving: bool
+    guide: Guide, swarm: Swarm, rules: FollowerParams, drone: int, target: Vec, is_moving: bool
 ) -> tuple[Vec, float]:
     """Where to head for a target, and the metres of guided flight to go; 0 if it needs no guide.
 
@@ -206,7 +210,7 @@ def _way_round(
 
 
 @kernel
-def _pursuit(swarm: Swarm, rules: Rules, lane: _Lane, drone: int) -> Vec:
+def _pursuit(swarm: Swarm, rules: FollowerParams, lane: _Lane, drone: int) -> Vec:
     """The velocity towards a drone's aim that catches up with its slot within the horizon."""
     position, aim = row(swarm.at, drone), row(swarm.aim, drone)
     lag = distance(position, lane.soon) - distance(lane.now, lane.soon)
@@ -220,14 +224,14 @@ def _pursuit(swarm: Swarm, rules: Rules, lane: _Lane, drone: int) -> Vec:
 
 
 @kernel
-def _stray(rules: Rules, lane: _Lane, position: Vec) -> float:
+def _stray(rules: FollowerParams, lane: _Lane, position: Vec) -> float:
     """From 0, for a drone that only keeps station, to 1 for one that only pursues its slot."""
     off = scale(sub(position, lane.now), 1.0 / (_STRAY * field_unit(rules)))
     return min(dot(off, off), 1.0) if lane.left > 0 else 0.0
 
 
 @kernel
-def _is_in_the_open(space: Space, rules: Rules, lane: _Lane, position: Vec) -> bool:
+def _is_in_the_open(space: Space, rules: FollowerParams, lane: _Lane, position: Vec) -> bool:
     """Whether nothing is near enough to repel a drone or to stand between it and its lane."""
     margin = scale((1.0, 1.0, 1.0), _repulsion_reach(space, rules))
     lower = lowest(position, lowest(lane.now, lane.soon))
@@ -241,7 +245,7 @@ def wish(
     formation: Formation,
     places: Places,
     swarm: Swarm,
-    rules: Rules,
+    rules: FollowerParams,
     drone: int,
     tick: int,
     near: Floats,

@@ -32,7 +32,7 @@ from skeinway.core.vectors import (
     sub,
     unit,
 )
-from skeinway.fleet.followers.state import Rules, Swarm, field_unit, velocity_of
+from skeinway.fleet.followers.state import FollowerParams, Swarm, field_unit, velocity_of
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.distance import closest_approach
@@ -59,7 +59,7 @@ def within_speed(velocity: Vec, pace: Pace) -> Vec:
 
 
 @kernel
-def move_towards(swarm: Swarm, rules: Rules, drone: int, wish: Vec) -> Vec:
+def move_towards(swarm: Swarm, rules: FollowerParams, drone: int, wish: Vec) -> Vec:
     """The move of the stop point that brings the velocity nearest to a wish within the pace."""
     velocity = velocity_of(swarm, drone)
     change = capped(sub(within_speed(wish, rules.pace), velocity), rules.pace.acceleration * TICK)
@@ -91,7 +91,13 @@ def _is_far_from_all(space: Space, before: Vec, stop: Vec, reach: float) -> bool
 
 @kernel
 def add_world_planes(
-    planes: Floats, count: int, space: Space, swarm: Swarm, rules: Rules, drone: int, reach: float
+    planes: Floats,
+    count: int,
+    space: Space,
+    swarm: Swarm,
+    rules: FollowerParams,
+    drone: int,
+    reach: float,
 ) -> int:
     """Add the planes of the box and the pieces that a move of up to `reach` could meet."""
     solids, before, stop = space.solids, row(swarm.before, drone), row(swarm.stop, drone)
@@ -151,7 +157,7 @@ def _share_within_ball(start: Vec, change: Vec, radius: float) -> float:
 
 
 @kernel
-def _share_within_pace(swarm: Swarm, rules: Rules, drone: int, move: Vec) -> float:
+def _share_within_pace(swarm: Swarm, rules: FollowerParams, drone: int, move: Vec) -> float:
     pace, change = rules.pace, scale(move, 1.0 / rules.trail)
     coasting = scale(sub(row(swarm.stop, drone), row(swarm.at, drone)), 1.0 / rules.trail)
     braking = sub(coasting, velocity_of(swarm, drone))
@@ -169,7 +175,13 @@ def _share_within_pace(swarm: Swarm, rules: Rules, drone: int, move: Vec) -> flo
 
 @kernel
 def safe_move(
-    planes: Floats, count: int, swarm: Swarm, rules: Rules, drone: int, move: Vec, reach: float
+    planes: Floats,
+    count: int,
+    swarm: Swarm,
+    rules: FollowerParams,
+    drone: int,
+    move: Vec,
+    reach: float,
 ) -> Vec:
     """Slide a wished move along its planes, then shrink it until every constraint holds."""
     if _keeps_cushions(planes, count, move):

@@ -7,7 +7,7 @@ from skeinway.core.jit import kernel, plain_int
 from skeinway.core.vectors import Vec, distance, dot, norm, row, scale, sub
 from skeinway.fleet.followers.neighbour_list import Pairs
 from skeinway.fleet.followers.safety_filter import add_plane
-from skeinway.fleet.followers.state import GIVE_WAY, Rules, Swarm, flattened
+from skeinway.fleet.followers.state import GIVE_WAY, FollowerParams, Swarm, flattened
 
 _NO_PLANES, _NO_SIDE = plain_int(0), -1
 _CUSHION = 0.01
@@ -34,7 +34,7 @@ def link(sides: Sides, pairs: Pairs) -> None:
 
 
 @kernel
-def _gives_way(swarm: Swarm, rules: Rules, drone: int, other: int) -> bool:
+def _gives_way(swarm: Swarm, rules: FollowerParams, drone: int, other: int) -> bool:
     """A guided drone gives way to one ahead. Where none may swap, a settled one lets others by."""
     mine, theirs = swarm.detour[drone], swarm.detour[other]
     if rules.may_swap or min(mine, theirs) > 0.0:
@@ -55,7 +55,13 @@ def _is_beyond(closest: Vec, apart: Vec, gap: float) -> bool:
 
 @kernel
 def add_pair_planes(
-    planes: Floats, pairs: Pairs, sides: Sides, swarm: Swarm, rules: Rules, drone: int, reach: float
+    planes: Floats,
+    pairs: Pairs,
+    sides: Sides,
+    swarm: Swarm,
+    rules: FollowerParams,
+    drone: int,
+    reach: float,
 ) -> int:
     """Begin a drone's planes with those of its pairs that a move of up to `reach` could meet.
 

@@ -11,7 +11,7 @@ from skeinway.core.errors import InputError, NoFlightError, place
 from skeinway.core.motion import TICK
 from skeinway.core.progress import Progress, silent
 from skeinway.fleet.followers.cost_to_go import Guidance
-from skeinway.fleet.followers.state import Rules, Swarm, swarm_at_rest, trail_for
+from skeinway.fleet.followers.state import FollowerParams, Swarm, swarm_at_rest, trail_for
 from skeinway.fleet.followers.step import Stepper
 from skeinway.fleet.reference import Formation
 from skeinway.world.airspace import Airspace
@@ -35,15 +35,15 @@ class FollowerResult(NamedTuple):
     """(tick, drone, 3)."""
     slots: Ints
     """(sample, drone): each drone's slot every SAMPLE_TICKS, and at the end."""
-    mean_stray: float
+    mean_shape_error: float
     """Metres from a drone to its slot, on average over the drones and the journey."""
-    worst_stray: float
+    max_shape_error: float
 
 
 def follow(
     airspace: Airspace,
     formation: Formation,
-    rules: Rules,
+    rules: FollowerParams,
     cell: float,
     drift: float,
     progress: Progress = silent,
@@ -117,7 +117,7 @@ def _lengths(vectors: Floats) -> Floats:
     return lengths
 
 
-def _slowed(swarm: Swarm, rules: Rules, farthest: float) -> Rules:
+def _slowed(swarm: Swarm, rules: FollowerParams, farthest: float) -> FollowerParams:
     """Rules with no more speed than the drones have or still need, and so a shorter trail.
 
     Each stop point is drawn back along its segment, which keeps every limit. With the full trail,

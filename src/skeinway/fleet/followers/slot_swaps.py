@@ -2,11 +2,11 @@
 
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, distance, dot, norm, row, set_row, sub
-from skeinway.fleet.followers.state import GIVE_WAY, Rules, Swarm, flattened
+from skeinway.fleet.followers.state import GIVE_WAY, FollowerParams, Swarm, flattened
 
 
 @kernel
-def _strain(rules: Rules, position: Vec, slot: Vec) -> float:
+def _strain(rules: FollowerParams, position: Vec, slot: Vec) -> float:
     """The distance to the fourth power.
 
     Its square would leave a drone waiting at a gate of two parked ones; this has one of them move
@@ -17,7 +17,7 @@ def _strain(rules: Rules, position: Vec, slot: Vec) -> float:
 
 
 @kernel
-def _blocks_detour(swarm: Swarm, rules: Rules, parked: int, guided: int) -> bool:
+def _blocks_detour(swarm: Swarm, rules: FollowerParams, parked: int, guided: int) -> bool:
     room, there = GIVE_WAY * rules.separation, row(swarm.stop, parked)
     apart = sub(row(swarm.stop, guided), there)
     return (
@@ -29,7 +29,7 @@ def _blocks_detour(swarm: Swarm, rules: Rules, parked: int, guided: int) -> bool
 
 
 @kernel
-def should_swap(swarm: Swarm, rules: Rules, a: int, b: int, has_stopped: bool) -> bool:
+def should_swap(swarm: Swarm, rules: FollowerParams, a: int, b: int, has_stopped: bool) -> bool:
     """Whether two neighbours are better off with each other's slots.
 
     If both see their slots, they are when a swap lowers their strain. Otherwise they are when

@@ -46,7 +46,7 @@ def swarm_at_rest(positions: Floats) -> Swarm:
     return Swarm(before, at, stop, slots, station, aim, np.zeros(count), crowding)
 
 
-class Rules(NamedTuple):
+class FollowerParams(NamedTuple):
     pace: Pace
     trail: float
     """Seconds: the stop point is this far ahead at the present velocity. See `trail_for`."""
@@ -67,13 +67,13 @@ def trail_for(pace: Pace) -> float:
 
 
 @kernel
-def field_unit(rules: Rules) -> float:
+def field_unit(rules: FollowerParams) -> float:
     """Metres in one of the paper's metres."""
     return rules.separation * (1.0 / PAPER_SEPARATION)
 
 
 @kernel
-def flattened(rules: Rules, offset: Vec) -> Vec:
+def flattened(rules: FollowerParams, offset: Vec) -> Vec:
     """An offset between drones as the separation measures it."""
     return offset[0], offset[1], offset[2] * (1.0 / rules.downwash)
 

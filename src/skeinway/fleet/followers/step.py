@@ -21,7 +21,7 @@ from skeinway.fleet.followers.safety_filter import (
 )
 from skeinway.fleet.followers.separating_planes import Sides, add_pair_planes, link
 from skeinway.fleet.followers.slot_swaps import should_swap, swap
-from skeinway.fleet.followers.state import GIVE_WAY, Rules, Swarm, field_unit, flattened
+from skeinway.fleet.followers.state import GIVE_WAY, FollowerParams, Swarm, field_unit, flattened
 from skeinway.fleet.reference import Formation, fill_slots, ticks_left
 from skeinway.world.free_space import Space
 
@@ -58,7 +58,7 @@ class Stepper:
         fill_slots(space, formation, 1, self._places.next)
         self._order = np.arange(drones, dtype=np.uint32)
 
-    def advance(self, guide: Guide, rules: Rules, tick: int) -> None:
+    def advance(self, guide: Guide, rules: FollowerParams, tick: int) -> None:
         swarm, formation, scratch = self._swarm, self._formation, self._scratch
         has_stopped = ticks_left(formation, tick) <= 0
         if tick % _REORDER_TICKS == 1 and not has_stopped:
@@ -81,7 +81,7 @@ def _wish_all(
     formation: Formation,
     places: Places,
     swarm: Swarm,
-    rules: Rules,
+    rules: FollowerParams,
     scratch: Scratch,
     segments: Segments,
     tick: int,
@@ -105,7 +105,7 @@ def _wish_all(
 
 
 @kernel
-def _repel(swarm: Swarm, rules: Rules, a: int, b: int) -> None:
+def _repel(swarm: Swarm, rules: FollowerParams, a: int, b: int) -> None:
     apart = flattened(rules, sub(row(swarm.before, a), row(swarm.before, b)))
     if dot(apart, apart) < rules.spacing**2:
         per_metre = 1.0 / field_unit(rules)
@@ -116,7 +116,9 @@ def _repel(swarm: Swarm, rules: Rules, a: int, b: int) -> None:
 
 
 @kernel
-def _meet_all(swarm: Swarm, rules: Rules, pairs: Pairs, waypoints: Ints, has_stopped: bool) -> None:
+def _meet_all(
+    swarm: Swarm, rules: FollowerParams, pairs: Pairs, waypoints: Ints, has_stopped: bool
+) -> None:
     """Each near pair gets its repulsion, and may swap slots."""
     for drone in range(len(swarm.at)):
         set_row(swarm.crowding, drone, ZERO)
@@ -133,7 +135,7 @@ def _meet_all(swarm: Swarm, rules: Rules, pairs: Pairs, waypoints: Ints, has_sto
 def _move_all(
     space: Space,
     swarm: Swarm,
-    rules: Rules,
+    rules: FollowerParams,
     scratch: Scratch,
     pairs: Pairs,
     sides: Sides,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skeinway.core.errors import InputError
-from skeinway.core.flights.arrays import tracks_of
+from skeinway.core.flights.arrays import arrays_of
 from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.flights.lights import Cue, Lights
 from skeinway.core.flights.source import Source
@@ -146,7 +146,7 @@ def _curves(arrays: _Arrays) -> Flight:
     refuse_past_limits(len(first) - 1, len(spans))
     controls = arrays.get("controls", _NUMBERS, len(spans), 4, 3)
     flight = Flight(spans, controls, first, arrays.names(len(first) - 1))
-    tracks_of(flight)
+    arrays_of(flight)
     return flight
 
 

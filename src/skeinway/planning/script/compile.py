@@ -19,7 +19,7 @@ from skeinway.planning.script.formation_state import (
     off_the_limits,
     on_pads,
     outermost_positions,
-    starting_pose,
+    starting_state,
     take_off_level,
 )
 from skeinway.planning.script.margins import Margins
@@ -73,15 +73,17 @@ class _Compiler:
     def __init__(self, mission: Mission, *, may_widen: bool) -> None:
         self._mission, self._may_widen, self.is_widened = mission, may_widen, False
         self._terrain = mission.world.terrain
-        self._pose = starting_pose(mission)
-        self.positions = outermost_positions(mission, self._pose)
+        self._state = starting_state(mission)
+        self.positions = outermost_positions(mission, self._state)
         if (reach := np.abs(self.positions - self.positions[0]).max()) > 2 * MAX_REACH:
             raise InputError(
                 f"The mission goes {reach:,.0f} m from its start, and a world reaches "
                 f"{MAX_REACH:,.0f} m from its origin. Check the positions, or split the mission."
             )
-        self.least = Margins.least(self.positions, mission.world, mission.vehicle)
-        self.ample = Margins.ample(self.positions, mission.limits, mission.world, mission.vehicle)
+        self.minimum = Margins.minimum(self.positions, mission.world, mission.vehicle)
+        self.nominal = Margins.nominal(
+            self.positions, mission.limits, mission.world, mission.vehicle
+        )
         self._front = _from_east(mission.front)
         self._above_pads: FormationState | None = None
         self._paint = Paint((WHITE,))
@@ -92,18 +94,18 @@ class _Compiler:
         colours = self._painted(mission.paint, mission.colours)
         if not starts_on_ground:
             self._require_placed("the start")
-        start = self._pose
+        start = self._state
         steps = tuple(
             self._compile_step(number, step) for number, step in enumerate(mission.steps, start=1)
         )
-        margins = self.least, self.ample, tracking_error(mission.limits, mission.vehicle)
+        margins = self.minimum, self.nominal, tracking_error(mission.limits, mission.vehicle)
         is_grounded = starts_on_ground and self.is_on_ground
         return Script(start, colours, steps, is_grounded, self.positions, *margins)
 
     @property
     def is_on_ground(self) -> bool:
-        """Whether the fleet is on the ground after the acts so far."""
-        return bool(np.abs(self._pose.slots - self._terrain.pads(self._pose.slots)).max() < 1e-9)
+        """Whether the fleet is on the ground after the steps so far."""
+        return bool(np.abs(self._state.slots - self._terrain.pads(self._state.slots)).max() < 1e-9)
 
     def _compile_step(self, number: int, step: Step) -> CompiledStep:
         label = f"step {number} ({type(step).__name__.lower()})"
@@ -117,38 +119,41 @@ class _Compiler:
     def _painted(self, paint: Paint | None, own: Colours | None) -> Colours:
         """The paint, else a shape's own colours, else the last paint. Surplus drones are dark."""
         self._paint = paint or self._paint
-        colours = self._paint.on(self._pose.offsets) if paint or own is None else own
+        colours = self._paint.on(self._state.offsets) if paint or own is None else own
         return np.where(self._lit[:, None], colours, 0).astype(np.uint8)
 
     def _require_free(self, what: str) -> None:
         world, limits = self._mission.world, self._mission.limits
-        require_inside(world, self._pose.slots, what, limits.min_altitude, limits.ceiling)
-        self._pose = off_the_limits(self._pose, world, limits, self.least.tracking)
-        slots = self._pose.slots
-        require_room(world, slots, what, limits.ceiling, self.least)
-        require_clear(world, slots, what, limits.clearance, self.least)
+        require_inside(world, self._state.slots, what, limits.min_altitude, limits.ceiling)
+        self._state = off_the_limits(self._state, world, limits, self.minimum.tracking)
+        slots = self._state.slots
+        require_room(world, slots, what, limits.ceiling, self.minimum)
+        require_clear(world, slots, what, limits.clearance, self.minimum)
         counted = " with downwash" if limits.downwash > 1 else ""
         squashed = limits.squashed(slots)
         require_apart(
-            squashed, f"At {what}{counted}, slots", "separation", limits.separation, self.least
+            squashed, f"At {what}{counted}, slots", "separation", limits.separation, self.minimum
         )
 
     def _room(self, *, on_pads: bool = False) -> Room:
         """With a margin that holds wherever the fleet is moved to."""
-        limits, margin = self._mission.limits, self.ample._replace(play=self.least.play).total
+        limits, margin = (
+            self._mission.limits,
+            self.nominal._replace(fit_tolerance=self.minimum.fit_tolerance).total,
+        )
         altitudes = (0.0, 0.0) if on_pads else (limits.min_altitude, limits.ceiling)
         return Room(
             self._mission.world,
             limits.clearance,
             margin,
             *altitudes,
-            self.least.tracking,
+            self.minimum.tracking,
             limits.pad_slope,
         )
 
     def _require_placed(self, what: str, accepts: Callable[[Floats], bool] | None = None) -> None:
-        """As `_require_free`, for a pose whose place the mission gives."""
-        with suggesting(self._room(), self._pose.at, self._pose.offsets, accepts):
+        """As `_require_free`, for a formation whose place the mission gives."""
+        with suggesting(self._room(), self._state.at, self._state.offsets, accepts):
             self._require_free(what)
 
     def _require_airborne(self, label: str) -> FormationState:
@@ -159,22 +164,22 @@ class _Compiler:
                     "'takeoff: {height: 10}' before it, or start in the air."
                 )
             self._require_free("the start")
-        return self._pose
+        return self._state
 
     def _require_pads(self, label: str) -> None:
         world, limits = self._mission.world, self._mission.limits
-        pads = self._terrain.pads(self._pose.slots)
+        pads = self._terrain.pads(self._state.slots)
         what = f"the ground position of {label}"
         require_inside(world, pads, what, 0.0, limits.ceiling)
-        require_room(world, pads, what, limits.ceiling, self.least)
-        require_pads(world, pads, what, limits, self.least)
+        require_room(world, pads, what, limits.ceiling, self.minimum)
+        require_pads(world, pads, what, limits, self.minimum)
         limit = "pad_separation" if limits.min_altitude else "separation"
-        margins = self.least._replace(tracking=0.0) if limits.min_altitude else self.least
+        margins = self.minimum._replace(tracking=0.0) if limits.min_altitude else self.minimum
         require_apart(pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), margins)
 
     def _blocked_column(self) -> tuple[Floats, str] | None:
         world, clearance = self._mission.world, self._mission.limits.clearance
-        return blocked_column(world, self._pose.slots, clearance, self.least.total)
+        return blocked_column(world, self._state.slots, clearance, self.minimum.total)
 
     def _vertical(self, label: str, *, upward: bool) -> Vertical:
         if blocked := self._blocked_column():
@@ -182,18 +187,18 @@ class _Compiler:
                 f"In {label}, the way between the ground and {place(blocked[0])} passes within "
                 f"the clearance of {blocked[1]}. Choose a place that is open overhead."
             )
-        return Vertical(self._pose.slots, self._terrain.pads(self._pose.slots), upward)
+        return Vertical(self._state.slots, self._terrain.pads(self._state.slots), upward)
 
     def _layer_heights(self, level: float) -> Floats:
         """The layers are wide enough for any straight change of shape, if the ceiling allows."""
-        limits, bounds, pads = self._mission.limits, self._mission.world.bounds, self._pose.slots
-        least = limits.separation + 2 * self.least.total
-        apart = _LAYER_SLACK * (limits.separation + 2 * self.ample.total)
+        limits, bounds, pads = self._mission.limits, self._mission.world.bounds, self._state.slots
+        least = limits.separation + 2 * self.minimum.total
+        apart = _LAYER_SLACK * (limits.separation + 2 * self.nominal.total)
         wider = [math.sqrt(2) * apart] * any(isinstance(step, Form) for step in self._mission.steps)
         if room := layer_room(self._mission.vehicle, upward=False):
             wider.append(apart + room)
         top = np.inf if bounds is None else bounds[1, 2]
-        top = np.minimum(pads[:, 2] + limits.ceiling, top) - self.least.tracking
+        top = np.minimum(pads[:, 2] + limits.ceiling, top) - self.minimum.tracking
         for each in wider if self._may_widen else ():
             heights = limits.downwash * layer_heights(pads * LEVEL, least, each)
             if (level + heights <= top).all():
@@ -210,10 +215,10 @@ class _Compiler:
             )
         if self._above_pads is not None:
             return [self._rise(label, height)]
-        pads = self._pose
+        pads = self._state
 
         def is_open(at: Floats) -> bool:
-            self._pose = on_pads(self._terrain, FormationState(at, pads.offsets))
+            self._state = on_pads(self._terrain, FormationState(at, pads.offsets))
             try:
                 self._rise(label, height)
             except InputError:
@@ -225,9 +230,9 @@ class _Compiler:
 
     def _rise(self, label: str, height: float) -> Vertical:
         self._require_pads(label)
-        level = take_off_level(self._pose, height)
-        offsets = np.column_stack([self._pose.offsets[:, :2], self._layer_heights(level)])
-        self._pose = FormationState(self._pose.at * LEVEL + (0, 0, level), offsets)
+        level = take_off_level(self._state, height)
+        offsets = np.column_stack([self._state.offsets[:, :2], self._layer_heights(level)])
+        self._state = FormationState(self._state.at * LEVEL + (0, 0, level), offsets)
         if offsets[:, 2].any() and (
             height <= self._mission.limits.ceiling < height + offsets[:, 2].max()
         ):
@@ -237,12 +242,12 @@ class _Compiler:
                 "lower the height, or raise 'ceiling'."
             )
         self._require_free(f"the top of {label}")
-        self._above_pads = self._pose
+        self._above_pads = self._state
         return self._vertical(label, upward=True)
 
     def _fly(self, label: str, step: Fly) -> list[Segment]:
         start, turn = self._require_airborne(label), None
-        self._pose = start._replace(at=step.to)
+        self._state = start._replace(at=step.to)
         east, north, _ = step.to - start.at
         if step.face_heading and math.hypot(east, north) > _NO_HEADING:
             if step.keep_shape:
@@ -254,24 +259,24 @@ class _Compiler:
 
         def fits_turned(at: Floats) -> bool:
             angle = math.atan2(*(at - start.at)[1::-1]) - math.atan2(north, east)
-            return bool(self._room().holds(at + turned(self._pose.offsets, angle)).all())
+            return bool(self._room().holds(at + turned(self._state.offsets, angle)).all())
 
         self._require_placed(f"the goal of {label}", fits_turned if turn else None)
-        return [Travel(start, self._pose, step.keep_shape, turn, is_leg=True)]
+        return [Travel(start, self._state, step.keep_shape, turn, is_leg=True)]
 
     def _turn(self, angle: float) -> None:
-        self._pose = self._pose._replace(offsets=turned(self._pose.offsets, angle))
+        self._state = self._state._replace(offsets=turned(self._state.offsets, angle))
         self._front += angle
 
     def _form(self, label: str, step: Form) -> list[Segment]:
         start = self._require_airborne(label)
         if step.offsets.shape != start.offsets.shape:
             raise InputError(f"The shape of {label} needs {len(start.offsets)} slots, one a drone.")
-        self._pose = formed(start, step)
+        self._state = formed(start, step)
         self._front = _from_east(step.front)
         self._lit = np.ones_like(self._lit) if step.lit is None else step.lit
         self._require_placed(f"the shape of {label}")
-        return [Reshape(start, self._pose)]
+        return [Reshape(start, self._state)]
 
     def _spin(self, label: str, step: Spin) -> list[Segment]:
         start, angle = self._require_airborne(label), math.radians(step.degrees)
@@ -280,12 +285,12 @@ class _Compiler:
         return [Rotation(start, angle)]
 
     def _rest(self, _label: str, _step: Step) -> list[Segment]:
-        return [Rest(self._pose.slots)]
+        return [Rest(self._state.slots)]
 
     def _land(self, label: str, step: Land) -> list[Segment]:
         if self.is_on_ground:
             raise InputError(f"The fleet is already on the ground before {label}. Remove the step.")
-        start, home = self._pose, None if step.pads == "here" else self._above_pads
+        start, home = self._state, None if step.pads == "here" else self._above_pads
         own_pads = step.pads == "own"
         moves: list[Segment] = []
         if home is None:
@@ -297,12 +302,12 @@ class _Compiler:
                     "Form a shape with 'plane: horizontal' first."
                 )
         elif own_pads or start.offsets is not home.offsets:
-            moves, self._pose = [Reshape(start, home, own_pads)], home
+            moves, self._state = [Reshape(start, home, own_pads)], home
         elif (start.at != home.at)[:2].any() or self._blocked_column():
-            moves, self._pose = [Travel(start, home)], home
+            moves, self._state = [Travel(start, home)], home
         self._require_pads(label)
         moves.append(self._vertical(label, upward=False))
-        self._pose = on_pads(self._terrain, self._pose)
+        self._state = on_pads(self._terrain, self._state)
         self._lit = np.ones_like(self._lit)
         return moves
 

@@ -14,35 +14,35 @@ LEVEL = np.array([1.0, 1.0, 0.0])
 """Multiplies a position to drop its height."""
 
 
-def on_pads(terrain: Terrain, pose: FormationState) -> FormationState:
-    at, offsets = terrain.pads(pose.at), pose.offsets.copy()
-    offsets[:, 2] = terrain.pads(pose.slots)[:, 2] - at[2]
+def on_pads(terrain: Terrain, state: FormationState) -> FormationState:
+    at, offsets = terrain.pads(state.at), state.offsets.copy()
+    offsets[:, 2] = terrain.pads(state.slots)[:, 2] - at[2]
     return FormationState(at, offsets)
 
 
-def starting_pose(mission: Mission) -> FormationState:
+def starting_state(mission: Mission) -> FormationState:
     """A flat shape on a terrain is laid on it. So is one that goes on to take off, if it is at
     z = 0 or close to the ground."""
-    pose, terrain = FormationState(mission.at, mission.offsets), mission.world.terrain
+    state, terrain = FormationState(mission.at, mission.offsets), mission.world.terrain
     if terrain.is_flat:
-        return pose
-    is_level = np.abs(pose.offsets[:, 2]).max() <= 1e-9
-    is_low = is_level and abs(terrain.altitudes(pose.at)) <= ON_GROUND
+        return state
+    is_level = np.abs(state.offsets[:, 2]).max() <= 1e-9
+    is_low = is_level and abs(terrain.altitudes(state.at)) <= ON_GROUND
     if mission.begins_with_takeoff:
-        is_low |= is_level and pose.at[2] == 0
-        is_low |= np.abs(terrain.altitudes(pose.slots)).max() <= LOW
-    return on_pads(terrain, pose) if is_low else pose
+        is_low |= is_level and state.at[2] == 0
+        is_low |= np.abs(terrain.altitudes(state.slots)).max() <= LOW
+    return on_pads(terrain, state) if is_low else state
 
 
 def off_the_limits(
-    pose: FormationState, world: World, limits: Limits, hover: float
+    state: FormationState, world: World, limits: Limits, hover: float
 ) -> FormationState:
-    """A pose moved just inside the altitudes and the bounds that it is at.
+    """A formation moved just inside the altitudes and the bounds that it is at.
 
     On a slope, six decimals could put a slot past such a limit. A real vehicle needs `hover` metres
     below the ceiling and within the bounds; it gets twice that, so as not to have to creep there.
     """
-    slots, lower, upper = pose.slots, np.full(3, -np.inf), np.full(3, np.inf)
+    slots, lower, upper = state.slots, np.full(3, -np.inf), np.full(3, np.inf)
     if world.bounds is not None:
         lower, upper = world.bounds[0] - slots.min(axis=0), world.bounds[1] - slots.max(axis=0)
         lower[2] = lower[2] if world.bounds[0, 2] > world.terrain.ground.lowest else -np.inf
@@ -53,37 +53,39 @@ def off_the_limits(
     if shift.any() or hair:
         least = limits.min_altitude - world.terrain.altitudes(slots + shift * LEVEL).min()
         shift[2] = np.clip(shift[2], least + hair, headroom - hair)
-    return pose._replace(at=pose.at + shift)
+    return state._replace(at=state.at + shift)
 
 
-def take_off_level(pose: FormationState, height: float) -> float:
+def take_off_level(state: FormationState, height: float) -> float:
     """The z of the lowest layer: `height` above the highest pad."""
-    return float(pose.slots[:, 2].max()) + height
+    return float(state.slots[:, 2].max()) + height
 
 
-def formed(pose: FormationState, step: Form) -> FormationState:
+def formed(state: FormationState, step: Form) -> FormationState:
     """A shape with no place of its own is centred where the fleet is."""
-    centre = (pose.slots.min(axis=0) + pose.slots.max(axis=0)) / 2
+    centre = (state.slots.min(axis=0) + state.slots.max(axis=0)) / 2
     return FormationState(centre if step.at is None else step.at, step.offsets)
 
 
-def outermost_positions(mission: Mission, pose: FormationState) -> Floats:
+def outermost_positions(mission: Mission, state: FormationState) -> Floats:
     """The first drone's start, then the corners of a box round the slots of each step."""
-    positions, home = [pose.slots[0]], None
+    positions, home = [state.slots[0]], None
     for step in (None, *mission.steps):
         match step:
             case Takeoff():
-                home = pose
-                level = take_off_level(on_pads(mission.world.terrain, pose), step.height)
-                pose = FormationState(pose.at * LEVEL + (0, 0, level), pose.offsets * LEVEL)
+                home = state
+                level = take_off_level(on_pads(mission.world.terrain, state), step.height)
+                state = FormationState(state.at * LEVEL + (0, 0, level), state.offsets * LEVEL)
             case Land():
-                pose = on_pads(mission.world.terrain, pose if step.pads == "here" else home or pose)
+                state = on_pads(
+                    mission.world.terrain, state if step.pads == "here" else home or state
+                )
             case Fly():
-                pose = pose._replace(at=step.to)
+                state = state._replace(at=step.to)
             case Form():
-                pose = formed(pose, step)
+                state = formed(state, step)
         if isinstance(step, Spin) or (isinstance(step, Fly) and step.face_heading):
-            radius = np.hypot(*pose.offsets.T[:2]).max()
-            positions += [pose.at - radius * LEVEL, pose.at + radius * LEVEL]
-        positions += [pose.slots.min(axis=0), pose.slots.max(axis=0)]
+            radius = np.hypot(*state.offsets.T[:2]).max()
+            positions += [state.at - radius * LEVEL, state.at + radius * LEVEL]
+        positions += [state.slots.min(axis=0), state.slots.max(axis=0)]
     return np.array(positions)

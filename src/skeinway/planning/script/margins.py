@@ -15,8 +15,8 @@ from skeinway.world.world import World
 
 _CHECK_SLACK = 0.001
 """Metres from a limit within which the check may refuse."""
-_LEAST_PLAY = 0.001
-_PLAY = 0.01
+_LEAST_FIT_TOLERANCE = 0.001
+_FIT_SHARE = 0.01
 """How far the written curve may stray from the planned one, as a share of the separation."""
 _DETOUR = 200.0
 _CREEPING = 1.3
@@ -28,23 +28,25 @@ class Margins(NamedTuple):
 
     rounding: float
     """For the consumer's rounding and the check."""
-    play: float
+    fit_tolerance: float
     """For the spline's cutting of turns, and for the fit."""
     tracking: float = 0.0
     """For the vehicle, however slowly it flies."""
 
     @property
     def total(self) -> float:
-        return self.rounding + self.play + self.tracking
+        return self.rounding + self.fit_tolerance + self.tracking
 
     @classmethod
-    def least(cls, positions: Floats, world: World, vehicle: Vehicle) -> "Margins":
+    def minimum(cls, positions: Floats, world: World, vehicle: Vehicle) -> "Margins":
         """What any flight through these positions, (n, 3), needs. The first is the start."""
         rounding = _rounding(positions, positions, world) + _CHECK_SLACK
-        return cls(rounding, _LEAST_PLAY, _least_tracking(vehicle))
+        return cls(rounding, _LEAST_FIT_TOLERANCE, _least_tracking(vehicle))
 
     @classmethod
-    def ample(cls, positions: Floats, limits: Limits, world: World, vehicle: Vehicle) -> "Margins":
+    def nominal(
+        cls, positions: Floats, limits: Limits, world: World, vehicle: Vehicle
+    ) -> "Margins":
         """Enough for a flight that strays well beyond these positions, and needs few cubics."""
         lower, upper = positions.min(axis=0), positions.max(axis=0)
         detour = _DETOUR + (upper - lower).max() / 2
@@ -55,8 +57,8 @@ class Margins(NamedTuple):
         reach = np.clip([lower - detour, upper + detour], *bounds)
         reach[:, 2] = np.clip(reach[:, 2], ground.lowest, ground.highest + limits.ceiling)
         rounding = _rounding(positions, np.vstack([positions, reach]), world)
-        play = max(_PLAY * limits.separation, 2 * _LEAST_PLAY)
-        return cls(rounding + _CHECK_SLACK, play, _least_tracking(vehicle))
+        fit_tolerance = max(_FIT_SHARE * limits.separation, 2 * _LEAST_FIT_TOLERANCE)
+        return cls(rounding + _CHECK_SLACK, fit_tolerance, _least_tracking(vehicle))
 
     def within(self, available: float, least: "Margins") -> "Margins":
         """These margins, shrunk towards the least until their total is available."""

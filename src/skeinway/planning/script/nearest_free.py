@@ -15,9 +15,9 @@ from skeinway.world.geodesy import to_geographic
 from skeinway.world.ground.pads import pad_faults
 from skeinway.world.world import World
 
-_PLAY = 0.03
+_SLACK = 0.03
 """Metres kept beyond each limit, so that the position holds in degrees too."""
-_INSET = np.array([_PLAY, _PLAY, 0.0])
+_INSET = np.array([_SLACK, _SLACK, 0.0])
 _RADII = 0.05 * 1.08 ** np.arange(140)
 """Metres, up to 2.2 km."""
 _SPHERE, _RING = 400, 96
@@ -39,14 +39,16 @@ class Room(NamedTuple):
 
     def holds(self, points: Floats) -> Flags:
         """For points, (n, 3)."""
-        world, reach = self.world, self.clearance + self.margin + _PLAY
+        world, reach = self.world, self.clearance + self.margin + _SLACK
         if not self.highest:
             points = world.terrain.pads(points)
-        altitudes, play = world.terrain.altitudes(points), self.altitude_play / 2 - 1e-9
+        altitudes, fit_tolerance = world.terrain.altitudes(points), self.altitude_play / 2 - 1e-9
         fits: Flags = world.gaps(points, self.clearance, reach + 1.0) >= reach
         if self.highest:
-            fits &= altitudes >= self.lowest + play
-            fits &= world.ceiling_ground.altitudes(points) <= self.highest - play - self.inset
+            fits &= altitudes >= self.lowest + fit_tolerance
+            fits &= (
+                world.ceiling_ground.altitudes(points) <= self.highest - fit_tolerance - self.inset
+            )
         else:
             fits[pad_faults(world.terrain, world.water, points, self.pad_slope).indices] = False
         if world.bounds is not None:
@@ -57,7 +59,7 @@ class Room(NamedTuple):
 
     @property
     def altitude_play(self) -> float:
-        return 0.0 if self.world.terrain.is_flat else 2 * _PLAY
+        return 0.0 if self.world.terrain.is_flat else 2 * _SLACK
 
 
 def _directions(*, is_level: bool) -> Floats:

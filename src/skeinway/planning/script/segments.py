@@ -95,7 +95,7 @@ class Script:
     is_ground_to_ground: bool
     positions: Floats
     """The first drone's start, then the corners of a box round the slots of each step."""
-    least: Margins
-    ample: Margins
+    minimum: Margins
+    nominal: Margins
     tracking_room: float
     """Metres beyond the margins that segments keep where they can, so as to fly at full pace."""

@@ -18,21 +18,27 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError
-from skeinway.core.flights.arrays import tracks_of
+from skeinway.core.flights.arrays import arrays_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.motion import TICK
 from skeinway.planning.script.segments import Segment
 from skeinway.planning.segments.primitives import (
     PlannedSegment,
     PlanningContext,
-    flanked,
+    pad_with_shifts,
     straight_motion,
 )
 from skeinway.trajectory.detours import BERTH, clear_of, closure, steps_aside
-from skeinway.trajectory.velocity_tuning import Conflict, Course, Hazards, course_of, pace
+from skeinway.trajectory.velocity_tuning import (
+    Conflict,
+    Hazards,
+    SweptVolumes,
+    swept_volumes,
+    tune_velocity,
+)
 from skeinway.verify.check import first_encounter
 from skeinway.verify.verdict import Violation
-from skeinway.world.dynamic.arrays import movers_of
+from skeinway.world.dynamic.arrays import dynamic_arrays
 from skeinway.world.geometry.convex_pieces import Pieces, gathered
 from skeinway.world.geometry.to_pieces import pack
 
@@ -79,7 +85,7 @@ class _Way(NamedTuple):
     ticks: int
     """How long its curves last."""
     flight: Flight
-    course: Course
+    volumes: SweptVolumes
 
 
 class Deconflictor:
@@ -89,18 +95,18 @@ class Deconflictor:
 
     @cached_property
     def _hazards(self) -> Hazards:
-        groups, ample = self._world.traffic, self._context.script.ample
+        groups, nominal = self._world.traffic, self._context.script.nominal
         obstacles = [obstacle for group in groups for obstacle in group.obstacles]
         keep = np.repeat(
             [group.clearance(self._context.mission.limits) + group.rounding for group in groups],
             [len(group.movers.owner) for group in groups],
         )
         keep += (
-            ample.total
+            nominal.total
             + self._context.script.tracking_room
             + self._context.pace.acceleration * TICK**2 / 8
         )
-        movers = groups[0].movers if len(groups) == 1 else movers_of(obstacles)
+        movers = groups[0].movers if len(groups) == 1 else dynamic_arrays(obstacles)
         return Hazards(movers, keep, float(keep.max()))
 
     def fit(
@@ -108,13 +114,13 @@ class Deconflictor:
     ) -> PlannedSegment:
         """A motion that is safe from `window.begin`, and lasts for exactly its `least` ticks.
 
-        `drones` has the drone in each lane, for the message of an ObstructedError.
+        `drones` has the drone in each slot, for the message of an ObstructedError.
         """
         ticks = max(window.asked, planned.least)
         if not ticks:
             return planned
         stay = window.earliest - ticks if planned.least else 0
-        plain = flanked(self._context, planned.curves(ticks), (0, stay))
+        plain = pad_with_shifts(self._context, planned.curves(ticks), (0, stay))
         violation = self._encounter(plain, window.begin, drones)
         if violation is None:
             return _fixed(planned, plain, ticks, None)
@@ -211,7 +217,7 @@ class Deconflictor:
         if window.latest is not None:
             delay = min(delay, window.latest - way.ticks - 1)
         limit = self._context.top_pace.isotropic().acceleration * _ACCELERATION_SHARE
-        clock = pace(way.course, self._hazards, window.begin, limit, least, max(delay, 0))
+        clock = tune_velocity(way.volumes, self._hazards, window.begin, limit, least, max(delay, 0))
         if isinstance(clock, Conflict):
             return iter(()), clock
         plans = self._on_clock(way, clock, least)
@@ -221,18 +227,20 @@ class Deconflictor:
         """First with all the waiting done at the start, which leaves the curves as they are."""
         flight, lost = way.flight, int(np.searchsorted(clock, way.ticks)) - way.ticks
         for wait in (lost, lost + _ROUNDED_UP):
-            curves = [flight.curve(lane) for lane in range(flight.drones)]
-            curves = flanked(self._context, curves, (wait, least - wait - way.ticks))
+            curves = [flight.curve(slot) for slot in range(flight.drones)]
+            curves = pad_with_shifts(self._context, curves, (wait, least - wait - way.ticks))
             yield _fixed(way.planned, curves, way.ticks, np.arange(-wait, way.ticks + 1.0))
         times = np.pad(clock, 1, mode="edge") * TICK
-        curves = [self._context.refitted(flight.sample(n, times)) for n in range(flight.drones)]
+        curves = [self._context.refit(flight.sample(n, times)) for n in range(flight.drones)]
         yield _fixed(way.planned, curves, way.ticks, clock)
 
     def _encounter(self, curves: list[Curve], begin: float, drones: Ints) -> Violation | None:
         flight = Flight.from_curves(curves, [f"drone_{drone + 1}" for drone in drones.tolist()])
         later, limits = replace(flight, spans=flight.spans + begin), self._context.mission.limits
-        ample, room = self._context.script.ample, self._context.script.tracking_room
-        return first_encounter(later, self._world, limits, ample.rounding + ample.tracking + room)
+        nominal, room = self._context.script.nominal, self._context.script.tracking_room
+        return first_encounter(
+            later, self._world, limits, nominal.rounding + nominal.tracking + room
+        )
 
     def _is_safe(self, curves: list[Curve], begin: float, drones: Ints) -> bool:
         return not (
@@ -250,21 +258,27 @@ def _ends(flight: Flight) -> Floats:
 
 def _way(planned: PlannedSegment, ticks: int) -> _Way:
     flight = Flight.from_curves(planned.curves(ticks))
-    return _Way(planned, ticks, flight, course_of(tracks_of(flight)))
+    return _Way(planned, ticks, flight, swept_volumes(arrays_of(flight)))
 
 
 def _fixed(
     planned: PlannedSegment, curves: list[Curve], ticks: int, clock: Floats | None
 ) -> PlannedSegment:
     """A motion of `ticks`, flown as these curves. `clock` has its progress at their first ticks."""
-    whole, lanes = round(curves[0].knots[-1] / TICK), planned.lanes
-    if lanes is not None and (clock is not None or whole > ticks):
+    whole, slot_history = round(curves[0].knots[-1] / TICK), planned.slot_history
+    if slot_history is not None and (clock is not None or whole > ticks):
         clock = np.arange(ticks + 1.0) if clock is None else clock
-        instants = np.linspace(0, whole, math.ceil(len(lanes) * whole / ticks))
+        instants = np.linspace(0, whole, math.ceil(len(slot_history) * whole / ticks))
         shares = np.interp(instants, np.arange(len(clock)), clock).clip(0) / ticks
         shares[-1] = 1.0
-        lanes = lanes[np.rint(shares * (len(lanes) - 1)).astype(np.int64)]
-    return replace(planned, least=whole, curves=lambda _: curves, lanes=lanes, waited=whole - ticks)
+        slot_history = slot_history[np.rint(shares * (len(slot_history) - 1)).astype(np.int64)]
+    return replace(
+        planned,
+        least=whole,
+        curves=lambda _: curves,
+        slot_history=slot_history,
+        waited=whole - ticks,
+    )
 
 
 def _remedy(window: Window, has_detours: bool, longest: float | None) -> str:

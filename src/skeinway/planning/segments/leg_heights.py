@@ -9,7 +9,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import NoFlightError, NoRouteError
-from skeinway.core.flights.arrays import Tracks
+from skeinway.core.flights.arrays import FlightArrays
 from skeinway.formats.maps.assumptions import described
 from skeinway.verify.scans.altitude import Altimeter, scan_altitude
 from skeinway.verify.scans.branch_and_bound import new_record, peak
@@ -48,7 +48,7 @@ def stays_high(world: World, starts: Floats, ends: Floats, floors: Sequence[floa
     if len(floors) == 1:
         return True
     lines = starts[:, None] + (ends - starts)[:, None] * np.linspace(0.0, 1.0, 4)[:, None]
-    tracks = Tracks(np.tile([0.0, 1.0], (len(lines), 1)), lines, np.arange(len(lines) + 1))
+    tracks = FlightArrays(np.tile([0.0, 1.0], (len(lines), 1)), lines, np.arange(len(lines) + 1))
     ledger = new_record(math.inf, 1, tracing=False)
     scan_altitude(tracks, Altimeter(world.terrain.ground, -1.0), ledger, 0, len(lines))
     return -peak(ledger) >= _STRAIGHT_SHARE * floors[0]

@@ -23,9 +23,9 @@ class Measures(NamedTuple):
     """Metres that a drone flies, on average."""
     turning: float = 0.0
     """Degrees a metre that a drone turns, on average."""
-    mean_stray: float = 0.0
+    mean_shape_error: float = 0.0
     """Metres from a drone to its slot, on average."""
-    worst_stray: float = 0.0
+    max_shape_error: float = 0.0
 
     @classmethod
     def of(cls, method: str, paths: Iterable[Floats]) -> "Measures":
@@ -45,8 +45,8 @@ class Measures(NamedTuple):
             "method": self.method,
             "mean_drone_length_m": round(self.length, 3),
             "mean_drone_turning_deg_m": round(self.turning, 3),
-            "mean_shape_error_m": round(self.mean_stray, 3),
-            "max_shape_error_m": round(self.worst_stray, 3),
+            "mean_shape_error_m": round(self.mean_shape_error, 3),
+            "max_shape_error_m": round(self.max_shape_error, 3),
         }
 
 

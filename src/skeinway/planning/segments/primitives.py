@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve, joined
+from skeinway.core.curves import Curve, concatenate
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flights.flight import Flight
-from skeinway.core.motion import Pace, duration_in_ticks, resampled, stretched, ticks_for
+from skeinway.core.motion import Pace, duration_in_ticks, resample, ticks_for, time_scale
 from skeinway.core.progress import Progress
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import Vec, as_vec
@@ -29,14 +29,14 @@ from skeinway.planning.script.vehicle_pace import (
 )
 from skeinway.planning.segments.metrics import Leg, Measures
 from skeinway.trajectory.cubic_fit import Envelope, fit
-from skeinway.trajectory.synchronised import circling, least_ticks, spun, straight
+from skeinway.trajectory.synchronised import circling, least_ticks, rotate_about_leader, straight
 from skeinway.trajectory.takeoff_landing import ascent
 from skeinway.trajectory.time_parameterisation import slowed_clock
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Kind, Violation
 
 DRIFT_SHARE = 0.3
-"""The share of the play that a track's spline may use. The rest is for the fit."""
+"""The share of the fit tolerance that a track's spline may use. The rest is for the fit."""
 
 _PLANNING_SHARE = 0.99, 0.97
 """The shares of the speeds and of the acceleration that tracks use. The rest is for the fit."""
@@ -59,17 +59,17 @@ class Retimed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PlannedSegment:
-    """A planned move. Its lanes are numbered as the slots are at its start."""
+    """A planned move. Its slots are numbered as the slots are at its start."""
 
     least: int
     """The fewest ticks that it takes."""
     curves: Callable[[int], list[Curve]]
-    """Given at least that many ticks, the curve of the drone that starts in each lane."""
+    """Given at least that many ticks, the curve of the drone that starts in each slot."""
     measures: Measures
-    lanes: Ints | None = None
-    """(sample, lane): the lane that each drone is in at even intervals, where drones may swap."""
+    slot_history: Ints | None = None
+    """(sample, slot): the slot that each drone is in at even intervals, where drones may swap."""
     slots: Ints | None = None
-    """(lane,): the slot that each lane ends in, where that is not its own number."""
+    """(slot,): the slot that each slot ends in, where that is not its own number."""
     leg: Leg | None = None
     waited: int = 0
     """The ticks that it loses to moving obstacles, by standing or slowing."""
@@ -99,15 +99,15 @@ class PlanningContext:
     def _fitting_pace(self) -> Pace:
         return self.top_pace.share(*_FITTING_SHARE)
 
-    def fitted(
+    def fit_tracks(
         self, tracks: Floats, ticks: int, margins: Margins, box: tuple[Vec, Vec] = _EVERYWHERE
     ) -> list[Curve]:
         """Few cubics for each of some tracks, (tick, n, 3), slowed to last so many ticks."""
-        envelope = Envelope((1 - DRIFT_SHARE) * margins.play, self._fitting_pace, *box)
+        envelope = Envelope((1 - DRIFT_SHARE) * margins.fit_tolerance, self._fitting_pace, *box)
         curves = []
         for index, track in enumerate(tracks.swapaxes(0, 1)):
             self.progress("Fitting curves", index / tracks.shape[1])
-            curves.append(fit(stretched(np.ascontiguousarray(track), ticks), envelope))
+            curves.append(fit(time_scale(np.ascontiguousarray(track), ticks), envelope))
         self.progress("Fitting curves", 1.0)
         return curves
 
@@ -118,21 +118,21 @@ class PlanningContext:
 
         def retime(rates: Floats) -> Retimed:
             clock = slowed_clock(rates, self.pace)
-            return Retimed(len(clock), lambda ticks: curves(resampled(tracks, clock), ticks), clock)
+            return Retimed(len(clock), lambda ticks: curves(resample(tracks, clock), ticks), clock)
 
         return PlannedSegment(
             duration_in_ticks(tracks), partial(curves, tracks), measures, retime=retime
         )
 
-    def refitted(self, track: Floats) -> Curve:
-        """Cubics for points, (tick, 3), of a fitted curve. The first fit has used up the play."""
+    def refit(self, track: Floats) -> Curve:
+        """Cubics for points, (tick, 3), of a fitted curve. The first fit used up the tolerance."""
         box = as_vec(track.min(axis=0)), as_vec(track.max(axis=0))
-        return fit(track, Envelope(self.script.least.play, self._fitting_pace, *box))
+        return fit(track, Envelope(self.script.minimum.fit_tolerance, self._fitting_pace, *box))
 
     def first_violation(self, curves: list[Curve], *, is_aloft: bool = True) -> Violation | None:
         """What one move alone would break among the still obstacles, however slowly it is flown."""
         world, limits = self.mission.world.still, self.mission.limits
-        rounding = self.script.least.rounding + self.script.least.tracking * is_aloft
+        rounding = self.script.minimum.rounding + self.script.minimum.tracking * is_aloft
         verdict = check(Flight.from_curves(curves), world, limits, rounding=rounding)
         return next((each for each in verdict.violations if each.kind != Kind.ENDURANCE), None)
 
@@ -181,8 +181,8 @@ def vertical(context: PlanningContext, segment: Vertical) -> PlannedSegment:
         wait = _takeoff_wait(altitudes, vehicle) if segment.upward else 0
 
         def curves(ticks: int) -> list[Curve]:
-            layers = context.fitted(tracks, ticks - wait, context.script.least, box)
-            layers = flanked(context, layers, (wait, 0))
+            layers = context.fit_tracks(tracks, ticks - wait, context.script.minimum, box)
+            layers = pad_with_shifts(context, layers, (wait, 0))
             return [layers[k].moved(pad) for k, pad in zip(layer, segment.pads, strict=True)]
 
         return Retimed(wait + duration_in_ticks(tracks), curves)
@@ -225,22 +225,30 @@ def with_shifts(
 
     def curves(ticks: int) -> list[Curve]:
         middles = planned.curves(ticks - first - last)
-        return flanked(context, middles, (first, last), (before, after))
+        return pad_with_shifts(context, middles, (first, last), (before, after))
 
-    lanes = planned.lanes
-    if lanes is not None:
-        samples = [round(ticks * (len(lanes) - 1) / planned.least) for ticks in (first, last)]
-        lanes = np.pad(lanes, (samples, (0, 0)), mode="edge")
+    slot_history = planned.slot_history
+    if slot_history is not None:
+        samples = [
+            round(ticks * (len(slot_history) - 1) / planned.least) for ticks in (first, last)
+        ]
+        slot_history = np.pad(slot_history, (samples, (0, 0)), mode="edge")
     extra = float(np.linalg.norm(before) + np.linalg.norm(after))
     measures = planned.measures._replace(length=planned.measures.length + extra)
     leg = planned.leg and replace(planned.leg, length=planned.leg.length + extra, measures=measures)
     least = first + planned.least + last
     return replace(
-        planned, least=least, curves=curves, measures=measures, lanes=lanes, leg=leg, retime=None
+        planned,
+        least=least,
+        curves=curves,
+        measures=measures,
+        slot_history=slot_history,
+        leg=leg,
+        retime=None,
     )
 
 
-def flanked(
+def pad_with_shifts(
     context: PlanningContext,
     curves: list[Curve],
     ticks: tuple[int, int],
@@ -254,23 +262,23 @@ def flanked(
         parts.insert(0, straight(starts - shifts[0], starts, context.pace, ticks[0]))
     if ticks[1] > 0:
         parts.append(straight(ends, ends + shifts[1], context.pace, ticks[1]))
-    return list(map(joined, zip(*parts, strict=True)))
+    return list(map(concatenate, zip(*parts, strict=True)))
 
 
 def rotation(context: PlanningContext, segment: Rotation) -> PlannedSegment:
     radii = np.hypot(*segment.start.offsets.T[:2])
     if radii.max() * abs(segment.angle) < 1e-6:
         return rest(context, Rest(segment.start.slots))
-    margins = context.script.least
+    margins = context.script.minimum
     track = circling(
-        radii.max(), segment.angle, context.pace, DRIFT_SHARE * context.script.ample.play
+        radii.max(), segment.angle, context.pace, DRIFT_SHARE * context.script.nominal.fit_tolerance
     )
 
     def curves(ticks: int) -> list[Curve]:
-        turn = context.fitted(track[:, None], ticks, margins)[0]
+        turn = context.fit_tracks(track[:, None], ticks, margins)[0]
         if len(turn.controls) > _MOST_LEVEL_CUBICS:
             raise InputError("The spin is too long for a drone's memory. Spin it less far.")
-        return spun(*segment.start, turn)
+        return rotate_about_leader(*segment.start, turn)
 
     if violation := context.first_violation(curves(0)):
         raise NoFlightError(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Colours, Ints
-from skeinway.core.curves import Curve, joined
+from skeinway.core.curves import Curve, concatenate
 from skeinway.core.motion import TICK
 from skeinway.planning.script.segments import Segment, Vertical
 from skeinway.planning.segments.primitives import PlannedSegment
@@ -35,10 +35,10 @@ class TimelineEntry(NamedTuple):
     seconds: float
     curves: list[Curve]
     """Each drone's, from time 0. Empty for a segment that takes no time."""
-    lanes: Ints
+    slot_history: Ints
     """(sample, drone): the slot, as numbered at the start, that each is in at even intervals."""
     end_slots: Ints
-    """(lane,): the number of each such slot afterwards."""
+    """(slot,): the number of each such slot afterwards."""
     colours: Colours | None
     """(slot, 3) afterwards, or None if the drones keep theirs."""
     fade: float | None
@@ -64,16 +64,22 @@ class Timeline:
         """The timeline with a planned segment after it, slowed evenly to last so many ticks."""
         start, seconds = self.end, ticks * TICK
         slots = start.slots
-        lanes = np.array([slots] * 2) if planned.lanes is None else planned.lanes[:, slots]
+        slot_history = (
+            np.array([slots] * 2)
+            if planned.slot_history is None
+            else planned.slot_history[:, slots]
+        )
         end_slots = np.arange(len(slots)) if planned.slots is None else planned.slots
-        by_lane = planned.curves(ticks) if ticks else []
-        curves = [by_lane[slot] for slot in slots.tolist()] if ticks else []
-        entry = TimelineEntry(segment, start, seconds, curves, lanes, end_slots, colours, fade)
+        by_slot = planned.curves(ticks) if ticks else []
+        curves = [by_slot[slot] for slot in slots.tolist()] if ticks else []
+        entry = TimelineEntry(
+            segment, start, seconds, curves, slot_history, end_slots, colours, fade
+        )
         pads = slots if isinstance(segment, Vertical) and segment.upward else start.pads
-        end = FleetState(start.time + seconds, end_slots[lanes[-1]], pads)
+        end = FleetState(start.time + seconds, end_slots[slot_history[-1]], pads)
         return replace(self, end=end, entries=(*self.entries, entry))
 
     def curves(self) -> list[Curve]:
         """Each drone's whole flight."""
         flown = (entry.curves for entry in self.entries if entry.curves)
-        return list(map(joined, zip(*flown, strict=True)))
+        return list(map(concatenate, zip(*flown, strict=True)))

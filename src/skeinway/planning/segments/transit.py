@@ -13,7 +13,7 @@ from skeinway.core.motion import TICK
 from skeinway.core.polylines import path_length
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import Rules, trail_for
+from skeinway.fleet.followers.state import FollowerParams, trail_for
 from skeinway.fleet.reference import Formation, changing, facing_ahead, travelling
 from skeinway.planning.script.segments import FormationState, Travel
 from skeinway.planning.segments.altitude_shifts import shift_into
@@ -28,9 +28,9 @@ from skeinway.planning.segments.sensed_transit import SensedTransit
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, Query, Route, plan_route
 from skeinway.routing.shortening import with_room
-from skeinway.trajectory.corner_blending import smooth
+from skeinway.trajectory.corner_blending import blend_corners
 from skeinway.trajectory.synchronised import least_ticks
-from skeinway.trajectory.time_parameterisation import timed
+from skeinway.trajectory.time_parameterisation import time_parameterise
 from skeinway.world.airspace import Airspace
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.convex_pieces import Pieces, gathered, indexed, pieces_of
@@ -61,7 +61,7 @@ _ROUGH_EXCESS = 1.13
 
 
 class TransitPlanner:
-    """A move between two poses, in an airspace with the margins that its ends leave room for."""
+    """A move between two formations, with the margins that its ends leave room for."""
 
     def __init__(
         self,
@@ -76,13 +76,15 @@ class TransitPlanner:
         self._context, self._planner, self._policies = context, planner, policies
         self._leaders_pace = context.pace.share(*_LEADER_SHARE)
         world, limits, script = context.mission.world, context.mission.limits, context.script
-        reach = limits.clearance + 2 * (script.ample.total + script.tracking_room)
+        reach = limits.clearance + 2 * (script.nominal.total + script.tracking_room)
         gap = world.gaps(np.vstack([start.slots, end.slots]), limits.clearance, reach).min()
-        self._spacing = min(closest_pair(limits.squashed(pose.offsets))[0] for pose in (start, end))
+        self._spacing = min(
+            closest_pair(limits.squashed(state.offsets))[0] for state in (start, end)
+        )
         available = min(gap - limits.clearance, (self._spacing - limits.separation) / 2)
         # Half is left over, so that drones can still move past what their slots are close to.
-        self._margins = script.ample.within(available / 2, script.least)
-        self._drift = DRIFT_SHARE * self._margins.play
+        self._margins = script.nominal.within(available / 2, script.minimum)
+        self._drift = DRIFT_SHARE * self._margins.fit_tolerance
         self._aside, self._start, self._end = np.zeros(3), start, end
         box = _flying_box(context, start, end, floor)
 
@@ -99,7 +101,7 @@ class TransitPlanner:
             self._airspace = with_margin(room)
         elif room and len(start.offsets) == 1 and not context.mission.sensing:
             self._airspace = self._quicker(self._airspace, with_margin(_WIDE_ROUTE_ROOM * room))
-        self._shifts = [shift_into(self._airspace, pose.slots) for pose in (start, end)]
+        self._shifts = [shift_into(self._airspace, state.slots) for state in (start, end)]
         self._start = start._replace(at=start.at + self._shifts[0])
         self._end = end._replace(at=end.at + self._shifts[1])
 
@@ -177,7 +179,7 @@ class TransitPlanner:
             with suppress(NoRouteError):
                 return self._rigid(*self._short_rigid_route(route))
         path = self._smoothed(query, route)
-        leader = timed(path, self._leaders_pace)
+        leader = time_parameterise(path, self._leaders_pace)
         planned = self._led(segment, leader, route.cell)
         return replace(planned, leg=Leg(route, path_length(path), planned.measures))
 
@@ -191,7 +193,7 @@ class TransitPlanner:
         return self._flowing(formation, cell)
 
     def reshape(self, slots: Ints, *, may_swap: bool) -> PlannedSegment:
-        """Followers that go to the given slots of the end pose, changing shape on the way."""
+        """Followers that go to the given slots of the end formation, changing shape on the way."""
         transit = copy(self)
         transit._end = self._end._replace(offsets=self._end.offsets[slots])
         return self._between_true_ends(replace(transit._changing(may_swap=may_swap), slots=slots))
@@ -201,7 +203,9 @@ class TransitPlanner:
         if len(self._start.offsets) == 1:
             return self._rigid(query, route)
         before, after = self._start.slots - query.start, self._end.slots - query.goal
-        formation = changing(timed(self._smoothed(query, route), pace), before, after, pace)
+        formation = changing(
+            time_parameterise(self._smoothed(query, route), pace), before, after, pace
+        )
         return self._flowing(formation, route.cell, may_swap=may_swap)
 
     def leaders_query(self, *, squeezed: bool = False) -> Query:
@@ -216,15 +220,15 @@ class TransitPlanner:
 
     def _leaders_ends(self) -> tuple[Floats, Floats]:
         """The leader's or, where it is blocked or outside its formation, a central slot's."""
-        poses = self._start, self._end
+        states = self._start, self._end
         if all(
             (offsets.min(axis=0) <= 0).all()
             and (offsets.max(axis=0) >= 0).all()
             and self._airspace.sees(at, at)
-            for at, offsets in poses
+            for at, offsets in states
         ):
             return self._start.at, self._end.at
-        central = sum(np.linalg.norm(pose.offsets, axis=1) for pose in poses)
+        central = sum(np.linalg.norm(state.offsets, axis=1) for state in states)
         return self._start.slots[np.argmin(central)], self._end.slots[np.argmin(central)]
 
     def _route(self, query: Query) -> Route:
@@ -285,19 +289,21 @@ class TransitPlanner:
             breadth = _half_breadth(self._start.slots - query.start, route.points)
             room += min(breadth, _MOST_ROOM * limits.separation)
         self._context.progress("Smoothing", 0.0)
-        path = smooth(space, with_room(space, route.points, room, needed), room, needed)
+        path = blend_corners(space, with_room(space, route.points, room, needed), room, needed)
         self._context.progress("Smoothing", 1.0)
         return path
 
     def _rigid(self, query: Query, route: Route) -> PlannedSegment:
         path, space = self._smoothed(query, route, is_rigid=True), query.airspace.space
-        planned = self._as_one(timed(path, self._context.pace, self._drift), query.start, space)
+        planned = self._as_one(
+            time_parameterise(path, self._context.pace, self._drift), query.start, space
+        )
         return replace(planned, leg=Leg(route, path_length(path), planned.measures))
 
     def _as_one(self, track: Floats, start: Floats, space: Space) -> PlannedSegment:
         def curves(track: Floats, ticks: int) -> list[Curve]:
             box = space.lower, space.upper
-            (leader,) = self._context.fitted(track[:, None], ticks, self._margins, box)
+            (leader,) = self._context.fit_tracks(track[:, None], ticks, self._margins, box)
             return [leader.moved(offset) for offset in self._start.slots - start]
 
         return self._context.along(track, curves, Measures.of("rigid", [track]))
@@ -309,19 +315,21 @@ class TransitPlanner:
         separation, pace = limits.separation + 2 * self._margins.total, context.pace
         wanted = 2 * _PAIR_ROOM * context.script.tracking_room
         separation += max(min(wanted, (self._spacing - separation) / 2), 0.0)
-        rules = Rules(pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap)
+        rules = FollowerParams(
+            pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap
+        )
         cell = min(cell, self._airspace.default_step())
-        tracks, lanes, mean, worst = follow(
+        tracks, slot_history, mean, worst = follow(
             self._airspace, formation, rules, cell, self._drift, context.progress
         )
 
         def curves(tracks: Floats, ticks: int) -> list[Curve]:
-            return context.fitted(tracks, ticks, self._margins, (space.lower, space.upper))
+            return context.fit_tracks(tracks, ticks, self._margins, (space.lower, space.upper))
 
         # With each coordinate in one piece of memory, the sums are quicker.
         measures = Measures.of("followers", map(np.asfortranarray, tracks.swapaxes(0, 1)))
-        measures = measures._replace(mean_stray=float(mean), worst_stray=float(worst))
-        return replace(context.along(tracks, curves, measures), lanes=lanes)
+        measures = measures._replace(mean_shape_error=float(mean), max_shape_error=float(worst))
+        return replace(context.along(tracks, curves, measures), slot_history=slot_history)
 
 
 def _flying_box(
@@ -343,9 +351,9 @@ def _flying_box(
 def _inset(box: Floats, context: PlanningContext, ends: Floats) -> Floats:
     """A box with room for tracking inside the bounds and the ceiling, as far as the ends allow."""
     world, script = context.mission.world, context.script
-    if not script.least.tracking:
+    if not script.minimum.tracking:
         return box
-    ground, inset = world.terrain.ground, script.least.tracking
+    ground, inset = world.terrain.ground, script.minimum.tracking
     inset += script.tracking_room * np.array([1.0, 1.0, 0.5])
     faces = np.array([[-np.inf] * 3, [np.inf] * 3]) if world.bounds is None else world.bounds.copy()
     faces[0, 2] = faces[0, 2] if faces[0, 2] > ground.lowest else -np.inf

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats, Ints
-from skeinway.core.flights.arrays import locate, tracks_of
+from skeinway.core.flights.arrays import arrays_of, locate
 from skeinway.core.flights.flight import Flight
 from skeinway.verify.firmware.crossings import (
     TAKEOFF_HEIGHT,
@@ -149,7 +149,7 @@ def _strays(flight: Flight, begins: Ints, stops: Ints, step: int, times: Floats)
 
     crossed = first_pieces(begins, stops, step, is_past)
     at_crossing = np.empty((flight.drones, 3))
-    locate(tracks_of(flight), np.arange(flight.drones), times, at_crossing)
+    locate(arrays_of(flight), np.arange(flight.drones), times, at_crossing)
     aside = np.linalg.norm((at_crossing - pads)[:, :2], axis=1) > _SIDEWAYS
     strays: Flags = aside | (first_pieces(begins, crossed, step, is_astray) != crossed)
     return strays

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from skeinway.core.bezier import Cubic, hull, is_vertical, section
-from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec
 from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Reading, next_section
@@ -56,7 +56,7 @@ def _read(meter: Altimeter, curve: Cubic) -> Reading:
 
 @kernel
 def scan_altitude(
-    tracks: Tracks, meter: Altimeter, ledger: BoundRecord, start: int, stop: int
+    tracks: FlightArrays, meter: Altimeter, ledger: BoundRecord, start: int, stop: int
 ) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):

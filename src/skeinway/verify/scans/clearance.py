@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.bezier import Cubic, bow, box_gaps, hull, is_vertical, section
-from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
 from skeinway.core.spatial.bvh import END, START, item_at, next_overlap
 from skeinway.core.vectors import Vec, add, highest, lowest, norm, row, sub
@@ -56,7 +56,7 @@ def _read(solids: Solids, can_bear: Flags, top: float, curve: Cubic, reach: floa
 
 
 @kernel
-def _is_far(tracks: Tracks, solids: Solids, start: int, stop: int, reach: float) -> bool:
+def _is_far(tracks: FlightArrays, solids: Solids, start: int, stop: int, reach: float) -> bool:
     """Whether the pieces from `start` up to `stop` are plainly beyond `reach` of every solid."""
     lower, upper = hull(curve_of(tracks.controls, start))
     for piece in range(start + 1, stop):
@@ -67,7 +67,12 @@ def _is_far(tracks: Tracks, solids: Solids, start: int, stop: int, reach: float)
 
 @kernel
 def scan_clearance(
-    tracks: Tracks, solids: Solids, bearing: Bearing, ledger: BoundRecord, start: int, stop: int
+    tracks: FlightArrays,
+    solids: Solids,
+    bearing: Bearing,
+    ledger: BoundRecord,
+    start: int,
+    stop: int,
 ) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
@@ -88,7 +93,7 @@ def scan_clearance(
 
 @kernel
 def scan_steep_ground(
-    tracks: Tracks,
+    tracks: FlightArrays,
     steep: tuple[SteepGround, SteepGround],
     scratch: Solids,
     ledger: BoundRecord,

@@ -4,7 +4,7 @@ import math
 
 from skeinway.core.arrays import Flags
 from skeinway.core.bezier import derivative
-from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import ZERO, Vec, add, capped, distance, lerp, norm, scale, sub
 from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, bar, settle
@@ -22,7 +22,7 @@ _SLIGHT_LAG = 1e-3
 
 
 @kernel
-def mark_straight_legs(tracks: Tracks, straight: Flags) -> None:
+def mark_straight_legs(tracks: FlightArrays, straight: Flags) -> None:
     """Mark the drones that move, but only in straight lines at steady speeds."""
     for drone in range(len(straight)):
         straight[drone] = False
@@ -41,7 +41,7 @@ def _note_jump(ledger: BoundRecord, drone: int, time: float, jump: float) -> Non
 
 
 @kernel
-def scan_position_jumps(tracks: Tracks, ledger: BoundRecord, start: int, stop: int) -> None:
+def scan_position_jumps(tracks: FlightArrays, ledger: BoundRecord, start: int, stop: int) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
         for piece in range(tracks.first[drone] + 1, tracks.first[drone + 1]):
@@ -78,7 +78,12 @@ def _attainable(change: Vec, accelerations: Vec, duration: float) -> Vec:
 
 @kernel
 def scan_velocity_jumps(
-    tracks: Tracks, skipped: Flags, accelerations: Vec, ledger: BoundRecord, start: int, stop: int
+    tracks: FlightArrays,
+    skipped: Flags,
+    accelerations: Vec,
+    ledger: BoundRecord,
+    start: int,
+    stop: int,
 ) -> None:
     """Scan the drones from `start` up to `stop`. Each begins and ends in an endless hold.
 

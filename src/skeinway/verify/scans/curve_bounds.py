@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.bezier import difference, length_range, section
-from skeinway.core.flights.arrays import Tracks, curve_between, curve_of, leg_at, position_at
+from skeinway.core.flights.arrays import FlightArrays, curve_between, curve_of, leg_at, position_at
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import along, dot, set_row, sub
 from skeinway.verify.scans.branch_and_bound import Span, Subject
@@ -25,7 +25,9 @@ class CurveBounds(NamedTuple):
 
 
 @kernel
-def _draw(tracks: Tracks, sketches: CurveBounds, drone: int, piece: int, window: Span) -> None:
+def _draw(
+    tracks: FlightArrays, sketches: CurveBounds, drone: int, piece: int, window: Span
+) -> None:
     """The cubic through a drone's positions at the ends and the thirds of a window."""
     begin, length = window[0], window[1] - window[0]
     start = position_at(tracks, drone, piece, begin)
@@ -49,7 +51,7 @@ def _draw(tracks: Tracks, sketches: CurveBounds, drone: int, piece: int, window:
 
 @kernel
 def least_distance(
-    tracks: Tracks, sketches: CurveBounds, pieces: Ints, pair: Subject, window: Span
+    tracks: FlightArrays, sketches: CurveBounds, pieces: Ints, pair: Subject, window: Span
 ) -> float:
     """A distance that a pair keeps throughout a window. `pieces` are every drone's at its start."""
     for drone in pair:

@@ -1,6 +1,6 @@
 """How long drones stay off the ground."""
 
-from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
 from skeinway.verify.scans.altitude import altitude_range
 from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Span, bar, settle
@@ -15,7 +15,7 @@ def _note_stretch(ledger: BoundRecord, drone: int, begin: float, end: float) -> 
 
 @kernel
 def scan_endurance(
-    tracks: Tracks, ground: Ground, whole: Span, ledger: BoundRecord, start: int, stop: int
+    tracks: FlightArrays, ground: Ground, whole: Span, ledger: BoundRecord, start: int, stop: int
 ) -> None:
     """Scan the drones from `start` up to `stop`.
 

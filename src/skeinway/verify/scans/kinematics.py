@@ -15,7 +15,7 @@ from skeinway.core.bezier import (
     projection,
     section,
 )
-from skeinway.core.flights.arrays import Tracks, curve_of
+from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import (
     ZERO,
@@ -87,7 +87,7 @@ def _stays_below(gauge: KinematicQuantity, curve: Cubic, value: float) -> bool:
     return _overshoot(gauge, lower, upper) <= value
 
 
-def extents_of(tracks: Tracks) -> Floats:
+def extents_of(tracks: FlightArrays) -> Floats:
     """For each batch of pieces and each order, a box and the greatest lengths: (batch, 3, 3, 3).
 
     One pass makes them, and they spare every gauge most of its own.
@@ -106,7 +106,7 @@ def _widened(extent: _Extent, point: Vec) -> _Extent:
 
 
 @kernel
-def _fill_extents(tracks: Tracks, extents: Floats) -> None:
+def _fill_extents(tracks: FlightArrays, extents: Floats) -> None:
     for batch in range(len(extents)):
         places = velocities = pushes = _EMPTY
         for piece in range(batch * BATCH, min((batch + 1) * BATCH, len(tracks.spans))):
@@ -137,7 +137,7 @@ def _batch_bound(gauge: KinematicQuantity, extent: Floats) -> float:
 
 @kernel
 def _scan_piece(
-    tracks: Tracks, gauge: KinematicQuantity, ledger: BoundRecord, drone: int, piece: int
+    tracks: FlightArrays, gauge: KinematicQuantity, ledger: BoundRecord, drone: int, piece: int
 ) -> None:
     span = tracks.spans[piece, 0], tracks.spans[piece, 1]
     curve = curve_of(tracks.controls, piece)
@@ -153,7 +153,7 @@ def _scan_piece(
 
 @kernel
 def scan_gauge(
-    tracks: Tracks,
+    tracks: FlightArrays,
     extents: Floats,
     gauge: KinematicQuantity,
     ledger: BoundRecord,

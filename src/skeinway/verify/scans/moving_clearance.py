@@ -7,7 +7,7 @@ single cubic, and the body's shape stands still.
 import math
 
 from skeinway.core.bezier import Cubic, bow, difference, hull, section
-from skeinway.core.flights.arrays import Tracks, curve_between, leg_at
+from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.spatial.bvh import END, START
 from skeinway.core.spatial.bvh_spacetime import TIME, next_during
@@ -20,7 +20,7 @@ from skeinway.verify.scans.branch_and_bound import (
     bar,
     next_section,
 )
-from skeinway.world.dynamic.arrays import Movers, body_at, curve_from, moving_distance
+from skeinway.world.dynamic.arrays import DynamicArrays, body_at, curve_from, moving_distance
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.convex_pieces import Solids
 from skeinway.world.geometry.distance import FAR, closest_approach
@@ -48,7 +48,7 @@ def _range_from(shapes: Solids, piece: int, curve: Cubic, reach: float) -> tuple
 
 @kernel
 def _range_from_body(
-    movers: Movers, body: int, curve: Cubic, span: Span, during: Span, reach: float
+    movers: DynamicArrays, body: int, curve: Cubic, span: Span, during: Span, reach: float
 ) -> tuple[float, float]:
     """Bounds on the distance from a body to a curve that lasts for `span`, in a part of that."""
     least, most, time, duration = math.inf, 0.0, during[0], span[1] - span[0]
@@ -64,13 +64,13 @@ def _range_from_body(
 
 
 @rare_kernel
-def _gap(movers: Movers, point: Vec, time: float, reach: float) -> float:
+def _gap(movers: DynamicArrays, point: Vec, time: float, reach: float) -> float:
     gap, body = moving_distance(movers, point, time, reach)
     return gap if body >= 0 else math.inf
 
 
 @kernel
-def _read(movers: Movers, curve: Cubic, span: Span, reach: float) -> Reading:
+def _read(movers: DynamicArrays, curve: Cubic, span: Span, reach: float) -> Reading:
     """Bound the distance to the bodies that come within `reach`."""
     tree, (lower, upper) = movers.tree, hull(curve)
     leaf = next_during(tree, START, lower, upper, span, reach)
@@ -92,7 +92,12 @@ def _read(movers: Movers, curve: Cubic, span: Span, reach: float) -> Reading:
 
 @kernel
 def scan_encounters(
-    tracks: Tracks, movers: Movers, whole: Span, ledger: BoundRecord, start: int, stop: int
+    tracks: FlightArrays,
+    movers: DynamicArrays,
+    whole: Span,
+    ledger: BoundRecord,
+    start: int,
+    stop: int,
 ) -> None:
     """Scan the drones from `start` up to `stop` over the span `whole`, their holds included."""
     for drone in range(start, stop):

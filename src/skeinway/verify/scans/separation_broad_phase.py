@@ -11,7 +11,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.bezier import box_gaps, difference, hull, projection
-from skeinway.core.flights.arrays import Tracks, curve_between, leg_at, position_at
+from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at, position_at
 from skeinway.core.jit import kernel
 from skeinway.core.spatial.bvh import BVH, build_tree, item_at, refit
 from skeinway.core.vectors import (
@@ -49,7 +49,9 @@ class _Instant(NamedTuple):
     places: Floats
 
 
-def survey_separation(tracks: Tracks, rule: PadRule, ledger: BoundRecord, whole: Span) -> None:
+def survey_separation(
+    tracks: FlightArrays, rule: PadRule, ledger: BoundRecord, whole: Span
+) -> None:
     """Scan every pair that could matter to the ledger, over the span `whole`."""
     drones = len(tracks.first) - 1
     now, then = (_Instant(tracks.first[:-1].copy(), np.empty((drones, 3))) for _ in range(2))
@@ -94,7 +96,7 @@ def _size(tree: BVH) -> float:
 
 
 @kernel
-def _advance(tracks: Tracks, now: _Instant, time: float, then: _Instant) -> int:
+def _advance(tracks: FlightArrays, now: _Instant, time: float, then: _Instant) -> int:
     """Fill in a later instant. Return the drone whose move is nearest to the fleet's mean."""
     mean = ZERO
     for drone in range(len(now.pieces)):
@@ -112,7 +114,13 @@ def _advance(tracks: Tracks, now: _Instant, time: float, then: _Instant) -> int:
 
 @kernel
 def _fill_boxes(
-    tracks: Tracks, window: Span, pieces: Ints, centre: int, axes: Vec, lower: Floats, upper: Floats
+    tracks: FlightArrays,
+    window: Span,
+    pieces: Ints,
+    centre: int,
+    axes: Vec,
+    lower: Floats,
+    upper: Floats,
 ) -> float:
     """Box each drone's curve in a window, less that of the drone `centre` on some axes.
 
@@ -145,7 +153,7 @@ def _may_matter(tree: BVH, rule: PadRule, a: int, b: int, reach: float) -> bool:
 
 @kernel
 def _scan_near_pairs(
-    tracks: Tracks,
+    tracks: FlightArrays,
     rules: tuple[PadRule, PadRule],
     ledger: BoundRecord,
     tree: BVH,

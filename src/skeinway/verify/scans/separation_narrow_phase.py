@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skeinway.core.arrays import Floats
 from skeinway.core.bezier import Cubic, difference, hull, length_range, projection, section
-from skeinway.core.flights.arrays import Tracks, curve_between, leg_at
+from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import Vec, horizontal_norm, norm, sub
 from skeinway.verify.scans.altitude import altitude_range
@@ -60,7 +60,7 @@ def _read(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Reading:
 
 @kernel
 def shared_leg(
-    tracks: Tracks, pair: Subject, pieces: Subject, time: float, end: float
+    tracks: FlightArrays, pair: Subject, pieces: Subject, time: float, end: float
 ) -> tuple[Subject, float]:
     """As `leg_at`, for two drones and no further than `end`.
 
@@ -73,7 +73,12 @@ def shared_leg(
 
 @kernel
 def scan_pair(
-    tracks: Tracks, rule: PadRule, ledger: BoundRecord, pair: Subject, pieces: Subject, window: Span
+    tracks: FlightArrays,
+    rule: PadRule,
+    ledger: BoundRecord,
+    pair: Subject,
+    pieces: Subject,
+    window: Span,
 ) -> None:
     """Scan a pair over a window of time. `pieces` are the drones' at its start, or earlier ones."""
     until = window[0]

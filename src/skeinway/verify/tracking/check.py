@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.flights.arrays import Tracks, tracks_of
+from skeinway.core.flights.arrays import FlightArrays, arrays_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import Vehicle
@@ -29,7 +29,7 @@ def check_tracking(
     flight: Flight,
     world: World,
     limits: Limits,
-    rules_of_place: Callable[[Tracks, Floats], list[Rule]],
+    rules_of_place: Callable[[FlightArrays, Floats], list[Rule]],
     broken: Set[Kind],
 ) -> tuple[Tracking, list[Violation], list[Kind]]:
     """The figures of the flight's vehicle, its violations, and the kinds that have more of them.
@@ -39,7 +39,7 @@ def check_tracking(
     vehicle = flight.vehicle
     assert vehicle is not None
     prediction = predict(flight, vehicle, _end_altitudes(flight, world), limits.separation)
-    tracks = tracks_of(prediction.flight)
+    tracks = arrays_of(prediction.flight)
     late = list(_late_takeoffs(flight, vehicle, prediction))
     violations, truncated = late[:MAX_SUBJECTS], [Kind.TAKEOFF] * (len(late) > MAX_SUBJECTS)
     peaks: dict[Kind, float] = {}

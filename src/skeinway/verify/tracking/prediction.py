@@ -10,7 +10,7 @@ import numpy as np
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
-from skeinway.core.flights.arrays import tracks_of
+from skeinway.core.flights.arrays import arrays_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vehicle import Vehicle
@@ -76,7 +76,7 @@ def predict(
     The firmware's take-off and landing are flown by each drone that starts, or ends, on the ground.
     Its error is vertical, and brings no drones closer whose pads keep the `separation`.
     """
-    autopilot, tracks = FITTED[vehicle.autopilot], tracks_of(flight)
+    autopilot, tracks = FITTED[vehicle.autopilot], arrays_of(flight)
     begin = math.floor(min(float(tracks.spans.min()), 0.0))
     takeoffs, landings = firmware_stages(flight, vehicle, altitudes <= _ON_THE_GROUND)
     landing_time = vehicle.takeoff_height / vehicle.landing_speed

@@ -10,7 +10,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.bezier import point_at
-from skeinway.core.flights.arrays import Tracks, curve_of, leg_at
+from skeinway.core.flights.arrays import FlightArrays, curve_of, leg_at
 from skeinway.core.jit import finite_kernel
 from skeinway.core.vectors import set_row
 from skeinway.verify.tracking.controller import (
@@ -76,7 +76,7 @@ class Samples(NamedTuple):
 
 
 @finite_kernel
-def sample_curve(tracks: Tracks, drone: int, begin: float, points: Floats) -> None:
+def sample_curve(tracks: FlightArrays, drone: int, begin: float, points: Floats) -> None:
     """Fill in a drone's commanded positions, (step, 3), from one step before `begin`."""
     piece, until = tracks.first[drone], -math.inf
     curve, opens, rate = curve_of(tracks.controls, piece), 0.0, 0.0

@@ -12,7 +12,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.bezier import Cubic, hull, section
-from skeinway.core.flights.arrays import Tracks, curve_between, curve_of, tracks_of
+from skeinway.core.flights.arrays import FlightArrays, arrays_of, curve_between, curve_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.jit import kernel
 from skeinway.core.spatial.bvh import END, START
@@ -41,8 +41,8 @@ _TYPICAL_SPEED = 2.0
 """m/s: how the index weighs time against space."""
 
 
-class Movers(NamedTuple):
-    tracks: Tracks
+class DynamicArrays(NamedTuple):
+    tracks: FlightArrays
     """Where the (0, 0, 0) of each body's shape is, for one lap."""
     laps: Floats
     """(body,): the seconds after which each repeats, or 0."""
@@ -58,12 +58,12 @@ class Movers(NamedTuple):
     """Its items are bodies, each in many leaves, whose times adjoin and cover all time."""
 
 
-def movers_of(obstacles: Sequence[MovingObstacle]) -> Movers:
+def dynamic_arrays(obstacles: Sequence[MovingObstacle]) -> DynamicArrays:
     """Index one or more moving obstacles. Other shows must be in the world's frame already."""
     shapes = [_pieces(each, index) for index, each in enumerate(obstacles)]
     parts = list(map(_tracks, obstacles))
     owner = np.repeat(np.arange(len(parts)), [len(part.first) - 1 for part in parts])
-    tracks = Tracks(
+    tracks = FlightArrays(
         np.concatenate([part.spans for part in parts]),
         np.concatenate([part.controls for part in parts]),
         np.cumsum(np.concatenate([[0], *(np.diff(part.first) for part in parts)])),
@@ -75,7 +75,9 @@ def movers_of(obstacles: Sequence[MovingObstacle]) -> Movers:
     corners = np.minimum.reduceat(lower, first[:-1]), np.maximum.reduceat(upper, first[:-1])
     boxes = np.stack(corners, axis=1)[owner]
     pieces = np.column_stack([first[owner], first[owner + 1]])
-    return Movers(tracks, laps, indexed(every), pieces, boxes, owner, _index(tracks, laps, boxes))
+    return DynamicArrays(
+        tracks, laps, indexed(every), pieces, boxes, owner, _index(tracks, laps, boxes)
+    )
 
 
 def _pieces(obstacle: MovingObstacle, owner: int) -> Pieces:
@@ -89,14 +91,14 @@ def _pieces(obstacle: MovingObstacle, owner: int) -> Pieces:
     return pieces
 
 
-def _tracks(obstacle: MovingObstacle) -> Tracks:
+def _tracks(obstacle: MovingObstacle) -> FlightArrays:
     if isinstance(obstacle, Moving):
-        return tracks_of(Flight.from_curves([obstacle.curve]))
-    tracks = tracks_of(obstacle.flight)
+        return arrays_of(Flight.from_curves([obstacle.curve]))
+    tracks = arrays_of(obstacle.flight)
     return tracks._replace(spans=tracks.spans + obstacle.start)
 
 
-def _index(tracks: Tracks, laps: Floats, boxes: Floats) -> SpaceTimeBVH:
+def _index(tracks: FlightArrays, laps: Floats, boxes: Floats) -> SpaceTimeBVH:
     lengths = _leg_lengths(tracks.controls)
     size = max(_SHORTEST_STRETCH, float(lengths.sum()) / _MOST_STRETCHES)
     most = int(2 * lengths.sum() / size) + 2 * len(laps)
@@ -121,7 +123,7 @@ def _leg_lengths(controls: Floats) -> Floats:
 
 @kernel
 def _cut(
-    tracks: Tracks,
+    tracks: FlightArrays,
     laps: Floats,
     lengths: Floats,
     size: float,
@@ -152,13 +154,13 @@ def _cut(
 
 
 @kernel
-def body_at(movers: Movers, leaf: int) -> int:
+def body_at(movers: DynamicArrays, leaf: int) -> int:
     body: int = movers.tree.items[leaf - len(movers.tree.items)]
     return body
 
 
 @kernel
-def curve_from(movers: Movers, body: int, time: float, end: float) -> tuple[Cubic, float]:
+def curve_from(movers: DynamicArrays, body: int, time: float, end: float) -> tuple[Cubic, float]:
     """A body's curve from `time` to its next knot or the finite `end`, and when that is."""
     spans, lap = movers.tracks.spans, movers.laps[body]
     leg, last = movers.tracks.first[body], movers.tracks.first[body + 1] - 1
@@ -175,13 +177,15 @@ def curve_from(movers: Movers, body: int, time: float, end: float) -> tuple[Cubi
 
 
 @kernel
-def position_of(movers: Movers, body: int, time: float) -> Vec:
+def position_of(movers: DynamicArrays, body: int, time: float) -> Vec:
     """Where the (0, 0, 0) of a body's shape is."""
     return curve_from(movers, body, time, time)[0][0]
 
 
 @kernel
-def moving_distance(movers: Movers, point: Vec, time: float, reach: float) -> tuple[float, int]:
+def moving_distance(
+    movers: DynamicArrays, point: Vec, time: float, reach: float
+) -> tuple[float, int]:
     """The distance from a point to the nearest body at a time, and that body.
 
     With none nearer than the finite `reach`, the answer is (reach, -1).
@@ -201,7 +205,7 @@ def moving_distance(movers: Movers, point: Vec, time: float, reach: float) -> tu
 
 @kernel
 def _fill_distances(
-    movers: Movers, points: Floats, times: Floats, reach: float, gaps: Floats, bodies: Ints
+    movers: DynamicArrays, points: Floats, times: Floats, reach: float, gaps: Floats, bodies: Ints
 ) -> None:
     for instant in range(len(times)):
         for index in range(points.shape[1]):
@@ -211,7 +215,7 @@ def _fill_distances(
 
 
 def moving_distances(
-    movers: Movers, points: Floats, times: Floats, reach: float
+    movers: DynamicArrays, points: Floats, times: Floats, reach: float
 ) -> tuple[Floats, Ints]:
     """`moving_distance` for points, (time, n, 3), at their times: two arrays of (time, n)."""
     gaps, bodies = np.empty(points.shape[:2]), np.empty(points.shape[:2], np.int64)
@@ -221,13 +225,13 @@ def moving_distances(
 
 
 @kernel
-def _fill_positions(movers: Movers, times: Floats, bodies: Ints, places: Floats) -> None:
+def _fill_positions(movers: DynamicArrays, times: Floats, bodies: Ints, places: Floats) -> None:
     for index, body in enumerate(bodies):
         for instant in range(len(times)):
             set_row(places[instant], index, position_of(movers, body, times[instant]))
 
 
-def positions_at(movers: Movers, times: Floats, bodies: Ints | None = None) -> Floats:
+def positions_at(movers: DynamicArrays, times: Floats, bodies: Ints | None = None) -> Floats:
     """Where the (0, 0, 0) of each body's shape is, (time, body, 3): of all, or of some."""
     bodies = np.arange(len(movers.laps)) if bodies is None else np.array(bodies, np.int64)
     places = np.empty((len(times), len(bodies), 3))
@@ -235,7 +239,7 @@ def positions_at(movers: Movers, times: Floats, bodies: Ints | None = None) -> F
     return places
 
 
-def pieces_placed(movers: Movers, bodies: Ints, places: Floats) -> Pieces:
+def pieces_placed(movers: DynamicArrays, bodies: Ints, places: Floats) -> Pieces:
     """The shapes of some bodies, each with its (0, 0, 0) at a place, (n, 3). Owners are bodies."""
     shapes, each = movers.shapes, np.diff(movers.pieces[bodies])[:, 0]
     pieces, shifts = _runs(movers.pieces[bodies, 0], each), np.repeat(places, each, axis=0)

@@ -7,14 +7,14 @@ import numpy as np
 
 from skeinway.core.arrays import Position
 from skeinway.core.limits import Limits
-from skeinway.world.dynamic.arrays import Movers, movers_of, moving_distances
+from skeinway.world.dynamic.arrays import DynamicArrays, dynamic_arrays, moving_distances
 from skeinway.world.dynamic.obstacles import MovingObstacle, OtherShow
 from skeinway.world.geometry.distance import FAR
 
 
 class Traffic(NamedTuple):
     obstacles: tuple[MovingObstacle, ...]
-    movers: Movers
+    movers: DynamicArrays
 
     def clearance(self, limits: Limits) -> float:
         own, is_show, _ = _terms(self.obstacles[0])
@@ -48,4 +48,4 @@ def traffic_of(obstacles: Sequence[MovingObstacle]) -> tuple[Traffic, ...]:
     groups: dict[object, list[MovingObstacle]] = {}
     for obstacle in obstacles:
         groups.setdefault(_terms(obstacle), []).append(obstacle)
-    return tuple(Traffic(tuple(group), movers_of(group)) for group in groups.values())
+    return tuple(Traffic(tuple(group), dynamic_arrays(group)) for group in groups.values())

@@ -19,7 +19,7 @@ _ROOM = 10.0
 """What the fence leaves round a route in a world with no bounds."""
 _NEAR = 50.0
 """An obstacle further from the route is not worth a fence point."""
-_PLAY = 0.05
+_SLACK = 0.05
 _MOST_CORNERS = 8
 
 
@@ -29,7 +29,7 @@ def fence_round(paths: Sequence[Floats], world: World, clearance: float, origin:
     It keeps the drone within the world's bounds, and out of the nearest obstacles that the route
     goes round, as many as an autopilot holds. Meshes, scans and voxels have no outline to give.
     """
-    gap, route = clearance + _PLAY, np.vstack(paths)
+    gap, route = clearance + _SLACK, np.vstack(paths)
     lower, upper = route.min(axis=0) - _ROOM, route.max(axis=0) + _ROOM
     if world.bounds is not None:
         lower, upper = world.bounds[:, :2]
@@ -76,7 +76,7 @@ def _cover(
         own = shapely.Polygon(footprint.exterior)
         covers.insert(0 if len(own.exterior.coords) <= _MOST_CORNERS + 1 else 2, own)
     for cover in covers:
-        fits = cover.area > _PLAY**2 and shapely.get_num_coordinates(cover) <= spare + 1
+        fits = cover.area > _SLACK**2 and shapely.get_num_coordinates(cover) <= spare + 1
         if (
             fits
             and isinstance(cover, shapely.Polygon)
