@@ -18,7 +18,8 @@ from skeinway.planning.script.segments import CompiledStep, Reshape, Rest, Segme
 from skeinway.planning.segments.deconfliction import Deconflictor, ObstructedError, Window
 from skeinway.planning.segments.metrics import Leg, Measures
 from skeinway.planning.segments.planners import SegmentPlanners
-from skeinway.planning.segments.primitives import PlannedSegment, rest
+from skeinway.planning.segments.primitives import PlannedSegment
+from skeinway.planning.segments.synchronised import rest
 from skeinway.planning.segments.timeline import FleetState, Timeline
 from skeinway.planning.slowdowns import Slowdowns
 from skeinway.world.geometry.convex_pieces import Pieces

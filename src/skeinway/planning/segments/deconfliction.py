@@ -26,8 +26,8 @@ from skeinway.planning.segments.primitives import (
     PlannedSegment,
     PlanningContext,
     pad_with_shifts,
-    straight_motion,
 )
+from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.trajectory.detours import BERTH, clear_of, closure, steps_aside
 from skeinway.trajectory.velocity_tuning import (
     Conflict,

@@ -4,19 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from skeinway.core.arrays import Floats
-from skeinway.fleet.assignment.matching import match
 from skeinway.planning.script.segments import Reshape, Rest, Rotation, Segment, Travel, Vertical
-from skeinway.planning.segments.leg_heights import leg_floors, plan_highest, stays_high
+from skeinway.planning.segments.leg_heights import leg_floors, plan_highest
 from skeinway.planning.segments.primitives import (
     PlannedSegment,
     PlanningContext,
-    rest,
-    rotation,
-    straight_motion,
-    vertical,
 )
+from skeinway.planning.segments.reshape import plan_reshape
+from skeinway.planning.segments.synchronised import rest, rotation
 from skeinway.planning.segments.timeline import FleetState
 from skeinway.planning.segments.transit import TransitPlanner
+from skeinway.planning.segments.vertical import vertical
 from skeinway.routing.planners import PolicySource
 from skeinway.world.geometry.convex_pieces import Pieces
 
@@ -75,27 +73,9 @@ def _plan_travel(planners: SegmentPlanners, segment: Travel, start: FleetState) 
     return planners.route(segment, lambda transit: transit.travel(segment))
 
 
-def _plan_reshape(planners: SegmentPlanners, segment: Reshape, start: FleetState) -> PlannedSegment:
-    """Straight and synchronised where that verifies, and by the followers where it does not."""
-    context, starts, ends = planners.context, segment.start.slots, segment.end.slots
-    world, limits = context.mission.world, context.mission.limits
-    context.progress("Matching slots", 0.0)
-    slots = start.own_pads if segment.own_pads else match(*map(limits.squashed, (starts, ends)))
-    context.progress("Matching slots", 1.0)
-    planned = straight_motion(context, starts, ends[slots], slots)
-    is_high = stays_high(world, starts, ends[slots], planners.floors(segment))
-    if not planned.least or (
-        is_high and not context.first_violation(planned.curves(planned.least))
-    ):
-        return planned
-    return planners.route(
-        segment, lambda transit: transit.reshape(slots, may_swap=not segment.own_pads)
-    )
-
-
 PLANNERS: dict[type, Callable[[SegmentPlanners, Any, FleetState], PlannedSegment]] = {
     Travel: _plan_travel,
-    Reshape: _plan_reshape,
+    Reshape: plan_reshape,
     Rotation: lambda planners, segment, _: rotation(planners.context, segment),
     Vertical: lambda planners, segment, _: vertical(planners.context, segment),
     Rest: lambda planners, segment, _: rest(planners.context, segment),

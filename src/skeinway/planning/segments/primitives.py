@@ -1,6 +1,5 @@
-"""A planned move, and the moves that need no route."""
+"""A planned move, and what every move is planned with."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,27 +9,19 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, concatenate
-from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flights.flight import Flight
-from skeinway.core.motion import Pace, duration_in_ticks, resample, ticks_for, time_scale
+from skeinway.core.motion import Pace, duration_in_ticks, resample, time_scale
 from skeinway.core.progress import Progress
-from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import Vec, as_vec
-from skeinway.core.vehicle import Vehicle
 from skeinway.mission.model import Mission
-from skeinway.planning.script.formation_state import LEVEL
 from skeinway.planning.script.margins import Margins
-from skeinway.planning.script.segments import Rest, Rotation, Script, Vertical
+from skeinway.planning.script.segments import Script
 from skeinway.planning.script.vehicle_pace import (
-    LAYER_ACCELERATION,
     briskest_pace,
-    handover_speed,
-    layer_room,
 )
 from skeinway.planning.segments.metrics import Leg, Measures
 from skeinway.trajectory.cubic_fit import Envelope, fit
-from skeinway.trajectory.synchronised import circling, least_ticks, rotate_about_leader, straight
-from skeinway.trajectory.takeoff_landing import ascent
+from skeinway.trajectory.synchronised import least_ticks, straight
 from skeinway.trajectory.time_parameterisation import slowed_clock
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Kind, Violation
@@ -40,13 +31,8 @@ DRIFT_SHARE = 0.3
 
 _PLANNING_SHARE = 0.99, 0.97
 """The shares of the speeds and of the acceleration that tracks use. The rest is for the fit."""
-_CRUISE = 1.5
-"""A straight move that is slowed keeps so many times more of its speed, which is harmless."""
 _FITTING_SHARE = 0.998, 0.995
 _EVERYWHERE = (-np.inf, -np.inf, -np.inf), (np.inf, np.inf, np.inf)
-
-_MOST_LEVEL_CUBICS = 4369
-"""What Skybrush's 65,535 bytes hold, at 15 for a cubic that moves on two axes."""
 
 
 class Retimed(NamedTuple):
@@ -137,84 +123,6 @@ class PlanningContext:
         return next((each for each in verdict.violations if each.kind != Kind.ENDURANCE), None)
 
 
-def rest(context: PlanningContext, segment: Rest) -> PlannedSegment:
-    return straight_motion(context, segment.slots, segment.slots)
-
-
-def straight_motion(
-    context: PlanningContext, starts: Floats, ends: Floats, slots: Ints | None = None
-) -> PlannedSegment:
-    """Every drone flies straight from its start to its end, in step with the others."""
-    length = float(np.linalg.norm(ends - starts, axis=1).mean())
-
-    def retime(rates: Floats) -> Retimed:
-        rate = float(rates.min())
-        pace = context.pace.share(min(_CRUISE * rate, 1.0), rate**2)
-        return Retimed(least_ticks(ends - starts, pace), partial(straight, starts, ends, pace))
-
-    least, curves, _ = retime(np.ones(1))
-    measures = Measures("straight" if length else "rest", length)
-    return PlannedSegment(least, curves, measures, slots=slots, retime=retime)
-
-
-def vertical(context: PlanningContext, segment: Vertical) -> PlannedSegment:
-    limits, vehicle = context.mission.limits, context.mission.vehicle
-    rises = np.column_stack([(segment.slots - segment.pads)[:, 2], segment.slots[:, 2]])
-    kinds, layer = np.unique(rises, axis=0, return_inverse=True)
-    heights, levels = kinds.T
-    box = (0.0, 0.0, 0.0), (0.0, 0.0, float(heights[-1]))
-    pace = context.pace.isotropic()
-    pace = pace._replace(climb=context.pace.upward) if segment.upward else pace
-    is_layered = closest_pair(segment.pads * LEVEL)[0] < limits.separation
-    if is_layered and not vehicle.is_ideal:
-        pace = pace._replace(acceleration=min(pace.acceleration, LAYER_ACCELERATION))
-    if is_layered and segment.upward and vehicle.takeoff_height:
-        pace = pace._replace(climb=min(pace.climb, handover_speed(vehicle)))
-
-    def retime(rates: Floats) -> Retimed:
-        """The firmware's own climb cannot be slowed, so the layers also leave more room."""
-        rate = float(rates.min())
-        spread = _layer_spread(context, segment, rate) if is_layered else 0.0
-        slower = pace.share(math.sqrt(rate), rate**2)
-        altitudes = ascent(heights, slower, limits.min_altitude, spread * (levels.max() - levels))
-        tracks = (altitudes if segment.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
-        wait = _takeoff_wait(altitudes, vehicle) if segment.upward else 0
-
-        def curves(ticks: int) -> list[Curve]:
-            layers = context.fit_tracks(tracks, ticks - wait, context.script.minimum, box)
-            layers = pad_with_shifts(context, layers, (wait, 0))
-            return [layers[k].moved(pad) for k, pad in zip(layer, segment.pads, strict=True)]
-
-        return Retimed(wait + duration_in_ticks(tracks), curves)
-
-    least, curves, _ = retime(np.ones(1))
-    return PlannedSegment(
-        least, curves, Measures("vertical", float(heights[layer].mean())), retime=retime
-    )
-
-
-def _layer_spread(context: PlanningContext, segment: Vertical, rate: float) -> float:
-    """By what share the layers are farther apart on the way than in their slots."""
-    limits, room = (
-        context.mission.limits,
-        layer_room(context.mission.vehicle, upward=segment.upward),
-    )
-    if not room:
-        return 0.0
-    across = closest_pair(segment.pads * LEVEL)[0]
-    closest = closest_pair(limits.squashed(segment.slots))[0]
-    wanted = limits.separation + room / rate
-    return max(math.sqrt((wanted**2 - across**2) / max(closest**2 - across**2, 1e-6)) - 1.0, 0.0)
-
-
-def _takeoff_wait(altitudes: Floats, vehicle: Vehicle) -> int:
-    """The ticks on the pads that leave the firmware the time for its own take-off."""
-    is_up = altitudes.max(axis=1) >= vehicle.takeoff_height
-    if not (vehicle.takeoff_height and is_up.any()):
-        return 0
-    return max(ticks_for(vehicle.takeoff_lead) - (int(is_up.argmax()) - 2), 0)
-
-
 def with_shifts(
     context: PlanningContext, planned: PlannedSegment, before: Floats, after: Floats
 ) -> PlannedSegment:
@@ -263,28 +171,3 @@ def pad_with_shifts(
     if ticks[1] > 0:
         parts.append(straight(ends, ends + shifts[1], context.pace, ticks[1]))
     return list(map(concatenate, zip(*parts, strict=True)))
-
-
-def rotation(context: PlanningContext, segment: Rotation) -> PlannedSegment:
-    radii = np.hypot(*segment.start.offsets.T[:2])
-    if radii.max() * abs(segment.angle) < 1e-6:
-        return rest(context, Rest(segment.start.slots))
-    margins = context.script.minimum
-    track = circling(
-        radii.max(), segment.angle, context.pace, DRIFT_SHARE * context.script.nominal.fit_tolerance
-    )
-
-    def curves(ticks: int) -> list[Curve]:
-        turn = context.fit_tracks(track[:, None], ticks, margins)[0]
-        if len(turn.controls) > _MOST_LEVEL_CUBICS:
-            raise InputError("The spin is too long for a drone's memory. Spin it less far.")
-        return rotate_about_leader(*segment.start, turn)
-
-    if violation := context.first_violation(curves(0)):
-        raise NoFlightError(
-            f"The spin has no room. Counting from its start, {violation.describe()} "
-            "Move the formation away first, or spin it less far."
-        )
-    turning = np.mean(np.divide(math.degrees(1), radii, out=0 * radii, where=radii > 1e-6))
-    measures = Measures("rigid", float(radii.mean()) * abs(segment.angle), float(turning))
-    return PlannedSegment(duration_in_ticks(track), curves, measures)
