@@ -7,7 +7,7 @@ import pytest
 
 import skeinway
 from skeinway import Box, Fly, InputError, Land, Limits, Mission, NoFlightError, Takeoff, World
-from skeinway.planning.segments import synchronised as motions
+from skeinway.planning.segments import primitives as motions
 from skeinway.shapes.flat_layouts import shape_offsets
 
 TOWER = Box((20, -6, 0), (26, 6, 30), "the tower")
