@@ -12,7 +12,7 @@ STEEPEST_PAD = 35.0
 """Degrees. Steeper ground is an obstacle, so no drone can stand on it."""
 _MAY_BE_ZERO = frozenset({"clearance", "min_altitude"})
 _MAY_BE_NONE = frozenset(
-    {"ascent", "acceleration", "acceleration_xy", "acceleration_z", "endurance"}
+    {"ascent", "acceleration", "acceleration_xy", "acceleration_z", "jerk", "endurance"}
 )
 
 
@@ -33,13 +33,15 @@ class Limits:
     speed: float = 8.0
     """Horizontal."""
     climb: float = 2.0
-    """Vertical, up or down."""
+    """Downward, and upward too where no `ascent` is given."""
     ascent: float | None = None
     """Upward speed, where it differs from `climb`."""
     acceleration: float | None = 4.0
     """Magnitude. None leaves only the two components below."""
     acceleration_xy: float | None = None
     acceleration_z: float | None = None
+    jerk: float | None = None
+    """The change of acceleration in any eighth of a second, divided by that time."""
     ceiling: float = 120.0
     """Above the ground."""
     min_altitude: float = 2.5

@@ -18,47 +18,70 @@ TICK = 0.125
 """Seconds. Skybrush keeps multiples of this exactly."""
 LONGEST = 86_400.0
 """Seconds: no flight may be longer."""
+CALM_JERK = 12.0
+"""m/s^3. Planners hold to this where no limit is set, unless `_CALM_RAMP` asks for more."""
+_CALM_RAMP = 1 / 3
+"""Seconds in which the whole acceleration may then build up."""
 
 
 class Pace(NamedTuple):
-    """Limits on motion, as kernels see them."""
+    """Limits on motion, as kernels see them. Each binds only its own direction."""
 
     speed: float
     """Horizontal, m/s."""
     climb: float
-    """Vertical, m/s."""
+    """Downward, m/s."""
     acceleration: float
     """Magnitude, m/s^2."""
     acceleration_z: float = math.inf
     """A further limit on the vertical part."""
     ascent: float = 0.0
-    """Upward speed, where that may exceed `climb`."""
+    """Upward speed, or 0 where that is `climb` too."""
+    acceleration_xy: float = math.inf
+    """A further limit on the horizontal part."""
+    jerk: float = math.inf
+    """The change of acceleration over a tick, divided by the tick: m/s^3."""
 
     @classmethod
     def of(cls, limits: Limits) -> "Pace":
-        """The briskest pace that keeps every one of the limits."""
-        magnitude = min(a for a in (limits.acceleration, limits.acceleration_xy) if a is not None)
+        """The briskest pace that keeps every one of the limits, and is calm where they allow."""
+        level, vertical = limits.acceleration_xy or math.inf, limits.acceleration_z or math.inf
+        magnitude = min(limits.acceleration or math.inf, math.hypot(level, vertical))
+        jerk = limits.jerk or max(CALM_JERK, magnitude / _CALM_RAMP)
         ascent = limits.ascent or limits.climb
-        climb, vertical = min(limits.climb, ascent), limits.acceleration_z or math.inf
-        return cls(limits.speed, climb, magnitude, vertical, ascent)
+        return cls(limits.speed, limits.climb, magnitude, vertical, ascent, level, jerk)
 
     @property
     def upward(self) -> float:
         """The top speed of a climb."""
-        return max(self.climb, self.ascent)
+        return self.ascent or self.climb
+
+    @property
+    def level_acceleration(self) -> float:
+        """The greatest acceleration of a level move."""
+        return min(self.acceleration, self.acceleration_xy)
+
+    @property
+    def vertical_acceleration(self) -> float:
+        """The greatest acceleration of a vertical move."""
+        return min(self.acceleration, self.acceleration_z)
 
     def share(self, of_speed: float, of_acceleration: float) -> "Pace":
+        """The jerk falls with the acceleration, which then takes as long to build up."""
         return Pace(
             self.speed * of_speed,
             self.climb * of_speed,
             self.acceleration * of_acceleration,
             self.acceleration_z * of_acceleration,
             self.ascent * of_speed,
+            self.acceleration_xy * of_acceleration,
+            self.jerk * of_acceleration,
         )
 
     def isotropic(self) -> "Pace":
         """The briskest pace with one limit on acceleration and one on vertical speed."""
-        return Pace(self.speed, self.climb, min(self.acceleration, self.acceleration_z))
+        acceleration = min(self.level_acceleration, self.acceleration_z)
+        return Pace(self.speed, min(self.climb, self.upward), acceleration, jerk=self.jerk)
 
     def seconds_at_top_speed(self, moves: Floats) -> Floats:
         """How long each straight move, (n, 3), takes with no speeding up or slowing down."""
@@ -67,8 +90,10 @@ class Pace(NamedTuple):
 
     def shares_of_acceleration(self, accelerations: Floats) -> Floats:
         """How much of what is allowed each acceleration, (n, 3), uses."""
-        whole: Floats = np.linalg.norm(accelerations, axis=1) / self.acceleration
-        return np.maximum(whole, np.abs(accelerations[:, 2]) / self.acceleration_z)
+        level = np.hypot(accelerations[:, 0], accelerations[:, 1])
+        vertical = np.abs(accelerations[:, 2])
+        parts = np.maximum(level / self.acceleration_xy, vertical / self.acceleration_z)
+        return np.maximum(np.hypot(level, vertical) / self.acceleration, parts)
 
 
 def ticks_for(seconds: float) -> int:

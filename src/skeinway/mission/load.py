@@ -65,6 +65,7 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         front=front_of(written.fleet, fleet, upright=False),
         sensing=_scanner(written),
         vehicle=(written.vehicle or VehicleSection()).within(file.parent),
+        flow=written.flow,
     )
     steps = []
     for number, entry in enumerate(written.steps, start=1):

@@ -30,7 +30,7 @@ def as_points(values: ArrayLike, name: str, *, many: bool = False) -> Floats:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
-    """What every step may have. Each begins and ends at rest."""
+    """What every step may have. Each begins and ends at rest, unless it flows."""
 
     seconds: float | None = None
     """How long it takes; by default, the least that the limits allow."""
@@ -41,6 +41,8 @@ class Step:
     """Seconds from its start in which the colours change; by default, as long as it moves."""
     name: str | None = None
     """Its cue in the show file."""
+    flow: bool | None = None
+    """Whether it runs into the next move without stopping; by default, as the mission says."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +141,8 @@ class Mission:
     """(drone,): False for the first shape's slots where surplus drones wait dark."""
     vehicle: Vehicle = ARDUCOPTER
     """What flies it. The name of a preset will do."""
+    flow: bool = False
+    """Whether steps that move join without stopping. A step may say otherwise."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "vehicle", as_vehicle(self.vehicle))
@@ -146,6 +150,10 @@ class Mission:
         object.__setattr__(self, "offsets", as_points(self.offsets, "fleet's offsets", many=True))
         if self.begins_with_takeoff:
             object.__setattr__(self, "world", world_with_pads(self.world, self.at, self.offsets))
+
+    def flows(self, step: Step) -> bool:
+        """Whether a step runs into the next move without stopping."""
+        return self.flow if step.flow is None else step.flow
 
     @property
     def begins_with_takeoff(self) -> bool:

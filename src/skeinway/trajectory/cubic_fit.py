@@ -49,7 +49,7 @@ def _keeps_to(envelope: Envelope, point: Vec, target: Vec, velocity: Vec) -> boo
     return (
         distance(point, target) <= envelope.tolerance
         and horizontal_norm(velocity) <= envelope.pace.speed
-        and -envelope.pace.climb <= velocity[2] <= max(envelope.pace.climb, envelope.pace.ascent)
+        and -envelope.pace.climb <= velocity[2] <= (envelope.pace.ascent or envelope.pace.climb)
     )
 
 
@@ -71,6 +71,8 @@ def _fits(positions: Floats, velocities: Floats, envelope: Envelope, first: int,
     push = scale(sub(sub(mean, launch), bend), 2.0 / duration)
     for extreme in (push, along(push, jerk, duration)):
         if norm(extreme) > envelope.pace.acceleration:
+            return False
+        if horizontal_norm(extreme) > envelope.pace.acceleration_xy:
             return False
         if abs(extreme[2]) > envelope.pace.acceleration_z:
             return False

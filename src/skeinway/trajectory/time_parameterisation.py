@@ -71,9 +71,9 @@ def _directions(points: Floats) -> Floats:
 
 def _accelerations_along(vectors: Floats, pace: Pace) -> Floats:
     """The greatest acceleration in the direction of each vector, (n, 3), in m/s^2."""
-    steepness = np.abs(vectors[:, 2]) / np.maximum(np.linalg.norm(vectors, axis=1), 1e-9)
-    upright: Floats = pace.acceleration_z / np.maximum(steepness, 1e-9)
-    return np.minimum(pace.acceleration, upright)
+    lengths = np.linalg.norm(vectors, axis=1)
+    shares = pace.shares_of_acceleration(vectors / np.maximum(lengths, 1e-300)[:, None])
+    return np.minimum(pace.acceleration, 1 / np.maximum(shares, 1e-9))
 
 
 def _cruising_speeds(points: Floats, pace: Pace) -> Floats:

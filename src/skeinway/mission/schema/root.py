@@ -18,7 +18,7 @@ from skeinway.mission.schema.base import (
 )
 from skeinway.mission.schema.moving import MovingEntry
 from skeinway.mission.schema.positions import Origin, Place
-from skeinway.mission.schema.steps import FleetSection, StepEntry
+from skeinway.mission.schema.steps import FleetSection, StepEntry, Switch
 from skeinway.mission.schema.vehicle import VehicleSection
 from skeinway.mission.schema.world import (
     BoxSection,
@@ -76,6 +76,7 @@ class MissionFile(Section):
     vehicle: VehicleSection | None = None
     fleet: FleetSection
     steps: Annotated[list[StepEntry], Field(min_length=1, max_length=MAX_STEPS)]
+    flow: Switch = Field(False, description="Steps that move join without stopping.")
     planner: Annotated[str, one_of(list(PLANNERS), "planner")] = "auto"
     sensing: SensingSection | None = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**31)] = 0

@@ -107,6 +107,9 @@ class StepSection(Painted):
     name: Annotated[str, Field(coerce_numbers_to_str=True)] | None = Field(
         None, description="The step's cue."
     )
+    flow: Switch | None = Field(
+        None, description="Run into the next move without stopping; by default, as the mission."
+    )
 
     @model_validator(mode="after")
     def _has_one_time(self) -> Self:

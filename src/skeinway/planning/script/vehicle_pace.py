@@ -27,13 +27,15 @@ def briskest_pace(limits: Limits, vehicle: Vehicle) -> Pace:
     pace = Pace.of(limits)
     if vehicle.is_ideal:
         return pace
-    ascent = min(pace.upward, vehicle.ascent)
-    return Pace(
-        min(pace.speed, vehicle.speed),
-        min(pace.climb, vehicle.descent, ascent),
-        min(pace.acceleration, _ACCELERATION_SHARE[0] * vehicle.acceleration_xy),
-        min(pace.acceleration_z, _ACCELERATION_SHARE[1] * vehicle.acceleration_z),
-        ascent,
+    level = min(pace.level_acceleration, _ACCELERATION_SHARE[0] * vehicle.acceleration_xy)
+    vertical = min(pace.vertical_acceleration, _ACCELERATION_SHARE[1] * vehicle.acceleration_z)
+    return pace._replace(
+        speed=min(pace.speed, vehicle.speed),
+        climb=min(pace.climb, vehicle.descent),
+        ascent=min(pace.upward, vehicle.ascent),
+        acceleration=max(level, vertical),
+        acceleration_xy=level,
+        acceleration_z=vertical,
     )
 
 
@@ -48,7 +50,7 @@ def tracking_error(limits: Limits, vehicle: Vehicle) -> float:
     is_fed = vehicle.feedforward or vehicle.autopilot != "ardupilot"
     shaping = 0.0 if is_fed else 2 * (vehicle.acceleration_xy / vehicle.jerk_xy) ** 2
     pace = briskest_pace(limits, vehicle)
-    acceleration = min(pace.acceleration, max(pace.speed, pace.upward) / _SETTLING)
+    acceleration = min(pace.level_acceleration, max(pace.speed, pace.upward) / _SETTLING)
     return (shaping + _DRAG_SECONDS_SQUARED[vehicle.autopilot]) * acceleration
 
 

@@ -313,6 +313,7 @@ class TransitPlanner:
     ) -> PlannedSegment:
         context, limits, space = self._context, self._context.mission.limits, self._airspace.space
         separation, pace = limits.separation + 2 * self._margins.total, context.pace
+        pace = pace._replace(climb=pace.isotropic().climb, acceleration=pace.level_acceleration)
         wanted = 2 * _PAIR_ROOM * context.script.tracking_room
         separation += max(min(wanted, (self._spacing - separation) / 2), 0.0)
         rules = FollowerParams(

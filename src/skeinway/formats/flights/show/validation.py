@@ -18,7 +18,15 @@ _VALIDATION_KEYS = {
     "ceiling": "maxAltitude",
     "min_altitude": "minNavAltitude",
 }
-_OWN_LIMITS = ("clearance", "acceleration", "pad_separation", "pad_slope", "downwash", "endurance")
+_OWN_LIMITS = (
+    "clearance",
+    "acceleration",
+    "jerk",
+    "pad_separation",
+    "pad_slope",
+    "downwash",
+    "endurance",
+)
 """Skybrush has no key for these. They go under `meta.skeinway`, with the frame."""
 _COMPONENTS = ("acceleration_xy", "acceleration_z")
 _INDOOR = {"separation": 0.5, "speed": 2.5, "climb": 1.0, "ceiling": 6.0, "min_altitude": 0.0}
