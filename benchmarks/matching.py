@@ -18,7 +18,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from skeinway.fleet.assignment.matching import match
-from skeinway.mission.schema.shapes import ShapeSection, figure_for
+from skeinway.mission.schema.shapes import ShapeSection, layout_for
 
 SPACING = 5.0
 PATIENCE = 75
@@ -30,7 +30,7 @@ def points_of(name, count, seed):
         cloud = np.random.default_rng(seed).uniform(0, SPACING * count ** (1 / 3), (count, 3))
         return cloud + np.array([300.0 if name == "far" else 0.0, 0, 0])
     keys = {"text": {"text": "HELLO"}, "wall": {"shape": "grid"}}.get(name, {"shape": name})
-    return figure_for(ShapeSection(**keys), Path(), count, SPACING, upright=name != "grid").offsets
+    return layout_for(ShapeSection(**keys), Path(), count, SPACING, upright=name != "grid").offsets
 
 
 def time_parameterise(function, *arguments):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from skeinway import Box, Cylinder, Fly, Form, Land, Limits, Mission, Takeoff, World
-from skeinway.mission.schema.shapes import ShapeSection, figure_for
+from skeinway.mission.schema.shapes import ShapeSection, layout_for
 from skeinway.shapes.flat_layouts import shape_offsets
 
 COMPACT_SHAPES = ("triangle", "grid", "sphere", "cube")
@@ -34,7 +34,7 @@ def random_shape(random, drones, limits):
     name = random.choice(COMPACT_SHAPES + THIN_SHAPES * (drones <= 40))
     spacing = limits.separation * limits.downwash * random.choice([1.15, random.uniform(1.15, 2)])
     section = ShapeSection(shape=str(name), spacing=float(spacing))
-    return figure_for(section, Path(), drones, spacing, upright=bool(random.integers(2))).offsets
+    return layout_for(section, Path(), drones, spacing, upright=bool(random.integers(2))).offsets
 
 
 def forest(random, width, top):

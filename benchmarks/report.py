@@ -18,7 +18,7 @@ import numpy as np
 import skeinway
 from skeinway.core.curves import Curve
 from skeinway.core.flights.lights import Lights
-from skeinway.report.report_data import Subject
+from skeinway.report.report_data import ReportData
 from skeinway.report.view import write_view
 
 SPACING = 6.0
@@ -53,7 +53,7 @@ def subject_of(drones, seconds, noisy=False):
     flight = show(drones, seconds, noisy)
     world = skeinway.World([skeinway.Cylinder((160, 0, 0), 15, 150)])
     verdict = skeinway.check(flight, world, skeinway.Limits(ceiling=200))
-    return Subject("benchmark", flight, verdict, world)
+    return ReportData("benchmark", flight, verdict, world)
 
 
 def main():

@@ -8,15 +8,15 @@ from scipy.spatial.distance import cdist, pdist
 from skeinway.core.errors import InputError
 from skeinway.fleet.assignment.matching import TOLERANCE, match
 from skeinway.fleet.assignment.price_bounds import bound_costs, build_patches, fit_planes
-from skeinway.shapes.base import Room
+from skeinway.shapes.base import SizeLimits
 from skeinway.shapes.flat_layouts import shape_offsets
-from skeinway.shapes.parametric import Sphere
+from skeinway.shapes.parametric import SphereSpiral
 
 
 def clouds(count):
     rng = np.random.default_rng(count)
     grid, line = shape_offsets("grid", count, 4.0), shape_offsets("line", count, 4.0)
-    sphere = Sphere().dots(count, Room(1.0)).points * 40
+    sphere = SphereSpiral().sample(count, SizeLimits(1.0)).points * 40
     scatter, other = rng.normal(0, 30, (2, count, 3))
     return {
         "grid to sphere": (grid, sphere),

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from skeinway.shapes.base import Room
-from skeinway.shapes.raster import Picture
+from skeinway.shapes.base import SizeLimits
+from skeinway.shapes.raster import Bitmap
 from skeinway.shapes.skeleton import centre_lines
 
 ROWS, COLUMNS = np.indices((401, 401)) - 200
@@ -11,7 +11,7 @@ RADII = np.hypot(ROWS, COLUMNS)
 
 
 def spread(ink, count):
-    points = Picture(ink).spread(count, Room(1.0)).points[:, :2]
+    points = Bitmap(ink).spread(count, SizeLimits(1.0)).points[:, :2]
     assert len(points) == count
     return points
 
@@ -57,5 +57,5 @@ def test_centre_lines_meet_at_a_crossing_and_keep_a_spot():
 @pytest.mark.parametrize("count", [1, 2, 9, 500])
 @pytest.mark.parametrize("ink", [RADII < 1, ROWS == 0, (ROWS % 50 == 0) & (COLUMNS % 50 == 0)])
 def test_specks_and_hairlines_give_distinct_dots(ink, count):
-    points = Picture(ink).spread(count, Room(1.0)).points
+    points = Bitmap(ink).spread(count, SizeLimits(1.0)).points
     assert 1 <= len(np.unique(points, axis=0)) == len(points) <= count

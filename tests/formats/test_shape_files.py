@@ -11,7 +11,7 @@ from skeinway.core.errors import InputError
 from skeinway.formats.shapes import image as images
 from skeinway.formats.shapes.formation_csv import read_formation
 from skeinway.formats.shapes.text import FONTS
-from skeinway.mission.schema.shapes import ShapeSection, figure_for
+from skeinway.mission.schema.shapes import ShapeSection, layout_for
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "shapes"
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
@@ -25,7 +25,7 @@ PLY_HEADER = (
 
 def figure(file=None, count=200, **keys):
     section = ShapeSection(file=file and str(file), **keys)
-    return figure_for(section, EXAMPLES, count, 4.0, upright=True)
+    return layout_for(section, EXAMPLES, count, 4.0, upright=True)
 
 
 def saved(file, content):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from skeinway.learning.inference.greedy import GreedyPolicy
-from skeinway.learning.network import Layer, NetworkConfig
+from skeinway.learning.network import DenseLayer, NetworkConfig
 from skeinway.learning.recipes import TUNED
 from skeinway.world.lattice import MOVES
 from skeinway.world.obstacles import Box
@@ -37,4 +37,4 @@ def always(move, **design):
     """A policy that values moves by their nearness to one move, whatever it sees."""
     design = NetworkConfig(hidden=(), **design)
     values = -np.linalg.norm(MOVES - move, axis=1).astype(np.float32)
-    return GreedyPolicy(design, (Layer(np.zeros(design.layer_shapes[0], np.float32), values),))
+    return GreedyPolicy(design, (DenseLayer(np.zeros(design.layer_shapes[0], np.float32), values),))

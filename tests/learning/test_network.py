@@ -2,11 +2,17 @@ import numpy as np
 import pytest
 
 from skeinway.core.errors import InputError
-from skeinway.learning.network import Layer, NetworkConfig, best_action, dueling_values, q_values
+from skeinway.learning.network import (
+    DenseLayer,
+    NetworkConfig,
+    best_action,
+    dueling_values,
+    q_values,
+)
 
 LAYERS = (
-    Layer(np.array([[1.0, -1.0], [2.0, 0.0]]), np.array([0.0, -2.0])),
-    Layer(np.array([[1.0, 3.0, 10.0], [7.0, 7.0, 7.0]]), np.array([0.5, 0.0, 0.0])),
+    DenseLayer(np.array([[1.0, -1.0], [2.0, 0.0]]), np.array([0.0, -2.0])),
+    DenseLayer(np.array([[1.0, 3.0, 10.0], [7.0, 7.0, 7.0]]), np.array([0.5, 0.0, 0.0])),
 )
 FEATURES = np.array([2.0, 0.5])  # The hidden layer is (3, -4) before its rectifier.
 

@@ -79,7 +79,9 @@ def test_search_the_network_and_a_formation_keep_clear_of_the_source(
         command = ["plan", str(tmp_path / "mission.json"), "-o", str(tmp_path), "--no-report"]
         result = CliRunner().invoke(app, command, catch_exceptions=False)
         assert result.exit_code == 0, (planner, count, result.output)
-        monkeypatch.setattr(loading, "atlas_for", lambda *_: None)  # Later runs share one world.
+        monkeypatch.setattr(
+            loading, "read_mission_maps", lambda *_: None
+        )  # Later runs share one world.
         monkeypatch.setattr(loading, "world_for", lambda *_: world)
         flight = skeinway.load_flight(tmp_path / "flight.skyc")
         flights.append(flight.positions(np.linspace(0, flight.duration, 150)).reshape(-1, 3))

@@ -8,9 +8,9 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
-from skeinway.mission.loading import read_mission
 
 from skeinway import load_mission
+from skeinway.mission.load import read_mission
 
 STORED = Path(__file__).parent / "stored"
 NEAR_EACH_OBSTACLE = [

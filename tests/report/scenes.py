@@ -7,7 +7,7 @@ import numpy as np
 import skeinway
 from skeinway.core.curves import Curve
 from skeinway.core.flights.lights import Cue, Lights
-from skeinway.report.report_data import Subject
+from skeinway.report.report_data import ReportData
 
 AWKWARD = '</script><img src=x onerror="document.title=1"> & $\\nosuch$ {{ 7 * 7 }} é'
 
@@ -25,7 +25,7 @@ def steady(*colours):
 
 def subject_of(curves, world=None, limits=None, title="trial", names=None, **parts):
     flight = replace(skeinway.Flight.from_curves(curves, names), **parts)
-    return Subject(title, flight, skeinway.check(flight, world, limits), world)
+    return ReportData(title, flight, skeinway.check(flight, world, limits), world)
 
 
 def crossing(title="crossing", names=("red", "green", "parked"), cue="turn"):

@@ -39,7 +39,7 @@ def test_standing_where_a_moving_obstacle_comes_is_a_hit():
     spots = [(each.points[1], each.times[1]) for each in place.world.moving]
     spot, when = next(each for each in spots if place.world.distances(each[0]) > 3)
     log = Log(np.array([spot, spot]), np.array([0, when]), [], [], True, 2)
-    assert navigation_flights._measured(place, place.trials[0], log)["hit"]
+    assert navigation_flights._measured(place, place.tasks[0], log)["hit"]
 
 
 @pytest.mark.parametrize(

@@ -108,8 +108,8 @@ def test_an_agent_that_does_not_arrive_gets_no_help_from_search():
     assert record["device"].startswith("CPU, JAX ")
 
 
-def test_a_gpu_trains_cohorts_and_reuses_no_run_of_a_cpu(study, tmp_path, monkeypatch):
-    monkeypatch.setattr(agents, "COHORT", 2)
+def test_a_gpu_trains_seeds_in_batches_and_reuses_no_run_of_a_cpu(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(agents, "SEEDS_A_BATCH", 2)
     study("rndqn", "--quick", "--seeds", "3")
     runs = study("rndqn", "--quick", "--seeds", "3", "--device", "cuda")["runs"]
     assert [(r["seed"], r["arrived"], r["device"]) for r in runs if r["method"] == "DQN"] == [

@@ -75,7 +75,7 @@ def show_map(
 ) -> None:
     """Describe maps: what was read as what, their extent, and all that was assumed."""
     from skeinway.formats.io.files import write_atomically
-    from skeinway.mission.map_summary import surveyed
+    from skeinway.mission.map_summary import summarise_maps
 
     if output is not None and output.suffix.lower() != ".png":
         raise InputError(f"The picture '{output}' must end in .png.")
@@ -99,7 +99,9 @@ def show_map(
         "nodata": nodata,
     }
     options = {name: value for name, value in flags.items() if value is not None}
-    world, facts = surveyed(files, None if origin is None else location(origin), options, radius)
+    world, facts = summarise_maps(
+        files, None if origin is None else location(origin), options, radius
+    )
     if output is not None:
         from skeinway.report.plan_view import plan_view
 

@@ -41,14 +41,14 @@ def view(
     """
     from skeinway.cli.verdict_text import describe_verdict
     from skeinway.formats.io.files import title_of
-    from skeinway.report import view as viewing
+    from skeinway.report import view as view_file
 
-    viewing.require_viewable(output)
+    view_file.require_viewable(output)
     flight, world, limits = load_case(
         flights, mission, maps, flags, origin, vehicle, altitude_reference
     )
     title = title or title_of((mission or flights[0]).resolve())
-    verdict = viewing.view(flight, output, world, limits, title=title)
+    verdict = view_file.view(flight, output, world, limits, title=title)
     typer.echo(f"{describe_verdict(verdict, world)}\n\nWrote {output}")
     if not verdict.verified:
         raise typer.Exit(1)

@@ -19,7 +19,7 @@ from skeinway.envs.base import (
     valid_render_mode,
 )
 from skeinway.envs.conflicts import ranges_among, right_of_way
-from skeinway.envs.render import RENDERING, Picture
+from skeinway.envs.render import RENDERING, Renderer
 from skeinway.learning.inference.greedy import GreedyPolicy
 from skeinway.learning.mdp.environment import Episodes, act
 from skeinway.learning.mdp.observation import OBSERVERS, feature_count
@@ -140,11 +140,11 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         self._require_reset()
         order = np.argsort(~self._flying, kind="stable")
         trails = np.stack(self._cells, axis=1)
-        return self._picture.of_several(trails[order], self._episodes.state.goal[order])
+        return self._renderer.of_several(trails[order], self._episodes.state.goal[order])
 
     @cached_property
-    def _picture(self) -> Picture:
-        return Picture(self.problem.lattice)
+    def _renderer(self) -> Renderer:
+        return Renderer(self.problem.lattice)
 
     def _settle(self, actions: Ints) -> tuple[Flags, Flags]:
         """Which drones are in a conflict, and which hold their places."""

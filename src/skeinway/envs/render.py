@@ -19,7 +19,7 @@ _LONGEST_SIDE = 400
 _SHADES = np.array([FREE, BLOCKED_ELSEWHERE, BLOCKED], np.uint8)
 
 
-class Picture:
+class Renderer:
     def __init__(self, lattice: Lattice) -> None:
         self._blocked = ~lattice.free_table()
         # Pixels a cell. It is even because video encoders need even sizes.

@@ -15,7 +15,7 @@ from skeinway.envs.base import (
     valid_actions,
     valid_render_mode,
 )
-from skeinway.envs.render import RENDERING, Picture
+from skeinway.envs.render import RENDERING, Renderer
 from skeinway.learning.mdp.environment import Episodes
 from skeinway.learning.namespace import Array
 
@@ -71,11 +71,11 @@ class RouteEnv(gymnasium.Env[Array, Any]):
         if self.render_mode is None:
             return None
         self._require_reset()
-        return self._picture.of(np.array(self._cells), self._episodes.state.goal[0])
+        return self._renderer.of(np.array(self._cells), self._episodes.state.goal[0])
 
     @cached_property
-    def _picture(self) -> Picture:
-        return Picture(self.problem.lattice)
+    def _renderer(self) -> Renderer:
+        return Renderer(self.problem.lattice)
 
     def _enter(self, episodes: Episodes) -> tuple[Array, dict[str, Any]]:
         self._episodes, self._observation = (

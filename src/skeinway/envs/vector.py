@@ -21,7 +21,7 @@ from skeinway.envs.base import (
     valid_actions,
     valid_render_mode,
 )
-from skeinway.envs.render import RENDERING, Picture
+from skeinway.envs.render import RENDERING, Renderer
 from skeinway.learning.dqn.devices import find_device
 from skeinway.learning.dqn.reward_checks import check_and_hash_terms
 from skeinway.learning.mdp.environment import Episodes, restart_ended
@@ -128,11 +128,11 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
         if self.render_mode is None:
             return None
         state = self._state.episodes.state
-        return tuple(map(self._picture.of, np.array(state.cell)[:, None], np.array(state.goal)))
+        return tuple(map(self._renderer.of, np.array(state.cell)[:, None], np.array(state.goal)))
 
     @cached_property
-    def _picture(self) -> Picture:
-        return Picture(self.problem.lattice)
+    def _renderer(self) -> Renderer:
+        return Renderer(self.problem.lattice)
 
     @property
     def _state(self) -> _State:

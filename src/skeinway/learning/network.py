@@ -47,14 +47,14 @@ class NetworkConfig:
         return list(pairwise([feature_count(self.observer), *self.hidden, outputs]))
 
 
-class Layer(NamedTuple):
+class DenseLayer(NamedTuple):
     weight: Array
     """(input, output)."""
     bias: Array
     """(output,)."""
 
 
-Layers: TypeAlias = tuple[Layer, ...]
+Layers: TypeAlias = tuple[DenseLayer, ...]
 
 
 def random_layers(design: NetworkConfig, rng: np.random.Generator) -> Layers:
@@ -63,7 +63,7 @@ def random_layers(design: NetworkConfig, rng: np.random.Generator) -> Layers:
     def draw(inputs: int, *shape: int) -> Array:
         return (rng.uniform(-1, 1, shape) / np.sqrt(inputs)).astype(np.float32)
 
-    return tuple(Layer(draw(n, n, m), draw(n, m)) for n, m in design.layer_shapes)
+    return tuple(DenseLayer(draw(n, n, m), draw(n, m)) for n, m in design.layer_shapes)
 
 
 def forward(design: NetworkConfig, layers: Layers, features: Array) -> Array:
@@ -88,7 +88,7 @@ def q_values(design: NetworkConfig, layers: Layers, features: Array) -> Array:
     """
     if design.quantiles > 1:
         parts = (part.reshape(*part.shape[:-1], design.quantiles, -1) for part in layers[-1])
-        layers = *layers[:-1], Layer(*(part.mean(-2) for part in parts))
+        layers = *layers[:-1], DenseLayer(*(part.mean(-2) for part in parts))
     return _by_move(design, forward(design, layers, features))
 
 

@@ -13,7 +13,7 @@ from shapely.geometry.base import BaseGeometry
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.maps.kinds import FLOOR_PLAN, UNSTATED
-from skeinway.maps.georeference import Frame
+from skeinway.maps.georeference import Georeference
 from skeinway.maps.grid_placement import area_of_cells, fit_cells, place_cells
 from skeinway.world.ground.ground_range import highest_under_cells
 from skeinway.world.ground.terrain import Terrain
@@ -56,26 +56,26 @@ class ElevationGrid(NamedTuple):
         return float(ndimage.maximum_filter(known, 3)[known > -np.inf].min())
 
 
-def raster_relief(frame: Frame, raster: Cells) -> ElevationGrid:
-    file, kind, heights = frame.file, frame.layer.kind, frame.heights(raster.heights)
+def grid_from_raster(georef: Georeference, raster: Cells) -> ElevationGrid:
+    file, kind, heights = georef.file, georef.layer.kind, georef.heights(raster.heights)
     if kind != FLOOR_PLAN:
         _require_land(heights, file.subject)
         if file.kind is None:
-            frame.assumptions[f"rasters_read_as_{'either' if kind == UNSTATED else kind}"] += 1
-    sides = fit_cells(frame, raster)[0].sides
+            georef.assumptions[f"rasters_read_as_{'either' if kind == UNSTATED else kind}"] += 1
+    sides = fit_cells(georef, raster)[0].sides
     if sides.min() < 1e-3:
         raise InputError(f"{file.subject} has cells of {sides.min():.2g} m. Give its 'crs'.")
     factor = min(max(round((file.cell or 0.0) / sides.min()), 1), max(heights.shape))
     cells = raster.coarser(pooled(heights, factor), factor)
-    area = area_of_cells(frame, raster)
+    area = area_of_cells(georef, raster)
     if kind not in ("terrain", UNSTATED):
-        tops, miss = place_cells(frame, cells, is_smooth=False)
+        tops, miss = place_cells(georef, cells, is_smooth=False)
         return ElevationGrid(area, None, tops, kind != "surface", miss)
-    ground = place_cells(frame, cells, is_smooth=True)[0]
+    ground = place_cells(georef, cells, is_smooth=True)[0]
     if kind == "terrain":
         return ElevationGrid(area, ground)
     edges, miss = place_cells(
-        frame, cells._replace(heights=edge_tops(cells.heights)), is_smooth=False
+        georef, cells._replace(heights=edge_tops(cells.heights)), is_smooth=False
     )
     return ElevationGrid(area, ground, edges, miss=miss, lowest_ground=lowest_ground(ground))
 
@@ -90,11 +90,11 @@ def _require_land(heights: Floats, subject: str) -> None:
         )
 
 
-def faces_relief(frame: Frame, triangles: Floats, span: Floats) -> ElevationGrid:
+def grid_from_faces(georef: Georeference, triangles: Floats, span: Floats) -> ElevationGrid:
     """The ground in a rectangle, (2, 2), from faces that are in the world and cover some of it."""
-    side = max(frame.file.cell or 1.0, finest_side(span[0], span[1], _FACE_CELLS))
+    side = max(georef.file.cell or 1.0, finest_side(span[0], span[1], _FACE_CELLS))
     cells = cells_of_faces(triangles, span[0] - side, span[1] + side, side)
-    frame.assumptions["filled_ground_cells"] += int(np.isnan(cells.heights).sum())
+    georef.assumptions["filled_ground_cells"] += int(np.isnan(cells.heights).sum())
     area = shapely.Polygon(cells.outline())
     return ElevationGrid(area, ground=cells._replace(heights=filled(cells.heights)))
 
@@ -129,23 +129,23 @@ def unknown_columns(
 
 
 def standing_columns(
-    frame: Frame, relief: ElevationGrid, terrain: Terrain, zero: float, low: float
+    georef: Georeference, grid: ElevationGrid, terrain: Terrain, zero: float, low: float
 ) -> list[Boxes]:
-    """The columns under a relief's tops, whose height `zero` is z = 0.
+    """The columns under a grid's tops, whose height `zero` is z = 0.
 
     What rises no more than `low` over the terrain is a part of it.
     """
-    cells, name, bottom = relief.tops, frame.file.path.name, terrain.ground.lowest
+    cells, name, bottom = grid.tops, georef.file.path.name, terrain.ground.lowest
     assert cells is not None
-    if relief.lowest_ground is not None:
+    if grid.lowest_ground is not None:
         name = (
             f"what may be a roof or a tree in {name} (if it is bare ground, give 'kind: terrain')"
         )
         tops = np.where(
             np.isfinite(cells.heights), np.maximum(cells.heights - zero, bottom), -np.inf
         )
-        return _columns(cells._replace(heights=tops), name, bottom, relief.miss, frame.assumptions)
-    if relief.is_above_ground:
+        return _columns(cells._replace(heights=tops), name, bottom, grid.miss, georef.assumptions)
+    if grid.is_above_ground:
         stands = cells.heights > 0
         tops = cells.heights + highest_under_cells(terrain, cells.placement, stands)
     else:
@@ -154,21 +154,21 @@ def standing_columns(
         stands = rises > low
         if (depth := -np.median(rises[np.isfinite(rises)])) > _SUNK and not terrain.is_flat:
             raise InputError(
-                f"{frame.file.subject} lies mostly {depth:.0f} m beneath the terrain. If it holds "
+                f"{georef.file.subject} lies mostly {depth:.0f} m beneath the terrain. If it holds "
                 "heights above the ground, give 'kind: heights'; if its heights have another "
                 "zero or unit, give 'offset' or 'z_scale'."
             )
-    what = "a wall" if frame.layer.kind == FLOOR_PLAN else "the surface"
+    what = "a wall" if georef.layer.kind == FLOOR_PLAN else "the surface"
     standing = cells._replace(heights=np.where(stands, np.maximum(tops, bottom), -np.inf))
     return [
-        *_columns(standing, f"{what} of {name}", bottom, relief.miss, frame.assumptions),
+        *_columns(standing, f"{what} of {name}", bottom, grid.miss, georef.assumptions),
         *unknown_columns(
             cells,
             name,
             bottom,
-            frame.assumptions,
-            "zeros_as_no_data" in frame.assumptions,
-            relief.miss,
+            georef.assumptions,
+            "zeros_as_no_data" in georef.assumptions,
+            grid.miss,
         ),
     ]
 
@@ -185,7 +185,7 @@ def _columns(
 ) -> list[Boxes]:
     columns, factor = columns_under(tops.heights)
     assumptions["coarsened_maps"] += factor > 1
-    play = (miss + 1e-6) / tops.sides
-    lower = np.column_stack([columns[:, :2] - play, np.full(len(columns), bottom)])
-    upper = np.column_stack([columns[:, 2:4] + play, columns[:, 4]])
+    margin = (miss + 1e-6) / tops.sides
+    lower = np.column_stack([columns[:, :2] - margin, np.full(len(columns), bottom)])
+    upper = np.column_stack([columns[:, 2:4] + margin, columns[:, 4]])
     return [Boxes(lower, upper, name, tops.placement)] if len(columns) else []

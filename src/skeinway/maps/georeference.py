@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pyproj import CRS, Transformer
 
 
-class Frame:
+class Georeference:
     """A map, and the way from its coordinates to the world's. `settle` completes it."""
 
     def __init__(self, file: MapFile, layer: Layer) -> None:
@@ -157,43 +157,45 @@ def origin_set_by(file: MapFile, layer: Layer) -> Location | None:
     """The origin that a map gives a world with none. No-fly zones leave that to later maps."""
     if layer.part is not None:
         return layer.part.origin
-    if _is_only_scattered(layer) or not (frame := Frame(file, layer)).is_on_earth:
+    if _is_only_scattered(layer) or not (georef := Georeference(file, layer)).is_on_earth:
         return None
-    return layer.origin or centre_of(*frame.degrees(_landmarks(layer)))
+    return layer.origin or centre_of(*georef.degrees(_landmarks(layer)))
 
 
-def settle(frames: Sequence[Frame], origin: Location | None, *, is_fixed: bool) -> Location | None:
+def settle(
+    georefs: Sequence[Georeference], origin: Location | None, *, is_fixed: bool
+) -> Location | None:
     """Give the maps one origin: by default the centre of the first that is on Earth.
 
     Maps in a system that they do not name move together, so that the first is centred on 0. That
     is refused where an origin or, if `is_fixed`, other obstacles say what 0 is.
     """
-    on_earth = [frame for frame in frames if frame.is_on_earth]
-    on_earth.sort(key=lambda frame: _is_only_scattered(frame.layer))
-    for frame in on_earth:
-        centre = centre_of(*frame.degrees(marks := _landmarks(frame.layer)))
-        frame.origin = origin = origin or frame.layer.origin or centre
-        _require_near(frame, marks, origin, centre)
+    on_earth = [georef for georef in georefs if georef.is_on_earth]
+    on_earth.sort(key=lambda georef: _is_only_scattered(georef.layer))
+    for georef in on_earth:
+        centre = centre_of(*georef.degrees(marks := _landmarks(georef.layer)))
+        georef.origin = origin = origin or georef.layer.origin or centre
+        _require_near(georef, marks, origin, centre)
     middle = None
-    for frame in (frame for frame in frames if not frame.is_on_earth):
-        lower, upper = span_of(frame.placed(marks := _landmarks(frame.layer)))
+    for georef in (georef for georef in georefs if not georef.is_on_earth):
+        lower, upper = span_of(georef.placed(marks := _landmarks(georef.layer)))
         if not (upper - lower).max() <= 2 * MAX_REACH:
             raise InputError(
-                f"{frame.file.subject} is {(upper - lower).max() / 1000:,.0f} km across, and the "
+                f"{georef.file.subject} is {(upper - lower).max() / 1000:,.0f} km across, and the "
                 f"limit is {2 * MAX_REACH / 1000:g} km. Give its 'scale', or remove stray points."
             )
-        if max(lower.max(), -upper.min()) < UNNAMED_REACH or frame.layer.extent is not None:
+        if max(lower.max(), -upper.min()) < UNNAMED_REACH or georef.layer.extent is not None:
             continue
         middle = np.round((lower + upper) / 2) if middle is None else middle
         if origin is not None or is_fixed or np.abs(lower - middle).max() > MAX_REACH:
             raise InputError(
-                f"{frame.file.subject} lies at [{lower[0]:.0f}, {lower[1]:.0f}] in a coordinate "
+                f"{georef.file.subject} lies at [{lower[0]:.0f}, {lower[1]:.0f}] in a coordinate "
                 "system that it does not name. Give its 'crs', such as EPSG:32632, or an 'offset' "
                 "that brings it near 0."
             )
-        frame.shift[:2] -= middle
-        frame.system = f"not named; x = y = 0 is its [{middle[0]:.0f}, {middle[1]:.0f}]"
-        frame.assumptions["unnamed_systems"] += 1
+        georef.shift[:2] -= middle
+        georef.system = f"not named; x = y = 0 is its [{middle[0]:.0f}, {middle[1]:.0f}]"
+        georef.assumptions["unnamed_systems"] += 1
     return origin
 
 
@@ -207,17 +209,17 @@ def _is_only_scattered(layer: Layer) -> bool:
     return bool(_scattered(layer)) and layer.landmarks is None and not has_more
 
 
-def _require_near(frame: Frame, marks: Floats, origin: Location, centre: Location) -> None:
+def _require_near(georef: Georeference, marks: Floats, origin: Location, centre: Location) -> None:
     """No-fly zones and masts may cover a country, so only one of them need be near."""
-    if _is_only_scattered(frame.layer):
-        zones = _scattered(frame.layer)
-        shapes = shapely.transform([zone.shape for zone in zones], frame.placed)
+    if _is_only_scattered(georef.layer):
+        zones = _scattered(georef.layer)
+        shapes = shapely.transform([zone.shape for zone in zones], georef.placed)
         reach = (shapely.distance(shapes, shapely.Point(0, 0)) - [z.radius for z in zones]).min()
     else:
-        reach = np.hypot(*frame.placed(marks).T).max()
+        reach = np.hypot(*georef.placed(marks).T).max()
     if not reach <= MAX_REACH:
         raise InputError(
-            f"{frame.file.subject} reaches {reach / 1000:,.0f} km from the origin (lat "
+            f"{georef.file.subject} reaches {reach / 1000:,.0f} km from the origin (lat "
             f"{origin.lat:g}, lon {origin.lon:g}); the limit is {MAX_REACH / 1000:g} km. Its "
             f"centre is at lat {centre.lat:g}, lon {centre.lon:g}. Check the origin and the map's "
             "'crs'. Degrees are [longitude, latitude]."

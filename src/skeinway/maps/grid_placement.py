@@ -8,7 +8,7 @@ from numpy.polynomial import polynomial
 from scipy import ndimage
 
 from skeinway.core.arrays import Floats
-from skeinway.maps.georeference import Frame, lattice_over, span_of
+from skeinway.maps.georeference import Georeference, lattice_over, span_of
 from skeinway.world.heightmaps.heightmap import (
     Cells,
     empty_cells,
@@ -22,27 +22,27 @@ _TANGENT = 1000.0
 """Metres round the origin, where the part of a large map is fitted."""
 
 
-def area_of_cells(frame: Frame, cells: Cells) -> shapely.Polygon:
+def area_of_cells(georef: Georeference, cells: Cells) -> shapely.Polygon:
     """What a map's cells cover in the world."""
     outline = shapely.Polygon(cells.outline())
-    if _is_bent(*fit_cells(frame, cells)):
+    if _is_bent(*fit_cells(georef, cells)):
         outline = shapely.segmentize(outline, outline.length / 128)
-    return shapely.transform(outline, frame.placed)
+    return shapely.transform(outline, georef.placed)
 
 
 def _controls(cells: Cells) -> Floats:
     return lattice_over(np.zeros(2), np.array(cells.heights.shape[::-1], np.float64))
 
 
-def fit_cells(frame: Frame, cells: Cells) -> tuple[Cells, float]:
+def fit_cells(georef: Georeference, cells: Cells) -> tuple[Cells, float]:
     """Cells with the affine placement in the world that suits them, and its miss in metres."""
     controls = cells.places(*_controls(cells).T)
-    affine, miss = frame.fit(controls)
-    if frame.layer.part is not None:  # Any part of one map then puts its cells in the same places.
+    affine, miss = georef.fit(controls)
+    if georef.layer.part is not None:  # Any part of one map then puts its cells in the same places.
         for _ in range(3):
             near_origin = lattice_over(np.full(2, -_TANGENT), np.full(2, _TANGENT)) - affine[:, 2]
-            affine = frame.fit(near_origin @ np.linalg.inv(affine[:, :2]).T)[0]
-        misses = controls @ affine[:, :2].T + affine[:, 2] - frame.placed(controls)
+            affine = georef.fit(near_origin @ np.linalg.inv(affine[:, :2]).T)[0]
+        misses = controls @ affine[:, :2].T + affine[:, 2] - georef.placed(controls)
         miss = float(np.hypot(*misses.T).max())
     return cells._replace(placement=affine @ np.vstack([cells.placement, (0, 0, 1)])), miss
 
@@ -51,14 +51,14 @@ def _is_bent(turned: Cells, miss: float) -> bool:
     return miss > _BENT * max(float(turned.sides.min()), 1.0)
 
 
-def place_cells(frame: Frame, cells: Cells, *, is_smooth: bool) -> tuple[Cells, float]:
+def place_cells(georef: Georeference, cells: Cells, *, is_smooth: bool) -> tuple[Cells, float]:
     """A map's cells in the world, and their miss. A grid that the projection bends is resampled."""
-    turned, miss = fit_cells(frame, cells)
+    turned, miss = fit_cells(georef, cells)
     if not _is_bent(turned, miss):
         return turned, miss
-    frame.assumptions["resampled_maps"] += 1
+    georef.assumptions["resampled_maps"] += 1
     controls = _controls(cells)
-    places = frame.placed(cells.places(*controls.T))
+    places = georef.placed(cells.places(*controls.T))
     lower, upper = span_of(places)
     finest = float(turned.sides.min()) / (2 if is_smooth else 1)  # Which keeps more of each peak.
     side = max(float(f"{finest:.3g}"), finest_side(lower, upper))

@@ -16,8 +16,8 @@ from skeinway.formats.maps.area import Part
 from skeinway.formats.maps.kinds import RASTERS
 from skeinway.formats.maps.layer import Layer, MapFile, Zone
 from skeinway.formats.maps.vector.summary import summary_of
-from skeinway.maps.georeference import Frame, settle, span_of
-from skeinway.maps.placed_layer import Sheet, outwards
+from skeinway.maps.georeference import Georeference, settle, span_of
+from skeinway.maps.placed_layer import PlacedLayer, outwards
 from skeinway.maps.zones import fence_solids, fenced_area, surround
 from skeinway.world.ground.buried_obstacles import Upright, ground_range, with_z_range, z_range
 from skeinway.world.ground.ground_range import LOW
@@ -38,19 +38,22 @@ class MapSet:
         origin: Location | None,
         base: World | None = None,
     ) -> None:
-        frames, self._base = [Frame(*each) for each in _near_the_mission(maps)], base or World()
-        self.origin = settle(frames, origin, is_fixed=bool(self._base.obstacles))
-        self.sheets = [Sheet(frame) for frame in frames]
+        georefs, self._base = (
+            [Georeference(*each) for each in _near_the_mission(maps)],
+            base or World(),
+        )
+        self.origin = settle(georefs, origin, is_fixed=bool(self._base.obstacles))
+        self.layers = [PlacedLayer(georef) for georef in georefs]
         self.terrain, self.elevation = self._base.terrain, self._base.elevation
         self._ceiling_ground = self._base.ceiling_ground
         self._ground_clearance = self._base.ground_clearance
         self._assumptions = Counter(self._base.assumptions)
         self._obstacles = list(self._base.obstacles)
         is_ground_known = self._lay_terrain() or self._lay_flat_ground()
-        for sheet in self.sheets:
-            sheet.level_zones(self._sea_level_elevation)
+        for placed in self.layers:
+            placed.level_zones(self._sea_level_elevation)
             low = LOW if is_ground_known else 0.0
-            self._obstacles += sheet.obstacles(self.terrain, self.elevation or 0.0, low)
+            self._obstacles += placed.obstacles(self.terrain, self.elevation or 0.0, low)
 
     @property
     def ground(self) -> World:
@@ -59,50 +62,50 @@ class MapSet:
 
     def _lay_terrain(self) -> bool:
         """Whether there is one."""
-        sheets = [sheet for sheet in self.sheets if sheet.relief and sheet.relief.ground]
-        if not sheets:
+        layers = [placed for placed in self.layers if placed.grid and placed.grid.ground]
+        if not layers:
             return not bare_of(self.terrain).is_flat
         from skeinway.maps.elevation import terrain_of, unknown_columns
 
         if self.elevation is not None or not self.terrain.is_flat:
             raise InputError(
-                f"{sheets[0].frame.file.subject} has a terrain, but the mission's maps have set "
+                f"{layers[0].georef.file.subject} has a terrain, but the mission's maps have set "
                 "the ground already. Add it to the mission's maps."
             )
-        for sheet in self.sheets:
-            if sheet.has_levels and sheet.frame.file.ground is not None:
+        for placed in self.layers:
+            if placed.has_levels and placed.georef.file.ground is not None:
                 raise InputError(
-                    f"{sheet.frame.file.subject} has a 'ground', but the world has a terrain. "
+                    f"{placed.georef.file.subject} has a 'ground', but the world has a terrain. "
                     "Leave it out; 'offset' raises or lowers a map."
                 )
-        _require_known_kinds(sheets)
-        reliefs = [sheet.relief for sheet in sheets if sheet.relief]
-        grounds = [relief.ground for relief in reliefs if relief.ground]
+        _require_known_kinds(layers)
+        grids = [placed.grid for placed in layers if placed.grid]
+        grounds = [grid.ground for grid in grids if grid.ground]
         self.terrain, self.elevation, cells = terrain_of(grounds)
-        self._ceiling_ground, self._ground_clearance = self.terrain, _ground_clearance(sheets)
-        if any(relief.lowest_ground for relief in reliefs):
+        self._ceiling_ground, self._ground_clearance = self.terrain, _ground_clearance(layers)
+        if any(grid.lowest_ground for grid in grids):
             lowest_grounds = [
-                each.lowest_ground or own for each, own in zip(reliefs, grounds, strict=True)
+                each.lowest_ground or own for each, own in zip(grids, grounds, strict=True)
             ]
             self._ceiling_ground = terrain_of(lowest_grounds, self.elevation)[0]
-        name = " or ".join(sheet.frame.file.path.name for sheet in sheets)
+        name = " or ".join(placed.georef.file.path.name for placed in layers)
         lowest = self.terrain.ground.lowest
-        has_zeros = any("zeros_as_no_data" in sheet.frame.assumptions for sheet in sheets)
+        has_zeros = any("zeros_as_no_data" in placed.georef.assumptions for placed in layers)
         self._obstacles += unknown_columns(cells, name, lowest, self._assumptions, has_zeros)
         return True
 
     def _lay_flat_ground(self) -> bool:
         """Whether its level is given. Roofs are not ground, so otherwise it is the lowest."""
-        sheets = [sheet for sheet in self.sheets if sheet.has_levels]
-        given = [level for sheet in sheets if (level := sheet.frame.file.ground) is not None]
-        if sheets and self.elevation is None:
-            for sheet in () if given else sheets:
-                if sheet.frame.layer.part is not None and sheet.frame.layer.raster is not None:
+        layers = [placed for placed in self.layers if placed.has_levels]
+        given = [level for placed in layers if (level := placed.georef.file.ground) is not None]
+        if layers and self.elevation is None:
+            for placed in () if given else layers:
+                if placed.georef.layer.part is not None and placed.georef.layer.raster is not None:
                     raise InputError(
-                        f"{sheet.frame.file.subject} is too large to read whole, so its lowest "
+                        f"{placed.georef.file.subject} is too large to read whole, so its lowest "
                         "level is not known. Add a terrain, or give the map its 'ground'."
                     )
-            self.elevation = min(given or [sheet.lowest_level() for sheet in sheets])
+            self.elevation = min(given or [placed.lowest_level() for placed in layers])
             self._assumptions["ground_at_lowest_level"] += not given
         return bool(given)
 
@@ -130,13 +133,13 @@ class MapSet:
 
         The bounds default to the maps' extent. A preview is only looked at, and never flown in.
         """
-        for sheet in () if is_preview else self.sheets:
-            if "pixels_as_metres" in sheet.frame.assumptions:
+        for placed in () if is_preview else self.layers:
+            if "pixels_as_metres" in placed.georef.assumptions:
                 raise InputError(
-                    f"{sheet.frame.file.subject} does not say how large a pixel is. Give that in "
+                    f"{placed.georef.file.subject} does not say how large a pixel is. Give that in "
                     "metres as 'scale' or, for a ROS map, name its .yaml file."
                 )
-        fences = [*(fence for sheet in self.sheets for fence in sheet.keep_in), *fences]
+        fences = [*(fence for placed in self.layers for fence in placed.keep_in), *fences]
         known, walls = self._known_area(), []
         for part in self._parts:
             read = shapely.box(*part.known.ravel())
@@ -150,12 +153,12 @@ class MapSet:
                 name = "the unknown land beyond the maps"
                 beyond = surround(known, box, self.terrain.ground.lowest, name, None)
                 walls += [replace(each, is_unknown=True) for each in beyond]
-        assumptions = sum((sheet.frame.assumptions for sheet in self.sheets), +self._assumptions)
+        assumptions = sum((placed.georef.assumptions for placed in self.layers), +self._assumptions)
         everything = [*self._obstacles, *obstacles, *as_zones(walls)]
         counts = dict(sorted(assumptions.items()))
         elevation = self._sea_level_elevation
-        summaries = [summary_of(each.frame.file, each.frame.layer) for each in self.sheets]
-        water = [*self._base.water, *(each for sheet in self.sheets for each in sheet.water)]
+        summaries = [summary_of(each.georef.file, each.georef.layer) for each in self.layers]
+        water = [*self._base.water, *(each for placed in self.layers for each in placed.water)]
         return World(
             everything,
             box,
@@ -174,24 +177,24 @@ class MapSet:
     @property
     def _sea_level_elevation(self) -> float | None:
         """The height of z = 0 above the sea. A scanner's own zero does not tell it."""
-        is_surveyed = any(sheet.has_levels and sheet.is_surveyed for sheet in self.sheets)
+        is_surveyed = any(placed.has_levels and placed.is_surveyed for placed in self.layers)
         return self.elevation if is_surveyed else self._base.elevation
 
     @property
     def _parts(self) -> list[Part]:
         """Of the maps that were read only near the mission."""
-        return [part for sheet in self.sheets if (part := sheet.frame.layer.part) is not None]
+        return [part for placed in self.layers if (part := placed.georef.layer.part) is not None]
 
     def _known_area(self) -> BaseGeometry | None:
-        """Where the terrain is known or, with none, any map; None if no map is a relief."""
-        reliefs = [sheet.relief for sheet in self.sheets if sheet.relief is not None]
-        areas = [relief.area for relief in reliefs if relief.ground is not None]
-        if not reliefs or not bare_of(self._base.terrain).is_flat:
+        """Where the terrain is known or, with none, any map; None if no map has a grid."""
+        grids = [placed.grid for placed in self.layers if placed.grid is not None]
+        areas = [grid.area for grid in grids if grid.ground is not None]
+        if not grids or not bare_of(self._base.terrain).is_flat:
             return None
         if not areas:
-            others = [sheet.extent for sheet in self.sheets if sheet.relief is None]
+            others = [placed.extent for placed in self.layers if placed.grid is None]
             areas = [shapely.box(*box[:, :2].ravel()) for box in others if box is not None]
-            areas += [relief.area for relief in reliefs]
+            areas += [grid.area for grid in grids]
         if len(areas) == 1:
             return areas[0]
         grown = shapely.union_all(shapely.buffer(areas, _SEAM, join_style="mitre"))
@@ -201,7 +204,7 @@ class MapSet:
         self, known: BaseGeometry | None, fences: Sequence[Sequence[Zone]]
     ) -> Floats | None:
         """The box round the maps, cut to the known area and to the fences."""
-        extents = [sheet.extent for sheet in self.sheets if sheet.extent is not None]
+        extents = [placed.extent for placed in self.layers if placed.extent is not None]
         if not extents and not fences and not self._parts:
             return None
         open_box = np.array([[-np.inf, -np.inf, 0.0], [np.inf] * 3])
@@ -232,26 +235,28 @@ def _near_the_mission(maps: Sequence[tuple[MapFile, Layer]]) -> list[tuple[MapFi
     return near
 
 
-def _require_known_kinds(sheets: Sequence[Sheet]) -> None:
+def _require_known_kinds(layers: Sequence[PlacedLayer]) -> None:
     """Of two grounds in one place the higher counts, so heights above the ground would be lost."""
-    reliefs = {sheet: sheet.relief for sheet in sheets if sheet.relief is not None}
-    for sheet, relief in reliefs.items():
-        if relief.lowest_ground is None:
+    grids = {placed: placed.grid for placed in layers if placed.grid is not None}
+    for placed, grid in grids.items():
+        if grid.lowest_ground is None:
             continue
-        inner = relief.area.buffer(-2 * float(relief.lowest_ground.sides.max()))
-        for other, others in reliefs.items():
-            if other is not sheet and others.area.intersects(inner or relief.area.centroid):
+        inner = grid.area.buffer(-2 * float(grid.lowest_ground.sides.max()))
+        for other, others in grids.items():
+            if other is not placed and others.area.intersects(inner or grid.area.centroid):
                 raise InputError(
-                    f"{sheet.frame.file.subject} does not say what it holds, and overlaps "
-                    f"{other.frame.file.path.name}. Give it 'kind: terrain' for bare ground, "
+                    f"{placed.georef.file.subject} does not say what it holds, and overlaps "
+                    f"{other.georef.file.path.name}. Give it 'kind: terrain' for bare ground, "
                     "'kind: surface' for roofs and treetops, or 'kind: heights' for heights above "
                     "the ground."
                 )
 
 
-def _ground_clearance(sheets: Sequence[Sheet]) -> float | None:
+def _ground_clearance(layers: Sequence[PlacedLayer]) -> float | None:
     """That which the maps of a terrain have of their own. A scan's is for what stands on it."""
-    files = [sheet.frame.file for sheet in sheets if sheet.frame.layer.kind.startswith("terrain")]
+    files = [
+        placed.georef.file for placed in layers if placed.georef.layer.kind.startswith("terrain")
+    ]
     if len({file.clearance for file in files}) > 1:
         names = " and ".join(file.path.name for file in files)
         raise InputError(f"The maps {names} make one terrain. Give them the same 'clearance'.")

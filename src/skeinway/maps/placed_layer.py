@@ -10,9 +10,9 @@ import shapely
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.maps.layer import Faces, Role, Zone
-from skeinway.maps.georeference import Frame, lattice_over, span_of
-from skeinway.maps.zones import levelled, placed_zones, standing
+from skeinway.formats.maps.layer import FaceRole, Faces, Zone
+from skeinway.maps.georeference import Georeference, lattice_over, span_of
+from skeinway.maps.zones import extrude_zones, level_zones, place_zones
 from skeinway.world.geodesy import MAX_REACH
 from skeinway.world.ground.ground_range import LOW
 from skeinway.world.ground.terrain import Terrain
@@ -26,128 +26,129 @@ _FLUSH = 0.05
 """Metres within which a face, or a point of a shell, lies in flat ground."""
 
 
-class Sheet:
+class PlacedLayer:
     """One map, placed in x and y. Its heights still count from its own zero."""
 
-    def __init__(self, frame: Frame) -> None:
-        self.frame, layer = frame, frame.layer
-        self.buildings = placed_zones(frame, layer.buildings)
-        self.structures = _within_reach(placed_zones(frame, layer.obstacles))
-        self.no_fly = _within_reach(placed_zones(frame, layer.no_fly))
-        self.keep_in = [placed_zones(frame, fence) for fence in layer.keep_in]
-        self.water = [Water(zone.shape, zone.name) for zone in placed_zones(frame, layer.water)]
+    def __init__(self, georef: Georeference) -> None:
+        self.georef, layer = georef, georef.layer
+        self.buildings = place_zones(georef, layer.buildings)
+        self.structures = _within_reach(place_zones(georef, layer.obstacles))
+        self.no_fly = _within_reach(place_zones(georef, layer.no_fly))
+        self.keep_in = [place_zones(georef, fence) for fence in layer.keep_in]
+        self.water = [Water(zone.shape, zone.name) for zone in place_zones(georef, layer.water)]
         self.faces = layer.faces and layer.faces._replace(
-            triangles=frame.points(layer.faces.triangles),
-            floors=frame.heights(layer.faces.floors),
+            triangles=georef.points(layer.faces.triangles),
+            floors=georef.heights(layer.faces.floors),
         )
         self.shell: Floats | None = None
         """(n, 3): the points of a scan that blocks only where they are."""
-        self.relief = self._relief() if layer.raster or layer.points or self._has_soil else None
-        if self.relief is not None and self.relief.water is not None:
-            self.water.append(Water(self.relief.water, f"the water of {frame.file.path.name}"))
+        self.grid = self._grid() if layer.raster or layer.points or self._has_soil else None
+        if self.grid is not None and self.grid.water is not None:
+            self.water.append(Water(self.grid.water, f"the water of {georef.file.path.name}"))
         self.extent = self._extent()
         """(2, 3), or None for a map of zones that says nothing of the land between them."""
 
     def level_zones(self, elevation: float | None) -> None:
         """Turn heights above the sea into z, by the elevation of z = 0 if that is known."""
-        frame = self.frame
-        self.buildings = levelled(self.buildings, frame, elevation)
-        self.structures = levelled(self.structures, frame, elevation)
-        self.no_fly = levelled(self.no_fly, frame, elevation)
-        self.keep_in = [levelled(each, frame, elevation, is_fence=True) for each in self.keep_in]
+        georef = self.georef
+        self.buildings = level_zones(self.buildings, georef, elevation)
+        self.structures = level_zones(self.structures, georef, elevation)
+        self.no_fly = level_zones(self.no_fly, georef, elevation)
+        self.keep_in = [
+            level_zones(each, georef, elevation, is_fence=True) for each in self.keep_in
+        ]
 
     @property
     def _has_soil(self) -> bool:
-        return self.faces is not None and bool((self.faces.roles == Role.GROUND).any())
+        return self.faces is not None and bool((self.faces.roles == FaceRole.GROUND).any())
 
-    def _relief(self) -> "ElevationGrid | None":
-        from skeinway.maps import elevation as reliefs  # SciPy's image filters are slow to import.
-        from skeinway.maps import scans
+    def _grid(self) -> "ElevationGrid | None":
+        from skeinway.maps import elevation, scans  # SciPy's image filters are slow to import.
 
-        frame, layer = self.frame, self.frame.layer
+        georef, layer = self.georef, self.georef.layer
         if layer.raster is not None:
-            return reliefs.raster_relief(frame, layer.raster)
+            return elevation.grid_from_raster(georef, layer.raster)
         if layer.points is not None and layer.kind == "shell":
-            self.shell = frame.points(layer.points.positions)
+            self.shell = georef.points(layer.points.positions)
             return None
         if layer.points is not None:
-            return scans.scan_relief(frame, layer.points)
+            return scans.grid_from_scan(georef, layer.points)
         assert self.faces is not None
-        triangles, is_soil = self.faces.triangles, self.faces.roles == Role.GROUND
-        return reliefs.faces_relief(frame, triangles[is_soil], span_of(triangles[..., :2]))
+        triangles, is_soil = self.faces.triangles, self.faces.roles == FaceRole.GROUND
+        return elevation.grid_from_faces(georef, triangles[is_soil], span_of(triangles[..., :2]))
 
     def _extent(self) -> Floats | None:
-        if (own := self.frame.layer.extent) is not None:
-            places = self.frame.placed(lattice_over(own[0, :2], own[1, :2]))
-            return np.column_stack([span_of(places), self.frame.heights(own[:, 2])])
+        if (own := self.georef.layer.extent) is not None:
+            places = self.georef.placed(lattice_over(own[0, :2], own[1, :2]))
+            return np.column_stack([span_of(places), self.georef.heights(own[:, 2])])
         if self.faces is not None and len(self.faces.triangles):
             span = span_of(self.faces.triangles[..., :2])
-        elif self.relief is not None:
-            span = np.reshape(self.relief.area.bounds, (2, 2))
+        elif self.grid is not None:
+            span = np.reshape(self.grid.area.bounds, (2, 2))
         elif self.shell is not None:
             span = span_of(self.shell[:, :2])
-        elif (covered := self.frame.layer.covered) is not None:
-            span = span_of(self.frame.placed(covered))
+        elif (covered := self.georef.layer.covered) is not None:
+            span = span_of(self.georef.placed(covered))
         else:
             return None
-        return np.column_stack([outwards(span), (0.0, self.frame.file.height or math.inf)])
+        return np.column_stack([outwards(span), (0.0, self.georef.file.height or math.inf)])
 
     @property
     def has_levels(self) -> bool:
         """Whether its heights count from the sea or the like, and not from the world's z = 0."""
-        if self.relief is not None:
-            return not self.relief.is_above_ground
+        if self.grid is not None:
+            return not self.grid.is_above_ground
         has_heights = self.faces is not None or self.shell is not None
-        return has_heights and (self.frame.is_on_earth or self.frame.layer.kind == "city")
+        return has_heights and (self.georef.is_on_earth or self.georef.layer.kind == "city")
 
     @property
     def is_surveyed(self) -> bool:
         """Whether it is in a system for the Earth, named or not, and not in a scanner's own."""
-        return self.frame.is_on_earth or "unnamed_systems" in self.frame.assumptions
+        return self.georef.is_on_earth or "unnamed_systems" in self.georef.assumptions
 
     def lowest_level(self) -> float:
         if self.faces is not None:
             return float(self.faces.triangles[..., 2].min(initial=np.inf))
         if self.shell is not None:
             return float(self.shell[:, 2].min())
-        assert self.relief is not None
-        return self.relief.lowest_level()
+        assert self.grid is not None
+        return self.grid.lowest_level()
 
     def obstacles(self, terrain: Terrain, elevation: float, low: float) -> list[Obstacle]:
-        frame = self.frame
-        zero = elevation if self.has_levels else frame.file.ground or 0.0
+        georef = self.georef
+        zero = elevation if self.has_levels else georef.file.ground or 0.0
         own: list[Obstacle] = self._boxes(terrain)
         if self.faces is not None:
-            own += _meshes(self.faces, terrain, zero, frame.assumptions)
+            own += _meshes(self.faces, terrain, zero, georef.assumptions)
         if self.shell is not None:
             from skeinway.maps.scans import shell_of_points
 
             points = self.shell - (0.0, 0.0, zero)
             is_floor = terrain.altitudes(points) <= (_FLUSH if terrain.is_flat else LOW)
-            assert frame.layer.points is not None
-            own += shell_of_points(frame, points, is_floor, frame.layer.points.is_wire)
-        _require_in_the_open(own, terrain, frame.file.subject)
-        if self.relief is not None and self.relief.tops is not None:
+            assert georef.layer.points is not None
+            own += shell_of_points(georef, points, is_floor, georef.layer.points.is_wire)
+        _require_in_the_open(own, terrain, georef.file.subject)
+        if self.grid is not None and self.grid.tops is not None:
             from skeinway.maps.elevation import standing_columns
 
-            own += standing_columns(frame, self.relief, terrain, zero, low)
-        if frame.file.clearance is not None:
-            own = [replace(each, clearance=frame.file.clearance) for each in own]
-        built = standing(self.buildings + self.structures, terrain)
-        return own + built + as_zones(standing(self.no_fly, terrain, is_airspace=True))
+            own += standing_columns(georef, self.grid, terrain, zero, low)
+        if georef.file.clearance is not None:
+            own = [replace(each, clearance=georef.file.clearance) for each in own]
+        built = extrude_zones(self.buildings + self.structures, terrain)
+        return own + built + as_zones(extrude_zones(self.no_fly, terrain, is_airspace=True))
 
     def _boxes(self, terrain: Terrain) -> list[Obstacle]:
         """Those of a map on Earth stand on the ground. Others are where the file has them."""
-        frame, boxes = self.frame, self.frame.layer.boxes
-        if not boxes or (frame.is_plain and (terrain.is_flat or not frame.is_on_earth)):
-            if frame.scale == frame.z_scale == 1.0 and not frame.shift.any():
+        georef, boxes = self.georef, self.georef.layer.boxes
+        if not boxes or (georef.is_plain and (terrain.is_flat or not georef.is_on_earth)):
+            if georef.scale == georef.z_scale == 1.0 and not georef.shift.any():
                 return list(boxes)
-            return [_moved(box, frame) for box in boxes]
+            return [_moved(box, georef) for box in boxes]
         lower, upper = np.array([(box.lower, box.upper) for box in boxes]).swapaxes(0, 1)
         outlines = shapely.box(lower[:, 0], lower[:, 1], upper[:, 0], upper[:, 1])
-        floors, tops = frame.heights(lower[:, 2]).tolist(), frame.heights(upper[:, 2]).tolist()
+        floors, tops = georef.heights(lower[:, 2]).tolist(), georef.heights(upper[:, 2]).tolist()
         zones = list(map(Zone, outlines, floors, tops, (box.name for box in boxes)))
-        return standing(placed_zones(frame, zones), terrain)
+        return extrude_zones(place_zones(georef, zones), terrain)
 
 
 def _require_in_the_open(obstacles: list[Obstacle], terrain: Terrain, subject: str) -> None:
@@ -161,8 +162,8 @@ def _require_in_the_open(obstacles: list[Obstacle], terrain: Terrain, subject: s
         )
 
 
-def _moved(box: Box | Boxes, frame: Frame) -> Box | Boxes:
-    lower, upper = frame.points(np.array([box.lower, box.upper], np.float64))
+def _moved(box: Box | Boxes, georef: Georeference) -> Box | Boxes:
+    lower, upper = georef.points(np.array([box.lower, box.upper], np.float64))
     if isinstance(box, Box):
         return Box(tuple(lower.tolist()), tuple(upper.tolist()), box.name)
     return Boxes(lower, upper, box.name)
@@ -182,7 +183,7 @@ def _meshes(faces: Faces, terrain: Terrain, zero: float, assumptions: Counter[st
     """One for each owner, without the faces that are the ground."""
     triangles = faces.triangles - (0.0, 0.0, zero)
     floors = np.where(faces.floors == -np.inf, terrain.ground.lowest, faces.floors - zero)
-    is_kept = ~_lie_in_ground(triangles, faces.roles != Role.BUILT, terrain)
+    is_kept = ~_lie_in_ground(triangles, faces.roles != FaceRole.BUILT, terrain)
     if terrain.is_flat:
         assumptions["faces_below_ground"] += int((triangles[..., 2].max(axis=1) < -LOW).sum())
     triangles, floors, owners = triangles[is_kept], floors[is_kept], faces.owners[is_kept]

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.maps.layer import Zone
-from skeinway.maps.georeference import Frame
+from skeinway.maps.georeference import Georeference
 from skeinway.world.fences import FENCE, FENCE_FLOOR, FENCE_TOP
 from skeinway.world.ground.ground_range import ground_under_outlines
 from skeinway.world.ground.terrain import Terrain
@@ -25,15 +25,15 @@ _THINNEST = 0.01
 """What is left of a zone whose floor above the ground lies over its top above the sea."""
 
 
-def placed_zones(frame: Frame, zones: Sequence[Zone]) -> list[Zone]:
+def place_zones(georef: Georeference, zones: Sequence[Zone]) -> list[Zone]:
     """A map's zones in the world, with valid outlines and the map's clearance."""
     if not zones:
         return []
-    shapes = shapely.transform(np.array([zone.shape for zone in zones], object), frame.placed)
+    shapes = shapely.transform(np.array([zone.shape for zone in zones], object), georef.placed)
     dimensions, radii = shapely.get_dimensions(shapes), np.array([zone.radius for zone in zones])
     for index in np.flatnonzero(~shapely.is_valid(shapes) & (dimensions == 2)):
         shapes[index] = _repaired(shapes[index])
-        frame.assumptions["repaired_outlines"] += 1
+        georef.assumptions["repaired_outlines"] += 1
     is_widened = (radii > 0) & (dimensions > 0)
     shapes[is_widened] = shapely.buffer(
         shapes[is_widened],
@@ -43,7 +43,7 @@ def placed_zones(frame: Frame, zones: Sequence[Zone]) -> list[Zone]:
         mitre_limit=1.5,
     )
     radii[is_widened] = 0.0
-    usual = frame.file.clearance
+    usual = georef.file.clearance
     return [
         zone._replace(
             shape=shape,
@@ -54,14 +54,14 @@ def placed_zones(frame: Frame, zones: Sequence[Zone]) -> list[Zone]:
     ]
 
 
-def levelled(
-    zones: Sequence[Zone], frame: Frame, elevation: float | None, *, is_fence: bool = False
+def level_zones(
+    zones: Sequence[Zone], georef: Georeference, elevation: float | None, *, is_fence: bool = False
 ) -> list[Zone]:
     """With each height above the sea as a z. `elevation` is that of z = 0, if the world has one.
 
     With none, and no `ground` for the map, an obstacle grows to all that it may be.
     """
-    elevation = frame.file.ground if elevation is None else elevation
+    elevation = georef.file.ground if elevation is None else elevation
     found = []
     for zone in zones:
         has_floor, has_top = not math.isnan(zone.floor_amsl), not math.isnan(zone.top_amsl)
@@ -72,11 +72,11 @@ def levelled(
             found.append(zone._replace(floor_amsl=floor, top_amsl=top))
         elif is_fence:
             raise InputError(
-                f"{frame.file.subject}: {zone.name} has a limit above the sea, but the site's "
+                f"{georef.file.subject}: {zone.name} has a limit above the sea, but the site's "
                 "elevation is not known. Add a terrain, or give the map its 'ground' in metres."
             )
         else:
-            frame.assumptions["unknown_sea_level"] += 1
+            georef.assumptions["unknown_sea_level"] += 1
             floor, top = 0.0 if has_floor else zone.floor, math.inf if has_top else zone.top
             name = (
                 zone.name + has_floor * ", taken from the ground up since its map has no 'ground'"
@@ -119,7 +119,7 @@ def _ground_under(zones: Sequence[Zone], terrain: Terrain) -> list[list[float]]:
     return ranges
 
 
-def standing(
+def extrude_zones(
     zones: Sequence[Zone], terrain: Terrain, *, is_airspace: bool = False
 ) -> list[Obstacle]:
     """Each from its floor over the lowest ground under it, to its top over the highest.

@@ -12,17 +12,17 @@ from skeinway.core.limits import Limits
 from skeinway.formats.io.files import MEGABYTE, read_bytes, title_of
 from skeinway.formats.io.yaml import parse_yaml
 from skeinway.mission.load_moving import with_moving_entries
-from skeinway.mission.load_world import atlas_for, world_for
+from skeinway.mission.load_world import read_mission_maps, world_for
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
 from skeinway.mission.schema import root as schema
 from skeinway.mission.schema import steps as step_schema
 from skeinway.mission.schema.base import Section, validated
 from skeinway.mission.schema.positions import position
-from skeinway.mission.schema.shapes import ShapeSection, figure_for, front_of
+from skeinway.mission.schema.shapes import ShapeSection, front_of, layout_for
 from skeinway.mission.schema.steps import FleetSection
 from skeinway.mission.schema.vehicle import VehicleSection
 from skeinway.navigation.lidar.scanner import Scanner
-from skeinway.shapes.layout import Figure
+from skeinway.shapes.layout import Layout
 
 MissionSource: TypeAlias = Mission | str | os.PathLike[str]
 
@@ -46,9 +46,9 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
     written = read_mission(file)
     stated = written.limits or {}
     limits = Limits(**stated)
-    world = world_for(written.world, atlas_for(written, file.parent))
+    world = world_for(written.world, read_mission_maps(written, file.parent))
     world = with_moving_entries(world, written.world.moving, file.parent)
-    fleet = fleet_figure(written.fleet, file.parent, limits)
+    fleet = fleet_layout(written.fleet, file.parent, limits)
     mission = Mission(
         world=world,
         limits=limits,
@@ -86,19 +86,19 @@ def _scanner(written: schema.MissionFile) -> Scanner | None:
     return Scanner(**(written.sensing or schema.SensingSection()).model_dump())
 
 
-def _figure(
+def _layout(
     section: ShapeSection, folder: Path, count: int, limits: Limits, *, upright: bool
-) -> Figure:
+) -> Layout:
     spacing = _DEFAULT_SPACING * limits.separation * (limits.downwash if upright else 1.0)
-    return figure_for(section, folder, count, spacing, upright=upright)
+    return layout_for(section, folder, count, spacing, upright=upright)
 
 
-def fleet_figure(fleet: FleetSection, folder: Path, limits: Limits) -> Figure:
+def fleet_layout(fleet: FleetSection, folder: Path, limits: Limits) -> Layout:
     if fleet.offsets:
-        return Figure(
+        return Layout(
             np.array(fleet.offsets, np.float64), None, np.ones(len(fleet.offsets), np.bool_)
         )
-    return _figure(fleet, folder, fleet.count or 1, limits, upright=False)
+    return _layout(fleet, folder, fleet.count or 1, limits, upright=False)
 
 
 def _step(section: Section, mission: Mission, folder: Path) -> Step:
@@ -109,11 +109,11 @@ def _step(section: Section, mission: Mission, folder: Path) -> Step:
         case step_schema.TakeoffSection():
             return Takeoff(section.height, **common)
         case step_schema.FormSection():
-            figure = _figure(section, folder, len(mission.offsets), mission.limits, upright=True)
+            layout = _layout(section, folder, len(mission.offsets), mission.limits, upright=True)
             common["name"] = section.name or " ".join((section.text or section.shape_name).split())
             at = None if section.at is None else position(section.at, world)
-            front = front_of(section, figure, upright=True)
-            return Form(figure.offsets, at, figure.colours, figure.lit, front, **common)
+            front = front_of(section, layout, upright=True)
+            return Form(layout.offsets, at, layout.colours, layout.lit, front, **common)
         case step_schema.FlySection():
             return Fly(
                 position(section.to, world), section.keep_shape, section.face_heading, **common

@@ -99,7 +99,7 @@ def load_world(
     """
     box = World(bounds=bounds).bounds
     area = None if box is None else AreaOfInterest(box[:, :2], is_bounded=True)
-    return atlas_of(map_files(maps, options), origin, area=area).world(box)
+    return read_maps(map_files(maps, options), origin, area=area).world(box)
 
 
 def with_maps(
@@ -118,7 +118,7 @@ def with_maps(
         area = AreaOfInterest(bounds[:, :2], is_bounded=True, clearance=clearance)
     elif flight is not None:
         area = flight_area(flight, clearance)
-    return atlas_of(map_files(maps, {}), origin, world, area).world(bounds)
+    return read_maps(map_files(maps, {}), origin, world, area).world(bounds)
 
 
 def map_files(
@@ -154,7 +154,7 @@ def _options(file: MapFile) -> dict[str, Any]:
 
 
 @collector_paused()
-def atlas_of(
+def read_maps(
     files: Sequence[MapFile],
     origin: Location | None,
     base: World | None = None,

@@ -9,9 +9,9 @@ from pydantic import Field
 from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import Vehicle
-from skeinway.mission.load import fleet_figure, read_mission
+from skeinway.mission.load import fleet_layout, read_mission
 from skeinway.mission.load_moving import with_moving_entries
-from skeinway.mission.load_world import atlas_for, world_for
+from skeinway.mission.load_world import read_mission_maps, world_for
 from skeinway.mission.pads import world_with_pads
 from skeinway.mission.schema import root as schema
 from skeinway.mission.schema.positions import position
@@ -34,10 +34,10 @@ class Site(NamedTuple):
 def load_site(file: Path, flight_round: Callable[[Location], Flight] | None = None) -> Site:
     """Read a mission file, which need have no `fleet` and no `steps`. Its pads count."""
     written = read_mission(file, _SiteFile)
-    world = world_for(written.world, atlas_for(written, file.parent, flight_round))
+    world = world_for(written.world, read_mission_maps(written, file.parent, flight_round))
     moves = [step for step in written.steps if step.hold is None and step.light is None]
     if written.fleet is not None and moves and moves[0].takeoff is not None:
-        fleet = fleet_figure(written.fleet, file.parent, Limits(**written.limits or {}))
+        fleet = fleet_layout(written.fleet, file.parent, Limits(**written.limits or {}))
         world = world_with_pads(world, position(written.fleet.at, world), fleet.offsets)
     return Site(
         with_moving_entries(world, written.world.moving, file.parent),

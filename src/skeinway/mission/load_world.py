@@ -10,7 +10,7 @@ from skeinway.core.flights.flight import Flight, Location
 from skeinway.formats.maps.area import flight_area
 from skeinway.formats.maps.layer import Zone
 from skeinway.mission.area_of_interest import mission_area
-from skeinway.mission.load_maps import atlas_of
+from skeinway.mission.load_maps import read_maps
 from skeinway.mission.schema.base import Section
 from skeinway.mission.schema.positions import Origin, position, site
 from skeinway.mission.schema.root import MissionFile, WorldSection
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from skeinway.maps.merge import MapSet
 
 
-def atlas_for(
+def read_mission_maps(
     mission: MissionFile, folder: Path, flight_round: Callable[[Location], Flight] | None = None
 ) -> "MapSet | None":
     """None for a world with no map and no fence, which needs none of their libraries.
@@ -43,30 +43,30 @@ def atlas_for(
     origin, area = _origin(section), mission_area(mission)
     if area is None and files and origin and flight_round:
         area = flight_area(flight_round(origin), (mission.limits or {}).get("clearance", 0.0))
-    return atlas_of(files, origin, area=area)
+    return read_maps(files, origin, area=area)
 
 
-def world_for(section: WorldSection, atlas: "MapSet | None") -> World:
-    ground = World(origin=_origin(section)) if atlas is None else atlas.ground
+def world_for(section: WorldSection, maps: "MapSet | None") -> World:
+    ground = World(origin=_origin(section)) if maps is None else maps.ground
     obstacles = [
-        _placed(entry.chosen, f"obstacle {number}", ground, atlas)
+        _placed(entry.chosen, f"obstacle {number}", ground, maps)
         for number, entry in enumerate(section.obstacles, start=1)
     ]
     bounds = [position(corner, ground) for corner in section.bounds or ()] or None
     pads = [position(pad, ground) for pad in section.pads]
-    if atlas is None:
+    if maps is None:
         return World(obstacles, bounds, ground.origin, pads=pads)
     fences = [[_zone(section.keep_in, "the keep-in fence", ground)]] if section.keep_in else []
-    return atlas.world(bounds, obstacles, fences, pads)
+    return maps.world(bounds, obstacles, fences, pads)
 
 
 def _origin(section: WorldSection) -> Location | None:
     return Location(section.origin.lat, section.origin.lon) if section.origin else None
 
 
-def _placed(section: Section, label: str, ground: World, atlas: "MapSet | None") -> Obstacle:
+def _placed(section: Section, label: str, ground: World, maps: "MapSet | None") -> Obstacle:
     """With `on_ground`, each z and `alt` of an obstacle is a height above the terrain."""
-    if atlas is None or not isinstance(section, UprightSection) or section.on_ground is False:
+    if maps is None or not isinstance(section, UprightSection) or section.on_ground is False:
         return _obstacle(section, label, ground)
     as_written = _obstacle(section, label, World(origin=ground.origin))
     assert isinstance(as_written, Upright)
@@ -75,7 +75,7 @@ def _placed(section: Section, label: str, ground: World, atlas: "MapSet | None")
     is_in_degrees = any(isinstance(place, Origin) for place in _places(section))
     if is_in_degrees or z_range(as_written)[0] != 0:
         return _obstacle(section, label, ground)
-    return atlas.from_zero_or_the_ground(as_written)
+    return maps.from_zero_or_the_ground(as_written)
 
 
 def _places(section: Section) -> list[object]:
@@ -95,10 +95,10 @@ def _obstacle(section: Section, label: str, world: World) -> Obstacle:
         case PrismSection():
             return _prism(section, f"{label} ({section.name or 'a prism'})", world)
         case ZoneSection():
-            from skeinway.maps.zones import standing  # Shapely is slow to import.
+            from skeinway.maps.zones import extrude_zones  # Shapely is slow to import.
 
             zone = _zone(section, f"{label} ({section.name or 'a no-fly zone'})", world)
-            return as_zones(standing([zone], world.terrain))[0]
+            return as_zones(extrude_zones([zone], world.terrain))[0]
     raise NotImplementedError(section)
 
 
@@ -106,12 +106,12 @@ def _prism(section: PrismSection, name: str, world: World) -> Obstacle:
     """As with a position, its heights are z with metres, and above the ground with degrees."""
     from shapely import Polygon
 
-    from skeinway.maps.zones import standing
+    from skeinway.maps.zones import extrude_zones
 
     outline = Polygon([site(corner, world) for corner in section.outline])
     if any(isinstance(corner, Origin) for corner in section.outline):
         zone = Zone(outline, section.bottom or 0.0, section.top, name, section.clearance)
-        return standing([zone], world.terrain)[0]
+        return extrude_zones([zone], world.terrain)[0]
     bottom = world.terrain.ground.lowest if section.bottom is None else section.bottom
     return Prism(outline, bottom, section.top, name, clearance=section.clearance)
 

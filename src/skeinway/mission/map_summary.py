@@ -12,9 +12,15 @@ from skeinway.core.flights.flight import Location
 from skeinway.formats.maps.area import AreaOfInterest
 from skeinway.maps.merge import MapSet
 from skeinway.mission.load import read_mission
-from skeinway.mission.load_maps import atlas_of, map_files
-from skeinway.mission.load_world import atlas_for, world_for
-from skeinway.report.scene.zone_shapes import WATER, Region, is_region, regions_of, solid_things
+from skeinway.mission.load_maps import map_files, read_maps
+from skeinway.mission.load_world import read_mission_maps, world_for
+from skeinway.report.scene.zone_shapes import (
+    WATER,
+    ZoneRegion,
+    is_region,
+    regions_of,
+    solid_things,
+)
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.geometry.convex_pieces import TOP
 from skeinway.world.world import World
@@ -23,7 +29,7 @@ _SNIFF = 1 << 16
 _ROS_KEY = re.compile(rb"^[^\w\s#]*resolution\W*:", re.MULTILINE)
 
 
-def surveyed(
+def summarise_maps(
     paths: Sequence[Path],
     origin: Location | None,
     options: Mapping[str, Any],
@@ -36,13 +42,13 @@ def surveyed(
     if not any(map(_is_mission, paths)):
         corners = np.array([[-1.0, -1.0], [1.0, 1.0]]) * (radius or 0.0)
         area = AreaOfInterest(corners, is_bounded=True) if radius else None
-        maps = atlas_of(map_files(paths, options), origin, area=area)
+        maps = read_maps(map_files(paths, options), origin, area=area)
         return (world := maps.world(is_preview=True)), _description(world, maps)
     if len(paths) > 1 or options or origin or radius:
         raise InputError("Give a mission alone. Further maps and their options go in it.")
     mission = read_mission(paths[0])
-    atlas = atlas_for(mission, paths[0].parent)
-    return (world := world_for(mission.world, atlas)), _description(world, atlas)
+    named = read_mission_maps(mission, paths[0].parent)
+    return (world := world_for(mission.world, named)), _description(world, named)
 
 
 def _is_mission(path: Path) -> bool:
@@ -60,25 +66,25 @@ def _is_mission(path: Path) -> bool:
     return b'"type"' not in start and (b'"fleet"' in start or b'"world"' in start)
 
 
-def _description(world: World, atlas: MapSet | None) -> dict[str, Any]:
+def _description(world: World, maps: MapSet | None) -> dict[str, Any]:
     ground, origin = world.terrain.ground, world.origin
     sizes = solid_things(world).sizes
-    maps = [
+    files = [
         {
-            "file": str(sheet.frame.file.path),
-            "format": sheet.frame.layer.format,
-            "kind": sheet.frame.layer.kind,
-            "coordinate_system": sheet.frame.system,
-            "height_unit_m": sheet.frame.z_scale,
-            "counts": {name: count for name, count in sheet.frame.layer.counts.items() if count},
-            "harmless": sheet.frame.layer.harmless,
-            "read_in_part": sheet.frame.layer.part is not None,
+            "file": str(placed.georef.file.path),
+            "format": placed.georef.layer.format,
+            "kind": placed.georef.layer.kind,
+            "coordinate_system": placed.georef.system,
+            "height_unit_m": placed.georef.z_scale,
+            "counts": {name: count for name, count in placed.georef.layer.counts.items() if count},
+            "harmless": placed.georef.layer.harmless,
+            "read_in_part": placed.georef.layer.part is not None,
         }
-        for sheet in (atlas.sheets if atlas else ())
+        for placed in (maps.layers if maps else ())
     ]
     tops = sizes[:, TOP]
     return {
-        "maps": maps,
+        "maps": files,
         "origin": None if origin is None else {"lat": origin.lat, "lon": origin.lon},
         "elevation_m": None if world.elevation is None else round(world.elevation, 2),
         "bounds_m": None if world.bounds is None else _plain(world.bounds),
@@ -93,7 +99,7 @@ def _description(world: World, atlas: MapSet | None) -> dict[str, Any]:
     }
 
 
-def _zone(region: Region, world: World) -> dict[str, Any]:
+def _zone(region: ZoneRegion, world: World) -> dict[str, Any]:
     """Its limits as z. A fence's own are those of its top and its floor."""
     limits = [max(region.bottom, world.terrain.ground.lowest), region.top]
     return {"name": region.name, "kind": region.kind.lower(), "z_m": _plain(limits)}

@@ -17,7 +17,7 @@ from skeinway.mission.model import Mission
 from skeinway.planning.output_folder import REPORT, archive_files, replace_output
 from skeinway.planning.segments.metrics import Leg
 from skeinway.report.page import inline_frame, page
-from skeinway.report.report_data import Subject
+from skeinway.report.report_data import ReportData
 from skeinway.report.view import write_view
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.verify.firmware.launch import NOT_LAUNCHABLE
@@ -124,8 +124,8 @@ class Result:
         """What a notebook shows."""
         return inline_frame(self._subject())
 
-    def _subject(self) -> Subject:
-        return Subject(
+    def _subject(self) -> ReportData:
+        return ReportData(
             self.mission.name,
             self.flight,
             self.verdict,

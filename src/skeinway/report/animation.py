@@ -12,7 +12,7 @@ from PIL import Image
 from skeinway.core.errors import InputError
 from skeinway.report.key_figures import clock, outcome
 from skeinway.report.playback_samples import sample
-from skeinway.report.report_data import Subject
+from skeinway.report.report_data import ReportData
 from skeinway.report.scene.moving_shapes import bodies_of
 from skeinway.report.scene.obstacle_shapes import blocks_of
 from skeinway.report.scene_plot import (
@@ -21,8 +21,8 @@ from skeinway.report.scene_plot import (
     MUTED,
     TEXT,
     new_figure,
-    paint_scene,
-    wide_view,
+    plot_scene,
+    wide_camera,
     write,
 )
 
@@ -30,7 +30,7 @@ _GIF_SIZE, _GIF_RATE, _GIF_SECONDS = (800, 450), 12.5, 16
 _MP4_SIZE, _MP4_RATE, _MP4_SECONDS = (1280, 720), 25, 30
 
 
-def gif(subject: Subject) -> bytes:
+def gif(subject: ReportData) -> bytes:
     pictures = list(_pictures(subject, _GIF_SIZE, _GIF_RATE, _GIF_SECONDS))
     # One palette for all the pictures keeps the scenery from flickering.
     some = np.vstack([np.asarray(picture) for picture in pictures[:: 1 + len(pictures) // 12]])
@@ -41,7 +41,7 @@ def gif(subject: Subject) -> bytes:
     return film.getvalue()
 
 
-def mp4(subject: Subject) -> bytes:
+def mp4(subject: ReportData) -> bytes:
     try:
         import imageio_ffmpeg
     except ImportError as error:
@@ -62,7 +62,7 @@ def mp4(subject: Subject) -> bytes:
 
 
 def _pictures(
-    subject: Subject, size: tuple[int, int], rate: float, longest: float
+    subject: ReportData, size: tuple[int, int], rate: float, longest: float
 ) -> Iterator[Image.Image]:
     """The scenery is painted once, and what moves over a copy of it for each picture."""
     verdict, duration = subject.verdict, subject.flight.duration
@@ -71,9 +71,9 @@ def _pictures(
     blocks = blocks_of(subject.world, frames.positions)
     figure, canvas = new_figure(*size)
     axes = figure.add_axes((0, 0, 1, 1))
-    painting = paint_scene(axes, wide_view(frames, blocks), subject, frames, blocks)
-    if not frames.is_lit:  # Paths would clutter a show's figures.
-        painting.paths(frames.positions, subject.world)
+    plot = plot_scene(axes, wide_camera(frames, blocks), subject, frames, blocks)
+    if not frames.is_lit:  # Paths would clutter a show's formations.
+        plot.paths(frames.positions, subject.world)
     points, colour = size[1] / 45, GOOD if verdict.verified else BAD
     write(figure, 0.025, 0.925, subject.short_title, 1.3 * points, TEXT, weight="bold")
     write(figure, 0.975, 0.925, outcome(verdict), points, colour, weight="bold", ha="right")
@@ -85,7 +85,7 @@ def _pictures(
     bodies = bodies_of(subject.world, frames.times, frames.positions)
     for frame, (instant, positions, colours) in enumerate(zip(*frames, strict=True)):
         canvas.restore_region(scenery)  # type: ignore[no-untyped-call]
-        for layer in (*painting.traffic(bodies, frame), *painting.drones(positions, colours, gap)):
+        for layer in (*plot.traffic(bodies, frame), *plot.drones(positions, colours, gap)):
             axes.draw_artist(layer)
             layer.remove()
         time.set_text(clock(instant) + pace)

@@ -7,18 +7,18 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.limits import Limits
-from skeinway.report import series as extremes
+from skeinway.report import series
 from skeinway.report.key_figures import UNTIMED, acceleration_limits, qualifier
-from skeinway.report.playback_samples import Frames
-from skeinway.report.report_data import Subject
+from skeinway.report.playback_samples import PlaybackSamples
+from skeinway.report.report_data import ReportData
 from skeinway.verify.verdict import Kind, Verdict
 from skeinway.world.ground.pads import raised_levels
 from skeinway.world.world import World
 
 _ACCELERATIONS = {
-    Kind.ACCELERATION: extremes.ACCELERATION,
-    Kind.ACCELERATION_XY: extremes.ACCELERATION_XY,
-    Kind.ACCELERATION_Z: extremes.ACCELERATION_Z,
+    Kind.ACCELERATION: series.ACCELERATION,
+    Kind.ACCELERATION_XY: series.ACCELERATION_XY,
+    Kind.ACCELERATION_Z: series.ACCELERATION_Z,
 }
 
 
@@ -62,11 +62,11 @@ class Chart:
         return max(lesser / 2, greater / 1000) if 0 < lesser < greater / 4 else None
 
 
-def charts(subject: Subject, frames: Frames) -> list[Chart]:
+def charts(subject: ReportData, frames: PlaybackSamples) -> list[Chart]:
     heights = subject.terrain.altitudes(frames.positions)
     plot = _Plotter(subject.verdict, frames.times)
     if subject.flight.timed:
-        peaks = extremes.motion(subject.flight, frames.times)
+        peaks = series.motion(subject.flight, frames.times)
         timed = [
             _separation(plot, frames, heights),
             *_speeds(plot, peaks),
@@ -113,15 +113,17 @@ class _Plotter(NamedTuple):
         return Chart(title, "m", (line,), self.spans(kind))
 
 
-def _separation(plot: _Plotter, frames: Frames, heights: Floats) -> Chart:
+def _separation(plot: _Plotter, frames: PlaybackSamples, heights: Floats) -> Chart:
     limits, title = plot.verdict.limits, "Least separation"
     if plot.verdict.drones == 1:
         return Chart(title, "m", (), absent="One drone flies alone")
-    values = extremes.least_separation(frames.positions, heights, limits)
+    values = series.least_separation(frames.positions, heights, limits)
     return plot.least(title, values, limits.separation, Kind.SEPARATION)
 
 
-def _clearance(plot: _Plotter, frames: Frames, heights: Floats, subject: Subject) -> Chart:
+def _clearance(
+    plot: _Plotter, frames: PlaybackSamples, heights: Floats, subject: ReportData
+) -> Chart:
     title, limits = "Least clearance", plot.verdict.limits
     if subject.world is None or plot.verdict.min_clearance_m is None:
         return Chart(title, "m", (), absent="No obstacles were given")
@@ -138,11 +140,11 @@ def _still_clearances(positions: Floats, heights: Floats, world: World, limits: 
     values = np.full(len(positions), np.nan)
     for _, is_unknown, solids in world.groups_by_knowledge:
         if not is_unknown:
-            values = np.fmin(values, extremes.least_clearance(positions, heights, solids))
+            values = np.fmin(values, series.least_clearance(positions, heights, solids))
     if not world.terrain.is_flat:
         slope = world.steepness(limits.clearance, limits.min_altitude).slope
         flying = [
-            points[each > extremes.PARKED] for points, each in zip(positions, heights, strict=True)
+            points[each > series.PARKED] for points, each in zip(positions, heights, strict=True)
         ]
         values = np.fmin(values, world.steep_ground(slope).least_distances(flying))
     return values
@@ -150,9 +152,9 @@ def _still_clearances(positions: Floats, heights: Floats, world: World, limits: 
 
 def _speeds(plot: _Plotter, peaks: Floats) -> tuple[Chart, Chart]:
     limits = plot.verdict.limits
-    speed = plot.line("", peaks[extremes.SPEED], limits.speed, Kind.SPEED)
-    up = plot.line("up", peaks[extremes.ASCENT], limits.ascent or limits.climb, Kind.ASCENT)
-    down = Line("down", -peaks[extremes.DESCENT], -limits.climb)
+    speed = plot.line("", peaks[series.SPEED], limits.speed, Kind.SPEED)
+    up = plot.line("up", peaks[series.ASCENT], limits.ascent or limits.climb, Kind.ASCENT)
+    down = Line("down", -peaks[series.DESCENT], -limits.climb)
     return (
         Chart("Speed", "m/s", (speed,), plot.spans(Kind.SPEED)),
         Chart("Climb", "m/s", (up, down), plot.spans(Kind.CLIMB, Kind.ASCENT)),
@@ -174,7 +176,7 @@ def _altitude(plot: _Plotter, heights: Floats) -> Chart:
     limits = plot.verdict.limits
     if plot.verdict.max_altitude_m is None:
         return Chart("Altitude", "m", (), absent="The terrain was not given")
-    highest, lowest = extremes.highest_and_lowest(heights)
+    highest, lowest = series.highest_and_lowest(heights)
     spans = plot.spans(Kind.CEILING, Kind.MIN_ALTITUDE, Kind.GROUND)
     top = plot.line("highest", highest, limits.ceiling, Kind.CEILING)
     if plot.verdict.drones == 1:

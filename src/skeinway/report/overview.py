@@ -16,10 +16,10 @@ from skeinway.report.key_figures import (
     outcome,
     unchecked_limits,
 )
-from skeinway.report.playback_samples import Frames, highlights, sample
-from skeinway.report.report_data import Subject
+from skeinway.report.playback_samples import PlaybackSamples, highlights, sample
+from skeinway.report.report_data import ReportData
 from skeinway.report.scene.moving_shapes import bodies_of
-from skeinway.report.scene.obstacle_shapes import Blocks, blocks_of
+from skeinway.report.scene.obstacle_shapes import ObstacleShapes, blocks_of
 from skeinway.report.scene_plot import (
     ACCENT,
     BAD,
@@ -31,29 +31,29 @@ from skeinway.report.scene_plot import (
     SECOND,
     TEXT,
     TOP,
-    Painting,
-    View,
+    Camera,
+    ScenePlot,
     new_figure,
-    paint_scene,
-    wide_view,
+    plot_scene,
+    wide_camera,
     write,
 )
 
 _LEFT, _RIGHT, _GAP = 0.02, 0.98, 0.008
 _SCENE_BOTTOM, _SCENE_HEIGHT, _SIDE = 0.29, 0.6, 0.68
-_MOST_FIGURES = 3
+_MOST_FORMATIONS = 3
 _MOST_MARKS = 20
 
 
-def overview(subject: Subject) -> bytes:
+def overview(subject: ReportData) -> bytes:
     frames = sample(subject.flight)
     blocks = blocks_of(subject.world, frames.positions)
     figure, canvas = new_figure(1600, 1000)
     _heading(figure, subject)
     main = figure.add_axes((_LEFT, _SCENE_BOTTOM, _SIDE - _LEFT - _GAP, _SCENE_HEIGHT))
-    _whole_flight(main, wide_view(frames, blocks), subject, frames, blocks)
+    _whole_flight(main, wide_camera(frames, blocks), subject, frames, blocks)
     if frames.is_lit:
-        _figures(figure, subject, frames)
+        _formations(figure, subject, frames)
     else:
         side = figure.add_axes((_SIDE, _SCENE_BOTTOM, _RIGHT - _SIDE, _SCENE_HEIGHT))
         _whole_flight(side, TOP, subject, frames, blocks)
@@ -65,7 +65,7 @@ def overview(subject: Subject) -> bytes:
     return png.getvalue()
 
 
-def _heading(figure: Figure, subject: Subject) -> None:
+def _heading(figure: Figure, subject: ReportData) -> None:
     verdict = subject.verdict
     write(figure, _LEFT, 0.945, subject.short_title, 22, TEXT, weight="bold")
     write(figure, _LEFT, 0.913, headline(verdict), 11.5, MUTED)
@@ -81,42 +81,46 @@ def _caption(axes: Axes, text: str) -> None:
     write(axes.figure, box.x0 + 0.008, box.y0 + 0.012, text, 9.5, MUTED)
 
 
-def _whole_flight(axes: Axes, view: View, subject: Subject, frames: Frames, blocks: Blocks) -> None:
-    painting = paint_scene(axes, view, subject, frames, blocks)
-    painting.paths(frames.positions, subject.world)
+def _whole_flight(
+    axes: Axes, camera: Camera, subject: ReportData, frames: PlaybackSamples, blocks: ObstacleShapes
+) -> None:
+    plot = plot_scene(axes, camera, subject, frames, blocks)
+    plot.paths(frames.positions, subject.world)
     frame = highlights(frames, subject.world)[0]
-    painting.traffic(bodies_of(subject.world, frames.times[[frame]], frames.positions), 0)
+    plot.traffic(bodies_of(subject.world, frames.times[[frame]], frames.positions), 0)
     verdict = subject.verdict
-    painting.drones(
+    plot.drones(
         frames.positions[frame], frames.colours[frame], frames.gap(verdict.limits.separation)
     )
-    painting.mark(np.reshape([each.place for each in verdict.violations[:_MOST_MARKS]], (-1, 3)))
-    moment = "From above, north up" if view is TOP else f"At {clock(frames.times[frame])}"
+    plot.mark(np.reshape([each.place for each in verdict.violations[:_MOST_MARKS]], (-1, 3)))
+    moment = "From above, north up" if camera is TOP else f"At {clock(frames.times[frame])}"
     rings = " · rings mark the worst violations" if verdict.violations else ""
     grid = f" · grid {frames.grid_cell:g} m" if subject.terrain.is_flat else ""
     _caption(axes, f"{moment}{grid}{rings}")
 
 
-def _figures(figure: Figure, subject: Subject, frames: Frames) -> None:
-    """The show's first few figures, each from its broad side."""
-    shown = highlights(frames, subject.world)[:_MOST_FIGURES]
+def _formations(figure: Figure, subject: ReportData, frames: PlaybackSamples) -> None:
+    """The show's first few formations, each from its broad side."""
+    shown = highlights(frames, subject.world)[:_MOST_FORMATIONS]
     height = (_SCENE_HEIGHT + _GAP) / len(shown)
     for row, frame in enumerate(reversed(shown)):
         axes = figure.add_axes((_SIDE, _SCENE_BOTTOM + row * height, _RIGHT - _SIDE, height - _GAP))
         positions, gap = frames.positions[frame], frames.gap(subject.verdict.limits.separation)
-        side, view = _broad_side(positions)
-        Painting(axes, view, positions).drones(positions, frames.colours[frame], gap)
+        side, camera = _broad_side(positions)
+        ScenePlot(axes, camera, positions).drones(positions, frames.colours[frame], gap)
         _caption(axes, f"From {side} at {clock(frames.times[frame])}")
 
 
-def _broad_side(positions: Floats) -> tuple[str, View]:
+def _broad_side(positions: Floats) -> tuple[str, Camera]:
     across, deep, high = np.ptp(positions, axis=0)
     if min(across, deep) > 1.5 * high:
         return "above", TOP
-    return ("the west", View(90, 0)) if deep > 1.5 * across else ("the south", View(0, 0))
+    return ("the west", Camera(90, 0)) if deep > 1.5 * across else ("the south", Camera(0, 0))
 
 
-def _column(figure: Figure, column: int, key: KeyFigure, chart: Chart, frames: Frames) -> None:
+def _column(
+    figure: Figure, column: int, key: KeyFigure, chart: Chart, frames: PlaybackSamples
+) -> None:
     """A key figure over its chart."""
     width = (_RIGHT - _LEFT + _GAP) / 6
     left = _LEFT + column * width
@@ -130,7 +134,7 @@ def _column(figure: Figure, column: int, key: KeyFigure, chart: Chart, frames: F
         _chart(figure.add_axes((left + 0.03, 0.055, width - 0.048, 0.13)), chart, frames)
 
 
-def _chart(axes: Axes, chart: Chart, frames: Frames) -> None:
+def _chart(axes: Axes, chart: Chart, frames: PlaybackSamples) -> None:
     if chart.knee:
         axes.set_yscale("asinh", linear_width=chart.knee)
     for begin, end in chart.breaches:

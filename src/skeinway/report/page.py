@@ -22,10 +22,10 @@ from skeinway.report.key_figures import (
     vehicle_note,
     violation_groups,
 )
-from skeinway.report.playback_samples import Frames, highlights, sample
-from skeinway.report.report_data import Subject
+from skeinway.report.playback_samples import PlaybackSamples, highlights, sample
+from skeinway.report.report_data import ReportData
 from skeinway.report.scene.moving_shapes import bodies_of, count_bodies
-from skeinway.report.scene.obstacle_shapes import Blocks, blocks_of, tilt
+from skeinway.report.scene.obstacle_shapes import ObstacleShapes, blocks_of, tilt
 from skeinway.report.scene.terrain_mesh import shades
 from skeinway.verify.firmware.launch import NOT_LAUNCHABLE
 
@@ -41,7 +41,7 @@ _FINE_SAMPLES = 200_000
 _MOST_TRAFFIC_SAMPLES = 2_000_000
 
 
-def page(subject: Subject) -> bytes:
+def page(subject: ReportData) -> bytes:
     frames = sample(subject.flight)
     blocks = blocks_of(subject.world, frames.positions)
     plots = charts(subject, frames)
@@ -71,7 +71,7 @@ def page(subject: Subject) -> bytes:
     return text.encode(errors="replace")  # A file's name need not be valid Unicode.
 
 
-def inline_frame(subject: Subject) -> str:
+def inline_frame(subject: ReportData) -> str:
     """The report inside an element, for a page that is not ours, such as a notebook."""
     return (
         '<iframe sandbox="allow-scripts" title="Flight report" '
@@ -90,7 +90,9 @@ def _modules() -> dict[str, str]:
     }
 
 
-def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) -> dict[str, Any]:
+def _data(
+    subject: ReportData, frames: PlaybackSamples, blocks: ObstacleShapes, plots: list[Chart]
+) -> dict[str, Any]:
     flight, verdict = subject.flight, subject.verdict
     # The browser computes in 32 bits, so the scene is drawn about a point near the flight.
     base = subject.terrain.under(frames.positions[:, 0]).min()
@@ -140,7 +142,7 @@ def _data(subject: Subject, frames: Frames, blocks: Blocks, plots: list[Chart]) 
     }
 
 
-def _traffic_data(subject: Subject, frames: Frames, centre: Floats) -> dict[str, Any]:
+def _traffic_data(subject: ReportData, frames: PlaybackSamples, centre: Floats) -> dict[str, Any]:
     count = count_bodies(subject.world)
     instants = max(min(len(frames.times), _MOST_TRAFFIC_SAMPLES // max(count, 1)), 2)
     bodies = bodies_of(subject.world, np.linspace(0, frames.times[-1], instants), frames.positions)

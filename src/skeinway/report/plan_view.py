@@ -22,7 +22,7 @@ from skeinway.report.scene.zone_shapes import (
     KEEP_IN,
     NO_FLY,
     WATER,
-    Region,
+    ZoneRegion,
     is_fence_limit,
     regions_of,
     solid_things,
@@ -101,7 +101,7 @@ def _obstacles(
     return [Patch(color=_ENDLESS, label="Blocked at every height")] if is_shown else []
 
 
-def _regions(axes: Axes, regions: list[Region], world: World) -> list[Patch]:
+def _regions(axes: Axes, regions: list[ZoneRegion], world: World) -> list[Patch]:
     """Zones are hatched, a fence is a line, and water lies under the obstacles."""
     for region in regions:
         if not is_fence_limit(region) and not region.area.is_empty:
@@ -131,7 +131,7 @@ def _path(area: BaseGeometry) -> Path:
     return Path.make_compound_path(*paths)
 
 
-def _window(world: World, regions: list[Region]) -> Floats:
+def _window(world: World, regions: list[ZoneRegion]) -> Floats:
     """(2, 2): the bounds, or all that is in the world; and a little more round a fence."""
     corners = shapely.get_coordinates([each.area for each in regions if each.kind == WATER])
     places = np.vstack([(0.0, 0.0), corners])

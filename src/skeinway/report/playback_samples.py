@@ -15,10 +15,10 @@ _MOST_FRAMES = 4000
 _MOST_SAMPLES = 2_500_000
 """Frames times drones. It bounds the size of a report."""
 _STILL = 0.03
-"""A fleet stands in a figure while its mean speed is below this share of its greatest."""
+"""A fleet stands in a formation while its mean speed is below this share of its greatest."""
 
 
-class Frames(NamedTuple):
+class PlaybackSamples(NamedTuple):
     times: Floats
     """(frame,), from 0 to the flight's end. There are at least two."""
     positions: Floats
@@ -48,34 +48,38 @@ class Frames(NamedTuple):
         return decade * (5 if wanted >= 5 * decade else 2 if wanted >= 2 * decade else 1)
 
 
-def sample(flight: Flight, count: int | None = None) -> Frames:
+def sample(flight: Flight, count: int | None = None) -> PlaybackSamples:
     """`count` frames; by default as many as a report can afford."""
     duration = max(flight.duration, 1 / _FRAMES_A_SECOND)
     wanted = math.ceil(duration * _FRAMES_A_SECOND) + 1
     count = count or min(wanted, _MOST_FRAMES, _MOST_SAMPLES // flight.drones)
     times = np.linspace(0.0, duration, count)
-    return Frames(times, flight.positions(times), flight.colours(times).round().astype(np.uint8))
+    return PlaybackSamples(
+        times, flight.positions(times), flight.colours(times).round().astype(np.uint8)
+    )
 
 
-def highlights(frames: Frames, world: World | None) -> list[int]:
-    """The frames that show a flight best: its lit figures, or else one under way in the open."""
-    return _figures(frames) or [_in_the_open(frames, world or World())]
+def highlights(frames: PlaybackSamples, world: World | None) -> list[int]:
+    """The frames that show a flight best: its lit formations, or else one under way in the open."""
+    return _formations(frames) or [_in_the_open(frames, world or World())]
 
 
-def _in_the_open(frames: Frames, world: World) -> int:
+def _in_the_open(frames: PlaybackSamples, world: World) -> int:
     candidates = np.linspace(0.4 * len(frames.times), 0.15 * len(frames.times), 40).astype(int)
     return int(candidates[world.distances(frames.positions[candidates].mean(axis=1)).argmax()])
 
 
-def _figures(frames: Frames) -> list[int]:
+def _formations(frames: PlaybackSamples) -> list[int]:
     """The middle of each stretch in which the fleet stands lit and high, leaving out brief ones."""
     few = slice(None, None, math.ceil(frames.positions.shape[1] / 200))
     positions, colours = frames.positions[:, few], frames.colours[:, few]
     speeds = np.linalg.norm(np.diff(positions, axis=0), axis=2).mean(axis=1)
     heights = positions[:-1, :, 2].mean(axis=1)
-    is_figure = (speeds <= _STILL * speeds.max()) & (heights > heights.max() / 2)
-    is_figure &= colours[:-1].any(axis=(1, 2)) & frames.is_lit
-    begins, ends = np.flatnonzero(np.diff(is_figure, prepend=False, append=False)).reshape(-1, 2).T
+    is_formation = (speeds <= _STILL * speeds.max()) & (heights > heights.max() / 2)
+    is_formation &= colours[:-1].any(axis=(1, 2)) & frames.is_lit
+    begins, ends = (
+        np.flatnonzero(np.diff(is_formation, prepend=False, append=False)).reshape(-1, 2).T
+    )
     held = ends - begins >= (ends - begins).max(initial=0) / 4
     middles: list[int] = ((begins + ends)[held] // 2).tolist()
     return middles

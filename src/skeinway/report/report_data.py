@@ -10,7 +10,7 @@ from skeinway.world.world import World
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class ReportData:
     """A checked flight and its surroundings."""
 
     title: str

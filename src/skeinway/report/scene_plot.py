@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats
 from skeinway.core.vectors import as_vec
-from skeinway.report.playback_samples import Frames
-from skeinway.report.report_data import Subject
+from skeinway.report.playback_samples import PlaybackSamples
+from skeinway.report.report_data import ReportData
 from skeinway.report.scene.moving_shapes import Bodies, bodies_of
-from skeinway.report.scene.obstacle_shapes import Blocks, next_corners, tilt
+from skeinway.report.scene.obstacle_shapes import ObstacleShapes, next_corners, tilt
 from skeinway.report.scene.terrain_mesh import shades
 from skeinway.report.scene.zone_shapes import WATER, ZoneShape, solid_things
 from skeinway.world.geometry.distance import segment_is_clear
@@ -36,7 +36,7 @@ _UNLIT = 0.14
 _MOST_PATHS = 60
 
 
-class View(NamedTuple):
+class Camera(NamedTuple):
     """A camera that stands so many degrees west of south, and so many above the level."""
 
     west: float
@@ -60,11 +60,11 @@ class View(NamedTuple):
         return seen
 
 
-TOP = View(0, 90)
+TOP = Camera(0, 90)
 
 
-def wide_view(frames: Frames, blocks: Blocks) -> View:
-    return View(14, tilt(frames, blocks))
+def wide_camera(frames: PlaybackSamples, blocks: ObstacleShapes) -> Camera:
+    return Camera(14, tilt(frames, blocks))
 
 
 def new_figure(width: int, height: int) -> tuple[Figure, FigureCanvasAgg]:
@@ -83,13 +83,13 @@ def write(
     return written
 
 
-class Painting:
+class ScenePlot:
     """One view of the scene, which holds the points `framed`, in a part of a figure."""
 
-    def __init__(self, axes: Axes, view: View, framed: Floats) -> None:
-        self.axes, self.view = axes, view
+    def __init__(self, axes: Axes, camera: Camera, framed: Floats) -> None:
+        self.axes, self.camera = axes, camera
         self._framed = framed.reshape(-1, 3)
-        seen = view.project(self._framed)
+        seen = camera.project(self._framed)
         pixels = np.array([axes.bbox.width, axes.bbox.height])
         self._pixels_a_metre = float((pixels / np.maximum(np.ptp(seen, axis=0), 2.0)).min() / 1.25)
         middle, half = (seen.min(axis=0) + seen.max(axis=0)) / 2, pixels / self._pixels_a_metre / 2
@@ -106,34 +106,34 @@ class Painting:
         edges = [np.stack([grid[:-1], grid[1:]], axis=2) for grid in (nodes, nodes.swapaxes(0, 1))]
         segments = np.concatenate(edges).reshape(-1, 2, 3)
         light = np.exp(-((np.linalg.norm(segments[:, 0] - middle, axis=1) / (0.7 * size)) ** 2))
-        lines = list(self.view.project(segments[light > 0.05]))
+        lines = list(self.camera.project(segments[light > 0.05]))
         grid = LineCollection(lines, colors="#232d40", linewidths=0.5, capstyle="butt", zorder=1)
         grid.set_alpha(light[light > 0.05])
         self.axes.add_collection(grid)
 
     def triangles(self, triangles: Floats, tint: Floats, zorder: int) -> Collection:
         """Draw the far ones first."""
-        ordered = triangles[np.argsort(triangles.mean(axis=1) @ self.view.outward)]
+        ordered = triangles[np.argsort(triangles.mean(axis=1) @ self.camera.outward)]
         tints = tint * (0.35 + shades(ordered)[:, None] ** 2)
-        faces = list(self.view.project(ordered))
+        faces = list(self.camera.project(ordered))
         return self.axes.add_collection(
             PolyCollection(faces, facecolors=tints, edgecolors=tints, linewidths=0.4, zorder=zorder)
         )
 
-    def obstacles(self, blocks: Blocks) -> None:
+    def obstacles(self, blocks: ObstacleShapes) -> None:
         """Draw the far blocks first: the walls of each that face the camera, then its roof."""
         following = blocks.corners[next_corners(blocks.first)]
         block = np.repeat(np.arange(len(blocks.heights)), np.diff(blocks.first))
         feet = np.stack([blocks.corners, following, following, blocks.corners], axis=1)
-        walls = self.view.project(np.dstack([feet, blocks.heights[block][:, [0, 0, 1, 1]]]))
+        walls = self.camera.project(np.dstack([feet, blocks.heights[block][:, [0, 0, 1, 1]]]))
         east, north = (following - blocks.corners).T
-        is_seen = blocks.walled & (np.column_stack([north, -east]) @ self.view.ahead < 0)
+        is_seen = blocks.walled & (np.column_stack([north, -east]) @ self.camera.ahead < 0)
         lights = 0.55 + 0.18 * np.cos(np.arctan2(north, east) - 0.6)
-        depths = np.add.reduceat(blocks.corners @ self.view.ahead, blocks.first[:-1])
+        depths = np.add.reduceat(blocks.corners @ self.camera.ahead, blocks.first[:-1])
         depths = depths / np.diff(blocks.first)
         tops, brightness = blocks.heights[:, 1], blocks.brightness
         faces, colours = [], []
-        for index in np.lexsort([tops] if self.view is TOP else [tops, -depths]):
+        for index in np.lexsort([tops] if self.camera is TOP else [tops, -depths]):
             own = slice(blocks.first[index], blocks.first[index + 1])
             tint = (_ENDLESS if blocks.endless[index] else _SOLID) * brightness[index]
             faces += [*walls[own][is_seen[own]], walls[own, 3]]
@@ -147,7 +147,7 @@ class Painting:
         """Draw water under the obstacles, and zones and fences over them, each with its name."""
         for zone in zones:
             order = 1.5 if zone.kind == WATER else 2.5
-            faces, edges = self.view.project(zone.faces), list(self.view.project(zone.edges))
+            faces, edges = self.camera.project(zone.faces), list(self.camera.project(zone.edges))
             is_clockwise = np.linalg.det(faces[:, 1:] - faces[:, :1]) < 0
             faces[is_clockwise] = faces[is_clockwise, ::-1]  # So that they fill as one, seamlessly.
             outline = Path.make_compound_path_from_polys(faces)
@@ -164,7 +164,7 @@ class Painting:
         """Draw the moving obstacles at one instant."""
         if not bodies.places.size:
             return []
-        x, y = self.view.project(bodies.points(frame)).T
+        x, y = self.camera.project(bodies.points(frame)).T
         pixels = max(5.0 - math.log10(len(x) + 1), 1.5)
         return [
             self.triangles(bodies.triangles(frame), _MOVING / 1.35, 2),
@@ -175,7 +175,7 @@ class Painting:
         """Draw where the moving shapes go during the flight, if they are few."""
         if 0 < len(bodies.shapes) <= _MOST_PATHS:
             places = bodies.places[:, : len(bodies.shapes)].swapaxes(0, 1)
-            lines = list(self.view.project(places))
+            lines = list(self.camera.project(places))
             self.axes.add_collection(
                 LineCollection(lines, colors=[_MOVING], linewidths=0.7, alpha=0.45, zorder=3)
             )
@@ -184,7 +184,7 @@ class Painting:
         """Draw some drones' whole paths, from (frame, drone, 3), faint where they are hidden."""
         drones, solids = positions.shape[1], solid_things(world or World())
         some = _thinned(positions)[:, :: math.ceil(drones / _MOST_PATHS)].swapaxes(0, 1)
-        towards_camera = self.view.outward * 1000.0
+        towards_camera = self.camera.outward * 1000.0
         lines, alphas = [], []
         for path in some:
             is_seen = np.array(
@@ -192,7 +192,7 @@ class Painting:
             )
             cuts = [0, *(np.flatnonzero(np.diff(is_seen)) + 1), len(path)]
             for begin, end in pairwise(cuts):
-                lines.append(self.view.project(path[begin : end + 1]))
+                lines.append(self.camera.project(path[begin : end + 1]))
                 alphas.append((0.9 if is_seen[begin] else 0.15) / drones**0.3)
         drawn = LineCollection(lines, colors=ACCENT, linewidths=0.8, zorder=3)
         drawn.set_alpha(alphas)
@@ -200,12 +200,12 @@ class Painting:
 
     def route(self, points: Floats) -> None:
         self.axes.plot(
-            *self.view.project(points).T, "--", color=CAUTION, linewidth=1.0, alpha=0.75, zorder=4
+            *self.camera.project(points).T, "--", color=CAUTION, linewidth=1.0, alpha=0.75, zorder=4
         )
 
     def mark(self, places: Floats) -> None:
         """Ring the places of violations, (n, 3)."""
-        x, y = self.view.project(places).T
+        x, y = self.camera.project(places).T
         self.axes.scatter(x, y, s=70, facecolors="none", edgecolors=BAD, linewidths=0.8, zorder=6)
 
     def drones(
@@ -214,8 +214,8 @@ class Painting:
         """Draw the fleet at one instant, as a glow and a core for each drone."""
         least = max(6.0 - 1.4 * math.log10(len(positions)), 1.5)
         pixels = min(max(0.35 * gap * self._pixels_a_metre, least), 9.0)
-        far_first = np.argsort(positions @ self.view.outward)
-        x, y = self.view.project(positions[far_first]).T
+        far_first = np.argsort(positions @ self.camera.outward)
+        x, y = self.camera.project(positions[far_first]).T
         levels = colours[far_first] / 255  # A light's level is linear and a screen's is not.
         gains = np.maximum(levels.max(axis=1, keepdims=True), 0.01) ** -0.5
         tints = np.clip(levels * gains, _UNLIT, 1.0)
@@ -225,23 +225,23 @@ class Painting:
         ]
 
 
-def paint_scene(
-    axes: Axes, view: View, subject: Subject, frames: Frames, blocks: Blocks
-) -> Painting:
+def plot_scene(
+    axes: Axes, camera: Camera, subject: ReportData, frames: PlaybackSamples, blocks: ObstacleShapes
+) -> ScenePlot:
     """The ground, the obstacles and the leader's route, in a view of the whole flight."""
     flight = _thinned(frames.positions).reshape(-1, 3)
     under = subject.terrain.pads((flight.min(axis=0) + flight.max(axis=0)) / 2)
-    painting = Painting(axes, view, np.vstack([flight, _surroundings(blocks, flight), under]))
+    plot = ScenePlot(axes, camera, np.vstack([flight, _surroundings(blocks, flight), under]))
     if subject.terrain.is_flat:
-        painting.ground(frames.grid_cell)
-    painting.triangles(blocks.surfaces.ground, _GROUND, 1)
-    painting.triangles(blocks.surfaces.meshes, _SOLID, 2)
-    painting.obstacles(blocks)
-    painting.zones(blocks.zones)
-    painting.tracks(bodies_of(subject.world, _thinned(frames.times), flight))
+        plot.ground(frames.grid_cell)
+    plot.triangles(blocks.surfaces.ground, _GROUND, 1)
+    plot.triangles(blocks.surfaces.meshes, _SOLID, 2)
+    plot.obstacles(blocks)
+    plot.zones(blocks.zones)
+    plot.tracks(bodies_of(subject.world, _thinned(frames.times), flight))
     for route in subject.routes:
-        painting.route(route)
-    return painting
+        plot.route(route)
+    return plot
 
 
 def _thinned(positions: Floats) -> Floats:
@@ -250,7 +250,7 @@ def _thinned(positions: Floats) -> Floats:
     return some
 
 
-def _surroundings(blocks: Blocks, flight: Floats) -> Floats:
+def _surroundings(blocks: ObstacleShapes, flight: Floats) -> Floats:
     """The corners of the blocks near a flight, where they are few."""
     lower, upper = flight.min(axis=0), flight.max(axis=0)
     heights = np.repeat(blocks.heights, np.diff(blocks.first), axis=0)

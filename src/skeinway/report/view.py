@@ -10,7 +10,7 @@ from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import VehicleLike, flown_by
 from skeinway.formats.io.files import write_atomically
-from skeinway.report.report_data import Subject
+from skeinway.report.report_data import ReportData
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Verdict
 from skeinway.world.world import World
@@ -37,7 +37,7 @@ def view(
     require_viewable(Path(path))
     flight = flown_by(flight, vehicle)
     verdict = check(flight, world, limits)
-    write_view(Subject(title or Path(path).stem, flight, verdict, world), Path(path))
+    write_view(ReportData(title or Path(path).stem, flight, verdict, world), Path(path))
     return verdict
 
 
@@ -52,10 +52,12 @@ def require_viewable(path: Path) -> None:
         raise InputError(f"The output '{path}' is a folder. Name a file.")
 
 
-def write_view(subject: Subject, path: Path) -> None:
+def write_view(subject: ReportData, path: Path) -> None:
     require_viewable(path)
     module, name = _RENDERERS[path.suffix.lower()]
-    render: Callable[[Subject], bytes] = getattr(import_module(f"skeinway.report.{module}"), name)
+    render: Callable[[ReportData], bytes] = getattr(
+        import_module(f"skeinway.report.{module}"), name
+    )
     data = render(subject)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

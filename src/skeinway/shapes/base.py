@@ -1,4 +1,4 @@
-"""What every shape gives: dots, in a frame with x to the right, y up and z towards the audience."""
+"""What every shape gives: points, with x to the right, y up and z towards the audience."""
 
 import math
 from typing import NamedTuple, Protocol, Self
@@ -8,7 +8,7 @@ import numpy as np
 from skeinway.core.arrays import Colours, Floats
 
 ROUNDING = 1e-12
-"""The share by which dots that are meant to be exactly a distance apart may fall short of it."""
+"""The share by which points that are meant to be exactly a distance apart may fall short of it."""
 
 
 class ShapePoints(NamedTuple):
@@ -27,7 +27,7 @@ class ShapePoints(NamedTuple):
         return cls(points - (lower + upper) / 2, upper - lower, colours)
 
 
-class Room(NamedTuple):
+class SizeLimits(NamedTuple):
     """What a shape has to keep to, in metres."""
 
     spacing: float
@@ -41,14 +41,14 @@ class Room(NamedTuple):
         solid = extent > ROUNDING * extent.max()
         return float((self.size[solid] / extent[solid]).min(initial=math.inf))
 
-    def least_pitch(self, extent: Floats) -> float:
+    def least_distance(self, extent: Floats) -> float:
         """The spacing in the units of a shape of this extent, once that is made to fit."""
         return self.spacing / self.scale(extent)
 
 
 class Shape(Protocol):
-    def spread(self, count: int, room: Room) -> ShapePoints:
-        """From 1 to `count` even dots: as many as keep the spacing when scaled to the size."""
+    def spread(self, count: int, limits: SizeLimits) -> ShapePoints:
+        """From 1 to `count` even points: as many as keep the spacing when scaled to the size."""
         ...
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from skeinway.core.arrays import Colours, Flags, Floats
 from skeinway.core.spatial.closest_pair import closest_pair
-from skeinway.shapes.base import Room, Shape, ShapePoints
+from skeinway.shapes.base import Shape, ShapePoints, SizeLimits
 from skeinway.shapes.poisson_disk import evenly
 
 SOUTH = 180.0
 
 
-class Figure(NamedTuple):
+class Layout(NamedTuple):
     offsets: Floats
     """(drone, 3), metres from the centre."""
     colours: Colours | None
@@ -21,10 +21,10 @@ class Figure(NamedTuple):
     lit: Flags
     """(drone,): False for surplus drones that wait dark."""
 
-    def turned(self, *, upright: bool, facing: float = SOUTH) -> "Figure":
+    def turned(self, *, upright: bool, facing: float = SOUTH) -> "Layout":
         """From a shape's own frame to world axes, for an audience at a compass bearing.
 
-        A figure that is not upright lies face up, with its foot towards the audience.
+        A layout that is not upright lies face up, with its foot towards the audience.
         """
         angle = math.radians(facing - SOUTH)
         cos, sin = round(math.cos(angle), 15), round(math.sin(angle), 15)
@@ -33,51 +33,53 @@ class Figure(NamedTuple):
         return self._replace(offsets=self.offsets @ np.array(axes))
 
 
-def stage(shape: Shape, count: int, room: Room, *, dark: bool, hollow: bool = False) -> Figure:
+def lay_out(
+    shape: Shape, count: int, limits: SizeLimits, *, dark: bool, hollow: bool = False
+) -> Layout:
     """A slot for each drone, in the shape's own frame.
 
     Drones for which it has no place wait `dark` behind it, or else repeat it: first inside it, if
     it is `hollow`, and then behind.
     """
-    points, extent, colours = _in_metres(shape.spread(count, room), room)
+    points, extent, colours = _in_metres(shape.spread(count, limits), limits)
     if hollow and not dark:
-        points = _with_inner_shells(shape, points, extent, count, room.spacing)
+        points = _with_inner_shells(shape, points, extent, count, limits.spacing)
     shown = len(points)
     if dark:
-        points = np.vstack([points, _waiting_block(count - shown, extent, room.spacing)])
+        points = np.vstack([points, _waiting_block(count - shown, extent, limits.spacing)])
         colours = None if colours is None else np.pad(colours, ((0, count - shown), (0, 0)))
     else:
         whole, rest = divmod(count, shown)
         repeated = np.concatenate([np.tile(np.arange(shown), whole), evenly(shown, rest)])
         points = points[repeated]
-        points[:, 2] -= np.arange(count) // shown * (extent[2] + room.spacing)
+        points[:, 2] -= np.arange(count) // shown * (extent[2] + limits.spacing)
         colours = None if colours is None else colours[repeated]
     if count > shown:
         points[:, 2] -= (points[:, 2].min() + points[:, 2].max()) / 2
-    return Figure(points, colours, np.arange(count) < (shown if dark else count))
+    return Layout(points, colours, np.arange(count) < (shown if dark else count))
 
 
-def _in_metres(dots: ShapePoints, room: Room) -> ShapePoints:
+def _in_metres(shape: ShapePoints, limits: SizeLimits) -> ShapePoints:
     """Scaled to the size; where that sets no bound, to the spacing."""
-    scale = room.scale(dots.extent)
+    scale = limits.scale(shape.extent)
     if math.isinf(scale):
-        scale = room.spacing / closest_pair(dots.points)[0]
-    return ShapePoints(dots.points * scale, dots.extent * scale, dots.colours)
+        scale = limits.spacing / closest_pair(shape.points)[0]
+    return ShapePoints(shape.points * scale, shape.extent * scale, shape.colours)
 
 
 def _with_inner_shells(
     shape: Shape, points: Floats, extent: Floats, count: int, spacing: float
 ) -> Floats:
     while len(points) < count and (extent := extent - 2 * spacing).min() > 0:
-        room = Room(spacing, extent)
+        limits = SizeLimits(spacing, extent)
         points = np.vstack(
-            [points, _in_metres(shape.spread(count - len(points), room), room).points]
+            [points, _in_metres(shape.spread(count - len(points), limits), limits).points]
         )
     return points
 
 
 def _waiting_block(count: int, extent: Floats, spacing: float) -> Floats:
-    """Grids one behind another, within the width and height of a figure and behind it."""
+    """Grids one behind another, within the width and height of a shape and behind it."""
     columns, rows = (int(side / spacing) + 1 for side in extent[:2])
     layer, place = np.divmod(np.arange(count), min(columns * rows, max(count, 1)))
     row, column = np.divmod(place, columns)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Colours, Floats, Ints
-from skeinway.shapes.base import Room, ShapePoints
-from skeinway.shapes.poisson_disk import loosest, scattered, sift, sweep_order
+from skeinway.shapes.base import ShapePoints, SizeLimits
+from skeinway.shapes.poisson_disk import farthest_points, sweep_order, thin_points, widest_packing
 
-_SAMPLES_PER_DOT = 16
+_SAMPLES_PER_POINT = 16
 _FEWEST_SAMPLES = 20_000
 
 
@@ -25,24 +25,26 @@ class Cloud(NamedTuple):
         """A cloud without repeats, in an order that thins evenly."""
         points = ShapePoints.around(points).points
         chosen = sweep_order(points)
-        chosen = chosen[sift(points[chosen], 1e-6 * (np.abs(points).max() or 1.0))]
+        chosen = chosen[thin_points(points[chosen], 1e-6 * (np.abs(points).max() or 1.0))]
         return cls(points[chosen], None if colours is None else colours[chosen])
 
-    def spread(self, count: int, room: Room) -> ShapePoints:
+    def spread(self, count: int, limits: SizeLimits) -> ShapePoints:
         extent = np.ptp(self.points, axis=0)
-        least = room.least_pitch(extent)
+        least = limits.least_distance(extent)
         if len(self.points) > count:
-            pitch = float(extent.max()) / math.sqrt(count)
-            chosen = loosest(lambda pitch: sift(self.points, pitch), count, pitch, least)
-            chosen = chosen[scattered(self.points[chosen], min(count, len(chosen)))]
+            distance = float(extent.max()) / math.sqrt(count)
+            chosen = widest_packing(
+                lambda distance: thin_points(self.points, distance), count, distance, least
+            )
+            chosen = chosen[farthest_points(self.points[chosen], min(count, len(chosen)))]
         else:
-            chosen = sift(self.points, least) if least else np.arange(len(self.points))
+            chosen = thin_points(self.points, least) if least else np.arange(len(self.points))
         colours = None if self.colours is None else self.colours[chosen]
         return ShapePoints.around(self.points[chosen], colours)
 
 
 class Surface(NamedTuple):
-    """A mesh. Dots go first on its creases, which tell the eye most, and then over its faces."""
+    """A mesh. Points go first on its creases, which tell the eye most, and then over its faces."""
 
     triangles: Floats
     """(face, corner, 3)."""
@@ -51,17 +53,17 @@ class Surface(NamedTuple):
     creases: Ints
     """(crease, 2): a face, and the corner of it that lies opposite a sharp edge."""
 
-    def spread(self, count: int, room: Room) -> ShapePoints:
+    def spread(self, count: int, limits: SizeLimits) -> ShapePoints:
         rng = np.random.default_rng(0)
-        samples = max(_SAMPLES_PER_DOT * count, _FEWEST_SAMPLES)
+        samples = max(_SAMPLES_PER_POINT * count, _FEWEST_SAMPLES)
         parts = [self._on_faces(samples, rng)]
         if len(self.creases):
             parts.insert(0, self._on_creases(samples // 2, rng))
         points = np.vstack([_blend(self.triangles, *part) for part in parts])
         if self.colours is None:
-            return Cloud(points).spread(count, room)
+            return Cloud(points).spread(count, limits)
         colours = np.vstack([_blend(self.colours, *part) for part in parts])
-        return Cloud(points, colours.round().astype(np.uint8)).spread(count, room)
+        return Cloud(points, colours.round().astype(np.uint8)).spread(count, limits)
 
     def _on_faces(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         sides = self.triangles[:, 1:] - self.triangles[:, :1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.spatial.closest_pair import closest_pair
-from skeinway.shapes.base import ROUNDING, Room, ShapePoints
+from skeinway.shapes.base import ROUNDING, ShapePoints, SizeLimits
 from skeinway.shapes.flat_layouts import shape_offsets
 from skeinway.shapes.poisson_disk import evenly
 
@@ -17,25 +17,25 @@ _HELIX_GAP = 2.5
 
 
 class Pattern:
-    """A shape whose dots come closer as their number grows."""
+    """A shape whose points come closer as their number grows."""
 
-    def dots(self, count: int, room: Room) -> ShapePoints:
+    def sample(self, count: int, limits: SizeLimits) -> ShapePoints:
         raise NotImplementedError
 
-    def spread(self, count: int, room: Room) -> ShapePoints:
-        if room.size is None or self._fits(count, room):
-            return self.dots(count, room)
+    def spread(self, count: int, limits: SizeLimits) -> ShapePoints:
+        if limits.size is None or self._fits(count, limits):
+            return self.sample(count, limits)
         fitting, too_many = 1, count
         while too_many - fitting > 1:
             middle = max(math.isqrt(fitting * too_many), fitting + 1)
             fitting, too_many = (
-                (middle, too_many) if self._fits(middle, room) else (fitting, middle)
+                (middle, too_many) if self._fits(middle, limits) else (fitting, middle)
             )
-        return self.dots(fitting, room)
+        return self.sample(fitting, limits)
 
-    def _fits(self, count: int, room: Room) -> bool:
-        dots = self.dots(count, room)
-        return closest_pair(dots.points)[0] >= room.least_pitch(dots.extent) * (1 - ROUNDING)
+    def _fits(self, count: int, limits: SizeLimits) -> bool:
+        points, extent, _ = self.sample(count, limits)
+        return closest_pair(points)[0] >= limits.least_distance(extent) * (1 - ROUNDING)
 
 
 @dataclass(frozen=True)
@@ -44,31 +44,33 @@ class Flat(Pattern):
 
     name: str
 
-    def dots(self, count: int, room: Room) -> ShapePoints:
+    def sample(self, count: int, limits: SizeLimits) -> ShapePoints:
         return ShapePoints.around(shape_offsets(self.name, count, 1.0))
 
 
 class Rectangle:
     """A grid that fills the size, whatever its proportions. It needs a size."""
 
-    def spread(self, count: int, room: Room) -> ShapePoints:
-        assert room.size is not None
-        width, height = room.size[:2]
-        most_columns, most_rows = (room.size[:2] / room.spacing * (1 + ROUNDING)).astype(int) + 1
+    def spread(self, count: int, limits: SizeLimits) -> ShapePoints:
+        assert limits.size is not None
+        width, height = limits.size[:2]
+        most_columns, most_rows = (limits.size[:2] / limits.spacing * (1 + ROUNDING)).astype(
+            int
+        ) + 1
         count = min(count, int(most_columns) * int(most_rows))
         choices = np.arange(math.ceil(count / most_rows), min(most_columns, count) + 1)
         with np.errstate(divide="ignore"):
-            pitches = np.minimum(width / (choices - 1), height / (np.ceil(count / choices) - 1))
-        rows, columns = np.divmod(np.arange(count), choices[pitches.argmax()])
+            distances = np.minimum(width / (choices - 1), height / (np.ceil(count / choices) - 1))
+        rows, columns = np.divmod(np.arange(count), choices[distances.argmax()])
         across, up = columns * width / max(columns.max(), 1), rows * height / max(rows.max(), 1)
         return ShapePoints.around(np.column_stack([across, up]))
 
 
-class Sphere(Pattern):
+class SphereSpiral(Pattern):
     """A spiral from pole to pole, whose turns are as far apart as its points."""
 
-    def dots(self, count: int, room: Room) -> ShapePoints:
-        # The cap that each pole keeps to itself, in dots. It was tuned for the widest least gap.
+    def sample(self, count: int, limits: SizeLimits) -> ShapePoints:
+        # The cap that each pole keeps to itself, in points. It was tuned for the widest least gap.
         cap = 3.1 - 2.2 / math.sqrt(count)
         heights = 1 - 2 * (np.arange(count - 2) + cap) / (count - 3 + 2 * cap)
         from_pole = np.arccos([1, *heights, -1][:count])
@@ -80,7 +82,7 @@ class Sphere(Pattern):
 class Cube(Pattern):
     """The corners, then the edges, then a square grid on each face."""
 
-    def dots(self, count: int, room: Room) -> ShapePoints:
+    def sample(self, count: int, limits: SizeLimits) -> ShapePoints:
         steps = max(math.ceil(math.sqrt(max(count - 2, 0) / 6)), 1)
         edges = _cube_part(steps, free_axes=1)
         points = np.vstack([_cube_part(steps, free_axes=0), edges])[:count]
@@ -99,8 +101,8 @@ class Helix(Pattern):
 
     turns: float | None = None
 
-    def dots(self, count: int, room: Room) -> ShapePoints:
-        tallness = 1.0 if room.size is None else room.size[1] / room.size[::2].min()
+    def sample(self, count: int, limits: SizeLimits) -> ShapePoints:
+        tallness = 1.0 if limits.size is None else limits.size[1] / limits.size[::2].min()
         turns = self.turns or max(math.sqrt(count * tallness / (math.pi * _HELIX_GAP)), 1.0)
         shares = np.linspace(-0.5, 0.5, count)
         points = _round_the_upright(-math.tau * turns * shares, np.ones(count))

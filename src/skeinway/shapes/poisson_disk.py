@@ -1,4 +1,7 @@
-"""Choosing points that keep a distance, the pitch, from candidates that do not."""
+"""Poisson-disk thinning: choosing points that keep a minimum distance from many candidates.
+
+It is dart throwing (Cook, 1986) over a hashed grid, with the candidates in order of preference.
+"""
 
 import math
 from collections.abc import Callable
@@ -21,12 +24,12 @@ _SPARE = 0.002
 """A packing with this share of points too many is near enough."""
 
 
-def sift(candidates: Floats, pitch: float) -> Ints:
-    """Which candidates, (n, 3), stay if each in turn must be `pitch` from all that have stayed."""
+def thin_points(candidates: Floats, distance: float) -> Ints:
+    """Which candidates, (n, 3), stay if each in turn must be `distance` from all those kept."""
     kept, earlier = np.empty((2, len(candidates)), np.int64)
     latest = np.full(_BUCKETS, _NONE)
     candidates = np.ascontiguousarray(candidates, np.float64)
-    count = _sift(candidates, float(pitch) * (1 - ROUNDING), kept, latest, earlier)
+    count = _thin(candidates, float(distance) * (1 - ROUNDING), kept, latest, earlier)
     return np.asarray(kept[:count])
 
 
@@ -36,11 +39,11 @@ def evenly(total: int, count: int) -> Ints:
 
 
 def sweep_order(points: Floats) -> Ints:
-    """An order in which sifting packs tightly, since each point settles against earlier ones."""
+    """An order in which thinning packs tightly, since each point settles against earlier ones."""
     return np.argsort(points @ (0.1, -1.0, 0.01), kind="stable")
 
 
-def scattered(points: Floats, count: int) -> Ints:
+def farthest_points(points: Floats, count: int) -> Ints:
     """Which `count` of the points to keep so that they, and the gaps of the rest, lie evenly."""
     fewer = min(count, len(points) - count)
     gaps = np.full(len(points), np.inf)
@@ -50,29 +53,31 @@ def scattered(points: Floats, count: int) -> Ints:
     return np.sort(order[(gaps == _TAKEN) == (fewer == count)])
 
 
-def loosest(pack: Callable[[float], Packing], count: int, pitch: float, least: float) -> Packing:
-    """What `pack` gives at the widest pitch that makes `count` or more; `pitch` is a guess.
+def widest_packing(
+    pack: Callable[[float], Packing], count: int, distance: float, least: float
+) -> Packing:
+    """What `pack` gives at the widest distance that makes `count` or more; `distance` is a guess.
 
-    There are fewer if even the `least` pitch gives fewer.
+    There are fewer if even the `least` distance gives fewer.
     """
     enough: tuple[float, Packing] | None = None
     too_wide: tuple[float, int] | None = None
     for _ in range(_MOST_TRIALS):
-        pitch = max(pitch, least)
-        points = pack(pitch)
+        distance = max(distance, least)
+        points = pack(distance)
         if len(points) >= count:
-            enough = pitch, points
+            enough = distance, points
         else:
-            too_wide = pitch, len(points)
-        if 0 <= len(points) - count <= _SPARE * count or (not enough and pitch == least):
+            too_wide = distance, len(points)
+        if 0 <= len(points) - count <= _SPARE * count or (not enough and distance == least):
             break
         if enough and too_wide:
             if too_wide[0] < enough[0] * (1 + _SPARE / 4):
                 break
             share = math.log(len(enough[1]) / count) / math.log(len(enough[1]) / too_wide[1])
-            pitch = enough[0] * (too_wide[0] / enough[0]) ** min(max(share, 0.2), 0.8)
+            distance = enough[0] * (too_wide[0] / enough[0]) ** min(max(share, 0.2), 0.8)
         else:
-            pitch *= (len(points) / count) ** 0.7 * (1.02 if enough else 0.98)
+            distance *= (len(points) / count) ** 0.7 * (1.02 if enough else 0.98)
     return enough[1] if enough else points
 
 
@@ -95,9 +100,9 @@ def _bucket(x: int, y: int, z: int) -> int:
 
 
 @kernel
-def _cell(value: float, pitch: float) -> int:
-    """Cells are two pitches wide, so that all within a pitch of a point lie in eight of them."""
-    return math.floor(value / (2.0 * pitch))
+def _cell(value: float, distance: float) -> int:
+    """Cells are twice the distance wide, so that all within it of a point lie in eight of them."""
+    return math.floor(value / (2.0 * distance))
 
 
 @kernel
@@ -106,29 +111,38 @@ def _squared_distance(a: Vec, b: Vec) -> float:
 
 
 @kernel
-def _blocker(points: Floats, point: Vec, pitch: float, latest: Ints, earlier: Ints) -> int:
-    """A kept point within the pitch. Each bucket is a chain from `latest` through `earlier`."""
+def _blocker(points: Floats, point: Vec, distance: float, latest: Ints, earlier: Ints) -> int:
+    """A kept point within the distance. Each bucket is a chain from `latest` through `earlier`."""
     x, y, z = point
-    left, low, back = _cell(x - pitch, pitch), _cell(y - pitch, pitch), _cell(z - pitch, pitch)
+    left, low, back = (
+        _cell(x - distance, distance),
+        _cell(y - distance, distance),
+        _cell(z - distance, distance),
+    )
     for corner in range(8):
         other: int = latest[_bucket(left + corner % 2, low + corner // 2 % 2, back + corner // 4)]
         while other != _NONE:
-            if _squared_distance(point, row(points, other)) < pitch * pitch:
+            if _squared_distance(point, row(points, other)) < distance * distance:
                 return other
             other = earlier[other]
     return _NONE
 
 
 @kernel
-def _sift(points: Floats, pitch: float, kept: Ints, latest: Ints, earlier: Ints) -> int:
+def _thin(points: Floats, distance: float, kept: Ints, latest: Ints, earlier: Ints) -> int:
     count, blocker = 0, _NONE
     for index in range(len(points)):
         point = row(points, index)
-        if blocker != _NONE and _squared_distance(point, row(points, blocker)) < pitch * pitch:
+        if (
+            blocker != _NONE
+            and _squared_distance(point, row(points, blocker)) < distance * distance
+        ):
             continue
-        blocker = _blocker(points, point, pitch, latest, earlier)
+        blocker = _blocker(points, point, distance, latest, earlier)
         if blocker == _NONE:
-            bucket = _bucket(_cell(point[0], pitch), _cell(point[1], pitch), _cell(point[2], pitch))
+            bucket = _bucket(
+                _cell(point[0], distance), _cell(point[1], distance), _cell(point[2], distance)
+            )
             earlier[index], latest[bucket] = latest[bucket], index
             kept[count] = index
             count += 1

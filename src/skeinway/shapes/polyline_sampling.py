@@ -25,11 +25,11 @@ class Strokes(NamedTuple):
     """(piece,): on the ruler."""
     lengths: Floats
 
-    def candidates(self, pitch: float) -> Floats:
-        """Points to sift, (n, 3), with those that matter most first."""
-        # Like pieces would all gain a point at the same pitch, and the total would jump.
+    def candidates(self, distance: float) -> Floats:
+        """Points to thin, (n, 3), with those that matter most first."""
+        # Like pieces would all gain a point at the same distance, and the total would jump.
         handicap = 1 - 0.02 * (np.arange(len(self.lengths)) * _GOLDEN % 1)
-        steps = np.maximum(self.lengths * handicap / pitch, 1).astype(np.int64)
+        steps = np.maximum(self.lengths * handicap / distance, 1).astype(np.int64)
         for _ in range(3):
             pieces, places = self._divided(steps)
             points = self._at(places)
@@ -37,7 +37,7 @@ class Strokes(NamedTuple):
                 self._at(places + (self.lengths / steps)[pieces]) - points, axis=1
             )
             shortest = np.minimum.reduceat(chords, steps.cumsum() - steps)
-            steps = np.maximum(steps * np.clip(shortest / pitch, 0.8, 1), 1).astype(np.int64)
+            steps = np.maximum(steps * np.clip(shortest / distance, 0.8, 1), 1).astype(np.int64)
         ends = self._at(np.concatenate([self.starts, self.starts + self.lengths]))
         return np.vstack([ends, points, self.points])
 

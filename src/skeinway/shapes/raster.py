@@ -11,22 +11,22 @@ from contourpy import contour_generator
 from scipy import ndimage
 
 from skeinway.core.arrays import Colours, Flags, Floats
-from skeinway.shapes.base import Room, ShapePoints
-from skeinway.shapes.poisson_disk import evenly, loosest, sift
+from skeinway.shapes.base import ShapePoints, SizeLimits
+from skeinway.shapes.poisson_disk import evenly, thin_points, widest_packing
 from skeinway.shapes.polyline_sampling import Strokes, strokes_of
 from skeinway.shapes.skeleton import centre_lines, thin_parts
 
-_WIDEST_PITCH = 0.6
-"""In stroke widths. At a wider pitch the eye no longer joins the two sides of a stroke."""
+_WIDEST_GAP = 0.6
+"""In stroke widths. With wider gaps the eye no longer joins the two sides of a stroke."""
 _LEAST_LINE_WORK = 0.3
 """The share of the outline that must belong to strokes for a picture to be traced."""
 _THINNING_WIDTH = 12
 """Pixels across a stroke that are enough to find its centre line."""
 _LATTICE_DEPTH = 2.5
-"""In pitches from the outline. Nearer to it, rows follow the outline."""
+"""From the outline, in distances between points. Nearer to it, rows follow the outline."""
 
 
-class Picture:
+class Bitmap:
     """Ink, (row, column) from the top left, and its colours, (row, column, 3), if it has any.
 
     Within `fringe` pixels of the outline, colours may be mixed with the background. `sketch` is
@@ -39,7 +39,7 @@ class Picture:
         colours: Colours | None = None,
         *,
         fringe: int = 1,
-        sketch: "Picture | None" = None,
+        sketch: "Bitmap | None" = None,
     ) -> None:
         self._ink = np.pad(ink, 1)
         self._colours = None if colours is None else np.pad(colours, [(1, 1), (1, 1), (0, 0)])
@@ -49,18 +49,20 @@ class Picture:
         self._area, self._perimeter = float(ink.sum()), _length(self._rings)
         self._stroke_width = 2 * self._area / self._perimeter
 
-    def spread(self, count: int, room: Room) -> ShapePoints:
-        least, widest = room.least_pitch(self._extent), _WIDEST_PITCH * self._stroke_width
+    def spread(self, count: int, limits: SizeLimits) -> ShapePoints:
+        least, widest = limits.least_distance(self._extent), _WIDEST_GAP * self._stroke_width
         sketch = self._sketch or self
         if max(least, self._perimeter / count) > widest and sketch._line_work:
-            pitch = sketch._perimeter / 2 / count
-            points = loosest(sketch._traced, count, pitch, room.least_pitch(sketch._extent))
+            distance = sketch._perimeter / 2 / count
+            points = widest_packing(
+                sketch._traced, count, distance, limits.least_distance(sketch._extent)
+            )
             if len(points) >= count or least > widest:
-                return sketch._dots(points, count)
-        pitch = math.sqrt(self._area / count) + self._perimeter / 4 / count
-        return self._dots(loosest(self._filled, count, pitch, least), count)
+                return sketch._take(points, count)
+        distance = math.sqrt(self._area / count) + self._perimeter / 4 / count
+        return self._take(widest_packing(self._filled, count, distance, least), count)
 
-    def _dots(self, points: Floats, count: int) -> ShapePoints:
+    def _take(self, points: Floats, count: int) -> ShapePoints:
         """No more than `count` of the points. Spares go from among the last, which matter least."""
         spares = max(len(points) - count, 0)
         last = min(4 * spares, len(points) - 1)
@@ -102,20 +104,20 @@ class Picture:
         points = _upright(np.argwhere(self._ink)[order].astype(np.float64))
         return np.pad(points, ((0, 0), (0, 1))), np.floor(depths[order])
 
-    def _traced(self, pitch: float) -> Floats:
+    def _traced(self, distance: float) -> Floats:
         assert self._line_work
-        return _sifted(self._line_work.candidates(pitch), pitch)
+        return _thinned(self._line_work.candidates(distance), distance)
 
-    def _filled(self, pitch: float) -> Floats:
+    def _filled(self, distance: float) -> Floats:
         pixels, depths = self._inwards
-        first, last = depths.searchsorted([0.5 * pitch, (_LATTICE_DEPTH + 1) * pitch])
-        parts = self._outline.candidates(pitch), self._lattice(pitch), pixels[first:last]
-        return _sifted(np.vstack(parts), pitch)
+        first, last = depths.searchsorted([0.5 * distance, (_LATTICE_DEPTH + 1) * distance])
+        parts = self._outline.candidates(distance), self._lattice(distance), pixels[first:last]
+        return _thinned(np.vstack(parts), distance)
 
-    def _lattice(self, pitch: float) -> Floats:
+    def _lattice(self, distance: float) -> Floats:
         """The densest lattice, where it is deep inside the ink."""
         height, width = self._ink.shape
-        step = max(pitch, 1.0) * (1 + 1e-9)
+        step = max(distance, 1.0) * (1 + 1e-9)
         rows, columns = np.meshgrid(
             np.arange(0, height - 1, step * math.sqrt(3) / 2),
             np.arange(0, width - 1 - step / 2, step),
@@ -123,7 +125,7 @@ class Picture:
         )
         columns[1::2] += step / 2
         deep = self._depths[rows.round().astype(int), columns.round().astype(int)]
-        deep = deep >= _LATTICE_DEPTH * pitch
+        deep = deep >= _LATTICE_DEPTH * distance
         return np.column_stack([columns[deep], -rows[deep], np.zeros(deep.sum())])
 
     def _colours_at(self, points: Floats) -> Colours | None:
@@ -139,8 +141,8 @@ class Picture:
         return np.asarray(self._colours[rows[each, best], columns[each, best]])
 
 
-def _sifted(candidates: Floats, pitch: float) -> Floats:
-    return candidates[sift(candidates, pitch)]
+def _thinned(candidates: Floats, distance: float) -> Floats:
+    return candidates[thin_points(candidates, distance)]
 
 
 def _rings(ink: Flags) -> list[Floats]:

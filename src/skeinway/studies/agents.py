@@ -18,22 +18,22 @@ from skeinway.policies.jax_cache import keep_compiled_loops
 from skeinway.routing.planners import training_problem
 from skeinway.search.multiresolution import LatticeRoute
 from skeinway.studies.runs import Record, Runner
-from skeinway.studies.scenes import Scene
+from skeinway.studies.scenes import PaperScene
 
-COHORT = 30
+SEEDS_A_BATCH = 30
 """The most seeds that train together on a GPU."""
 
 _Key = TypeVar("_Key")
 
 
 def agent_records(
-    runner: Runner, agents: Mapping[_Key, tuple[Recipe, Sequence[Scene]]], device: str
+    runner: Runner, agents: Mapping[_Key, tuple[Recipe, Sequence[PaperScene]]], device: str
 ) -> dict[tuple[_Key, int], Record]:
     """The record of each agent and seed. An agent is a recipe, and the scene of each seed from 0.
 
-    On a CPU a run is one seed, and on a GPU a cohort.
+    On a CPU a run is one seed, and on a GPU a batch of seeds.
     """
-    size = 1 if device == "cpu" else COHORT
+    size = 1 if device == "cpu" else SEEDS_A_BATCH
     runs = {
         (key, first): partial(agents_run, scenes[first : first + size], recipe, first, device)
         for key, (recipe, scenes) in agents.items()
@@ -51,7 +51,9 @@ def trained_on(records: Mapping[Any, Record]) -> str:
     return "; ".join(sorted({r["device"] for r in records.values() if "device" in r}))
 
 
-def agents_run(scenes: Sequence[Scene], recipe: Recipe, first_seed: int, device: str) -> Record:
+def agents_run(
+    scenes: Sequence[PaperScene], recipe: Recipe, first_seed: int, device: str
+) -> Record:
     """An agent for each scene, with seeds that count up. They share the seconds of training."""
     # JAX would take three quarters of a GPU's memory, and leave the other workers none.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -72,7 +74,7 @@ def agents_run(scenes: Sequence[Scene], recipe: Recipe, first_seed: int, device:
     return {"agents": [shared | _flown(*pair) for pair in zip(scenes, trainings, strict=True)]}
 
 
-def _flown(scene: Scene, training: Training) -> Record:
+def _flown(scene: PaperScene, training: Training) -> Record:
     """The raw routes of the kept and of the final weights, and the learning curve.
 
     A route is None where the network does not arrive.

@@ -11,7 +11,7 @@ from skeinway.core.errors import NoRouteError
 from skeinway.core.polylines import path_length
 from skeinway.routing.planners import baseline_route, training_problem
 from skeinway.routing.shortening import shorten
-from skeinway.studies.scenes import Scene
+from skeinway.studies.scenes import PaperScene
 from skeinway.world.airspace import Airspace
 from skeinway.world.inflation import space_for_footprint
 
@@ -23,7 +23,7 @@ _FINEST_SPACING = 0.25
 """In lattice steps."""
 
 
-def baseline_run(scene: Scene, planner: str, seed: int) -> dict[str, Any]:
+def baseline_run(scene: PaperScene, planner: str, seed: int) -> dict[str, Any]:
     """The raw route of `rrt` or `apf`, or None, and the CPU seconds that it takes."""
     query = scene.query()
     try:
@@ -35,14 +35,14 @@ def baseline_run(scene: Scene, planner: str, seed: int) -> dict[str, Any]:
     return {"route_seconds": time.process_time() - began, "route": route.points.tolist()}
 
 
-def lattice_run(scene: Scene) -> dict[str, Any]:
+def lattice_run(scene: PaperScene) -> dict[str, Any]:
     """The shortest route on the lattice that the agents fly."""
     query = scene.query()
     found = query.search(training_problem(query)[0].step)
     return {"route": found.points(query.start, query.goal).tolist()}
 
 
-def any_angle_run(scene: Scene, offsets: Floats | None = None) -> dict[str, Any]:
+def any_angle_run(scene: PaperScene, offsets: Floats | None = None) -> dict[str, Any]:
     """The shortest of many routes pulled taut: an upper bound on the true optimum.
 
     They are the default lattice's optimum and random trees' routes, which pass obstacles on

@@ -21,7 +21,7 @@ from skeinway.fleet.followers.simulate import follow
 from skeinway.fleet.followers.state import FollowerParams, trail_for
 from skeinway.fleet.reference import travelling
 from skeinway.studies.measures import formation_measures
-from skeinway.studies.scenes import Scene
+from skeinway.studies.scenes import PaperScene
 from skeinway.trajectory.time_parameterisation import time_parameterise
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.distance import point_distances
@@ -87,14 +87,14 @@ def field_tracks(
 
 
 def field_run(
-    scene: Scene, route: Floats, offsets: Floats, update: Update, gains: Gains
+    scene: PaperScene, route: Floats, offsets: Floats, update: Update, gains: Gains
 ) -> dict[str, Any]:
     """The paper's followers, which know of no clearance."""
     tracks, arrived = field_tracks(scene.world().airspace(0.0).space, gains, update, route, offsets)
     return _record(scene, tracks, arrived)
 
 
-def safe_run(scene: Scene, route: Floats, offsets: Floats) -> dict[str, Any]:
+def safe_run(scene: PaperScene, route: Floats, offsets: Floats) -> dict[str, Any]:
     """The followers that `plan` flies, behind the route as it is: not shortened or smoothed."""
     airspace, pace = scene.query().airspace, Pace.of(scene.limits)
     formation = travelling(time_parameterise(route, pace.share(*_LEADER_SHARE)), offsets)
@@ -106,6 +106,6 @@ def safe_run(scene: Scene, route: Floats, offsets: Floats) -> dict[str, Any]:
     return _record(scene, journey.tracks, True)
 
 
-def _record(scene: Scene, tracks: Floats, arrived: bool) -> dict[str, Any]:
+def _record(scene: PaperScene, tracks: Floats, arrived: bool) -> dict[str, Any]:
     measures = formation_measures(scene.world().solids, tracks)
     return {"arrived": arrived, "measures": measures, "tracks": tracks.round(3).tolist()}

@@ -42,7 +42,7 @@ _PAPERS_FOLLOWERS = {
 """L and S of the three followers in its table."""
 
 
-class Key(NamedTuple):
+class FormationRun(NamedTuple):
     leader: str
     seed: int
     followers: str = "none"
@@ -54,11 +54,11 @@ def formation_study(
     """Only the agent is random, so the other leaders, and their followers, are run once."""
     scene, offsets = TEN_CYLINDERS, np.array(TRIANGLE, float)
     agents = agent_records(runner, {AGENT: (recipe, [scene] * seeds)}, device)
-    runs = {Key(FIELD, 0): partial(baseline_run, scene, "apf", 0)}
-    runs[Key(LATTICE, 0)] = partial(lattice_run, scene)
-    runs[Key(ANY_ANGLE, 0)] = partial(any_angle_run, scene)
-    runs[Key(ROOMY, 0)] = partial(any_angle_run, scene, offsets)
-    records = {Key(*key): record for key, record in agents.items()}
+    runs = {FormationRun(FIELD, 0): partial(baseline_run, scene, "apf", 0)}
+    runs[FormationRun(LATTICE, 0)] = partial(lattice_run, scene)
+    runs[FormationRun(ANY_ANGLE, 0)] = partial(any_angle_run, scene)
+    runs[FormationRun(ROOMY, 0)] = partial(any_angle_run, scene, offsets)
+    records = {FormationRun(*key): record for key, record in agents.items()}
     records |= runner.results(runs, "Routing the other leaders")
     routes = {key: np.array(record["route"]) for key, record in records.items() if record["route"]}
     flown = runner.results(_follower_runs(routes, offsets), "Flying the followers")
@@ -78,19 +78,23 @@ def formation_study(
     return Findings("The formation paper", method, _claims(rows), tables, plots, data)
 
 
-def _follower_runs(routes: Mapping[Key, Floats], offsets: Floats) -> dict[Key, Run]:
+def _follower_runs(
+    routes: Mapping[FormationRun, Floats], offsets: Floats
+) -> dict[FormationRun, Run]:
     runs = {}
     for (leader, seed, _), route in routes.items():
         given = TEN_CYLINDERS, route, offsets
-        runs[Key(leader, seed, "safe")] = partial(safe_run, *given)
-        runs[Key(leader, seed, "classical")] = partial(
+        runs[FormationRun(leader, seed, "safe")] = partial(safe_run, *given)
+        runs[FormationRun(leader, seed, "classical")] = partial(
             field_run, *given, classical_update, CLASSICAL
         )
-        runs[Key(leader, seed, "published")] = partial(field_run, *given, published_update, Gains())
+        runs[FormationRun(leader, seed, "published")] = partial(
+            field_run, *given, published_update, Gains()
+        )
     return runs
 
 
-def _leader_row(key: Key, record: Record) -> Row:
+def _leader_row(key: FormationRun, record: Record) -> Row:
     row: Row = key._asdict() | {"arrived": record["route"] is not None}
     if row["arrived"]:
         row |= route_measures(np.array(record["route"]))
@@ -100,7 +104,7 @@ def _leader_row(key: Key, record: Record) -> Row:
     return row
 
 
-def _follower_row(key: Key, flown: Mapping[Key, Record]) -> Row:
+def _follower_row(key: FormationRun, flown: Mapping[FormationRun, Record]) -> Row:
     """Followers with no route to follow have not arrived. Those that are stuck have no L or S."""
     record = flown.get(key, {"arrived": False, "measures": {}})
     measures = record["measures"]
@@ -188,7 +192,9 @@ def _followers(rows: list[Row]) -> Table:
     return Table("followers", "Followers", note, summaries)
 
 
-def _tracks_plot(routes: Mapping[Key, Floats], flown: Mapping[Key, Record]) -> Plot:
+def _tracks_plot(
+    routes: Mapping[FormationRun, Floats], flown: Mapping[FormationRun, Record]
+) -> Plot:
     shown = [key for key in routes if key.seed == 0 and key.leader in (AGENT, FIELD, ROOMY)]
     figure, axes = panels(len(shown), len(FOLLOWERS))
     for key, panels_of_leader in zip(shown, axes, strict=True):

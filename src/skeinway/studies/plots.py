@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from skeinway.core.arrays import Floats
-from skeinway.studies.scenes import Scene
+from skeinway.studies.scenes import PaperScene
 from skeinway.studies.statistics import Estimate
 from skeinway.world.obstacles import Box
 
@@ -35,7 +35,7 @@ def draw_bands(axes: Axes, bands: Mapping[str, Band], x_label: str, y_label: str
     axes.grid(alpha=0.3)
 
 
-def draw_plan(axes: Axes, scene: Scene) -> None:
+def draw_plan(axes: Axes, scene: PaperScene) -> None:
     """The scene from above."""
     for obstacle in scene.obstacles:
         if isinstance(obstacle, Box):
@@ -49,7 +49,7 @@ def draw_plan(axes: Axes, scene: Scene) -> None:
     axes.set(xlim=x_limits, ylim=y_limits, aspect="equal")
 
 
-def routes_among_boxes(scene: Scene, routes: Mapping[str, Floats]) -> Figure:
+def routes_among_boxes(scene: PaperScene, routes: Mapping[str, Floats]) -> Figure:
     """Routes in 3D, and the same from above."""
     figure = Figure((3 * _PANEL_INCHES, 1.45 * _PANEL_INCHES), layout="constrained")
     solid: Any = figure.add_subplot(1, 2, 1, projection="3d", computed_zorder=False)

@@ -24,7 +24,7 @@ from skeinway.studies.results import (
     select,
 )
 from skeinway.studies.runs import Record, Run, Runner
-from skeinway.studies.scenes import START_DISTANCES, TEN_BOXES, Scene, random_boxes
+from skeinway.studies.scenes import START_DISTANCES, TEN_BOXES, PaperScene, random_boxes
 from skeinway.studies.statistics import mean_of, reduction, share_of
 
 AGENTS = {"DQN": DQN, "RNDQN": RNDQN, "Tuned": TUNED}
@@ -55,7 +55,7 @@ _PAPERS_REDUCTIONS = (
 _CURVE_POINTS = 100
 
 
-class Key(NamedTuple):
+class RouteRun(NamedTuple):
     setting: str
     method: str
     seed: int
@@ -82,7 +82,7 @@ def rndqn_study(
     ablated = scenes[FIXED][:ablation_seeds]
     trained |= {(FIXED, name): (recipe, ablated) for name, recipe in variants.items()}
     flown = agent_records(runner, trained, device)
-    records = {Key(*agent, seed): record for (agent, seed), record in flown.items()}
+    records = {RouteRun(*agent, seed): record for (agent, seed), record in flown.items()}
     records |= runner.results(_reference_runs(scenes), "Routing by RRT and search")
     rows = [_measured(key, records) for key in records]
     curves = [row for key, record in records.items() for row in _curve(key, record)]
@@ -118,17 +118,17 @@ def ablations(full: Recipe, plain: Recipe) -> dict[str, Recipe]:
     }
 
 
-def _reference_runs(scenes: Mapping[str, Sequence[Scene]]) -> dict[Key, Run]:
-    runs: dict[Key, Run] = {}
+def _reference_runs(scenes: Mapping[str, Sequence[PaperScene]]) -> dict[RouteRun, Run]:
+    runs: dict[RouteRun, Run] = {}
     for setting, by_seed in scenes.items():
         for seed, scene in enumerate(by_seed):
-            runs[Key(setting, "RRT", seed)] = partial(baseline_run, scene, "rrt", seed)
-            runs[Key(setting, LATTICE, seed)] = partial(lattice_run, scene)
-            runs[Key(setting, ANY_ANGLE, seed)] = partial(any_angle_run, scene)
+            runs[RouteRun(setting, "RRT", seed)] = partial(baseline_run, scene, "rrt", seed)
+            runs[RouteRun(setting, LATTICE, seed)] = partial(lattice_run, scene)
+            runs[RouteRun(setting, ANY_ANGLE, seed)] = partial(any_angle_run, scene)
     return runs
 
 
-def _measured(key: Key, records: Mapping[Key, Record]) -> Row:
+def _measured(key: RouteRun, records: Mapping[RouteRun, Record]) -> Row:
     record, optimum = records[key], records[key._replace(method=LATTICE)]["route"]
     row: Row = key._asdict() | {"arrived": record["route"] is not None}
     if row["arrived"]:
@@ -146,7 +146,7 @@ def _measured(key: Key, records: Mapping[Key, Record]) -> Row:
     return row
 
 
-def _curve(key: Key, record: Record) -> list[Row]:
+def _curve(key: RouteRun, record: Record) -> list[Row]:
     curve = record.get("curve", {})
     rounds = zip(*curve.values(), strict=True)
     return [key._asdict() | dict(zip(curve, values, strict=True)) for values in rounds]
@@ -274,9 +274,9 @@ def _curves_plot(curves: list[Row], agents: list[str]) -> Plot:
     return Plot("curves", caption, figure)
 
 
-def _routes_plot(records: Mapping[Key, Record]) -> Plot:
+def _routes_plot(records: Mapping[RouteRun, Record]) -> Plot:
     methods = "DQN", "RNDQN", "RRT", LATTICE, ANY_ANGLE
-    found = {method: records[Key(FIXED, method, 0)]["route"] for method in methods}
+    found = {method: records[RouteRun(FIXED, method, 0)]["route"] for method in methods}
     routes = {method: np.array(route) for method, route in found.items() if route is not None}
     caption = "The raw routes of seed 0 that arrive. From above, some are seen to pass over boxes."
     return Plot("routes", caption, routes_among_boxes(TEN_BOXES, routes))

@@ -28,11 +28,11 @@ _TEMPLATES = jinja2.Environment(
 def save_findings(findings: Findings, folder: Path) -> None:
     """Write the files with the page last. Those of an earlier study move to previous/."""
     tables = [findings.claims, *findings.tables]
-    sheets = {table.name: table.rows for table in tables} | findings.data
+    csv_rows = {table.name: table.rows for table in tables} | findings.data
     pictures = {plot.name: _png(plot) for plot in findings.plots}
     inline = {name: base64.b64encode(picture).decode() for name, picture in pictures.items()}
     page = _TEMPLATES.get_template(PAGE).render(findings=findings, tables=tables, pictures=inline)
-    files = {f"{name}.csv": _csv(rows) for name, rows in sheets.items()}
+    files = {f"{name}.csv": _csv(rows) for name, rows in csv_rows.items()}
     files |= {f"{name}.png": picture for name, picture in pictures.items()}
     files[PAGE] = page.encode()
     with held(folder, "study") as output:

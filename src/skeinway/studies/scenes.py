@@ -16,7 +16,7 @@ START_DISTANCES = 20.0, 30.0
 
 
 @dataclass(frozen=True)
-class Scene:
+class PaperScene:
     """Obstacles in a box, and one query among them, in metres."""
 
     obstacles: tuple[Box | Cylinder, ...]
@@ -46,12 +46,12 @@ _BOXES = (
     Box((3, 22, 0), (10, 28, 10)),
 )
 
-TEN_BOXES = Scene(
+TEN_BOXES = PaperScene(
     _BOXES, ((0, 0, 0), (30, 30, 20)), (2, 2, 6), (20, 20, 7), Limits(clearance=0, min_altitude=0)
 )
 """The RNDQN paper's Table 2 and its query. The bounds and the clearance are ours."""
 
-TEN_CYLINDERS = Scene(
+TEN_CYLINDERS = PaperScene(
     tuple(
         Cylinder((x, y, 0), radius, height)
         for x, y, radius, height in (
@@ -84,7 +84,7 @@ TRIANGLE: tuple[Vec, ...] = (
 """The offsets of five followers, in two rows behind a leader that heads north-east."""
 
 
-def random_boxes(seed: int) -> Scene:
+def random_boxes(seed: int) -> PaperScene:
     """The ten boxes stood at random places clear of the goal, and a random start joined to it."""
     rng = np.random.default_rng(seed)
     scene = replace(TEN_BOXES, obstacles=tuple(_moved(box, rng) for box in _BOXES))

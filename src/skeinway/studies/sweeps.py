@@ -12,7 +12,7 @@ from skeinway.studies.followers import field_run, published_update
 from skeinway.studies.plots import draw_bands, panels
 from skeinway.studies.results import Plot, Row, Table, column, select
 from skeinway.studies.runs import Runner
-from skeinway.studies.scenes import Scene
+from skeinway.studies.scenes import PaperScene
 from skeinway.studies.statistics import mean_of, reduction
 
 _TURNING = "turning_per_metre"
@@ -34,7 +34,7 @@ SWEEPS = {
 
 
 def sweep(
-    runner: Runner, scene: Scene, routes: Mapping[tuple[str, int], Floats], offsets: Floats
+    runner: Runner, scene: PaperScene, routes: Mapping[tuple[str, int], Floats], offsets: Floats
 ) -> list[Row]:
     """A row of measures for each value of each gain, behind the route of each leader and seed."""
     runs = {

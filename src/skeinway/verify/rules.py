@@ -16,8 +16,8 @@ from skeinway.verify.scans.branch_and_bound import (
     SLACK,
     BoundRecord,
     ErrorBounds,
+    ReportData,
     Span,
-    Subject,
     new_record,
 )
 from skeinway.verify.scans.clearance import scan_clearance, scan_steep_ground
@@ -52,7 +52,7 @@ class Rule(NamedTuple):
     limit: float
     survey: Callable[[BoundRecord], None]
     """Scans the whole fleet."""
-    trace: Callable[[BoundRecord, Subject], None]
+    trace: Callable[[BoundRecord, ReportData], None]
     """Scans one drone or pair, in time order."""
     sign: float = 1.0
     """-1 where the limit is a least value, and the scan negates the quantity."""
@@ -170,7 +170,7 @@ def separation_rule(
     def survey(ledger: BoundRecord) -> None:
         survey_separation(tracks, pads, ledger, whole)
 
-    def trace(ledger: BoundRecord, pair: Subject) -> None:
+    def trace(ledger: BoundRecord, pair: ReportData) -> None:
         scan_pair(tracks, pads, ledger, pair, (tracks.first[pair[0]], tracks.first[pair[1]]), whole)
 
     return Rule(Kind.SEPARATION, limits.separation, survey, trace, -1.0, 2 * rounding)

@@ -9,7 +9,7 @@ from skeinway.learning.dqn.exploration import (
     noisy_layer,
     sample_noise,
 )
-from skeinway.learning.network import Layer
+from skeinway.learning.network import DenseLayer
 from tests.learning.lattices import KEY
 
 
@@ -24,15 +24,15 @@ def test_epsilon_greedy_spreads_epsilon_evenly_over_the_allowed_actions():
 def test_a_noisy_layer_by_hand():
     noise = factorised_noise(np.array([4.0, -9.0]), np.array([-0.25]))
     assert (noise.weight.tolist(), noise.bias.tolist()) == ([[-1], [1.5]], [-0.5])
-    mean = Layer(np.array([[10.0], [20.0]]), np.array([30.0]))
-    layer = noisy_layer(mean, Layer(np.array([[1.0], [2.0]]), np.array([4.0])), noise)
+    mean = DenseLayer(np.array([[10.0], [20.0]]), np.array([30.0]))
+    layer = noisy_layer(mean, DenseLayer(np.array([[1.0], [2.0]]), np.array([4.0])), noise)
     assert (layer.weight.tolist(), layer.bias.tolist()) == ([[9], [23]], [28])
 
 
 @pytest.mark.parametrize(("factorised", "rank", "size"), [(True, 1, 0.798), (False, 100, 1.0)])
 def test_sampled_weights_scatter_about_their_means_by_sigma(factorised, rank, size):
     """Factorised noise has rank one, and the standard deviation E|x| = sqrt(2 / pi)."""
-    means = (Layer(np.ones((400, 100), np.float32), np.ones(100, np.float32)),)
+    means = (DenseLayer(np.ones((400, 100), np.float32), np.ones(100, np.float32)),)
     draw = jax.jit(lambda key: sample_noise(means, key, factorised=factorised))(KEY)
     noise = np.asarray(noisy_layer(means[0], initial_sigmas(means, 0.7)[0], draw[0]).weight) - 1
     assert noise.std() == pytest.approx(size * 0.7 / 20, rel=0.1)

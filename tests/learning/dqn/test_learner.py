@@ -7,14 +7,14 @@ import pytest
 from skeinway.learning.dqn.learner import Learner, Weights, random_weights
 from skeinway.learning.dqn.replay import Transition
 from skeinway.learning.mdp.tasks import query_tasks
-from skeinway.learning.network import Layer, NetworkConfig
+from skeinway.learning.network import DenseLayer, NetworkConfig
 from skeinway.learning.recipes import DQN, RNDQN
 from tests.learning.lattices import GOAL, KEY, START, walled
 
 
 def table(*rows):
     """A network that is a table of values, with a row for each one-hot state."""
-    return Weights((Layer(np.array(rows), np.zeros(2)),), ())
+    return Weights((DenseLayer(np.array(rows), np.zeros(2)),), ())
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,13 @@ from skeinway.learning.dqn.replay import Transition
 from skeinway.learning.dqn.trainer import train
 from skeinway.learning.inference.policy import roll_out
 from skeinway.learning.mdp.tasks import query_tasks
-from skeinway.learning.network import Layer, NetworkConfig, q_values, quantile_values, random_layers
+from skeinway.learning.network import (
+    DenseLayer,
+    NetworkConfig,
+    q_values,
+    quantile_values,
+    random_layers,
+)
 from skeinway.learning.recipes import DQN
 from tests.learning.lattices import GOAL, QUICK, START, walled
 
@@ -39,7 +45,7 @@ def test_the_loss_is_least_at_the_quantiles_of_the_targets():
 def test_the_td_error_is_between_means_and_the_next_move_is_chosen_by_its_mean(fields, y):
     def table(*rows):
         """A row for each one-hot state: both moves' first quantiles, then their second."""
-        return Weights((Layer(np.array(rows, float), np.zeros(4)),), ())
+        return Weights((DenseLayer(np.array(rows, float), np.zeros(4)),), ())
 
     online, target = table([1, 5, 3, 7], [4, 3, 4, 3]), table([9, 9, 9, 9], [-10, 18, 30, 22])
     values = [1.0, 0.0], [True, True], 0, 1.0, 0.5, [0.0, 1.0], [True, True]

@@ -19,11 +19,16 @@ from skeinway.formats.flights.npz import decode_npz
 from skeinway.formats.flights.routes import qgc_plan
 from skeinway.formats.flights.routes.mavlink import route_of
 from skeinway.formats.flights.routes.wpl import decode_wpl
-from skeinway.formats.flights.samples import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
+from skeinway.formats.flights.samples import (
+    MAX_PIECES,
+    PathSamples,
+    flight_of_legs,
+    refuse_past_limits,
+)
 from skeinway.formats.flights.show.documents import SHOW, parse_document
 from skeinway.formats.flights.show.skyc import decode_bare_show, decode_show
 from skeinway.formats.flights.skybrush_csv import decode_csv, is_headed_as_samples
-from skeinway.formats.io.csv_numbers import Sheet
+from skeinway.formats.io.csv_numbers import NumberTable
 from skeinway.formats.io.files import MEGABYTE, as_utf8, collector_paused, read_bytes, refuse_many
 from skeinway.formats.io.json import parse_json
 from skeinway.formats.io.zip import MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES, Zip, gunzip
@@ -135,20 +140,20 @@ def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
         raise InputError("it holds no .csv file. Name the flight's file itself.")
     names = [PurePosixPath(file).stem for file in files]
     names = names if len(set(names)) == len(names) else files
-    legs: list[tuple[Samples, Lights, bool]] = []
+    legs: list[tuple[PathSamples, Lights, bool]] = []
     curves: list[tuple[Curve, float, bool]] = []
     pieces = 0
     for file in files:
         refuse_past_limits(len(files), pieces)
         data = read(file)
         refuse_many(data, b"\n", MAX_PIECES, f"'{file}' has too many lines")
-        sheet = Sheet(data, f"'{file}'")
-        _refuse_geographic(sheet)
-        if len(sheet.first.cells) > len(crazyswarm.TITLES) // 2 and not is_headed_as_samples(sheet):
-            curves.append(crazyswarm.decode_crazyswarm(sheet))
+        table = NumberTable(data, f"'{file}'")
+        _refuse_geographic(table)
+        if len(table.first.cells) > len(crazyswarm.TITLES) // 2 and not is_headed_as_samples(table):
+            curves.append(crazyswarm.decode_crazyswarm(table))
             pieces += len(curves[-1][0].controls)
         else:
-            legs.append(decode_csv(sheet))
+            legs.append(decode_csv(table))
             pieces += len(legs[-1][0].times)
         if legs and curves:
             raise InputError(f"of '{files[0]}' and '{file}', only one holds polynomials.")
@@ -161,12 +166,12 @@ def _tables(files: Iterable[str], read: Callable[[str], bytes]) -> Flight:
     return replace(flight, lights=unless_white([lights for _, lights, _ in legs]), source=source)
 
 
-def _refuse_geographic(sheet: Sheet) -> None:
-    titles = [cell.lower() for cell in sheet.header.cells] if sheet.header else []
-    if "latitude" in titles and not is_headed_as_samples(sheet):
+def _refuse_geographic(table: NumberTable) -> None:
+    titles = [cell.lower() for cell in table.header.cells] if table.header else []
+    if "latitude" in titles and not is_headed_as_samples(table):
         is_litchi = any(title.startswith("curvesize") for title in titles)
         kind = "a Litchi mission" if is_litchi else "a table of latitudes and longitudes"
         raise InputError(
-            f"{sheet.subject} is {kind}, which is not a format that we read. Save the route as "
+            f"{table.subject} is {kind}, which is not a format that we read. Save the route as "
             "KML, as a QGroundControl .plan or as QGC WPL."
         )

@@ -12,7 +12,7 @@ from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.flights.lights import WHITE, Lights
 from skeinway.core.flights.source import Source
 from skeinway.formats.flights.samples import (
-    Samples,
+    PathSamples,
     flight_of_legs,
     local_points,
     nominally_timed,
@@ -41,11 +41,11 @@ class Trace(NamedTuple):
 
 
 def traces_of(
-    flight: Flight, drones: Iterable[Samples], origin: Location, terrain: Terrain
+    flight: Flight, drones: Iterable[PathSamples], origin: Location, terrain: Terrain
 ) -> Iterator[Trace]:
     lights = flight.lights or [WHITE] * flight.drones
     for name, samples, own in zip(flight.names, drones, lights, strict=True):
-        times, points = without_holds(Samples(samples.times, np.round(samples.points, 6)))
+        times, points = without_holds(PathSamples(samples.times, np.round(samples.points, 6)))
         heights = np.round(points[:, 2] - bare_of(terrain).pad_heights(points), 6)
         places = np.column_stack([*to_geographic(origin, points[:, 0], points[:, 1]), heights])
         colour = _brightest(own)
@@ -71,7 +71,7 @@ def flight_of_traces(traces: Sequence[Trace], origin: Location | None) -> Flight
     return replace(flight, origin=origin, timed=timed.pop(), highest_pad=highest_pad, source=source)
 
 
-def _samples(trace: Trace, origin: Location) -> Samples:
+def _samples(trace: Trace, origin: Location) -> PathSamples:
     points = local_points(trace.places, origin)[:, [0, 1, 2, 0, 1]]
     if trace.above_sea:
         points[:, 3:] = np.nan
@@ -79,4 +79,4 @@ def _samples(trace: Trace, origin: Location) -> Samples:
         return nominally_timed(points)
     if len(trace.times) != len(points) or not (np.diff(trace.times) > 0).all():
         raise InputError(f"the path '{trace.name}' needs one time for each point, rising.")
-    return Samples(trace.times, points)
+    return PathSamples(trace.times, points)

@@ -18,7 +18,12 @@ from skeinway.core.flights.lights import Cue, Lights
 from skeinway.core.flights.source import Source
 from skeinway.core.limits import Limits
 from skeinway.core.vehicle import IDEAL, Vehicle
-from skeinway.formats.flights.samples import MAX_PIECES, Samples, flight_of_legs, refuse_past_limits
+from skeinway.formats.flights.samples import (
+    MAX_PIECES,
+    PathSamples,
+    flight_of_legs,
+    refuse_past_limits,
+)
 from skeinway.formats.flights.show.frame import require_on_earth
 from skeinway.formats.io.files import MEGABYTE
 from skeinway.formats.io.json import parse_json, validated
@@ -157,7 +162,7 @@ def _samples(arrays: _Arrays) -> Flight:
     positions = arrays.get("positions", _NUMBERS, len(times), None, 3).swapaxes(0, 1)
     refuse_past_limits(len(positions), len(positions) * len(times))
     return flight_of_legs(
-        [Samples(times, each) for each in positions], arrays.names(len(positions))
+        [PathSamples(times, each) for each in positions], arrays.names(len(positions))
     )
 
 

@@ -27,7 +27,7 @@ _UNFLYABLE = 1e6
 """Added to the error of a piece that breaks a limit, so that it is the last resort."""
 
 
-class Pieces(NamedTuple):
+class Polynomials(NamedTuple):
     durations: Floats
     """(piece,)."""
     terms: Floats
@@ -44,7 +44,7 @@ def _sampler(order: int) -> Floats:
     return _powers(_SHARES, order)
 
 
-def cubics_needed(pieces: Pieces) -> Floats:
+def cubics_needed(pieces: Polynomials) -> Floats:
     """Into how many equal cubics each piece must be cut.
 
     A cubic that matches position and velocity at the ends of h seconds errs in acceleration by at
@@ -56,7 +56,7 @@ def cubics_needed(pieces: Pieces) -> Floats:
     return np.maximum(counts, 1.0)
 
 
-def as_cubics(pieces: Pieces, counts: Ints) -> Curve:
+def as_cubics(pieces: Polynomials, counts: Ints) -> Curve:
     """The curve from time 0, with each piece cut into some equal cubics."""
     ends = np.cumsum(pieces.durations)
     knots, controls = [np.zeros(1)], []
@@ -70,13 +70,13 @@ def as_cubics(pieces: Pieces, counts: Ints) -> Curve:
 
 def fitted(
     curve: Curve, most: int, limits: Limits, terrain: Terrain = FLAT
-) -> tuple[Pieces, float]:
+) -> tuple[Polynomials, float]:
     """At most `most` pieces that follow a curve, and about how far they stray, in metres.
 
     The knot whose removal costs the least goes first. Position and velocity stay as they were at
     the knots that remain.
     """
-    fit = _Fit(curve, limits, terrain)
+    fit = _PolynomialFitter(curve, limits, terrain)
     kept = list(range(len(curve.knots)))
     if len(kept) > most + 1:
         costs = [math.inf, *(fit.cost(knot - 1, knot + 1) for knot in kept[1:-1]), math.inf]
@@ -87,7 +87,7 @@ def fitted(
                 if 0 < beside < len(kept) - 1:
                     costs[beside] = fit.cost(kept[beside - 1], kept[beside + 1])
     terms, errors = zip(*map(fit.piece, kept, kept[1:]), strict=True)
-    return Pieces(np.diff(curve.knots[kept]), np.array(terms)), max(errors)
+    return Polynomials(np.diff(curve.knots[kept]), np.array(terms)), max(errors)
 
 
 @cache
@@ -103,7 +103,7 @@ def _turning_points(terms: Floats) -> Floats:
     return np.transpose(polyval(shares, terms))
 
 
-class _Fit:
+class _PolynomialFitter:
     def __init__(self, curve: Curve, limits: Limits, terrain: Terrain) -> None:
         self._terrain = terrain
         self._curve, self._limits, self._pace = (

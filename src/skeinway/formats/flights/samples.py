@@ -28,7 +28,7 @@ _GENTLE = 1.28
 """In m/s^2. At this acceleration a leg of 0.25 s strays by 1 cm."""
 
 
-class Samples(NamedTuple):
+class PathSamples(NamedTuple):
     times: Floats
     """(sample,), seconds, rising."""
     points: Floats
@@ -50,16 +50,16 @@ def changes(values: Floats) -> Flags:
     return marks
 
 
-def without_holds(samples: Samples) -> Samples:
+def without_holds(samples: PathSamples) -> PathSamples:
     """The same motion, with two samples for each hold."""
     times, points = samples
     if len(times) == 1:
-        return Samples(np.append(times, times + _MILLISECOND), np.repeat(points, 2, axis=0))
+        return PathSamples(np.append(times, times + _MILLISECOND), np.repeat(points, 2, axis=0))
     kept = changes(points)
-    return samples if kept.all() else Samples(times[kept], points[kept])
+    return samples if kept.all() else PathSamples(times[kept], points[kept])
 
 
-def flight_of_legs(drones: Sequence[Samples], names: Sequence[str]) -> Flight:
+def flight_of_legs(drones: Sequence[PathSamples], names: Sequence[str]) -> Flight:
     """The flight along straight legs, each at a steady speed."""
     drones = [without_holds(samples) for samples in drones]
     first = np.cumsum([0, *(len(times) - 1 for times, _ in drones)])
@@ -77,12 +77,12 @@ def flight_of_legs(drones: Sequence[Samples], names: Sequence[str]) -> Flight:
     return Flight(spans, controls, first, tuple(names), datums=datums)
 
 
-def nominally_timed(points: Floats) -> Samples:
+def nominally_timed(points: Floats) -> PathSamples:
     """A route's points with the times that they have at a nominal speed."""
     points = points[np.append(True, (np.abs(np.diff(points, axis=0)) > 1e-9).any(axis=1))]
     # Two points that differ only in their ground are apart on a terrain, and need time too.
     seconds = np.maximum(segment_lengths(points[:, :3]) / NOMINAL_SPEED, 1e-6)
-    return Samples(np.cumulative_sum(seconds, include_initial=True), points)
+    return PathSamples(np.cumulative_sum(seconds, include_initial=True), points)
 
 
 def local_points(places: Floats, origin: Location) -> Floats:

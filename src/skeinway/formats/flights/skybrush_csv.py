@@ -9,8 +9,8 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.lights import WHITE, Lights
-from skeinway.formats.flights.samples import Samples, changes
-from skeinway.formats.io.csv_numbers import Sheet
+from skeinway.formats.flights.samples import PathSamples, changes
+from skeinway.formats.io.csv_numbers import NumberTable
 from skeinway.formats.io.number_text import fill
 from skeinway.formats.io.zip import member_names, pack_archive
 
@@ -21,45 +21,45 @@ _DECIMALS = 6
 _LEAST_STEP_MS = 10
 
 
-def encode_csv(flight: Flight, drones: Sequence[Samples]) -> bytes:
+def encode_csv(flight: Flight, drones: Sequence[PathSamples]) -> bytes:
     """A ZIP archive of one file for each drone, whose rows are these samples."""
     # Skybrush Studio names its drones so, and MAVSDK Drone Show opens no other files.
     names = (re.sub(r"^drone_([0-9]+)$", r"Drone \1", name) for name in flight.names)
     return pack_archive(zip(member_names(names, ".csv"), _files(flight, drones), strict=True))
 
 
-def _files(flight: Flight, drones: Sequence[Samples]) -> Iterator[bytes]:
+def _files(flight: Flight, drones: Sequence[PathSamples]) -> Iterator[bytes]:
     for (times, points), lights in zip(drones, flight.lights or [WHITE] * len(drones), strict=True):
         rows = np.column_stack([np.rint(times * 1000), points, np.rint(lights.at(times))])
         yield f"{_HEADER}\r\n".encode() + fill(b"#,#,#,#,#,#,#\r\n" * len(rows), rows, _DECIMALS)
 
 
-def decode_csv(sheet: Sheet) -> tuple[Samples, Lights, bool]:
+def decode_csv(table: NumberTable) -> tuple[PathSamples, Lights, bool]:
     """One drone's samples and colours, and whether the file has further columns."""
-    columns = _PLAIN if len(sheet.first.cells) <= _PLAIN else _COLOURED
-    _require_header(sheet, columns)
-    if len(sheet.first.cells) < columns:
+    columns = _PLAIN if len(table.first.cells) <= _PLAIN else _COLOURED
+    _require_header(table, columns)
+    if len(table.first.cells) < columns:
         raise InputError(
-            f"{sheet.subject}, line {sheet.first.line}, has {len(sheet.first.cells)} values. A row "
+            f"{table.subject}, line {table.first.line}, has {len(table.first.cells)} values. A row "
             f"needs {_PLAIN}, or {_COLOURED} with a colour: {_HEADER}."
         )
-    rows = sheet.numbers(columns)
+    rows = table.numbers(columns)
     if (stalls := np.flatnonzero(np.diff(rows[:, 0]) <= 0)).size:
-        before, after = sheet.row(stalls[0]), sheet.row(stalls[0] + 1)
+        before, after = table.row(stalls[0]), table.row(stalls[0] + 1)
         raise InputError(
-            f"{sheet.subject}, line {after.line}, has the time {after.cells[0]} after "
+            f"{table.subject}, line {after.line}, has the time {after.cells[0]} after "
             f"{before.cells[0]}. Times must rise, and a file holds one drone."
         )
-    if sheet.header is None and len(rows) > 1:
-        _require_milliseconds(sheet, float(np.median(np.diff(rows[:, 0]))))
+    if table.header is None and len(rows) > 1:
+        _require_milliseconds(table, float(np.median(np.diff(rows[:, 0]))))
     times = rows[:, 0] / 1000
-    lights = WHITE if columns == _PLAIN else _lights(sheet, times, rows[:, _PLAIN:])
-    return Samples(times, rows[:, 1:_PLAIN].copy()), lights, any(sheet.first.cells[columns:])
+    lights = WHITE if columns == _PLAIN else _lights(table, times, rows[:, _PLAIN:])
+    return PathSamples(times, rows[:, 1:_PLAIN].copy()), lights, any(table.first.cells[columns:])
 
 
-def is_headed_as_samples(sheet: Sheet) -> bool:
-    return sheet.header is not None and bool(
-        re.fullmatch(_TITLES[0], _plain(sheet.header.cells[0]))
+def is_headed_as_samples(table: NumberTable) -> bool:
+    return table.header is not None and bool(
+        re.fullmatch(_TITLES[0], _plain(table.header.cells[0]))
     )
 
 
@@ -67,36 +67,36 @@ def _plain(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
 
-def _require_milliseconds(sheet: Sheet, step: float) -> None:
+def _require_milliseconds(table: NumberTable, step: float) -> None:
     if step < _LEAST_STEP_MS:
         raise InputError(
-            f"{sheet.subject} has no header, and its first column rises by {step:g} from row to "
+            f"{table.subject} has no header, and its first column rises by {step:g} from row to "
             "row. That looks like frame numbers or seconds, and Skybrush's CSV has milliseconds. "
             f"Convert it, and give it the header {_HEADER}."
         )
 
 
-def _require_header(sheet: Sheet, columns: int) -> None:
+def _require_header(table: NumberTable, columns: int) -> None:
     """Columns go by position, so a header that says otherwise would be misread."""
-    if sheet.header is None:
+    if table.header is None:
         return
     for cell, pattern, title in zip(
-        sheet.header.cells[:columns], _TITLES, _HEADER.split(","), strict=False
+        table.header.cells[:columns], _TITLES, _HEADER.split(","), strict=False
     ):
         if not re.fullmatch(pattern, _plain(cell)):
             raise InputError(
-                f"{sheet.subject}, line {sheet.header.line}, has the column '{cell[:40]}' where "
+                f"{table.subject}, line {table.header.line}, has the column '{cell[:40]}' where "
                 f"'{title}' belongs. The columns are {_HEADER}, in this order and these units."
             )
 
 
-def _lights(sheet: Sheet, times: Floats, colours: Floats) -> Lights:
+def _lights(table: NumberTable, times: Floats, colours: Floats) -> Lights:
     kept = np.flatnonzero(changes(colours))
     keys = colours[kept]
     if (faults := np.argwhere(keys != np.clip(np.rint(keys), 0, 255))).size:
-        row, part = sheet.row(kept[faults[0, 0]]), faults[0, 1]
+        row, part = table.row(kept[faults[0, 0]]), faults[0, 1]
         raise InputError(
-            f"{sheet.subject}, line {row.line}, has the colour value {row.cells[_PLAIN + part]}. "
+            f"{table.subject}, line {row.line}, has the colour value {row.cells[_PLAIN + part]}. "
             "It must be a whole number from 0 to 255."
         )
     return Lights(times[kept], keys.astype(np.uint8))

@@ -17,12 +17,12 @@ from skeinway.formats.flights.geographic_paths import Trace, traces_of
 from skeinway.formats.flights.geojson import encode_geojson
 from skeinway.formats.flights.kml import encode_kml
 from skeinway.formats.flights.npz import encode_npz
-from skeinway.formats.flights.polynomials import Pieces, fitted
-from skeinway.formats.flights.routes.fitting import Site
+from skeinway.formats.flights.polynomials import Polynomials, fitted
+from skeinway.formats.flights.routes.fitting import RouteContext
 from skeinway.formats.flights.routes.writers import write_plan, write_wpl
 from skeinway.formats.flights.samples import (
     MAX_PIECES,
-    Samples,
+    PathSamples,
     flight_of_legs,
     sample_times,
     sparse_times,
@@ -102,20 +102,20 @@ def _require_few(count: int, most: int, step: float) -> None:
         )
 
 
-def _even_samplings(flight: Flight) -> Iterator[list[Samples]]:
+def _even_samplings(flight: Flight) -> Iterator[list[PathSamples]]:
     duration, drones = flight.duration, range(flight.drones)
     for step in _ROW_STEPS:
         _require_few(flight.drones * math.ceil(duration / step + 1), MAX_PIECES, step)
         times = (sample_times(flight.curve(drone), step, duration) for drone in drones)
-        yield [Samples(each, flight.sample(drone, each)) for drone, each in enumerate(times)]
+        yield [PathSamples(each, flight.sample(drone, each)) for drone, each in enumerate(times)]
 
 
-def _sparse_samples(flight: Flight, step: float) -> Iterator[Samples]:
+def _sparse_samples(flight: Flight, step: float) -> Iterator[PathSamples]:
     duration, count = flight.duration, 0
     for drone in range(flight.drones):
         times = sparse_times(flight.curve(drone), step, duration)
         _require_few(count := count + len(times), _MOST_TRACE_POINTS, step)
-        yield Samples(times, flight.sample(drone, times))
+        yield PathSamples(times, flight.sample(drone, times))
 
 
 def _csv(job: Job) -> Attempts:
@@ -126,7 +126,9 @@ def _traces(job: Job) -> Iterator[Iterator[Trace]]:
     flight, origin, terrain = job.flight, job.origin(), job.world.terrain
     if not flight.timed:
         curves = map(flight.curve, range(flight.drones))
-        legs = [Samples(c.knots, np.vstack([c.controls[:1, 0], c.controls[:, 3]])) for c in curves]
+        legs = [
+            PathSamples(c.knots, np.vstack([c.controls[:1, 0], c.controls[:, 3]])) for c in curves
+        ]
         return iter([traces_of(flight, legs, origin, terrain)])
     return (
         traces_of(flight, _sparse_samples(flight, step), origin, terrain) for step in _ROW_STEPS
@@ -151,7 +153,7 @@ def _crazyswarm(job: Job) -> Attempts:
     yield [crazyswarm.encode_crazyswarm(drones, job.flight.names)]
 
 
-def _polynomials(job: Job, drone: int) -> Pieces:
+def _polynomials(job: Job, drone: int) -> Polynomials:
     knots, controls = job.flight.curve(drone)
     if knots[0] > 0.0:
         knots, controls = np.append(0.0, knots), np.vstack([controls[:1, [0] * 4], controls])
@@ -170,16 +172,16 @@ def _polynomials(job: Job, drone: int) -> Pieces:
     return pieces
 
 
-def _route_site(job: Job) -> Site:
-    return Site(job.limits, job.world, job.origin(), job.flight.vehicle or ARDUCOPTER)
+def _route_context(job: Job) -> RouteContext:
+    return RouteContext(job.limits, job.world, job.origin(), job.flight.vehicle or ARDUCOPTER)
 
 
 def _wpl(job: Job) -> Attempts:
-    return write_wpl(job.flight, job.verdict.max_speed_m_s, _route_site(job))
+    return write_wpl(job.flight, job.verdict.max_speed_m_s, _route_context(job))
 
 
 def _plan(job: Job) -> Attempts:
-    return write_plan(job.flight, job.verdict.max_speed_m_s, _route_site(job))
+    return write_plan(job.flight, job.verdict.max_speed_m_s, _route_context(job))
 
 
 WRITERS: dict[str, Callable[[Job], Attempts]] = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.io.csv_text import Row, Table, is_number, read_rows
+from skeinway.formats.io.csv_text import CsvTable, Row, is_number, read_rows
 from skeinway.formats.io.files import MEGABYTE, as_utf8
 from skeinway.formats.io.number_text import extract
 
@@ -20,7 +20,7 @@ def _is_data(row: Row) -> bool:
     return len(numbers) > 1 and (numbers[0] or sum(numbers) >= _LEAST_COLUMNS - 1)
 
 
-class Sheet:
+class NumberTable:
     """`subject` opens the message of an error, such as "The flight 'a.csv'"."""
 
     def __init__(self, data: bytes, subject: str) -> None:
@@ -56,7 +56,7 @@ class Sheet:
         return self._table.rows[self._start + index]
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> CsvTable:
         return read_rows(self._data, self.subject)
 
     def _plain_numbers(self) -> Floats:

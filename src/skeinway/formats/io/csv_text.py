@@ -27,7 +27,7 @@ class Row(NamedTuple):
     """Without the spaces round each, and without empty ones at the end."""
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     rows: list[Row]
     """All but the blank ones. Titles and headers are among them."""
     subject: str
@@ -59,7 +59,7 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def read_rows(data: bytes, subject: str, most: int | None = None) -> Table:
+def read_rows(data: bytes, subject: str, most: int | None = None) -> CsvTable:
     """The rows of UTF-8 CSV, parted by commas, semicolons or tabs: all, or the first `most`.
 
     `subject` opens the message of an error, such as "The shape 'a.csv'".
@@ -72,7 +72,7 @@ def read_rows(data: bytes, subject: str, most: int | None = None) -> Table:
         filled = list(islice((row for row in rows if row.cells), most))
     except csv.Error as error:
         raise InputError(f"{subject} is not CSV at line {reader.line_num}: {error}.") from error
-    return Table(filled, subject, _decimal_mark(filled, delimiter))
+    return CsvTable(filled, subject, _decimal_mark(filled, delimiter))
 
 
 def _trimmed(cells: list[str]) -> list[str]:

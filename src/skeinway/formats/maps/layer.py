@@ -79,7 +79,7 @@ class Zone(NamedTuple):
     top_amsl: float = math.nan
 
 
-class Role(IntEnum):
+class FaceRole(IntEnum):
     """What a face is."""
 
     BUILT = 0

@@ -13,7 +13,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes
 from skeinway.formats.io.json import parse_json
-from skeinway.formats.maps.layer import Faces, Layer, MapFile, Role, require_sensible, upright
+from skeinway.formats.maps.layer import FaceRole, Faces, Layer, MapFile, require_sensible, upright
 from skeinway.formats.maps.mesh_geometry import MAX_FACES, geometry_in
 from skeinway.formats.maps.pcd import MAX_POINTS, cloud_layer, require_few_points
 from skeinway.formats.maps.up_axis import up_axis
@@ -47,7 +47,7 @@ def read_mesh_map(file: MapFile) -> Layer:
         kind = "shell" if _is_interior(triangles) else "solid"
         assumptions[f"meshes_read_as_{kind}"] += 1
     floors = np.full(len(triangles), np.nan) if kind == "shell" else _floors(triangles)
-    roles = np.full(len(triangles), Role.GROUND if kind == "terrain" else Role.BUILT)
+    roles = np.full(len(triangles), FaceRole.GROUND if kind == "terrain" else FaceRole.BUILT)
     faces = Faces(triangles, floors, roles, np.zeros_like(roles), [f"the mesh {file.path.name}"])
     return Layer(kind, {"faces": len(triangles)}, faces=faces, assumptions=+assumptions)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from skeinway.core.arrays import Colours, Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.io.csv_text import Row, Table, is_number, read_rows
+from skeinway.formats.io.csv_text import CsvTable, Row, is_number, read_rows
 from skeinway.formats.io.files import MEGABYTE, read_bytes
 
 MAX_BYTES = 8 * MEGABYTE
@@ -50,7 +50,7 @@ def _ends_in_totals(last: Row, points: Floats) -> bool:
     return bool(is_sum) or last.cells[0].casefold().rstrip("s: ") in ("total", "grand total", "sum")
 
 
-def _check_header(table: Table, header: Row) -> None:
+def _check_header(table: CsvTable, header: Row) -> None:
     """Columns go by position, so headings in another order would be misread."""
     initials = [cell[:1].lower() for cell in header.cells]
     for column, (found, expected) in enumerate(zip(initials, _INITIALS, strict=False)):
@@ -61,7 +61,7 @@ def _check_header(table: Table, header: Row) -> None:
             )
 
 
-def _colour(table: Table, row: Row) -> list[float]:
+def _colour(table: CsvTable, row: Row) -> list[float]:
     colour = [table.number(row, column) for column in range(4, len(row.cells))] or [255.0] * 3
     if not all(part.is_integer() and 0 <= part <= 255 for part in colour):
         raise InputError(

@@ -14,7 +14,7 @@ from scipy import ndimage
 from skeinway.core.arrays import Colours, Flags
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes
-from skeinway.shapes.raster import Picture
+from skeinway.shapes.raster import Bitmap
 
 MAX_BYTES = 64 * MEGABYTE
 MAX_PIXELS = 64_000_000
@@ -36,12 +36,12 @@ _PLAIN_BORDER = 0.7
 """The share of an image's border that must have one colour for it to count as the background."""
 
 
-def read_image(file: Path) -> Picture:
+def read_image(file: Path) -> Bitmap:
     subject = f"The image '{file}'"
-    return picture_of(read_bytes(file, "image", MAX_BYTES), subject)
+    return decode_bitmap(read_bytes(file, "image", MAX_BYTES), subject)
 
 
-def picture_of(data: bytes, subject: str) -> Picture:
+def decode_bitmap(data: bytes, subject: str) -> Bitmap:
     """The picture in an encoded image. `subject` opens the message of an error."""
     *channels, opacity = np.moveaxis(_decode(data, subject), 2, 0)
     planes = np.array(channels)
@@ -113,7 +113,7 @@ def _beside_background(dark: Flags, ink: Flags) -> Flags:
     return np.asarray(borders[parts])
 
 
-def _resampled(ink: Flags, colours: Colours | None) -> Picture:
+def _resampled(ink: Flags, colours: Colours | None) -> Bitmap:
     """The part that has ink, with enough pixels for any number of drones."""
     while np.diff(ink, axis=0).sum() + np.diff(ink, axis=1).sum() > _LONGEST_OUTLINE:
         ink = ndimage.maximum_filter(ink, 3)
@@ -128,4 +128,4 @@ def _resampled(ink: Flags, colours: Colours | None) -> Picture:
     if colours is not None:
         colours = np.asarray(Image.fromarray(colours[part]).resize(size, Image.Resampling.NEAREST))
     fringe = 1 if is_pixel_art else math.ceil(1.5 * zoom)
-    return Picture(np.asarray(cover) > 127, colours, fringe=fringe)
+    return Bitmap(np.asarray(cover) > 127, colours, fringe=fringe)

@@ -10,9 +10,9 @@ import resvg_py
 
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes, refuse_many
-from skeinway.formats.shapes.image import LONGEST_SIDE, MAX_PIXELS, picture_of, pixels_in
+from skeinway.formats.shapes.image import LONGEST_SIDE, MAX_PIXELS, decode_bitmap, pixels_in
 from skeinway.formats.shapes.text import FONTS
-from skeinway.shapes.raster import Picture
+from skeinway.shapes.raster import Bitmap
 
 MAX_BYTES = 8 * MEGABYTE
 MAX_ELEMENTS = 100_000
@@ -25,7 +25,7 @@ _EMBEDDED = re.compile(r"data:image/(png|jpe?g|gif|webp);base64,[A-Za-z0-9+/=\s]
 _REFERENCE = re.compile(r"""(?:^|url\(\s*["']?)#([^\s"')]+)""")
 
 
-def read_svg(file: Path) -> Picture:
+def read_svg(file: Path) -> Bitmap:
     subject = f"The drawing '{file}'"
     root = _parse(read_bytes(file, "drawing", MAX_BYTES), subject)
     _require_small(root, subject)
@@ -43,7 +43,7 @@ def read_svg(file: Path) -> Picture:
         )
     except (ValueError, RecursionError) as error:
         raise InputError(f"{subject} cannot be drawn: {error}.") from error
-    return picture_of(image, subject)
+    return decode_bitmap(image, subject)
 
 
 def _parse(data: bytes, subject: str) -> ElementTree.Element:

@@ -13,7 +13,7 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 from skeinway.core.arrays import Flags
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes
-from skeinway.shapes.raster import Picture
+from skeinway.shapes.raster import Bitmap
 
 FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 MAX_BYTES = 64 * MEGABYTE
@@ -26,15 +26,15 @@ _BETWEEN_LETTERS = re.compile(r"(?<=[ -\u058f])(?=[ -\u02ff\u0370-\u0482\u048a-\
 """In Latin, Greek, Cyrillic and Armenian, whose letters never join; not before an accent."""
 
 
-def read_text(text: str, font: Path | None = None) -> Picture:
+def read_text(text: str, font: Path | None = None) -> Bitmap:
     """The picture of a text, with its lines centred. The default font is DejaVu Sans."""
     text = unicodedata.normalize("NFC", text).expandtabs(4).strip()
     if font:
-        return Picture(_ink(text, font))
+        return Bitmap(_ink(text, font))
     # Letters run together unless they are further apart than their own dots.
     text = _BETWEEN_LETTERS.sub("\N{HAIR SPACE}", text)
-    sketch = Picture(_ink(text, FONTS / "DejaVuSans.ttf"))
-    return Picture(_ink(text, FONTS / "DejaVuSans-Bold.ttf"), sketch=sketch)
+    sketch = Bitmap(_ink(text, FONTS / "DejaVuSans.ttf"))
+    return Bitmap(_ink(text, FONTS / "DejaVuSans-Bold.ttf"), sketch=sketch)
 
 
 def _ink(text: str, font: Path) -> Flags:

@@ -18,7 +18,7 @@ from safetensors.numpy import load, save
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes
 from skeinway.learning.inference.greedy import GreedyPolicy
-from skeinway.learning.network import Layer, NetworkConfig
+from skeinway.learning.network import DenseLayer, NetworkConfig
 
 VERSION = 1
 """Goes up when the layout changes, or the meaning of an observer's features."""
@@ -65,7 +65,7 @@ def _decode(data: bytes) -> SavedPolicy:
     try:
         design = NetworkConfig(**record["design"] | {"hidden": tuple(record["design"]["hidden"])})
         layers = tuple(
-            Layer(*(tensors[f"layers.{number}.{name}"] for name in Layer._fields))
+            DenseLayer(*(tensors[f"layers.{number}.{name}"] for name in DenseLayer._fields))
             for number in range(len(design.layer_shapes))
         )
         return SavedPolicy(GreedyPolicy(design, layers), dict(record["training"]))

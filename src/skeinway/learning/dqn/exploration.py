@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from skeinway.learning.namespace import Array
-from skeinway.learning.network import Layer, Layers, best_action
+from skeinway.learning.network import DenseLayer, Layers, best_action
 
 
 def epsilon_greedy(greedy: Array, allowed: Array, epsilon: Array, key: Array) -> Array:
@@ -23,23 +23,25 @@ def initial_sigmas(layers: Layers, sigma: float) -> Layers:
     Departure: the paper gives sigma alone, which unscaled would drown the signal in each layer.
     """
     return tuple(
-        Layer(*(np.full_like(part, sigma / np.sqrt(len(layer.weight))) for part in layer))
+        DenseLayer(*(np.full_like(part, sigma / np.sqrt(len(layer.weight))) for part in layer))
         for layer in layers
     )
 
 
-def noisy_layer(mean: Layer, sigma: Layer, noise: Layer) -> Layer:
+def noisy_layer(mean: DenseLayer, sigma: DenseLayer, noise: DenseLayer) -> DenseLayer:
     """RNDQN: W = mu_W + sigma_W * eps_W and b = mu_b + sigma_b * eps_b."""
-    return Layer(mean.weight + sigma.weight * noise.weight, mean.bias + sigma.bias * noise.bias)
+    return DenseLayer(
+        mean.weight + sigma.weight * noise.weight, mean.bias + sigma.bias * noise.bias
+    )
 
 
-def factorised_noise(inputs: Array, outputs: Array) -> Layer:
+def factorised_noise(inputs: Array, outputs: Array) -> DenseLayer:
     """eps_W = f(u) f(v)' and eps_b = f(v), with f(x) = sign(x) sqrt|x|, from Gaussians u and v.
 
     Departure: the paper draws each entry on its own, which takes far more random numbers.
     """
     u, v = (jnp.sign(draws) * jnp.sqrt(abs(draws)) for draws in (inputs, outputs))
-    return Layer(u[:, None] * v, v)
+    return DenseLayer(u[:, None] * v, v)
 
 
 def sample_noise(means: Layers, key: Array, *, factorised: bool) -> Layers:
@@ -48,6 +50,6 @@ def sample_noise(means: Layers, key: Array, *, factorised: bool) -> Layers:
     sizes = [size for n, m in shapes for size in (n if factorised else n * m, m)]
     draws = jnp.split(jax.random.normal(key, (sum(sizes),)), np.cumsum(sizes)[:-1])
     return tuple(
-        factorised_noise(first, second) if factorised else Layer(first.reshape(shape), second)
+        factorised_noise(first, second) if factorised else DenseLayer(first.reshape(shape), second)
         for shape, first, second in zip(shapes, draws[::2], draws[1::2], strict=True)
     )

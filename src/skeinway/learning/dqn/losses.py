@@ -74,7 +74,7 @@ def soft_update(target: Array, online: Array, rate: Array) -> Array:
     return rate * online + (1 - rate) * target
 
 
-class Returns(NamedTuple):
+class NStepReturns(NamedTuple):
     """Each field is (time, ...)."""
 
     reward: Array
@@ -85,7 +85,7 @@ class Returns(NamedTuple):
     """The time of the state whose value stands for the rest."""
 
 
-def multi_step_returns(rewards: Array, discounts: Array, greedy: Array) -> Returns:
+def multi_step_returns(rewards: Array, discounts: Array, greedy: Array) -> NStepReturns:
     """n-step returns: each move with the greedy moves that follow it. All are (time, ...).
 
     A sum stops before an exploring move, so that it estimates the greedy policy's return, as in
@@ -93,14 +93,14 @@ def multi_step_returns(rewards: Array, discounts: Array, greedy: Array) -> Retur
     """
     xp = namespace(rewards)
     last = len(rewards) - 1
-    rows = [Returns(rewards[last], discounts[last], xp.full(rewards.shape[1:], last + 1))]
+    rows = [NStepReturns(rewards[last], discounts[last], xp.full(rewards.shape[1:], last + 1))]
     for time in reversed(range(last)):
         later, joined = rows[-1], greedy[time + 1]
         rows.append(
-            Returns(
+            NStepReturns(
                 rewards[time] + discounts[time] * xp.where(joined, later.reward, 0),
                 discounts[time] * xp.where(joined, later.discount, 1),
                 xp.where(joined, later.landing, time + 1),
             )
         )
-    return Returns(*(xp.stack(field[::-1]) for field in zip(*rows, strict=True)))
+    return NStepReturns(*(xp.stack(field[::-1]) for field in zip(*rows, strict=True)))

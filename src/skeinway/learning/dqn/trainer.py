@@ -21,7 +21,7 @@ from skeinway.learning.inference.greedy import GreedyPolicy
 from skeinway.learning.mdp.state import octile_distance
 from skeinway.learning.mdp.tasks import TaskBatch, TaskSplit
 from skeinway.learning.namespace import Array
-from skeinway.learning.network import Layer
+from skeinway.learning.network import DenseLayer
 from skeinway.learning.recipes import Recipe
 
 
@@ -156,7 +156,7 @@ class Trainer:
     @property
     def policy(self) -> GreedyPolicy:
         """The weights as they are now."""
-        layers = tuple(Layer(*map(np.array, layer)) for layer in self._state.online.means)
+        layers = tuple(DenseLayer(*map(np.array, layer)) for layer in self._state.online.means)
         return GreedyPolicy(self._recipe.design, layers)
 
     def run_round(self) -> Round:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Flags, Ints, Singles
 from skeinway.core.jit import allocating_kernel, fused_kernel, kernel
-from skeinway.learning.network import Layer, Layers, NetworkConfig
+from skeinway.learning.network import DenseLayer, Layers, NetworkConfig
 from skeinway.world.lattice import MOVES
 
 Shorts: TypeAlias = NDArray[np.int16]
@@ -52,10 +52,10 @@ def quantise(design: NetworkConfig, layers: Layers) -> QuantisedMLP:
     )
 
 
-def _advantages(design: NetworkConfig, last: Layer) -> Layer:
+def _advantages(design: NetworkConfig, last: DenseLayer) -> DenseLayer:
     """The mean of the quantiles, less a dueling head's value, which is the same for every move."""
     parts = (part.reshape(*part.shape[:-1], design.quantiles, -1) for part in last)
-    return Layer(*(part.mean(-2)[..., : len(MOVES)] for part in parts))
+    return DenseLayer(*(part.mean(-2)[..., : len(MOVES)] for part in parts))
 
 
 @kernel

@@ -29,13 +29,13 @@ Place = Annotated[
     Annotated[Triple, Tag(UNION_TAGS[0])] | Annotated[Geographic, Tag(UNION_TAGS[1])],
     Discriminator(lambda value: UNION_TAGS[isinstance(value, dict)]),
 ]
-Site = Annotated[
+GroundPlace = Annotated[
     Annotated[Corner, Tag(UNION_TAGS[0])] | Annotated[Origin, Tag(UNION_TAGS[1])],
     Discriminator(lambda value: UNION_TAGS[isinstance(value, dict)]),
 ]
 
 
-def site(place: Site, world: World) -> Floats:
+def site(place: GroundPlace, world: World) -> Floats:
     """Its x and y in metres."""
     if not isinstance(place, Origin):
         _refuse_degrees(place, world)

@@ -1,4 +1,4 @@
-"""The keys that describe a shape, and the figure that they give.
+"""The keys that describe a shape, and the layout that they give.
 
 Readers are imported where they are used, because their libraries are slow to load.
 """
@@ -16,11 +16,11 @@ from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.formats.io.files import located
 from skeinway.formats.shapes.formation_csv import read_formation
 from skeinway.mission.schema.base import Length, Number, Section, one_of
-from skeinway.shapes.base import Room, Shape, from_z_up
+from skeinway.shapes.base import Shape, SizeLimits, from_z_up
 from skeinway.shapes.flat_layouts import SHAPES, shape_offsets
-from skeinway.shapes.layout import SOUTH, Figure, stage
+from skeinway.shapes.layout import SOUTH, Layout, lay_out
 from skeinway.shapes.mesh import Cloud
-from skeinway.shapes.parametric import Cube, Flat, Helix, Rectangle, Sphere
+from skeinway.shapes.parametric import Cube, Flat, Helix, Rectangle, SphereSpiral
 
 MAX_LETTERS = 500
 _SUFFIXES = {
@@ -162,35 +162,37 @@ class ShapeSection(Section):
         return self
 
 
-def figure_for(
+def layout_for(
     section: ShapeSection, folder: Path, count: int, default_spacing: float, *, upright: bool
-) -> Figure:
+) -> Layout:
     """A slot for each of `count` drones, in world axes. Files are found from `folder`.
 
     `upright` says whether a flat shape stands where the section names no plane.
     """
     name = section.shape_name
-    room = Room(section.spacing or default_spacing, _box(section.size) if section.size else None)
+    limits = SizeLimits(
+        section.spacing or default_spacing, _box(section.size) if section.size else None
+    )
     dark = section.surplus == "dark"
     if name in SHAPES and not section.size:
-        figure = Figure(shape_offsets(name, count, room.spacing), None, np.ones(count, bool))
+        layout = Layout(shape_offsets(name, count, limits.spacing), None, np.ones(count, bool))
     elif name == "csv":
         cloud, upright = _formation(located(folder, str(section.file)))
         if not section.size and not section.spacing:
-            cloud, room = _as_drawn(cloud, count, room)
-        figure = stage(cloud, count, room, dark=dark)
+            cloud, limits = _as_drawn(cloud, count, limits)
+        layout = lay_out(cloud, count, limits, dark=dark)
     else:
-        figure = stage(_shape(section, folder), count, room, dark=dark, hollow=name in _HOLLOW)
+        layout = lay_out(_shape(section, folder), count, limits, dark=dark, hollow=name in _HOLLOW)
     upright = _stands(section, upright)
     if name == "v" and upright:  # It stands on its tip, as the letter does.
-        figure = figure._replace(offsets=figure.offsets * (1, -1, 1))
-    return figure.turned(upright=upright, facing=section.bearing)
+        layout = layout._replace(offsets=layout.offsets * (1, -1, 1))
+    return layout.turned(upright=upright, facing=section.bearing)
 
 
-def front_of(section: ShapeSection, figure: Figure, *, upright: bool) -> float:
+def front_of(section: ShapeSection, layout: Layout, *, upright: bool) -> float:
     """A standing shape faces the audience. The top of a lying one points away from them."""
     if section.shape_name == "csv":
-        upright = bool(np.ptp(figure.offsets[:, 2]))
+        upright = bool(np.ptp(layout.offsets[:, 2]))
     return section.bearing if _stands(section, upright) else section.bearing - 180
 
 
@@ -210,7 +212,7 @@ def _shape(section: ShapeSection, folder: Path) -> Shape:
         case "grid":
             return Rectangle()
         case "sphere":
-            return Sphere()
+            return SphereSpiral()
         case "cube":
             return Cube()
         case "helix":
@@ -243,8 +245,8 @@ def _formation(file: Path) -> tuple[Cloud, bool]:
     return Cloud.distinct(from_z_up(points) if upright else points, colours), upright
 
 
-def _as_drawn(cloud: Cloud, count: int, room: Room) -> tuple[Cloud, Room]:
+def _as_drawn(cloud: Cloud, count: int, limits: SizeLimits) -> tuple[Cloud, SizeLimits]:
     """Points that are in metres already keep their own size, if that keeps the spacing."""
-    points, extent, colours = cloud.spread(count, room)
-    is_spaced = closest_pair(points)[0] >= room.spacing
-    return Cloud(points, colours), room._replace(size=extent if is_spaced else None)
+    points, extent, colours = cloud.spread(count, limits)
+    is_spaced = closest_pair(points)[0] >= limits.spacing
+    return Cloud(points, colours), limits._replace(size=extent if is_spaced else None)

@@ -17,13 +17,13 @@ from skeinway.mission.schema.base import (
     one_of,
     with_keys,
 )
-from skeinway.mission.schema.positions import Place, Site
+from skeinway.mission.schema.positions import GroundPlace, Place
 
 KINDS = ["buildings", "obstacles", "no-fly", "keep-in", "water"]
 KINDS += ["terrain", "surface", "heights", "solid", "shell"]
 
 Distance = Annotated[Number, Field(ge=0)]
-Outline = Annotated[list[Site], Field(min_length=3), FIRST_FAULT]
+Outline = Annotated[list[GroundPlace], Field(min_length=3), FIRST_FAULT]
 System = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if str(crs).isdigit() else crs)]
 Word = Annotated[str, Field(coerce_numbers_to_str=True)]
 
@@ -113,7 +113,7 @@ _WITH_UNIT = BeforeValidator(_metres, json_schema_input_type=float | str)
 
 class ZoneSection(SolidSection):
     outline: Outline | None = None
-    at: Site | None = None
+    at: GroundPlace | None = None
     radius: Annotated[Length, _WITH_UNIT] | None = None
     floor: Annotated[Distance, _WITH_UNIT] = 0.0
     top: Annotated[Length, _WITH_UNIT] | None = None

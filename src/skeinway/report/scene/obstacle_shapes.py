@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats, Ints
-from skeinway.report.playback_samples import Frames
+from skeinway.report.playback_samples import PlaybackSamples
 from skeinway.report.scene.terrain_mesh import Surfaces, nearest_to, surfaces_of
 from skeinway.report.scene.zone_shapes import ZoneShape, solid_things, zone_shapes
 from skeinway.world.geometry.convex_pieces import BOTTOM, FORM, RADIUS, TOP, UPRIGHT
@@ -15,7 +15,7 @@ MOST_BLOCKS = 60_000
 _CYLINDER_SIDES = 48
 
 
-class Blocks(NamedTuple):
+class ObstacleShapes(NamedTuple):
     corners: Floats
     """(corner, 2), anticlockwise within each block."""
     first: Ints
@@ -44,7 +44,7 @@ class Blocks(NamedTuple):
         return factors
 
 
-def blocks_of(world: World | None, positions: Floats) -> Blocks:
+def blocks_of(world: World | None, positions: Floats) -> ObstacleShapes:
     """The blocks to draw round a flight that visits `positions`, (..., 3)."""
     world, points = world or World(), positions.reshape(-1, 3)
     solids, surfaces = solid_things(world), surfaces_of(world, points)
@@ -68,10 +68,10 @@ def blocks_of(world: World | None, positions: Floats) -> Blocks:
     left_out = len(upright) - len(pieces) + surfaces.left_out
     lowest = world.terrain.under(points).min()
     zones = zone_shapes(world, points, sky=lowest + 1.5 * max(points[:, 2].max() - lowest, 8.0))
-    return Blocks(corners, first, walled, heights, endless, left_out, surfaces, zones)
+    return ObstacleShapes(corners, first, walled, heights, endless, left_out, surfaces, zones)
 
 
-def tilt(frames: Frames, blocks: Blocks) -> float:
+def tilt(frames: PlaybackSamples, blocks: ObstacleShapes) -> float:
     """Degrees to look down by: enough to see into streets, or few enough to read a show."""
     return 55 if blocks.is_built_up else 16 if frames.is_lit else 36
 

@@ -25,7 +25,7 @@ _LIFT = 0.1
 """Metres above the ground at which what lies on it is drawn."""
 
 
-class Region(NamedTuple):
+class ZoneRegion(NamedTuple):
     """A footprint between two heights."""
 
     kind: str
@@ -65,20 +65,20 @@ def solid_things(world: World) -> Solids:
     return world.solids if is_kept.all() else indexed(pieces_of(world.solids).only(is_kept))
 
 
-def regions_of(world: World) -> list[Region]:
+def regions_of(world: World) -> list[ZoneRegion]:
     """A fence is the area within it. What is over its top or under its floor is a no-fly zone."""
-    regions = [Region(WATER, each.name, each.area, -np.inf, -np.inf) for each in world.water]
+    regions = [ZoneRegion(WATER, each.name, each.area, -np.inf, -np.inf) for each in world.water]
     for each in filter(is_region, world.obstacles):
         assert isinstance(each, Box | Cylinder | Prism)
         area = _footprint(each)
         if each.name == FENCE:
-            regions.append(Region(KEEP_IN, each.name, area.envelope - area, *z_range(each)))
+            regions.append(ZoneRegion(KEEP_IN, each.name, area.envelope - area, *z_range(each)))
         else:
-            regions.append(Region(NO_FLY, each.name, area, *z_range(each)))
+            regions.append(ZoneRegion(NO_FLY, each.name, area, *z_range(each)))
     return regions
 
 
-def is_fence_limit(region: Region) -> bool:
+def is_fence_limit(region: ZoneRegion) -> bool:
     return region.name in (FENCE_TOP, FENCE_FLOOR)
 
 
@@ -113,7 +113,7 @@ def zone_shapes(world: World, points: Floats, sky: float) -> list[ZoneShape]:
 
 
 def _faces_and_edges(
-    region: Region, window: Floats, terrain: Terrain, sky: float
+    region: ZoneRegion, window: Floats, terrain: Terrain, sky: float
 ) -> tuple[Floats, Floats]:
     """Its walls, and its floor unless it is a fence. Of a fence's limit, only the limiting face."""
     import shapely

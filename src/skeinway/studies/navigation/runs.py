@@ -19,7 +19,7 @@ from skeinway.navigation.local.pilots import Pilot, PolicyPilot, SearchPilot
 from skeinway.navigation.local.waypoint_loop import Guide, Status
 from skeinway.policies.store import shipped_policy
 from skeinway.studies.navigation.baselines import GreedyDescent, PotentialField
-from skeinway.studies.navigation.tasks import GENERATED, Arena, Region, Trial, arena
+from skeinway.studies.navigation.tasks import GENERATED, Arena, NavigationTask, Region, arena
 from skeinway.studies.runs import Record
 from skeinway.world.dynamic.arrays import moving_distances
 from skeinway.world.geometry.distance import path_distance
@@ -60,11 +60,11 @@ def flights(region: Region, is_noisy: bool, number: int, method: str, weights: s
     """
     _warm_up(region.has_movers)
     place, rows = arena(region, is_noisy, number), []
-    for query, trial in enumerate(place.trials):
-        log = _flown(place, trial, method, np.random.default_rng([number, query]))
+    for query, task in enumerate(place.tasks):
+        log = _flown(place, task, method, np.random.default_rng([number, query]))
         logs = {method: log} | ({ALONE: _while_unaided(log)} if method == AIDED else {})
         rows += [
-            {"method": name, "query": query} | _measured(place, trial, each)
+            {"method": name, "query": query} | _measured(place, task, each)
             for name, each in logs.items()
         ]
     return {"rows": rows}
@@ -75,8 +75,8 @@ def _warm_up(has_movers: bool) -> None:
     """Load every kernel, off the clock."""
     place = arena(GENERATED[-1 if has_movers else 0], True, 0)
     for method in _PILOTS:
-        _flown(place, place.trials[0], method, np.random.default_rng(0))
-    around, start = Perception(place.setup, place.trials[0].start), as_vec(place.trials[0].start)
+        _flown(place, place.tasks[0], method, np.random.default_rng(0))
+    around, start = Perception(place.setup, place.tasks[0].start), as_vec(place.tasks[0].start)
     scanner = place.setup.scanner
     readings = np.ones(len(scanner.directions), np.float32)
     around.take(start, level_rays(scanner), readings, is_at_cell=True)
@@ -84,17 +84,17 @@ def _warm_up(has_movers: bool) -> None:
     around.proves(start, start)
 
 
-def _flown(place: Arena, trial: Trial, method: str, rng: np.random.Generator) -> Log:
+def _flown(place: Arena, task: NavigationTask, method: str, rng: np.random.Generator) -> Log:
     """The drone is put on each waypoint, and flies a metre a second."""
     setup = replace(place.setup, obstacle_speed=0.0) if method == UNWARY else place.setup
     guide = Guide(setup, _PILOTS[method](), fallback=method in (AIDED, UNWARY))
     simulator = Simulator(setup.scanner, place.world.solids, rng, place.world.traffic)
-    points, times, mapping, deciding, unaided = [trial.start], [trial.begins], [], [], 0
+    points, times, mapping, deciding, unaided = [task.start], [task.begins], [], [], 0
     while True:
         readings, began = simulator.scan(points[-1], times[-1]), time.thread_time_ns()
         guide.observe(points[-1], readings)
         observed = time.thread_time_ns()
-        decision = guide.decide(trial.goal)
+        decision = guide.decide(task.goal)
         deciding.append((time.thread_time_ns() - observed) // 1000)
         mapping.append((observed - began) // 1000)
         unaided += decision.unaided
@@ -114,15 +114,15 @@ def _while_unaided(log: Log) -> Log:
     return Log(points, times, log.mapping[:scans], log.deciding[:scans], False, scans)
 
 
-def _measured(place: Arena, trial: Trial, log: Log) -> Record:
+def _measured(place: Arena, task: NavigationTask, log: Log) -> Record:
     least = _least_distance(place, log)
     return {
         "arrived": log.arrived,
         "least_distance_m": least,
         "clearance_m": place.setup.clearance,
         "hit": least < max(place.setup.clearance - 1e-9, 1e-7),
-        "length": path_length(log.points) / trial.optimum,
-        "roomy_optimum": trial.roomy_optimum / trial.optimum,
+        "length": path_length(log.points) / task.optimum,
+        "roomy_optimum": task.roomy_optimum / task.optimum,
         "mapping_us": log.mapping,
         "deciding_us": log.deciding,
     }

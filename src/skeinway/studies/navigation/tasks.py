@@ -68,7 +68,7 @@ GENERATED = (
 )
 
 
-class Trial(NamedTuple):
+class NavigationTask(NamedTuple):
     start: Floats
     goal: Floats
     begins: float
@@ -82,7 +82,7 @@ class Trial(NamedTuple):
 class Arena(NamedTuple):
     world: World
     setup: Setup
-    trials: list[Trial]
+    tasks: list[NavigationTask]
 
 
 @lru_cache(maxsize=2)
@@ -97,14 +97,14 @@ def arena(region: Region, is_noisy: bool, number: int) -> Arena:
         world, setup, lattices, cells = _laid(region, is_noisy, *scene, (None, None))
     if region.has_movers:
         world = World(world.obstacles, world.bounds, moving=[_mover(rng) for _ in range(MOVERS)])
-    trials = []
+    tasks = []
     for _ in range(QUERIES_A_WORLD * (len(cells) > 1)):
         ends = lattices[0].cells(cells[rng.choice(len(cells), 2, replace=False)])
         start, goal = lattices[0].points(ends)
         routes = [astar(lattice, *ends) for lattice in lattices]
         lengths = [setup.cell * path_length(np.asarray(route, np.float64)) for route in routes]
-        trials.append(Trial(start, goal, _clear_time(world, setup, start, rng), *lengths))
-    return Arena(world, setup, trials)
+        tasks.append(NavigationTask(start, goal, _clear_time(world, setup, start, rng), *lengths))
+    return Arena(world, setup, tasks)
 
 
 _Laid = tuple[World, Setup, list[Lattice], np.ndarray]

@@ -38,7 +38,7 @@ _SPAN_RESOLUTION = 1e-3
 _EPISODE_GAP = 0.1
 _BAR, _PEAK, _OPEN = 0, 1, 2
 
-Subject: TypeAlias = tuple[int, int]
+ReportData: TypeAlias = tuple[int, int]
 """Two drones, or a drone and NOBODY."""
 Span: TypeAlias = tuple[float, float]
 Reading: TypeAlias = tuple[float, float, float, float]
@@ -120,7 +120,7 @@ def _error_at(errors: ErrorBounds, drone: int, time: float) -> float:
 
 
 @rare_kernel
-def _with_errors(errors: ErrorBounds, subject: Subject, span: Span, reading: Reading) -> Reading:
+def _with_errors(errors: ErrorBounds, subject: ReportData, span: Span, reading: Reading) -> Reading:
     low, high, at_begin, at_end = reading
     for drone in subject:
         if drone != NOBODY:
@@ -145,7 +145,7 @@ def _mildest(ledger: BoundRecord) -> int:
 
 
 @kernel
-def _slot_of(ledger: BoundRecord, subject: Subject) -> int:
+def _slot_of(ledger: BoundRecord, subject: ReportData) -> int:
     """A subject's entry in a survey, or the one that it would replace."""
     for index in range(len(ledger.entries)):
         if (ledger.entries[index]["drone"], ledger.entries[index]["other"]) == subject:
@@ -154,7 +154,7 @@ def _slot_of(ledger: BoundRecord, subject: Subject) -> int:
 
 
 @kernel
-def _rank(ledger: BoundRecord, subject: Subject, value: float, time: float) -> float:
+def _rank(ledger: BoundRecord, subject: ReportData, value: float, time: float) -> float:
     """Enter a value in a survey. Return the bar for this subject from now on."""
     entries = ledger.entries
     ledger.state[_PEAK] = max(ledger.state[_PEAK], value)
@@ -175,7 +175,9 @@ def _rank(ledger: BoundRecord, subject: Subject, value: float, time: float) -> f
 
 
 @kernel
-def _extend(ledger: BoundRecord, subject: Subject, span: Span, value: float, time: float) -> float:
+def _extend(
+    ledger: BoundRecord, subject: ReportData, span: Span, value: float, time: float
+) -> float:
     """Enter a broken span in a trace. Return the bar for the rest of its episode.
 
     Spans come in time order. Once the ledger is full, a new episode replaces the mildest.
@@ -194,7 +196,7 @@ def _extend(ledger: BoundRecord, subject: Subject, span: Span, value: float, tim
 
 
 @kernel
-def settle(ledger: BoundRecord, subject: Subject, span: Span, reading: Reading) -> bool:
+def settle(ledger: BoundRecord, subject: ReportData, span: Span, reading: Reading) -> bool:
     """Record a reading, and say whether its stretch needs no closer look."""
     low, high, at_begin, at_end = reading
     value, time = (at_begin, span[0]) if at_begin >= at_end else (at_end, span[1])
@@ -211,7 +213,7 @@ def settle(ledger: BoundRecord, subject: Subject, span: Span, reading: Reading) 
 
 @kernel
 def next_section(
-    ledger: BoundRecord, subject: Subject, span: Span, begin: float, end: float, reading: Reading
+    ledger: BoundRecord, subject: ReportData, span: Span, begin: float, end: float, reading: Reading
 ) -> Span:
     """The shares to read after those from `begin` to `end` of a curve that lasts for `span`."""
     duration = span[1] - span[0]

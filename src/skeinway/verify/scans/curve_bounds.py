@@ -12,7 +12,7 @@ from skeinway.core.bezier import difference, length_range, section
 from skeinway.core.flights.arrays import FlightArrays, curve_between, curve_of, leg_at, position_at
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import along, dot, set_row, sub
-from skeinway.verify.scans.branch_and_bound import Span, Subject
+from skeinway.verify.scans.branch_and_bound import ReportData, Span
 
 UNDRAWN = -1.0
 
@@ -51,7 +51,7 @@ def _draw(
 
 @kernel
 def least_distance(
-    tracks: FlightArrays, sketches: CurveBounds, pieces: Ints, pair: Subject, window: Span
+    tracks: FlightArrays, sketches: CurveBounds, pieces: Ints, pair: ReportData, window: Span
 ) -> float:
     """A distance that a pair keeps throughout a window. `pieces` are every drone's at its start."""
     for drone in pair:

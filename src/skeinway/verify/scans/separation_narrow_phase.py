@@ -12,8 +12,8 @@ from skeinway.verify.scans.altitude import altitude_range
 from skeinway.verify.scans.branch_and_bound import (
     BoundRecord,
     Reading,
+    ReportData,
     Span,
-    Subject,
     bar,
     next_section,
 )
@@ -60,8 +60,8 @@ def _read(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Reading:
 
 @kernel
 def shared_leg(
-    tracks: FlightArrays, pair: Subject, pieces: Subject, time: float, end: float
-) -> tuple[Subject, float]:
+    tracks: FlightArrays, pair: ReportData, pieces: ReportData, time: float, end: float
+) -> tuple[ReportData, float]:
     """As `leg_at`, for two drones and no further than `end`.
 
     Between one knot of either drone and the next, the offset between them is a single cubic.
@@ -76,8 +76,8 @@ def scan_pair(
     tracks: FlightArrays,
     rule: PadRule,
     ledger: BoundRecord,
-    pair: Subject,
-    pieces: Subject,
+    pair: ReportData,
+    pieces: ReportData,
     window: Span,
 ) -> None:
     """Scan a pair over a window of time. `pieces` are the drones' at its start, or earlier ones."""

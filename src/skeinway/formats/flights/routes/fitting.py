@@ -38,24 +38,24 @@ _SLOWEST = 0.1
 _MOST_POINTS = 50_000
 
 
-class Site(NamedTuple):
+class RouteContext(NamedTuple):
     limits: Limits
     world: World
     origin: Location
     vehicle: Vehicle
 
 
-class _Fit(NamedTuple):
+class _FittedRoute(NamedTuple):
     route: list[Waypoint]
     mission: WaypointMission
     seconds: float
     is_clear: bool
 
 
-def fit_missions(flight: Flight, speed: float, site: Site) -> Iterator[WaypointMission]:
+def fit_missions(flight: Flight, speed: float, context: RouteContext) -> Iterator[WaypointMission]:
     """Missions for a flight, the best first. If none seems clear, the last that was tried."""
-    fitter = _Fitter(flight, site)
-    slow: list[_Fit] = []
+    fitter = _Fitter(flight, context)
+    slow: list[_FittedRoute] = []
     for tolerance in _TOLERANCES:
         if fit := fitter.fit_within(tolerance, speed):
             if fitter.keeps_pace(fit):
@@ -74,23 +74,25 @@ def fit_missions(flight: Flight, speed: float, site: Site) -> Iterator[WaypointM
 
 
 class _Fitter:
-    def __init__(self, flight: Flight, site: Site) -> None:
-        self._flight, self._site = flight, site
+    def __init__(self, flight: Flight, context: RouteContext) -> None:
+        self._flight, self._context = flight, context
         self._planned = _along(self._simplify(_TOLERANCES[0]))
         self.unclear: WaypointMission | None = None
         self.oversized: list[WaypointMission] = []
 
     def _simplify(self, tolerance: float) -> list[Waypoint]:
-        return simplify_flight(self._flight, tolerance, self._site.limits, self._site.world.terrain)
+        return simplify_flight(
+            self._flight, tolerance, self._context.limits, self._context.world.terrain
+        )
 
-    def keeps_pace(self, fit: _Fit) -> bool:
-        is_timed = self._flight.timed and not self._site.vehicle.is_ideal
+    def keeps_pace(self, fit: _FittedRoute) -> bool:
+        is_timed = self._flight.timed and not self._context.vehicle.is_ideal
         return not is_timed or fit.seconds <= _PACE * self._flight.duration
 
-    def fit_within(self, tolerance: float, speed: float) -> _Fit | None:
+    def fit_within(self, tolerance: float, speed: float) -> _FittedRoute | None:
         """A clear route that an autopilot can hold, if one is found."""
         route = self._simplify(tolerance)
-        mission = _build(route, speed, self._site)
+        mission = _build(route, speed, self._context)
         if fits(mission):
             fit = self._mend(route, speed, _ROUNDS)
             if fits(mission := fit.mission):
@@ -99,7 +101,7 @@ class _Fitter:
         self.oversized.append(mission)
         return None
 
-    def merge_waypoints(self, fit: _Fit, speed: float) -> _Fit:
+    def merge_waypoints(self, fit: _FittedRoute, speed: float) -> _FittedRoute:
         """The route with the ends of short legs made one, for as long as that saves time."""
         failed: set[bytes] = set()
         for _ in range(_MERGING_WORK // len(fit.route)):
@@ -118,10 +120,10 @@ class _Fitter:
         ends = _along(route), self._planned
         return max(float(np.max(KDTree(a).query(b)[0])) for a, b in (ends, ends[::-1]))
 
-    def _mend(self, route: list[Waypoint], speed: float, rounds: int) -> _Fit:
-        limits, world, origin, vehicle = self._site
+    def _mend(self, route: list[Waypoint], speed: float, rounds: int) -> _FittedRoute:
+        limits, world, origin, vehicle = self._context
         for done in range(rounds):
-            mission = _build(route, speed, self._site)
+            mission = _build(route, speed, self._context)
             prediction = predict_mission(mission, origin, world.terrain, vehicle, limits.clearance)
             # A leg's own shortfall is mended first, then that of its corners, then overshoot.
             worst: dict[int, tuple[Path, Shortfall]] = {}
@@ -130,14 +132,14 @@ class _Fitter:
                     found = find_shortfalls(path, limits, world, self._planned)
                     worst |= {leg: (path, shortfall) for leg, shortfall in found.items()}
             if not worst:
-                return _Fit(route, mission, prediction.seconds, is_clear=True)
+                return _FittedRoute(route, mission, prediction.seconds, is_clear=True)
             mender = Mender(route, limits, world, done)
             for leg in sorted(worst, reverse=True):
                 mender.mend(leg, *worst[leg])
             if not mender.has_changed:
                 break
             route = mender.route
-        return _Fit(route, mission, prediction.seconds, is_clear=False)
+        return _FittedRoute(route, mission, prediction.seconds, is_clear=False)
 
 
 def _along(route: list[Waypoint]) -> Floats:
@@ -158,9 +160,9 @@ def _with_one_fewer(route: list[Waypoint], tried: set[bytes]) -> Iterator[list[W
             yield [*route[:at], *one, *route[at + 2 :]]
 
 
-def _build(route: list[Waypoint], speed: float, site: Site) -> WaypointMission:
+def _build(route: list[Waypoint], speed: float, context: RouteContext) -> WaypointMission:
     """The mission, with a vertical speed wherever ArduCopter's own would break the limit."""
-    limits, vehicle = site.limits, site.vehicle
+    limits, vehicle = context.limits, context.vehicle
     ways = np.diff([waypoint.position for waypoint in route], axis=0)
     slopes = np.abs(ways[:, 2]) / np.hypot(*ways.T[:2]).clip(1e-9)
     rates = np.minimum(slopes * speed, np.sqrt(vehicle.acceleration_z * np.abs(ways[:, 2])))
@@ -171,4 +173,4 @@ def _build(route: list[Waypoint], speed: float, site: Site) -> WaypointMission:
             (-1, limits.climb, vehicle.descent),
         )
     )
-    return build_mission(route, (speed, up, down), site.origin, site.world)
+    return build_mission(route, (speed, up, down), context.origin, context.world)

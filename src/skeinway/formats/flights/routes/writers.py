@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.mavlink import GROUND_SPEED, Command, WaypointMission
 from skeinway.formats.flights.routes.conversion import name_autopilot, renumber_items
-from skeinway.formats.flights.routes.fitting import Site, fit_missions
+from skeinway.formats.flights.routes.fitting import RouteContext, fit_missions
 from skeinway.formats.flights.routes.mavlink import ROUNDING
 from skeinway.formats.flights.routes.qgc_plan import decode_fence, encode_plan
 from skeinway.formats.flights.routes.wpl import encode_wpl
@@ -14,35 +14,43 @@ from skeinway.verify.waypoints.prediction import predict_mission
 _SLOWEST = 0.1
 
 
-def write_wpl(flight: Flight, top_speed: float | None, site: Site) -> Iterator[list[bytes]]:
-    return ([encode_wpl(mission)] for mission in _missions(flight, top_speed, site))
+def write_wpl(
+    flight: Flight, top_speed: float | None, context: RouteContext
+) -> Iterator[list[bytes]]:
+    return ([encode_wpl(mission)] for mission in _missions(flight, top_speed, context))
 
 
-def write_plan(flight: Flight, top_speed: float | None, site: Site) -> Iterator[list[bytes]]:
+def write_plan(
+    flight: Flight, top_speed: float | None, context: RouteContext
+) -> Iterator[list[bytes]]:
     from skeinway.formats.flights.routes.geofence import fence_round  # Shapely is slow to import.
 
-    for mission in _missions(flight, top_speed, site):
+    for mission in _missions(flight, top_speed, context):
         if mission.fence and mission.plan:
             fence = decode_fence(mission.plan)
         else:
-            terrain, clearance = site.world.terrain, site.limits.clearance
-            paths = predict_mission(mission, site.origin, terrain, site.vehicle, clearance).paths
+            terrain, clearance = context.world.terrain, context.limits.clearance
+            paths = predict_mission(
+                mission, context.origin, terrain, context.vehicle, clearance
+            ).paths
             clearance += ROUNDING + max(path.error for path in paths) + 0.001
             lines = [path.rows[:, :2] for path in paths]
-            fence = fence_round(lines, site.world, clearance, site.origin)
+            fence = fence_round(lines, context.world, clearance, context.origin)
         speeds = (
             item.params[1]
             for item in mission.items
             if item.command == Command.CHANGE_SPEED and item.params[0] <= GROUND_SPEED
             if item.params[1] > 0
         )
-        yield [encode_plan(mission, next(speeds, site.vehicle.speed), fence)]
+        yield [encode_plan(mission, next(speeds, context.vehicle.speed), fence)]
 
 
-def _missions(flight: Flight, top_speed: float | None, site: Site) -> Iterator[WaypointMission]:
+def _missions(
+    flight: Flight, top_speed: float | None, context: RouteContext
+) -> Iterator[WaypointMission]:
     """A mission that was read keeps its items. Any other flight has some fitted to it."""
     if flight.source and flight.source.missions and (read := flight.source.missions[0]):
         return iter([name_autopilot(renumber_items(read))])
-    speed = site.limits.speed if top_speed is None else round(top_speed, 2)
-    speed = min(max(speed, _SLOWEST), site.limits.speed)
-    return fit_missions(flight, speed, site)
+    speed = context.limits.speed if top_speed is None else round(top_speed, 2)
+    speed = min(max(speed, _SLOWEST), context.limits.speed)
+    return fit_missions(flight, speed, context)

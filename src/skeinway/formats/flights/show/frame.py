@@ -59,14 +59,16 @@ class ShowLocation(BaseModel):
         return math.sin(math.radians(self.orientation)), math.cos(math.radians(self.orientation))
 
 
-class Frame(NamedTuple):
+class ShowFrame(NamedTuple):
     """A show was planned in a world round `origin`, and has its zero at `offset` in that."""
 
     origin: Location | None
     offset: tuple[Metres, Metres, Metres]
 
     @classmethod
-    def starting_at(cls, start: Position, origin: Location | None, pad_height: float) -> "Frame":
+    def starting_at(
+        cls, start: Position, origin: Location | None, pad_height: float
+    ) -> "ShowFrame":
         """The world's own frame, unless the flight starts far away or its pads are off z = 0."""
         if math.hypot(start[0], start[1]) <= _NEAR_ORIGIN and pad_height == 0.0:
             return cls(origin, (0.0, 0.0, 0.0))
@@ -92,7 +94,7 @@ class Frame(NamedTuple):
 class Placement(NamedTuple):
     """What takes x and y in a show's file to x and y in a world, and back."""
 
-    frame: Frame
+    frame: ShowFrame
     location: ShowLocation | None
     """Where it is given, it alone decides that, as it does for the firmware."""
     indoor: bool = False
@@ -102,7 +104,7 @@ class Placement(NamedTuple):
     def read(
         cls,
         location: ShowLocation | None,
-        note: Frame | None,
+        note: ShowFrame | None,
         noted: ShowLocation | None,
         indoor: bool,
     ) -> "Placement":
@@ -114,7 +116,7 @@ class Placement(NamedTuple):
                 return cls(note, location, indoor)
         origin = location.anchor if location else None
         require_on_earth(origin)
-        return cls(Frame(origin, (0.0, 0.0, 0.0)), location, indoor)
+        return cls(ShowFrame(origin, (0.0, 0.0, 0.0)), location, indoor)
 
     @property
     def widest_piece(self) -> float:

@@ -19,7 +19,7 @@ from skeinway.core.vehicle import ARDUCOPTER, IDEAL, Vehicle
 from skeinway.formats.flights.samples import refuse_past_limits
 from skeinway.formats.flights.show.archive import Archive, Node
 from skeinway.formats.flights.show.documents import SHOW, setting
-from skeinway.formats.flights.show.frame import Frame, Metres, Placement, ShowLocation
+from skeinway.formats.flights.show.frame import Metres, Placement, ShowFrame, ShowLocation
 from skeinway.formats.flights.show.light_programs import decode_lights
 from skeinway.formats.flights.show.trajectory import Upload, decode_trajectory
 from skeinway.formats.flights.show.validation import declared_limits
@@ -56,7 +56,7 @@ class _Geofence(BaseModel):
 class _Note(BaseModel):
     """`meta.skeinway`."""
 
-    frame: Frame | None = None
+    frame: ShowFrame | None = None
     location: ShowLocation | None = None
     padHeights: Annotated[list[Metres], BOUNDED] | None = None
     highestPad: FiniteFloat | None = None

@@ -19,7 +19,7 @@ SHORT_MS = 125
 LONGEST_MS = 64_000
 
 
-class Segments(NamedTuple):
+class ShowSegments(NamedTuple):
     spans: Ints
     """(segment, 2), in milliseconds."""
     controls: Floats
@@ -28,7 +28,7 @@ class Segments(NamedTuple):
     """As in a flight."""
 
     @classmethod
-    def of(cls, flight: Flight, drones: range, widest: float) -> "Segments":
+    def of(cls, flight: Flight, drones: range, widest: float) -> "ShowSegments":
         """The segments of some drones, with none over `widest` metres wide."""
         first = flight.first[drones.start : drones.stop + 1]
         pieces = slice(first[0], first[-1])
@@ -48,7 +48,7 @@ class Segments(NamedTuple):
     def durations(self) -> Ints:
         return self.spans[:, 1] - self.spans[:, 0]
 
-    def cut(self, segments: Ints, times: Ints) -> "Segments":
+    def cut(self, segments: Ints, times: Ints) -> "ShowSegments":
         """With each of some segments cut at a time within it. One may be named several times."""
         if not len(segments):
             return self
@@ -62,9 +62,9 @@ class Segments(NamedTuple):
         new = np.flatnonzero(parts[whole] > 1)
         controls[new] = sections(controls[new], self.spans[whole[new]], spans[new])
         first = self.first + np.searchsorted(segments, self.first)
-        return Segments(spans, controls, self.is_line[whole], first)
+        return ShowSegments(spans, controls, self.is_line[whole], first)
 
-    def rounded(self) -> "Segments":
+    def rounded(self) -> "ShowSegments":
         """With the decimals that the file keeps."""
         controls = self.controls.round(DECIMALS)
         short = np.flatnonzero(self.durations < SHORT_MS)
@@ -73,24 +73,24 @@ class Segments(NamedTuple):
         controls[before - 1, 3], controls[after + 1, 0] = controls[before, 0], controls[after, 3]
         return self._replace(controls=controls)
 
-    def _without_long(self) -> "Segments":
+    def _without_long(self) -> "ShowSegments":
         """The server would cut these into equal parts and drop the fractions of a millisecond."""
         long = np.flatnonzero(self.durations > LONGEST_MS + 1000)
         return self._cut_evenly(long, np.full(len(long), LONGEST_MS), 1000)
 
-    def _without_wide(self, widest: float) -> "Segments":
+    def _without_wide(self, widest: float) -> "ShowSegments":
         widths = piece_widths(self.controls)
         wide = np.flatnonzero(widths > 0.98 * widest)  # The sphere's metres are not quite ours.
         ticks = np.floor(0.98 * widest / widths[wide] * self.durations[wide] / SHORT_MS) - 1
         return self._cut_evenly(wide, SHORT_MS * np.maximum(ticks, 1).astype(np.int64), SHORT_MS)
 
-    def _cut_evenly(self, segments: Ints, steps: Ints, least_rest: int) -> "Segments":
+    def _cut_evenly(self, segments: Ints, steps: Ints, least_rest: int) -> "ShowSegments":
         counts = np.maximum(self.durations[segments] - least_rest - 1, 0) // steps
         numbers = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts) + 1
         segments = np.repeat(segments, counts)
         return self.cut(segments, self.spans[segments, 0] + numbers * np.repeat(steps, counts))
 
-    def _without_shortened(self) -> "Segments":
+    def _without_shortened(self) -> "ShowSegments":
         """Each lost millisecond would shift a drone in time against the others."""
         spoiled = np.flatnonzero(is_shortened(self.durations))
         durations = self.durations[spoiled, None]

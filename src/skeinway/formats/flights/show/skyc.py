@@ -10,7 +10,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.limits import Limits
 from skeinway.formats.flights.show.documents import open_archive, open_bare
-from skeinway.formats.flights.show.frame import Frame, Placement
+from skeinway.formats.flights.show.frame import Placement, ShowFrame
 from skeinway.formats.flights.show.reading import read_show
 from skeinway.formats.flights.show.trajectory import upload_error
 from skeinway.formats.flights.show.writing import ShowWriter
@@ -35,7 +35,7 @@ def rounding_error(
     if terrain.altitudes(points[0]) <= ON_PAD:
         home = float(terrain.pad_heights(points[0]))
         box[2] -= np.clip(box[2, ::-1], terrain.ground.lowest, terrain.ground.highest)
-    frame, corners = Frame.starting_at(points[0], origin, home), np.array([*product(*box)])
+    frame, corners = ShowFrame.starting_at(points[0], origin, home), np.array([*product(*box)])
     Placement(frame, frame.location()).to_file(corners).apply(corners)
     return upload_error(corners)
 

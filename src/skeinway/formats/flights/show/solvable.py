@@ -7,7 +7,12 @@ and not the curve, so we try cuts until both parts are well conditioned.
 import numpy as np
 
 from skeinway.core.arrays import Flags, Floats, Ints, Singles
-from skeinway.formats.flights.show.segments import FINE_DECIMALS, Segments, is_shortened, sections
+from skeinway.formats.flights.show.segments import (
+    FINE_DECIMALS,
+    ShowSegments,
+    is_shortened,
+    sections,
+)
 from skeinway.formats.flights.show.trajectory import units_mm
 from skeinway.verify.firmware.cardano import (
     CUBIC,
@@ -29,7 +34,7 @@ _SHORTEST_MS = 16
 _MOST_ROUNDS = 12
 
 
-def with_solvable_crossings(segments: Segments, drones: Flags, highest: float) -> Segments:
+def with_solvable_crossings(segments: ShowSegments, drones: Flags, highest: float) -> ShowSegments:
     """The same curves, with those of some drones cut for any take-off height up to `highest`."""
     reaches = np.maximum.reduceat(np.abs(segments.controls).ravel(), 12 * segments.first[:-1])
     units = units_mm(reaches)
@@ -74,7 +79,7 @@ def _stored(metres: Floats, units: Ints) -> Singles:
 
 
 def _crossed(
-    segments: Segments, units: Ints, drones: Flags, highest: float
+    segments: ShowSegments, units: Ints, drones: Flags, highest: float
 ) -> tuple[Ints, Ints, Singles]:
     """The cubics that the firmware may solve, each with its drone before it.
 

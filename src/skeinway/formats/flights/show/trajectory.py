@@ -16,7 +16,7 @@ from skeinway.formats.flights.show.segments import (
     DECIMALS,
     FINE_DECIMALS,
     LONGEST_MS,
-    Segments,
+    ShowSegments,
     is_shortened,
 )
 from skeinway.formats.io.json import parse_json
@@ -81,7 +81,7 @@ def upload_error(points: Floats) -> float:
     return math.sqrt(3) * _unit_mm(reach) / 1000
 
 
-def encode_trajectory(segments: Segments, drone: int, name: str) -> bytes:
+def encode_trajectory(segments: ShowSegments, drone: int, name: str) -> bytes:
     """The trajectory in JSON of one drone of some rounded segments."""
     own = slice(segments.first[drone], segments.first[drone + 1])
     spans, controls, is_line = segments.spans[own], segments.controls[own], segments.is_line[own]

@@ -15,10 +15,10 @@ from skeinway.core.flights.lights import WHITE
 from skeinway.core.limits import Limits
 from skeinway.formats.flights.show.documents import SHOW, Asset
 from skeinway.formats.flights.show.extras import Extras, extras_of, insert
-from skeinway.formats.flights.show.frame import NEGLIGIBLE, Frame, Placement, ShowLocation
+from skeinway.formats.flights.show.frame import NEGLIGIBLE, Placement, ShowFrame, ShowLocation
 from skeinway.formats.flights.show.light_programs import encode_lights
 from skeinway.formats.flights.show.outline import fence_corners, show_segments
-from skeinway.formats.flights.show.segments import Segments
+from skeinway.formats.flights.show.segments import ShowSegments
 from skeinway.formats.flights.show.solvable import HIGHEST_TAKEOFF, with_solvable_crossings
 from skeinway.formats.flights.show.trajectory import REACH, encode_trajectory
 from skeinway.formats.flights.show.validation import written_limits
@@ -86,8 +86,8 @@ class ShowWriter:
         size = math.ceil(len(drones) / math.ceil(pieces / _PIECES_AT_ONCE))
         return [drones[start : start + size] for start in range(0, len(drones), size)]
 
-    def _segments_of(self, drones: range) -> Segments:
-        segments = Segments.of(self._flight, drones, self._placement.widest_piece)
+    def _segments_of(self, drones: range) -> ShowSegments:
+        segments = ShowSegments.of(self._flight, drones, self._placement.widest_piece)
         self._to_file.apply(segments.controls)
         own = slice(drones.start, drones.stop)
         segments.controls[..., 2] -= np.repeat(self._homes[own], np.diff(segments.first))[:, None]
@@ -132,7 +132,7 @@ def _placement(flight: Flight, home: float, terrain: Terrain, extras: Extras) ->
     """A show that is converted keeps its axes, since its cameras, yaw and fence are in them."""
     show = flight.source.shows[0] if flight.source and flight.source.shows else None
     start, indoor = flight.controls[0, 0], is_indoor(flight)
-    frame = Frame.starting_at(start, flight.origin, home)
+    frame = ShowFrame.starting_at(start, flight.origin, home)
     if show and show.location and flight.origin:
         location = ShowLocation.model_validate(show.location)
         if not terrain.is_flat:  # An altitude would suggest a reference that these do not have.

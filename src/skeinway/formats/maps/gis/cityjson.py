@@ -12,10 +12,10 @@ from shapely.geometry.base import BaseGeometry
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.maps.layer import (
+    FaceRole,
     Faces,
     Layer,
     MapFile,
-    Role,
     damage_reported,
     require_sensible,
 )
@@ -155,7 +155,8 @@ def _layer(document: dict[str, Any], file: MapFile) -> Layer:
                 features.add(feature)
     kinds = [objects[key]["type"] for key in keys]
     roles = [
-        Role.GROUND if k in _GROUND else Role.COVER if k in _COVER else Role.BUILT for k in kinds
+        FaceRole.GROUND if k in _GROUND else FaceRole.COVER if k in _COVER else FaceRole.BUILT
+        for k in kinds
     ]
     floors = np.array([np.nan if kind.startswith(_THIN) else -np.inf for kind in kinds])
     names = [f"{kind} '{key}'" for kind, key in zip(kinds, keys, strict=True)]

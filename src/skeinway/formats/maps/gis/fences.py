@@ -32,7 +32,7 @@ Place = tuple[float, float]
 """Latitude and longitude."""
 
 
-class _Shape(NamedTuple):
+class _FencePart(NamedTuple):
     kind: str
     places: Sequence[Place]
     """The corners, or the centre of a circle."""
@@ -71,7 +71,7 @@ def _refuse_options(file: MapFile, options: tuple[str, ...], what: str) -> None:
         raise InputError(f"{file.subject} is {what}, and takes no '{option}'.")
 
 
-def _layer(shapes: Iterator[_Shape], format_name: str, file: MapFile) -> Layer:
+def _layer(shapes: Iterator[_FencePart], format_name: str, file: MapFile) -> Layer:
     """A drone must be within every keep-in shape. The shapes' messages continue this one's."""
     try:
         features = [
@@ -87,7 +87,7 @@ def _layer(shapes: Iterator[_Shape], format_name: str, file: MapFile) -> Layer:
     return build_layer(VectorMap(format_name, features, DEGREES, has_separate_fences=True), file)
 
 
-def _geometry(shape: _Shape, number: int) -> BaseGeometry:
+def _geometry(shape: _FencePart, number: int) -> BaseGeometry:
     if not all(abs(lat) <= 90.0 and abs(lon) <= 180.0 for lat, lon in shape.places):
         raise InputError(
             f"fence shape {number} has a place that is not a latitude and a longitude."
@@ -100,19 +100,19 @@ def _geometry(shape: _Shape, number: int) -> BaseGeometry:
     return outline
 
 
-def _plan_shapes(document: Any) -> Iterator[_Shape]:
+def _plan_shapes(document: Any) -> Iterator[_FencePart]:
     if not is_plan(document):
         raise InputError("it is not a QGroundControl plan.")
     fence = decode_fence(document)
     for polygon in fence.polygons:
-        yield _Shape(KEEP_IN if polygon.inclusion else NO_FLY, polygon.polygon)
+        yield _FencePart(KEEP_IN if polygon.inclusion else NO_FLY, polygon.polygon)
     for each in fence.circles:
-        yield _Shape(
+        yield _FencePart(
             KEEP_IN if each.inclusion else NO_FLY, [each.circle.center], each.circle.radius
         )
 
 
-def _waypoint_shapes(data: bytes) -> Iterator[_Shape]:
+def _waypoint_shapes(data: bytes) -> Iterator[_FencePart]:
     """Each corner of a polygon gives the number of its corners, and a circle its radius."""
     items, index = decode_wpl(data).items, 0
     while index < len(items):
@@ -125,9 +125,11 @@ def _waypoint_shapes(data: bytes) -> Iterator[_Shape]:
                     f"item {item.number} begins a polygon of {item.params[0]:g} corners, "
                     "but they do not follow."
                 )
-            yield _Shape(_POLYGONS[item.command], [(c.params[4], c.params[5]) for c in corners])
+            yield _FencePart(_POLYGONS[item.command], [(c.params[4], c.params[5]) for c in corners])
         elif item.command in _CIRCLES:
-            yield _Shape(_CIRCLES[item.command], [(item.params[4], item.params[5])], item.params[0])
+            yield _FencePart(
+                _CIRCLES[item.command], [(item.params[4], item.params[5])], item.params[0]
+            )
         elif item.command != _RETURN_POINT:
             raise InputError(
                 f"item {item.number} has the command {item.command}, which is no part of a fence. "
@@ -136,7 +138,7 @@ def _waypoint_shapes(data: bytes) -> Iterator[_Shape]:
         index += count
 
 
-def _outline(lines: list[tuple[int, str]], suffix: str, kind: str) -> Iterator[_Shape]:
+def _outline(lines: list[tuple[int, str]], suffix: str, kind: str) -> Iterator[_FencePart]:
     """All but a `.poly` begin with a return point, unless the last line closes on the first."""
     places = []
     for number, line in lines:
@@ -153,4 +155,4 @@ def _outline(lines: list[tuple[int, str]], suffix: str, kind: str) -> Iterator[_
             "its last line repeats neither the first nor the second, so its first may be a corner "
             "or the return point. End it with its first corner."
         )
-    yield _Shape(kind, places)
+    yield _FencePart(kind, places)

@@ -12,7 +12,7 @@ from skeinway.formats.io.zip import Zip
 from skeinway.formats.maps.gis.ogr import gdal_session, read_features, tables_in
 from skeinway.formats.maps.gis.xml_trees import parse_xml
 from skeinway.formats.maps.layer import DEGREES, Layer, MapFile
-from skeinway.formats.maps.vector.classify import Form, form_of, stated_zone
+from skeinway.formats.maps.vector.classify import GeometryType, geometry_type, stated_zone
 from skeinway.formats.maps.vector.features import Feature, VectorMap, make_feature
 from skeinway.formats.maps.vector.to_layer import build_layer
 from skeinway.formats.maps.vector.vocabulary import KEEP_IN, NO_FLY
@@ -128,7 +128,9 @@ def _add_altitude(feature: Feature, placemark: ElementTree.Element, file: MapFil
         return
     zone = stated_zone(feature.tags, file.kind) or file.kind
     is_extruded = placemark.findtext(".//extrude", "").strip() in ("1", "true")
-    is_path = zone != NO_FLY and all(form_of(part) is Form.LINE for part in feature.parts)
+    is_path = zone != NO_FLY and all(
+        geometry_type(part) is GeometryType.LINE for part in feature.parts
+    )
     if not (is_extruded or is_path or zone == KEEP_IN):
         return
     top = altitudes.min() if zone == KEEP_IN else altitudes.max()

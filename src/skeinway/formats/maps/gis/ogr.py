@@ -28,7 +28,7 @@ _MULTIPOINT = 4
 """Shapely's first type of geometry that has parts."""
 
 
-class Table(NamedTuple):
+class OgrTable(NamedTuple):
     path: Path
     position: int
     """Among the layers of its file."""
@@ -64,7 +64,7 @@ def plain_path(paths: Sequence[Path], folder: Path) -> Path:
     return folder / f"map{paths[0].suffix}"
 
 
-def tables_in(path: Path, driver: str) -> list[Table]:
+def tables_in(path: Path, driver: str) -> list[OgrTable]:
     """Those that have geometry and are not empty."""
     import pyogrio
 
@@ -79,12 +79,12 @@ def tables_in(path: Path, driver: str) -> list[Table]:
             extent = np.reshape(info["total_bounds"] or [np.nan] * 4, (2, 2))
             fields = list(info["fields"])
             tables.append(
-                Table(path, position, name, info["crs"], info["features"], extent, fields)
+                OgrTable(path, position, name, info["crs"], info["features"], extent, fields)
             )
     return tables
 
 
-def distinct_values(table: Table, fields: list[str]) -> set[Any]:
+def distinct_values(table: OgrTable, fields: list[str]) -> set[Any]:
     from pyogrio.raw import read
 
     columns = read(table.path, table.position, columns=fields, read_geometry=False)[3]
@@ -92,7 +92,7 @@ def distinct_values(table: Table, fields: list[str]) -> set[Any]:
 
 
 def read_features(
-    table: Table, file: MapFile, window: Floats | None = None, layer: str = ""
+    table: OgrTable, file: MapFile, window: Floats | None = None, layer: str = ""
 ) -> list[Feature]:
     """Those that touch a window, (2, 2), or all. Their shapes keep their z."""
     from pyogrio.raw import read

@@ -16,7 +16,7 @@ from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes
 from skeinway.formats.maps.gis.xml_trees import parse_xml
 from skeinway.formats.maps.layer import DEGREES, Layer, MapFile, damage_reported, require_sensible
-from skeinway.formats.maps.vector.classify import Form, tagged_meanings
+from skeinway.formats.maps.vector.classify import GeometryType, tagged_meanings
 from skeinway.formats.maps.vector.features import Feature, VectorMap, make_feature
 from skeinway.formats.maps.vector.to_layer import build_layer
 from skeinway.formats.maps.vector.vocabulary import BUILDING, OBSTACLES, WATER
@@ -118,13 +118,15 @@ class _Data:
         if _may_stand(feature):
             feature.parts.clear()
         else:
-            self.assumptions["cut_waters"] += WATER in tagged_meanings(feature, Form.AREA)
+            self.assumptions["cut_waters"] += WATER in tagged_meanings(feature, GeometryType.AREA)
             feature.parts.append(shapely.MultiLineString(list(outer[~is_closed])).convex_hull)
 
 
 def _may_stand(feature: Feature) -> bool:
     """Such a feature loses its geometry if some of that is missing, and so stops the run."""
-    return any(each in (BUILDING, *OBSTACLES) for each in tagged_meanings(feature, Form.AREA))
+    return any(
+        each in (BUILDING, *OBSTACLES) for each in tagged_meanings(feature, GeometryType.AREA)
+    )
 
 
 def _place(node: Element) -> Place:

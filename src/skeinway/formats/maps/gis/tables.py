@@ -13,7 +13,7 @@ from skeinway.formats.io.files import MEGABYTE, read_bytes
 from skeinway.formats.io.zip import Zip
 from skeinway.formats.maps.coordinate_systems import parse_system
 from skeinway.formats.maps.gis.ogr import (
-    Table,
+    OgrTable,
     distinct_values,
     gdal_session,
     plain_path,
@@ -79,7 +79,7 @@ def _header(path: Path) -> bytes:
         return stream.read(100)
 
 
-def _shapefile_tables(parts: dict[str, Path], file: MapFile, folder: Path) -> list[Table]:
+def _shapefile_tables(parts: dict[str, Path], file: MapFile, folder: Path) -> list[OgrTable]:
     if missing := [suffix for suffix in _NEEDED if suffix not in parts]:
         raise InputError(
             f"{file.subject} lacks its {missing[0]} file. A Shapefile needs its .shp, .shx, .dbf "
@@ -141,7 +141,7 @@ def _ignored(file: MapFile) -> set[str]:
     return {name.strip().lower() for name in file.ignore or ()}
 
 
-def _read_tables(tables: list[Table], format_name: str, file: MapFile) -> VectorMap:
+def _read_tables(tables: list[OgrTable], format_name: str, file: MapFile) -> VectorMap:
     """Of a large table, only the part near the mission."""
     is_named = len(tables) > 1
     tables = [table for table in tables if table.name.lower() not in _ignored(file)]
@@ -161,7 +161,7 @@ def _read_tables(tables: list[Table], format_name: str, file: MapFile) -> Vector
     return source
 
 
-def _common_system(tables: list[Table], file: MapFile) -> str | None:
+def _common_system(tables: list[OgrTable], file: MapFile) -> str | None:
     if file.crs or not tables:
         return file.crs
     for table in tables:
@@ -178,7 +178,7 @@ def _common_system(tables: list[Table], file: MapFile) -> str | None:
     return tables[0].crs
 
 
-def _may_be_cut(table: Table) -> bool:
+def _may_be_cut(table: OgrTable) -> bool:
     """Not if a feature may bind from afar: by its own radius or clearance, or as a fence."""
     if REACHES.among(dict.fromkeys(table.fields)):
         return False

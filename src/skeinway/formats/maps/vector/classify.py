@@ -36,7 +36,7 @@ _WATERS = (WATER, words.COASTLINE)
 _WIND_KEYS = ("generator:source", "generator:method")
 
 
-class Form(Enum):
+class GeometryType(Enum):
     POINT = auto()
     LINE = auto()
     RING = auto()
@@ -44,33 +44,35 @@ class Form(Enum):
     AREA = auto()
 
 
-def form_of(shape: BaseGeometry) -> Form:
+def geometry_type(shape: BaseGeometry) -> GeometryType:
     if isinstance(shape, shapely.Polygon):
-        return Form.AREA
+        return GeometryType.AREA
     if isinstance(shape, shapely.Point):
-        return Form.POINT
-    return Form.RING if shape.is_closed else Form.LINE
+        return GeometryType.POINT
+    return GeometryType.RING if shape.is_closed else GeometryType.LINE
 
 
-def classify(feature: Feature, form: Form, settings: Settings) -> list[str]:
+def classify(feature: Feature, form: GeometryType, settings: Settings) -> list[str]:
     """What a part of a feature is, in the vocabulary's words. A fenced pitch is two things.
 
     Messages continue a sentence about the feature.
     """
     tags, kind = feature.tags, settings.file.kind
-    is_area = form in (Form.RING, Form.AREA)
+    is_area = form in (GeometryType.RING, GeometryType.AREA)
     if zone := stated_zone(tags, kind):
         return [zone]
     meanings = tagged_meanings(feature, form)
-    if form is not Form.LINE and not _has_osm_keys(feature, settings):
+    if form is not GeometryType.LINE and not _has_osm_keys(feature, settings):
         meanings = _without_columns(feature, form, meanings)
     hazards = [each for each in meanings if each == BUILDING or each in OBSTACLES]
-    is_circle = form is Form.POINT and bool(RADII.among(tags))
-    if kind == NO_FLY and (form is Form.AREA or RADII.among(tags) or (is_area and not hazards)):
+    is_circle = form is GeometryType.POINT and bool(RADII.among(tags))
+    if kind == NO_FLY and (
+        form is GeometryType.AREA or RADII.among(tags) or (is_area and not hazards)
+    ):
         return [NO_FLY]
     if kind == KEEP_IN and (is_area or is_circle) and not hazards:
         return [KEEP_IN]
-    if BUILDING in hazards or (kind == "buildings" and form is Form.AREA):
+    if BUILDING in hazards or (kind == "buildings" and form is GeometryType.AREA):
         return [BUILDING]
     if is_circle and not hazards:
         return [NO_FLY]
@@ -83,14 +85,14 @@ def classify(feature: Feature, form: Form, settings: Settings) -> list[str]:
     if has_floors and all(OBSTACLES[each].is_line for each in hazards):
         return [BUILDING]
     if not hazards and states_height(tags, settings, is_osm=feature.is_osm):
-        is_footprint = form is Form.AREA or (is_area and words.ROADS not in meanings)
+        is_footprint = form is GeometryType.AREA or (is_area and words.ROADS not in meanings)
         return [BUILDING if is_footprint and kind != "obstacles" else "structure"]
-    if kind == WATER and not hazards and form is not Form.POINT:
+    if kind == WATER and not hazards and form is not GeometryType.POINT:
         return [WATER]
     if is_area:  # A shop or a church that is drawn as an area has walls.
         meanings = [each for each in meanings if each != words.LABELS]
     if meanings:
-        is_spot = form is Form.POINT  # It names a bay, or marks a weir.
+        is_spot = form is GeometryType.POINT  # It names a bay, or marks a weir.
         return [words.LABELS if is_spot and each in _WATERS else each for each in meanings]
     if kind == "obstacles" or (feature.is_osm and not is_area):
         return ["structure"]
@@ -102,7 +104,7 @@ def _has_osm_keys(feature: Feature, settings: Settings) -> bool:
     return feature.is_osm or is_numbered or settings.tags_buildings
 
 
-def _without_columns(feature: Feature, form: Form, meanings: list[str]) -> list[str]:
+def _without_columns(feature: Feature, form: GeometryType, meanings: list[str]) -> list[str]:
     """A table of buildings may have a column `landuse` or `water`, which makes none harmless."""
     tags = feature.tags
     columns = [k for k in words.COLUMNS if k in tags and str(tags[k]) not in words.OPEN_LAND]
@@ -126,17 +128,17 @@ def stated_zone(tags: Tags, kind: str | None) -> str | None:
     return words.UNRESTRICTED if words.UNRESTRICTED in zones else None
 
 
-def tagged_meanings(feature: Feature, form: Form) -> list[str]:
+def tagged_meanings(feature: Feature, form: GeometryType) -> list[str]:
     """What its tags say, whatever the map's options are."""
     tags = feature.tags
     meanings = _of_osm_tags(tags) + ([] if feature.is_osm else _of_class(tags, form))
     if "sources" in tags and (not meanings or all(each in HARMLESS for each in meanings)):
         meanings = _of_overture(tags, form) or meanings
-    if _is_set(tags, "bridge") and form is not Form.POINT:
+    if _is_set(tags, "bridge") and form is not GeometryType.POINT:
         meanings.append("bridge")
     if _is_buried(tags) and BUILDING not in meanings:
         return [words.BURIED]
-    if not meanings and feature.is_osm and form is not Form.AREA:
+    if not meanings and feature.is_osm and form is not GeometryType.AREA:
         stems = {key.partition(":")[0] for key in tags}
         is_label = stems <= words.METADATA or stems & words.GONE or stems & words.DETAILS
         meanings = [words.LABELS] if is_label else []
@@ -157,18 +159,18 @@ def _of_osm_tags(tags: Tags) -> list[str]:
     return meanings
 
 
-def _of_class(tags: Tags, form: Form) -> list[str]:
+def _of_class(tags: Tags, form: GeometryType) -> list[str]:
     """By a column that names the class, as Overture's and Geofabrik's tables have."""
     classes = [squeezed(str(tags[key])) for key in words.CLASS_KEYS if key in tags]
     meanings = [words.CLASSES[word] for word in classes if word in words.CLASSES]
     if len(meanings) > 1 and "infrastructure" in classes:
         meanings.remove("structure")
-    if not meanings and form is not Form.AREA and words.ROAD_CLASSES.intersection(classes):
-        return [words.ROADS] * (form is not Form.POINT)
+    if not meanings and form is not GeometryType.AREA and words.ROAD_CLASSES.intersection(classes):
+        return [words.ROADS] * (form is not GeometryType.POINT)
     return meanings
 
 
-def _of_overture(tags: Tags, form: Form) -> list[str]:
+def _of_overture(tags: Tags, form: GeometryType) -> list[str]:
     """Its exports may lack the `type`, so the fields that only one type has count too."""
     if "has_parts" in tags or "building_id" in tags:
         return [BUILDING]
@@ -178,7 +180,7 @@ def _of_overture(tags: Tags, form: Form) -> list[str]:
         return [words.ROADS]
     is_connector = tags.keys() <= {"id", "version", "sources", "bbox"}
     is_label = is_connector or any(key in tags for key in ("categories", "confidence", "street"))
-    return [words.LABELS] * (is_label and form is Form.POINT)
+    return [words.LABELS] * (is_label and form is GeometryType.POINT)
 
 
 def _refined(meaning: str, tags: Tags) -> str:

@@ -5,7 +5,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from skeinway.formats.maps.layer import DEGREES
-from skeinway.formats.maps.vector.classify import Form
+from skeinway.formats.maps.vector.classify import GeometryType
 
 _LONGEST_EDGE = 0.005
 """Degrees. An edge that is straight in degrees bends in metres, by under 1 cm on this length."""
@@ -23,9 +23,9 @@ def without_labels(parts: list[BaseGeometry]) -> list[BaseGeometry]:
     ]
 
 
-def filled(shape: BaseGeometry, form: Form) -> BaseGeometry:
+def filled(shape: BaseGeometry, form: GeometryType) -> BaseGeometry:
     """A closed line as the area within it."""
-    if form is not Form.RING:
+    if form is not GeometryType.RING:
         return shape
     corners = shapely.get_coordinates(shape)
     return shapely.Polygon(corners if len(corners) > 3 else np.tile(corners, (2, 1)))

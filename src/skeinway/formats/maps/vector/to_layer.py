@@ -15,9 +15,9 @@ from skeinway.formats.maps.vector.classify import (
     CEILING,
     UNKNOWN,
     UNLABELLED,
-    Form,
+    GeometryType,
     classify,
-    form_of,
+    geometry_type,
     stated_zone,
 )
 from skeinway.formats.maps.vector.coastline import sea_within
@@ -30,7 +30,7 @@ from skeinway.formats.maps.vector.outlines import densified, filled, without_lab
 from skeinway.formats.maps.vector.vocabulary import BUILDING, KEEP_IN, NO_FLY, OBSTACLES, WATER
 from skeinway.formats.maps.vector.zone_limits import (
     RADII,
-    Limits,
+    VerticalLimits,
     clearance_of,
     facility_limits,
     is_facility_cell,
@@ -102,7 +102,7 @@ class LayerBuilder:
             elif not feature.parts:
                 found.add(self._unplaced(feature))
             for shape in () if found else without_labels(feature.parts):
-                meanings = classify(feature, form := form_of(shape), self._settings)
+                meanings = classify(feature, form := geometry_type(shape), self._settings)
                 for meaning in meanings:
                     noun = _noun(meaning)
                     self._place(feature, shape, form, meaning, meanings)
@@ -122,19 +122,24 @@ class LayerBuilder:
             self._settings.assumptions["unlabelled_areas"] += 1
 
     def _unplaced(self, feature: Feature) -> str:
-        meanings = classify(feature, Form.AREA, self._settings)
+        meanings = classify(feature, GeometryType.AREA, self._settings)
         if any(each in _PLURALS and each not in (UNLABELLED, WATER) for each in meanings):
             self._incomplete.append(feature)
         return _UNPLACED
 
     def _place(
-        self, feature: Feature, shape: BaseGeometry, form: Form, meaning: str, meanings: list[str]
+        self,
+        feature: Feature,
+        shape: BaseGeometry,
+        form: GeometryType,
+        meaning: str,
+        meanings: list[str],
     ) -> None:
         tags, settings = feature.tags, self._settings
         if meaning in (NO_FLY, KEEP_IN, CEILING):
             self._add_zone(feature, filled(shape, form), meaning)
             return
-        is_area = form in (Form.RING, Form.AREA)
+        is_area = form in (GeometryType.RING, GeometryType.AREA)
         is_footprint = is_area and meaning in (BUILDING, UNLABELLED)
         if not is_footprint and meaning not in (UNKNOWN, words.UNRESTRICTED):
             self._shapes.append(shape)
@@ -151,12 +156,12 @@ class LayerBuilder:
         elif meaning in (BUILDING, UNLABELLED):
             base, top, top_amsl = building_heights(tags, settings)
             reach = 0.0 if is_area else max(OBSTACLES["structure"].reach, radius_of(tags, settings))
-            outline = shape.convex_hull if form is Form.LINE else filled(shape, form)
+            outline = shape.convex_hull if form is GeometryType.LINE else filled(shape, form)
             zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
             self._zones[BUILDING if is_area else "obstacle"].append(zone)
         else:
             if is_area and _encloses(meaning, form, meanings, feature):
-                shape, is_area = shape.boundary if form is Form.AREA else shape, False
+                shape, is_area = shape.boundary if form is GeometryType.AREA else shape, False
             (base, top, top_amsl), reach = obstacle_size(meaning, tags, settings, is_area=is_area)
             outline = densified(filled(shape, form) if is_area else shape, self._crs)
             zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
@@ -173,7 +178,7 @@ class LayerBuilder:
             limits = facility_limits(tags, is_keep_in=is_keep_in)
         elif not is_keep_in and may_be_facility_cell(tags) and not stated_zone(tags, NO_FLY):
             self._settings.assumptions["ambiguous_ceilings"] += 1
-            limits = Limits(0.0, math.inf)
+            limits = VerticalLimits(0.0, math.inf)
         else:
             limits = zone_limits(tags, self._settings, is_keep_in=is_keep_in)
         floor, top, floor_amsl, top_amsl = limits
@@ -300,10 +305,10 @@ def _names_for_ignore(feature: Feature) -> set[str]:
     return {name.strip().lower() for name in names if name}
 
 
-def _encloses(meaning: str, form: Form, meanings: list[str], feature: Feature) -> bool:
+def _encloses(meaning: str, form: GeometryType, meanings: list[str], feature: Feature) -> bool:
     """Whether an obstacle stands only on its outline, as the fence round a pitch does."""
     if not OBSTACLES[meaning].is_line or feature.tags.get("natural") in ("scrub", "shrubbery"):
         return False
     if any(each in (words.LAND, WATER) for each in meanings):
         return True
-    return feature.tags.get("area") != "yes" and (form is Form.RING or meaning == "fence")
+    return feature.tags.get("area") != "yes" and (form is GeometryType.RING or meaning == "fence")

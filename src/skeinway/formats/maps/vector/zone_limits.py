@@ -59,7 +59,7 @@ _LOWER, _UPPER = (
 )
 
 
-class Limits(NamedTuple):
+class VerticalLimits(NamedTuple):
     """Metres above the ground and above the sea, as in a `Zone`."""
 
     floor: float
@@ -78,14 +78,14 @@ def may_be_facility_cell(tags: Tags) -> bool:
     return "ceiling" in tags and tags.get("unit") == "Feet" and not _FLOORS.among(tags)
 
 
-def facility_limits(tags: Tags, *, is_keep_in: bool) -> Limits:
+def facility_limits(tags: Tags, *, is_keep_in: bool) -> VerticalLimits:
     """The cell's ceiling is the most that may be flown, in feet above the ground."""
     ceiling = read_length("ceiling", tags["ceiling"], unit_under(tags, _ANY_UNITS) or (FOOT,))
     most = max(min(_readable(ceiling, tags)), 0.0)
-    return Limits(0.0, most) if is_keep_in else Limits(most, math.inf)
+    return VerticalLimits(0.0, most) if is_keep_in else VerticalLimits(most, math.inf)
 
 
-def zone_limits(tags: Tags, settings: Settings, *, is_keep_in: bool) -> Limits:
+def zone_limits(tags: Tags, settings: Settings, *, is_keep_in: bool) -> VerticalLimits:
     """Of several floors or tops, the strictest."""
     floors, tops = (_heights(tags, settings, side) for side in (_LOWER, _UPPER))
     if is_keep_in:
@@ -99,7 +99,9 @@ def zone_limits(tags: Tags, settings: Settings, *, is_keep_in: bool) -> Limits:
         if low > high or low == high != 0:
             raise InputError(f"has its floor at {low:g} m, which is not below its top.")
     floor = max(floor, 0.0) if floors[GROUND] else floor if floors[SEA] else 0.0
-    return Limits(floor, top if tops[GROUND] or tops[SEA] else math.inf, floor_amsl, top_amsl)
+    return VerticalLimits(
+        floor, top if tops[GROUND] or tops[SEA] else math.inf, floor_amsl, top_amsl
+    )
 
 
 def _heights(tags: Tags, settings: Settings, side: _Side) -> dict[str, list[float]]:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from scipy.spatial import KDTree
 
 from skeinway.formats.io.yaml import parse_yaml
-from skeinway.mission.schema.shapes import ShapeSection, figure_for
+from skeinway.mission.schema.shapes import ShapeSection, layout_for
 from skeinway.shapes.flat_layouts import SHAPES, shape_offsets
 
 FOLDER = Path(__file__).parents[2] / "examples" / "shapes"
@@ -20,7 +20,7 @@ EVERY_SHAPE = [
 
 
 def figure(count, upright=True, **keys):
-    return figure_for(ShapeSection(**keys), FOLDER, count, 4.0, upright=upright)
+    return layout_for(ShapeSection(**keys), FOLDER, count, 4.0, upright=upright)
 
 
 def gaps(points):
@@ -137,7 +137,7 @@ def test_a_sphere_and_a_word_of_1000_fit_a_stage():
 def test_a_formation_keeps_its_metres_unless_they_are_too_few():
     assert np.ptp(figure(14, file="arrow.csv").offsets, axis=0) == pytest.approx([40, 0, 24])
     assert np.ptp(figure(6, False, file="arrow.csv").offsets[:, 2]) > 15
-    wider = figure_for(ShapeSection(file="arrow.csv"), FOLDER, 14, 10.0, upright=True)
+    wider = layout_for(ShapeSection(file="arrow.csv"), FOLDER, 14, 10.0, upright=True)
     assert np.ptp(wider.offsets, axis=0) == pytest.approx([80, 0, 48])
 
 
@@ -188,7 +188,7 @@ def test_every_key_is_described_for_editors():
 def test_a_plain_fleet_loads_no_reader():
     program = (
         "import sys; from skeinway.mission.schema.shapes import *;"
-        "figure_for(ShapeSection(shape='triangle'), None, 6, 4.0, upright=False);"
+        "layout_for(ShapeSection(shape='triangle'), None, 6, 4.0, upright=False);"
         "print({'matplotlib', 'PIL', 'trimesh', 'shapely', 'scipy.ndimage'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
