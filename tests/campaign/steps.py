@@ -24,7 +24,8 @@ def missteps(case, flight, entries):
         match kind:
             case "takeoff":
                 leader = np.append(leader[:2], after[:, 2].min())
-                misses["height"] = abs(leader[2] - before[:, 2].max() - keys["height"])
+                rise, heights = leader[2] - before[:, 2].max(), _allowed_heights(case, keys)
+                misses["height"] = min(abs(rise - height) for height in heights)
                 misses["drift"] = np.abs(after - before)[:, :2].max()
             case "fly":
                 old, leader = before - leader, case.point(keys["to"])
@@ -47,6 +48,15 @@ def missteps(case, flight, entries):
         if wrong := {name: miss for name, miss in misses.items() if miss > slack}:
             faults.append(f"Step {number} ({kind}) is out in {wrong}.")
     return faults
+
+
+def _allowed_heights(case, keys):
+    """A take-off that ends below the firmware's own may be raised to 10 cm past that."""
+    vehicle = case.document.get("vehicle", {})
+    figures = vehicle if isinstance(vehicle, dict) else {"preset": vehicle}
+    has_none = figures.get("preset") in ("ideal", "crazyflie")
+    firmware = figures.get("takeoff_height", 0 if has_none else 2.5)
+    return keys["height"], max(keys["height"], firmware and firmware + 0.1)
 
 
 def _lateness(keys, start, end, may_wait):

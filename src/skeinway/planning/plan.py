@@ -10,6 +10,7 @@ from skeinway.formats.flights.load import join_flights
 from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc
 from skeinway.mission.load import MissionSource, as_mission
 from skeinway.mission.model import Mission
+from skeinway.planning.low_takeoff import plan_past_takeoff_height
 from skeinway.planning.result import Result, UnsafeFlightError
 from skeinway.planning.script.compile import compile_mission
 from skeinway.planning.script.segments import Script, Travel
@@ -19,7 +20,7 @@ from skeinway.planning.segments.primitives import PlanningContext
 from skeinway.planning.sequencer import Sequence, Sequencer, TooSoonError
 from skeinway.planning.slowdowns import Slowdowns
 from skeinway.policies.store import Weights, planner_and_policies, policy_for
-from skeinway.routing.planners import NarrowWayError, training_problem
+from skeinway.routing.planners import NarrowWayError, PolicySource, training_problem
 from skeinway.verify.check import check
 from skeinway.verify.firmware.launch import IN_THE_AIR, launch_fault
 from skeinway.world.lattice import Lattice
@@ -45,7 +46,14 @@ def plan(
     planner, policies = planner_and_policies(
         planner, mission.planner, weights, mission.seed, progress
     )
+    return plan_past_takeoff_height(
+        mission, lambda each: _plan_mission(each, planner, policies, progress)
+    )
 
+
+def _plan_mission(
+    mission: Mission, planner: str, policies: PolicySource, progress: Progress
+) -> Result:
     def attempt(script: Script) -> Result:
         return _plan_script(
             SegmentPlanners(PlanningContext(mission, script, progress), planner, policies)
