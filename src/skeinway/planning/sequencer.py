@@ -62,7 +62,7 @@ class Sequencer:
         """
         self._not_before, self._is_untimed = {}, untimed
         steps, furthest = self._context.script.steps, 0
-        done = [Sequence(Timeline.empty(len(self._context.mission.offsets)))]
+        done = [Sequence(Timeline.at_rest(self._context.script.start.slots))]
         errors: list[ObstructedError] = []
         while len(done) <= len(steps):
             try:
@@ -72,10 +72,8 @@ class Sequencer:
                 if error.swept is None or not error.cause or len(errors) > _MOST_RETRIES:
                     raise errors[0] from None
                 self._not_before[error.cause], furthest = error.swept, max(furthest, len(done))
-                del done[
-                    next(n for n, compiled in enumerate(steps) if error.cause in compiled.segments)
-                    + 1 :
-                ]
+                culprit = next(n for n, each in enumerate(steps) if error.cause in each.segments)
+                del done[culprit + 1 :]
             except InputError:
                 if errors:  # It was only the later arrival that left a step too little time.
                     raise errors[0] from None
@@ -85,11 +83,8 @@ class Sequencer:
         return done[-1]
 
     def flight(self, sequence: Sequence) -> Flight:
-        mission, script, timeline = (
-            self._context.mission,
-            self._context.script,
-            sequence.timeline,
-        )
+        mission, script = self._context.mission, self._context.script
+        timeline = sequence.timeline
         if not timeline.end.time:  # A flight has at least one piece.
             still = Rest(script.start.slots)
             timeline = timeline.append(still, rest(self._context, still), 1)
@@ -121,7 +116,7 @@ class Sequencer:
         self, before: Sequence, compiled: CompiledStep
     ) -> tuple[Sequence, list[PlannedSegment]]:
         step, timeline, last_moved = compiled.step, before.timeline, before.last_moved
-        plans = [self._plan(segment, timeline.end) for segment in compiled.segments]
+        plans = [self._plan(each, timeline.end.of(each.group)) for each in compiled.segments]
         is_still = plans[0].least == 0
         fade = _STILL_FADE if step.fade is None and is_still else step.fade
         least = sum(planned.least for planned in plans)
@@ -131,7 +126,7 @@ class Sequencer:
         left = self._ticks(before, compiled, least, unasked)
         for index, segment in enumerate(compiled.segments):
             planned, later = plans[index], sum(each.least for each in plans[index + 1 :])
-            start, ticks = timeline.end, planned.least if index else left - later
+            start, ticks = timeline.end.of(segment.group), planned.least if index else left - later
             latest = None if step.until is None or self._is_untimed else left - later
             if self._heeds_tracks(segment):
                 moves = planned.least > 0
@@ -144,7 +139,7 @@ class Sequencer:
                     ticks = planned.least
             lights = (None, None) if index else (compiled.colours, fade)
             timeline = timeline.append(segment, planned, ticks, *lights)
-            self.slowdowns.note(segment, planned, start.time, timeline.end.time)
+            self.slowdowns.note(segment, planned, start.time, start.time + ticks * TICK)
             plans[index], left = planned, left - ticks
         return before._replace(timeline=timeline, last_moved=last_moved), plans
 
@@ -197,7 +192,8 @@ class Sequencer:
         if planned.least and isinstance(segment, Travel | Reshape):
             detour = partial(self._detour, segment, planned)
         try:
-            return self._deconflictor.fit(planned, window, np.argsort(start.slots), detour)
+            drones = start.drones[np.argsort(start.slots)]
+            return self._deconflictor.fit(planned, window, drones, detour)
         except ObstructedError as error:
             error.cause = last_moved
             raise

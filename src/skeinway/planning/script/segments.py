@@ -1,9 +1,9 @@
-"""The moves that steps come down to. They speak of slots, and not of which drone is in each."""
+"""The segments that steps come down to. They speak of slots, and not of which drone is in each."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from skeinway.core.arrays import Colours, Floats
+from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.mission.model import Step
 from skeinway.planning.script.margins import Margins
 
@@ -21,8 +21,14 @@ class FormationState(NamedTuple):
         return self.at + self.offsets
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Segment:
+    group: Ints | None = None
+    """The fleet's slots that fly it, in rising order. By default all do."""
+
+
 @dataclass(frozen=True, eq=False)
-class Travel:
+class Travel(Segment):
     """The formation goes from one place to another, and its slots keep their numbers."""
 
     start: FormationState
@@ -39,7 +45,7 @@ class Travel:
 
 
 @dataclass(frozen=True, eq=False)
-class Reshape:
+class Reshape(Segment):
     """The drones change to other slots: whichever suit best, or those above their own pads."""
 
     start: FormationState
@@ -48,14 +54,14 @@ class Reshape:
 
 
 @dataclass(frozen=True, eq=False)
-class Rotation:
+class Rotation(Segment):
     start: FormationState
     angle: float
     """Radians, anticlockwise."""
 
 
 @dataclass(frozen=True, eq=False)
-class Vertical:
+class Vertical(Segment):
     """The drones rise from the ground to their slots, or descend from them."""
 
     slots: Floats
@@ -64,16 +70,13 @@ class Vertical:
 
 
 @dataclass(frozen=True, eq=False)
-class Rest:
+class Rest(Segment):
     slots: Floats
-
-
-Segment: TypeAlias = Travel | Reshape | Rotation | Vertical | Rest
 
 
 @dataclass(frozen=True, eq=False)
 class CompiledStep:
-    """A step, with its moves."""
+    """A step, with its segments."""
 
     label: str
     """How messages name it."""

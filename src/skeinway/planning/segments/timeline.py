@@ -1,11 +1,12 @@
 """What each drone has been given to fly so far. Appending gives a new timeline."""
 
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Colours, Ints
+from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.curves import Curve, concatenate
 from skeinway.core.motion import TICK
 from skeinway.planning.script.segments import Segment, Vertical
@@ -13,32 +14,46 @@ from skeinway.planning.segments.primitives import PlannedSegment
 
 
 class FleetState(NamedTuple):
-    """The fleet between two segments, where it is at rest."""
+    """Some drones between two segments. Each array has a row for each of them."""
 
-    time: float
+    drones: Ints
+    times: Floats
+    """The seconds at which each ends what it has been given."""
+    positions: Floats
+    velocities: Floats
     slots: Ints
-    """(drone,): the slot that each is in."""
     pads: Ints
-    """(drone,): the slot that each took off into, which is above its own pad."""
+    """The slot that each took off into, which is above its own pad."""
+
+    @property
+    def time(self) -> float:
+        """When all of them are ready."""
+        return float(self.times.max())
 
     @property
     def own_pads(self) -> Ints:
         """(slot,): the slot above the pad of the drone that is in each."""
         return self.pads[np.argsort(self.slots)]
 
+    def of(self, group: Ints | None) -> "FleetState":
+        """The drones in some slots, in rising order, which are then numbered from 0."""
+        if group is None:
+            return self
+        part = FleetState._make(each[np.isin(self.slots, group)] for each in self)
+        return part._replace(slots=np.searchsorted(group, part.slots))
+
 
 class TimelineEntry(NamedTuple):
-    """One segment as it is flown."""
+    """One segment as it is flown. Its slots are numbered as in `start`."""
 
-    segment: Segment
     start: FleetState
     seconds: float
     curves: list[Curve]
-    """Each drone's, from time 0. Empty for a segment that takes no time."""
+    """Each of its drones', from time 0. Empty for a segment that takes no time."""
     slot_history: Ints
-    """(sample, drone): the slot, as numbered at the start, that each is in at even intervals."""
+    """(sample, drone): the slot that each is in at even intervals."""
     end_slots: Ints
-    """(slot,): the number of each such slot afterwards."""
+    """(slot,): the number of each afterwards."""
     colours: Colours | None
     """(slot, 3) afterwards, or None if the drones keep theirs."""
     fade: float | None
@@ -50,8 +65,9 @@ class Timeline:
     entries: tuple[TimelineEntry, ...] = ()
 
     @classmethod
-    def empty(cls, drones: int) -> "Timeline":
-        return cls(FleetState(0.0, np.arange(drones), np.arange(drones)))
+    def at_rest(cls, positions: Floats) -> "Timeline":
+        drones, times = np.arange(len(positions)), np.zeros(len(positions))
+        return cls(FleetState(drones, times, positions, 0.0 * positions, drones, drones))
 
     def append(
         self,
@@ -61,25 +77,34 @@ class Timeline:
         colours: Colours | None = None,
         fade: float | None = None,
     ) -> "Timeline":
-        """The timeline with a planned segment after it, slowed evenly to last so many ticks."""
-        start, seconds = self.end, ticks * TICK
-        slots = start.slots
-        slot_history = (
-            np.array([slots] * 2)
-            if planned.slot_history is None
-            else planned.slot_history[:, slots]
-        )
+        """The timeline with a segment, slowed evenly to so many ticks, once its drones are free."""
+        start, end = self.end.of(segment.group), deepcopy(self.end)
+        drones, slots, swaps = start.drones, start.slots, planned.slot_history
+        history = np.array([slots] * 2) if swaps is None else swaps[:, slots]
         end_slots = np.arange(len(slots)) if planned.slots is None else planned.slots
         by_slot = planned.curves(ticks) if ticks else []
         curves = [by_slot[slot] for slot in slots.tolist()] if ticks else []
-        entry = TimelineEntry(
-            segment, start, seconds, curves, slot_history, end_slots, colours, fade
-        )
-        pads = slots if isinstance(segment, Vertical) and segment.upward else start.pads
-        end = FleetState(start.time + seconds, end_slots[slot_history[-1]], pads)
-        return replace(self, end=end, entries=(*self.entries, entry))
+        if curves:
+            lasts = np.array([curve.controls[-1] for curve in curves])
+            spans = np.array([[curve.knots[-1] - curve.knots[-2]] for curve in curves])
+            end.positions[drones] = lasts[:, 3]
+            end.velocities[drones] = 3 * (lasts[:, 3] - lasts[:, 2]) / spans
+            end.times[drones] = start.time + ticks * TICK
+        if isinstance(segment, Vertical) and segment.upward:
+            end.pads[drones] = end.slots[drones]
+        end.slots[drones] = np.sort(end.slots[drones])[end_slots[history[-1]]]
+        entry = TimelineEntry(start, ticks * TICK, curves, history, end_slots, colours, fade)
+        return Timeline(end, (*self.entries, entry))
 
     def curves(self) -> list[Curve]:
-        """Each drone's whole flight."""
-        flown = (entry.curves for entry in self.entries if entry.curves)
-        return list(map(concatenate, zip(*flown, strict=True)))
+        """Each drone's whole flight. It stays where it is while it waits for others."""
+        flown: list[list[Curve]] = [[] for _ in self.end.drones]
+        for entry in (*(each for each in self.entries if each.curves), None):
+            start = entry.start if entry else self.end
+            waits = start.time - start.times
+            for row in np.flatnonzero(waits):
+                still = Curve(np.array([0.0, waits[row]]), np.tile(start.positions[row], (1, 4, 1)))
+                flown[start.drones[row]].append(still)
+            for drone, curve in zip(start.drones, entry.curves if entry else (), strict=False):
+                flown[drone].append(curve)
+        return list(map(concatenate, flown))
