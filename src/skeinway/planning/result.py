@@ -172,6 +172,10 @@ class UnsafeFlightError(NoFlightError):
         super().__init__(f"The planned flight failed the check: {violation.describe()} {remedy}")
         self.verdict = verdict
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it comes back whole from a worker process."""
+        return type(self), (self.verdict,), {"args": self.args}
+
 
 def failure_summary(mission: Mission, error: NoFlightError) -> dict[str, Any]:
     """The content of summary.json where no safe flight was found."""

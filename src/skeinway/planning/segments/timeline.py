@@ -1,6 +1,5 @@
 """What each drone has been given to fly so far. Appending gives a new timeline."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,7 +77,7 @@ class Timeline:
         fade: float | None = None,
     ) -> "Timeline":
         """The timeline with a segment, slowed evenly to so many ticks, once its drones are free."""
-        start, end = self.end.of(segment.group), deepcopy(self.end)
+        start, end = self.end.of(segment.group), FleetState._make(map(np.copy, self.end))
         drones, slots, swaps = start.drones, start.slots, planned.slot_history
         history = np.array([slots] * 2) if swaps is None else swaps[:, slots]
         end_slots = np.arange(len(slots)) if planned.slots is None else planned.slots
