@@ -1,11 +1,15 @@
 """Which drone takes which slot, when a fleet changes shape."""
 
+import math
+
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.errors import InputError
-from skeinway.fleet.assignment.auction import NOBODY, Market, bid, swap_slots, total_regret
+from skeinway.fleet.assignment.auction import Market, Places, bid, swap_slots, total_regret
+from skeinway.fleet.assignment.bottleneck import require_matchable
+from skeinway.fleet.assignment.maximum_matching import NOBODY
 from skeinway.fleet.assignment.price_bounds import build_patches, fit_planes
+from skeinway.fleet.assignment.reach import UNLIMITED, Reach
 
 TOLERANCE = 0.005
 """The most by which the sum of squared distances exceeds the least, with both clouds centred."""
@@ -21,22 +25,28 @@ def match(points: Floats, slots: Floats) -> Ints:
     No swap improves the result: every pair has (p_i - p_j).(g_i - g_j) >= 0. So straight,
     synchronised moves keep the lesser spacing of the two clouds, divided by sqrt 2.
     """
-    if points.shape != slots.shape:
-        raise InputError(f"{len(points)} drones cannot be matched to {len(slots)} slots.")
-    if not (np.isfinite(points).all() and np.isfinite(slots).all()):
-        raise InputError("Drones and slots must have finite positions.")
+    require_matchable(points, slots)
     if len(points) < 2:
         return np.arange(len(points))
+    by_rank = _match_by_rank(_normalised(points)[0], _normalised(slots)[0])
+    return match_within(points, slots, UNLIMITED) if by_rank is None else by_rank
+
+
+def match_within(starts: Floats, goals: Floats, reach: Reach, tolerance: float = TOLERANCE) -> Ints:
+    """As `match`, among the moves within a reach. That reach must allow some matching."""
     # Moving or scaling either cloud changes every matching's cost alike.
-    (points, radius), (slots, slots_radius) = _normalised(points), _normalised(slots)
-    if (by_rank := _match_by_rank(points, slots)) is not None:
-        return by_rank
+    (points, radius), (slots, slots_radius) = _normalised(starts), _normalised(goals)
     patches, order = build_patches(slots)
-    prices = (patches.slots**2).sum(axis=0) / 2
-    market = Market(points, patches, prices, np.empty_like(order), np.empty_like(patches.floors))
+    starts, goals = np.array(starts, np.float64, order="C"), goals[order].astype(np.float64, "C")
+    corners = (
+        side.reduceat(goals, patches.starts[:-1]).T.copy() for side in (np.minimum, np.maximum)
+    )
+    prices, owners = (patches.slots**2).sum(axis=0) / 2, np.empty_like(order)
+    bounds, places = np.empty_like(patches.floors), Places(starts, goals, *corners)
+    market = Market(points, patches, prices, owners, bounds, places, reach)
     increment = _FIRST_INCREMENT
     _hold_auction(market, increment)
-    while increment > _LAST_INCREMENT and not _is_near_optimum(market, radius, slots_radius):
+    while increment > _LAST_INCREMENT and _excess(market, radius, slots_radius) > tolerance:
         increment /= _SHRINK
         _hold_auction(market, increment)
     while swap_slots(market):
@@ -80,9 +90,11 @@ def _hold_auction(market: Market, increment: float) -> None:
     fit_planes(market.patches, market.prices)
 
 
-def _is_near_optimum(market: Market, radius: float, slots_radius: float) -> bool:
-    """Whether the prices prove the matching to be within the tolerance."""
+def _excess(market: Market, radius: float, slots_radius: float) -> float:
+    """By what share the sum of squares may exceed the least, as far as the prices prove."""
     moves = market.patches.slots.T * slots_radius - market.points[market.owners] * radius
     cost = float((moves**2).sum())
+    if cost <= _LAST_INCREMENT * radius**2:
+        return 0.0
     excess = 2 * radius * slots_radius * total_regret(market)
-    return excess <= TOLERANCE * (cost - excess) or cost <= _LAST_INCREMENT * radius**2
+    return excess / (cost - excess) if cost > excess else math.inf

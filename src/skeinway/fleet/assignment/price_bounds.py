@@ -81,6 +81,12 @@ def fit_planes(patches: Patches, prices: Floats) -> None:
 
 
 @kernel
+def column(points: Floats, index: int) -> Vec:
+    """One of some points, (3, n)."""
+    return points[0, index], points[1, index], points[2, index]
+
+
+@kernel
 def cost_of(patches: Patches, prices: Floats, point: Vec, slot: int) -> float:
     slots = patches.slots
     cost: float = prices[slot] - (
