@@ -1,0 +1,110 @@
+"""How far a drone may fly in one tick, at each place on its path.
+
+Lengths are in metres and time is in ticks, so a speed is a tick's step, and an acceleration is the
+change from one step to the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Flags, Floats, Ints
+from skeinway.core.jit import allocating_kernel
+from skeinway.core.motion import TICK, Pace
+from skeinway.fleet.roadmap.paths import Paths
+
+_ALONG, _TURNING = 0.75, 0.6
+"""The shares of the acceleration that may change the speed, and that may turn."""
+_STRAIGHT = 1e-9
+
+
+class Agility(NamedTuple):
+    """The most that a step may change by."""
+
+    along: float
+    turning: float
+
+    @classmethod
+    def of(cls, pace: Pace, drift: float) -> "Agility":
+        """A spline leaves its track's polyline by an eighth of the change that turns it."""
+        whole = pace.isotropic().acceleration * TICK**2
+        slowest = min(pace.speed, pace.climb) * TICK
+        return cls(min(_ALONG * whole, slowest), min(_TURNING * whole, 8 * drift))
+
+    @property
+    def cut(self) -> float:
+        """The most by which a step's chord leaves the path."""
+        return self.turning / 4
+
+
+class Course(NamedTuple):
+    """The points of all paths, drone by drone. Leg i ends at point i."""
+
+    points: Floats
+    drones: Ints
+    first: Ints
+    """(drone + 1,): its start."""
+    ranks: Ints
+    """(point,): its place in the fleet's order."""
+    arcs: Floats
+    """(point,): the distance along its path."""
+    cruise: Floats
+    """(point,): the longest step on its leg."""
+    cornering: Floats
+    """(point,): the longest step past it."""
+    is_stop: Flags
+    """(point,): whether the drone must come to rest there."""
+
+
+def course_of(paths: Paths, is_tight: Flags, pace: Pace, agility: Agility) -> Course:
+    """A drone stops at sharp turns, and at any turn near a leg too tight for it to be cut."""
+    ranks = np.argsort(paths.drones, kind="stable")
+    first = np.searchsorted(paths.drones[ranks], np.arange(paths.starts + 1))
+    points, legs = paths.points[ranks], (paths.points - paths.origins())[ranks]
+    lengths = np.linalg.norm(legs, axis=1)
+    cruise = TICK * lengths / np.maximum(pace.seconds_at_top_speed(legs), 1e-300)
+    directions = legs / np.maximum(lengths, 1e-300)[:, None]
+    turns = np.append(np.linalg.norm(np.diff(directions, axis=0), axis=1), 0.0)
+    turns[first[:-1]] = turns[first[1:] - 1] = 0.0
+    arcs = np.concatenate([np.cumsum(part) for part in np.split(lengths, first[1:-1])])
+    cornering, is_stop = np.empty_like(arcs), np.empty(len(arcs), np.bool_)
+    is_tight, longest = is_tight[ranks], cruise.max()
+    for part in map(slice, first[:-1], first[1:]):
+        is_near = _is_near(arcs[part], is_tight[part], longest)
+        is_stop[part] = is_near & (turns[part] > _STRAIGHT)
+        is_stop[part] |= turns[part] * agility.along > 2 * agility.turning
+        flown = np.where(is_stop[part], 0.0, turns[part])
+        cornering[part] = _cornering_steps(arcs[part], flown, longest, agility.turning)
+    is_stop |= cornering < agility.along / 2
+    cornering[is_stop] = np.inf
+    return Course(points, paths.drones[ranks], first, ranks, arcs, cruise, cornering, is_stop)
+
+
+def _is_near(arcs: Floats, is_marked: Flags, reach: float) -> Flags:
+    """Which points are within `reach`, along the path, of a marked leg."""
+    legs = np.flatnonzero(is_marked)
+    begun = np.searchsorted(arcs[legs - 1] - reach, arcs, "right")
+    return begun > np.searchsorted(arcs[legs] + reach, arcs)
+
+
+@allocating_kernel
+def _cornering_steps(arcs: Floats, turns: Floats, longest: float, most: float) -> Floats:
+    """The longest step d at each point for which sum(turn * (d - gap)) is at most `most`.
+
+    The sum is over the turns less than d away, and bounds the change between two steps. It is
+    convex in d, so Newton's method reaches the root from above.
+    """
+    steps = np.empty_like(arcs)
+    for point in range(len(arcs)):
+        step, last = longest, np.inf
+        while step < last:
+            low, turning, moment = point, 1e-300, 0.0
+            while low and arcs[point] - arcs[low - 1] < step:
+                low -= 1
+            while low < len(arcs) and arcs[low] - arcs[point] < step:
+                turning += turns[low]
+                moment += turns[low] * abs(arcs[low] - arcs[point])
+                low += 1
+            step, last = min(step, (most + moment) / turning), step
+        steps[point] = step
+    return steps
