@@ -1,6 +1,7 @@
 """The bottleneck bound and the matching for least time, against dense references."""
 
 import tracemalloc
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -10,12 +11,13 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 from scipy.spatial.distance import cdist
 
 from skeinway.core.errors import InputError
-from skeinway.core.motion import Pace
+from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.assignment.bottleneck import bottleneck_bound
 from skeinway.fleet.assignment.conflict_swaps import remove_conflicts
 from skeinway.fleet.assignment.least_time import FACTORS, match_for_time
-from skeinway.fleet.assignment.matching import TOLERANCE, match_within
+from skeinway.fleet.assignment.matching import TOLERANCE, match, match_within
 from skeinway.fleet.assignment.reach import UNLIMITED, Reach, least_seconds
+from skeinway.trajectory.synchronised import least_ticks
 from tests.fleet.test_matching import clouds
 
 PACE = Pace(8.0, 2.0, 4.0, acceleration_z=1.5, ascent=3.0)
@@ -52,7 +54,7 @@ def test_each_limit_binds_only_its_own_direction():
 
 @pytest.mark.parametrize("seconds", [0.5, 3.0, 40.0])
 def test_the_edge_of_a_reach_takes_just_its_time(seconds):
-    radius, up, down = Reach.within(seconds, PACE)
+    radius, up, down, _ = Reach.within(seconds, PACE)
     moves = np.array([[radius, 0, 0], [0, 0, up], [0, 0, -down]])
     assert least_seconds(moves, PACE) == pytest.approx(seconds)
 
@@ -85,9 +87,19 @@ def test_a_matching_for_time_is_near_the_bound_and_repeats(pair, downwash):
     starts, goals = clouds(150)[pair]
     chosen = match_for_time(starts, goals, PACE, 1.0, downwash)
     assert sorted(chosen) == list(range(150))
-    slowest = least_seconds(goals[chosen] - starts, PACE).max()
-    assert slowest <= FACTORS[-1] * naive_bound(all_times(starts, goals)) + 0.002
+    ticks = least_ticks(goals[chosen] - starts, PACE)
+    assert ticks <= FACTORS[-1] * least_ticks(goals[match(starts, goals)] - starts, PACE) + 1
+    assert ticks * TICK <= FACTORS[-1] * (naive_bound(all_times(starts, goals)) + 8 / 4 + 1)
     assert np.array_equal(chosen, match_for_time(starts, goals, PACE, 1.0, downwash))
+
+
+@pytest.mark.parametrize("jerk", [3.0, 12.0, np.inf])
+@pytest.mark.parametrize("seed", range(8))
+def test_no_order_of_a_few_slots_is_quicker_in_step(seed, jerk):
+    pace = Pace(8.0, 2.0, 4.0, ascent=3.0, jerk=jerk)
+    starts, goals = np.random.default_rng(seed).uniform(0, 1, (2, 5, 3)) * (40, 40, 12)
+    least = min(least_ticks(np.array(order) - starts, pace) for order in permutations(goals))
+    assert least_ticks(goals[match_for_time(starts, goals, pace, 1e-3)] - starts, pace) == least
 
 
 @pytest.mark.parametrize("separation", [2.0, 3.9])

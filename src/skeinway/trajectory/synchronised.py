@@ -1,55 +1,64 @@
 """Moves that all drones make in step: straight changes of shape, and spins."""
 
 import math
+from bisect import bisect_left
+from typing import NamedTuple
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.motion import TICK, Pace, ticks_for
+from skeinway.trajectory.s_curve import JUMP, SCurve
 from skeinway.trajectory.time_parameterisation import time_parameterise
 
 _ARC_STEP = math.radians(0.25)
 
 
-def _demands(moves: Floats, pace: Pace) -> tuple[float, float]:
-    """The least values, in ticks, of (ticks - ramp) and of ramp * (ticks - ramp).
+class _Demands(NamedTuple):
+    """The least values of cruise, of cruise ramp, and of cruise ramp rise that keep a pace."""
 
-    A move that speeds up for `ramp` ticks, cruises, and slows down likewise covers 1 / (ticks -
-    ramp) of its way in a tick at most.
-    """
-    cruise, push = pace.seconds_at_top_speed(moves), pace.shares_of_acceleration(moves)
-    return cruise.max() / TICK, push.max() / TICK**2
+    speed: float
+    acceleration: float
+    jerk: float
 
+    @classmethod
+    def of(cls, moves: Floats, pace: Pace) -> "_Demands":
+        return cls(
+            pace.seconds_at_top_speed(moves).max() / TICK,
+            pace.shares_of_acceleration(moves).max() / TICK**2,
+            np.linalg.norm(moves, axis=1).max() / pace.jerk / TICK**3,
+        )
 
-def _ramp(moves: Floats, pace: Pace, ticks: int) -> int:
-    """The longest ramp that keeps the pace, up to half the move. It is 0 if there is none."""
-    speed, acceleration = _demands(moves, pace)
-    ramp = min(ticks // 2, math.floor(ticks - speed))
-    return ramp if ramp >= 1 and ramp * (ticks - ramp) >= acceleration else 0
+    def gentlest(self, ticks: int) -> SCurve | None:
+        """The profile of so many ticks with the least acceleration, if any meets the demands."""
+        rises = np.arange(ticks // 4 + 1)
+        ramps = np.minimum(ticks // 2, math.floor(ticks - self.speed)) - rises
+        products = (ticks - ramps - rises) * ramps
+        fits = (products >= self.acceleration) & (products * np.maximum(rises, JUMP) >= self.jerk)
+        for rise in np.flatnonzero(fits & (ramps >= np.maximum(rises, 1)))[:1].tolist():
+            return SCurve(ticks - int(ramps[rise]) - rise, int(ramps[rise]), rise)
+        return None
 
 
 def least_ticks(moves: Floats, pace: Pace) -> int:
     """The fewest ticks in which every drone makes its straight move, (drone, 3), in step."""
     if not moves.any():
         return 0
-    speed, acceleration = _demands(moves, pace)
-    ticks = ticks_for(TICK * max(speed, 2 * math.sqrt(acceleration))) - 1
-    while not _ramp(moves, pace, ticks):
-        ticks += 1
-    return ticks
+    demands = _Demands.of(moves, pace)
+    least = max(demands.speed, 2 * math.sqrt(demands.acceleration), 4 * math.cbrt(demands.jerk / 2))
+    candidates = range(3 * ticks_for(TICK * least) + 8)
+    return bisect_left(candidates, True, key=lambda ticks: demands.gentlest(ticks) is not None)
 
 
 def straight(starts: Floats, ends: Floats, pace: Pace, ticks: int) -> list[Curve]:
     """Straight moves from rest to rest, as gentle as `ticks` allow: at least `least_ticks`."""
-    ramp = _ramp(ends - starts, pace, ticks) if (ends != starts).any() else 0
-    knots = np.unique([0, ramp, ticks - ramp, ticks]).astype(np.float64)
-    rates = np.where((knots > 0) & (knots < ticks), 1 / (ticks - ramp), 0.0)
-    spans = np.diff(knots)
-    shares = np.cumulative_sum(spans * (rates[:-1] + rates[1:]) / 2, include_initial=True)
-    inner = shares[:-1] + rates[:-1] * spans / 3, shares[1:] - rates[1:] * spans / 3
-    profile = np.column_stack([shares[:-1], *inner, shares[1:]])
-    controls = starts[:, None, None] + profile[..., None] * (ends - starts)[:, None, None]
+    knots, shares = np.array([0.0, ticks]), np.zeros((1, 4))
+    if (ends != starts).any():
+        profile = _Demands.of(ends - starts, pace).gentlest(ticks)
+        assert profile is not None
+        knots, shares = profile.pieces()
+    controls = starts[:, None, None] + shares[..., None] * (ends - starts)[:, None, None]
     return [Curve(knots * TICK, each) for each in controls]
 
 

@@ -22,11 +22,10 @@ def require_matchable(starts: Floats, goals: Floats) -> None:
         raise InputError("Drones and slots must have finite positions.")
 
 
-def bottleneck_bound(starts: Floats, goals: Floats, pace: Pace, *, within: float = 0.0) -> float:
+def bottleneck_bound(starts: Floats, goals: Floats, pace: Pace) -> float:
     """The least seconds in which every drone, (n, 3), can fly to a goal of its own, (n, 3).
 
-    Each flies from rest to rest, and heeds neither the others nor any obstacle. The search may
-    stop at a time that is enough, and at most the share `within` above the least.
+    Each flies from rest to rest, and heeds neither the others nor any obstacle.
     """
     require_matchable(starts, goals)
     if not len(starts):
@@ -36,11 +35,11 @@ def bottleneck_bound(starts: Floats, goals: Floats, pace: Pace, *, within: float
     owners = np.empty(len(starts), np.int64)
     owners[np.argsort(goals[:, 2], kind="stable")] = np.argsort(starts[:, 2], kind="stable")
     times = least_seconds(goals - starts[owners], pace)
-    low, high = _sorted_bound(starts, goals, pace), float(times.max())
+    low, high = float(least_seconds(needed_moves(starts, goals), pace).max()), float(times.max())
     owners[times > low] = NOBODY
     # `owners` keeps within `low`, and so is a start for any later time.
-    trial, step, last_high = low * (1 + within + _EXACT / 2), _FIRST_STEP, np.inf
-    while high > low * (1 + within + 2 * _EXACT) + _EXACT:
+    trial, step, last_high = low * (1 + _EXACT / 2), _FIRST_STEP, np.inf
+    while high > low * (1 + 2 * _EXACT) + _EXACT:
         tried = owners.copy()
         is_enough = complete(drones, slots, Reach.within(trial, pace), tried)
         if is_enough:
@@ -53,10 +52,12 @@ def bottleneck_bound(starts: Floats, goals: Floats, pace: Pace, *, within: float
     return high
 
 
-def _sorted_bound(starts: Floats, goals: Floats, pace: Pace) -> float:
-    """A time that is needed. Along any one line, no matching beats that of the sorted orders."""
+def needed_moves(starts: Floats, goals: Floats) -> Floats:
+    """Moves, (k, 3), such that in any matching some drone goes as far in the direction of each.
+
+    Along any one line, no matching beats that of the sorted orders.
+    """
     level = np.column_stack([np.cos(_BEARINGS), np.sin(_BEARINGS), 0 * _BEARINGS])
     lines = np.vstack([level, (0.0, 0.0, 1.0)])
     shifts = np.sort(lines @ goals.T) - np.sort(lines @ starts.T)
-    extremes = np.vstack([shifts.min(axis=1)[:, None] * lines, shifts.max(axis=1)[:, None] * lines])
-    return float(least_seconds(extremes, pace).max())
+    return np.vstack([shifts.min(axis=1)[:, None] * lines, shifts.max(axis=1)[:, None] * lines])

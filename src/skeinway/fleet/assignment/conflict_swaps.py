@@ -35,6 +35,8 @@ class Motion(NamedTuple):
     goals: Floats
     """(3, drone)."""
     separation: float
+    squash: float
+    """One over the downwash."""
 
 
 class _Search(NamedTuple):
@@ -51,11 +53,16 @@ class _Search(NamedTuple):
 
 
 def remove_conflicts(
-    starts: Floats, goals: Floats, slots: Ints, reach: Reach, separation: float
+    starts: Floats,
+    goals: Floats,
+    slots: Ints,
+    reach: Reach,
+    separation: float,
+    downwash: float = 1.0,
 ) -> tuple[Ints, int]:
     """The slots, (n,), after swaps within a reach, and how many pairs still come too close."""
     count, slots = len(slots), slots.copy()
-    motion = Motion(starts.T.copy(), goals[slots].T.copy(), separation)
+    motion = Motion(starts.T.copy(), goals[slots].T.copy(), separation, 1 / downwash)
     counts, moved = np.zeros(count, np.int64), np.full(count, -_TABU - 1)
     search = _Search(motion, reach, slots, counts, moved, np.empty(count))
     _count_all(motion, counts)
@@ -73,8 +80,15 @@ def least_squared_gap(before: Vec, after: Vec) -> float:
 
 
 @fused_kernel
+def _offset(motion: Motion, a: Vec, b: Vec) -> Vec:
+    """With its height squashed, as the separation measures it."""
+    return b[0] - a[0], b[1] - a[1], (b[2] - a[2]) * motion.squash
+
+
+@fused_kernel
 def _meets(motion: Motion, start: Vec, goal: Vec, other: int) -> int:
-    before, after = sub(column(motion.starts, other), start), sub(column(motion.goals, other), goal)
+    before = _offset(motion, start, column(motion.starts, other))
+    after = _offset(motion, goal, column(motion.goals, other))
     return int(least_squared_gap(before, after) < motion.separation * motion.separation)
 
 
@@ -128,7 +142,8 @@ def _best_partner(search: _Search, drone: int, turn: int) -> int:
         its_start, its_goal = column(motion.starts, other), column(motion.goals, other)
         may_swap = reaches(search.reach, start, its_goal) & reaches(search.reach, its_start, goal)
         may_swap &= (search.moved[other] + _TABU < turn) & (other != drone)
-        rises[other] = dot(sub(start, its_start), sub(goal, its_goal)) if may_swap else math.inf
+        rise = dot(_offset(motion, start, its_start), _offset(motion, goal, its_goal))
+        rises[other] = rise if may_swap else math.inf
     best, fewest = NOBODY, len(rises) * 2
     for _ in range(_PARTNERS):
         other = int(rises.argmin())

@@ -32,10 +32,15 @@ def match(points: Floats, slots: Floats) -> Ints:
     return match_within(points, slots, UNLIMITED) if by_rank is None else by_rank
 
 
-def match_within(starts: Floats, goals: Floats, reach: Reach, tolerance: float = TOLERANCE) -> Ints:
-    """As `match`, among the moves within a reach. That reach must allow some matching."""
+def match_within(starts: Floats, goals: Floats, reach: Reach, downwash: float = 1.0) -> Ints:
+    """As `match`, among the moves within a reach. That reach must allow some matching.
+
+    In the sum of squares, heights are divided by `downwash`.
+    """
     # Moving or scaling either cloud changes every matching's cost alike.
-    (points, radius), (slots, slots_radius) = _normalised(starts), _normalised(goals)
+    (points, radius), (slots, slots_radius) = (
+        _normalised(cloud / (1.0, 1.0, downwash)) for cloud in (starts, goals)
+    )
     patches, order = build_patches(slots)
     starts, goals = np.array(starts, np.float64, order="C"), goals[order].astype(np.float64, "C")
     corners = (
@@ -46,7 +51,7 @@ def match_within(starts: Floats, goals: Floats, reach: Reach, tolerance: float =
     market = Market(points, patches, prices, owners, bounds, places, reach)
     increment = _FIRST_INCREMENT
     _hold_auction(market, increment)
-    while increment > _LAST_INCREMENT and _excess(market, radius, slots_radius) > tolerance:
+    while increment > _LAST_INCREMENT and _excess(market, radius, slots_radius) > TOLERANCE:
         increment /= _SHRINK
         _hold_auction(market, increment)
     while swap_slots(market):
