@@ -1,11 +1,14 @@
 """A change of shape: which drone takes which slot, and how it gets there."""
 
+import math
 from typing import TYPE_CHECKING
 
-from skeinway.fleet.assignment.matching import match
+from skeinway.core.arrays import Ints
+from skeinway.core.spatial.closest_pair import closest_pair
+from skeinway.fleet.assignment.least_time import match_for_time
 from skeinway.planning.script.segments import Reshape
 from skeinway.planning.segments.leg_heights import stays_high
-from skeinway.planning.segments.primitives import PlannedSegment
+from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext
 from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.planning.segments.timeline import FleetState
 
@@ -18,9 +21,9 @@ def plan_reshape(
 ) -> PlannedSegment:
     """Straight and synchronised where that verifies, and by the followers where it does not."""
     context, starts, ends = planners.context, segment.start.slots, segment.end.slots
-    world, limits = context.mission.world, context.mission.limits
+    world = context.mission.world
     context.progress("Matching slots", 0.0)
-    slots = start.own_pads if segment.own_pads else match(*map(limits.squashed, (starts, ends)))
+    slots = start.own_pads if segment.own_pads else match_slots(context, segment)
     context.progress("Matching slots", 1.0)
     planned = straight_motion(context, starts, ends[slots], slots)
     is_high = stays_high(world, starts, ends[slots], planners.floors(segment))
@@ -31,3 +34,12 @@ def plan_reshape(
     return planners.route(
         segment, lambda transit: transit.reshape(slots, may_swap=not segment.own_pads)
     )
+
+
+def match_slots(context: PlanningContext, segment: Reshape) -> Ints:
+    """A vehicle gets as much room for its tracking error as the least sum of squares would give."""
+    limits, ends = context.mission.limits, (segment.start.slots, segment.end.slots)
+    least = limits.separation + 2 * context.script.minimum.total
+    spacing = min(closest_pair(limits.squashed(slots))[0] for slots in ends)
+    roomy = min(least + context.script.tracking_room, spacing / math.sqrt(2) - 1e-6)
+    return match_for_time(*ends, context.pace, max(least, roomy), limits.downwash)
