@@ -13,7 +13,8 @@ import skeinway
 from skeinway import InputError, Limits, check, load_mission, load_vehicle, plan
 from skeinway.cli.main import app
 from skeinway.core.motion import TICK, Pace, resample
-from skeinway.trajectory.time_parameterisation import slowed_clock, time_parameterise
+from skeinway.trajectory.clocks import slowed_clock
+from skeinway.trajectory.time_parameterisation import time_parameterise
 
 CASES = Path(__file__).parent / "vehicle_cases"
 REAL = "arducopter", "show-drone", "crazyflie"

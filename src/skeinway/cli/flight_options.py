@@ -72,6 +72,7 @@ _LIMIT_FLAGS = {
     "acceleration": ("M/S^2", "Magnitude."),
     "acceleration_xy": ("M/S^2", "Horizontal part."),
     "acceleration_z": ("M/S^2", "Vertical part."),
+    "jerk": ("M/S^3", "Change of acceleration."),
     "ceiling": ("M", "Greatest height."),
     "min_altitude": ("M", "Only vertical motion below it."),
     "endurance": ("S", "Longest stretch off the ground."),

@@ -6,7 +6,7 @@ import textwrap
 from itertools import groupby
 
 from skeinway.formats.maps.assumptions import described
-from skeinway.report.key_figures import counted, key_figures, vehicle_note
+from skeinway.report.key_figures import counted, key_figures, optional_figures, vehicle_note
 from skeinway.verify.verdict import Verdict
 from skeinway.world.world import World
 
@@ -45,14 +45,14 @@ def verdict_as_json(verdict: Verdict, world: World | None, **more: object) -> st
 
 
 def _extremes(verdict: Verdict) -> list[str]:
-    rows = [figure[:4] for figure in key_figures(verdict)]
+    rows = [figure[:4] for figure in key_figures(verdict) + optional_figures(verdict)]
     rows.append(
         ("Least height", verdict.min_altitude_m, "m", f"limit {verdict.limits.min_altitude:g} m")
     )
     if (endurance := verdict.limits.endurance) is not None:
         rows.append(("Longest aloft", verdict.max_aloft_s, "s", f"limit {endurance:g} s"))
     return [
-        f"  {label.lower():<17}{value:>8.2f} {unit.replace('²', '^2'):<6} "
+        f"  {label.lower():<17}{value:>8.2f} {unit.replace('²', '^2').replace('³', '^3'):<6} "
         + remark.replace(f" {unit}", "")
         for label, value, unit, remark in rows
         if value is not None

@@ -116,9 +116,9 @@ def _step(section: Section, mission: Mission, folder: Path) -> Step:
             front = front_of(section, layout, upright=True)
             return Form(layout.offsets, at, layout.colours, layout.lit, front, **common)
         case step_schema.FlySection():
-            return Fly(
-                position(section.to, world), section.keep_shape, section.face_heading, **common
-            )
+            via = np.array([position(each, world) for each in section.via]) if section.via else None
+            to = position(section.to, world)
+            return Fly(to, section.keep_shape, section.face_heading, via, **common)
         case step_schema.HoldSection():
             return Hold(**common)
         case step_schema.SpinSection():

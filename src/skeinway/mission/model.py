@@ -60,8 +60,12 @@ class Fly(Step):
     keep_shape: bool | None = None
     """True demands a rigid formation and False lets it flow. None is rigid where that is short."""
     face_heading: bool = False
+    via: Floats | None = None
+    """(n, 3): points that the leader passes through on the way, in order and with no stop."""
 
     def __post_init__(self) -> None:
+        if self.via is not None:
+            object.__setattr__(self, "via", as_points(self.via, "via points", many=True))
         object.__setattr__(self, "to", as_points(self.to, "goal"))
 
 

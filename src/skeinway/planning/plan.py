@@ -14,7 +14,6 @@ from skeinway.planning.low_takeoff import plan_past_takeoff_height
 from skeinway.planning.result import Result, UnsafeFlightError
 from skeinway.planning.script.compile import compile_mission
 from skeinway.planning.script.segments import Script, Travel
-from skeinway.planning.segments.metrics import peak_jerk
 from skeinway.planning.segments.planners import SegmentPlanners
 from skeinway.planning.segments.primitives import PlanningContext
 from skeinway.planning.sequencer import Sequence, Sequencer, TooSoonError
@@ -124,11 +123,7 @@ def _encode_and_check(context: PlanningContext, sequencer: Sequencer, sequence: 
     fault = launch_fault(flight, mission.world.terrain) if on_ground else IN_THE_AIR
     fault = fault or (unfit and "no show file can hold it. Fly it from another format.")
     waited = sum(step["waited_s"] for step in sequence.steps)
-    details = {
-        "steps": list(sequence.steps),
-        "waited_s": waited,
-        "max_jerk_m_s3": round(peak_jerk(flight), 2),
-    }
+    details = {"steps": list(sequence.steps), "waited_s": waited}
     legs = sequence.legs
     return Result(mission, flight, verdict, legs, fault, tuple(archives), details, show_fault=unfit)
 

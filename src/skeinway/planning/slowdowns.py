@@ -132,4 +132,9 @@ def _slow(planned: PlannedSegment, rates: Floats) -> PlannedSegment:
         )
         shares = np.interp(samples, np.arange(len(clock)), clock) / clock[-1]
         slot_history = slot_history[np.rint(shares * (len(slot_history) - 1)).astype(np.int64)]
-    return replace(planned, least=least, curves=curves, slot_history=slot_history, clock=clock)
+    passes = planned.passes
+    if clock is not None:
+        passes = np.interp(passes * clock[-1], clock, np.linspace(0.0, 1.0, len(clock)))
+    return replace(
+        planned, least=least, curves=curves, slot_history=slot_history, clock=clock, passes=passes
+    )

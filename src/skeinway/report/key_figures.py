@@ -113,6 +113,16 @@ def key_figures(verdict: Verdict) -> list[KeyFigure]:
     ]
 
 
+def optional_figures(verdict: Verdict) -> list[KeyFigure]:
+    """The jerk, where it has a limit."""
+    limit, jerk = verdict.limits.jerk, verdict.max_jerk_m_s3
+    if limit is None:
+        return []
+    is_broken = any(violation.kind is Kind.JERK for violation in verdict.violations)
+    remark = "not checked" if jerk is None else f"limit {limit:.4g} m/s³"
+    return [KeyFigure("Top jerk", jerk, "m/s³", remark, min((jerk or 0.0) / limit, 1.0), is_broken)]
+
+
 def climb_limits(limits: Limits) -> dict[Kind, float]:
     return _stated({Kind.ASCENT: limits.ascent, Kind.CLIMB: limits.climb})
 

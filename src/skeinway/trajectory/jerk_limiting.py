@@ -46,9 +46,32 @@ def moving_average(tracks: Floats, window: int) -> Floats:
     return np.clip(averages, tracks.min(axis=0), tracks.max(axis=0), out=averages)
 
 
-def limit_jerk(tracks: Floats, pace: Pace) -> Floats:
-    """Tracks, (tick, ..., 3), averaged over the fewest ticks that keep the pace's jerk."""
-    return moving_average(tracks, least_window(tracks, pace.jerk))
+def limit_jerk(tracks: Floats, pace: Pace, carrying: Floats | None = None) -> Floats:
+    """Tracks, (tick, ..., 3), averaged over the fewest ticks that keep the pace's jerk.
+
+    They leave and come to rest with half that jerk at most, so that one may follow another at once.
+    `carrying`, (tick,), is averaged with a single track, and comes back as its fourth column.
+    """
+    window = least_window(tracks, pace.jerk)
+    calm = moving_average(
+        tracks if carrying is None else np.column_stack([tracks, carrying]), window
+    )
+    return calm if is_joinable(calm[..., :3], pace.jerk) else moving_average(calm, 2)
+
+
+def is_joinable(tracks: Floats, jerk: float) -> bool:
+    """Whether the first and the last tick of some tracks each use half of a jerk at most."""
+    return _greatest_square(tracks[[2, -3]] - tracks[[1, -2]]) <= (jerk * TICK**3 / 2) ** 2
+
+
+def peak_jerk(tracks: Floats) -> float:
+    """The greatest jerk of tracks, (tick, ..., 3), between rests, in m/s^3."""
+    return math.sqrt(_greatest_square(_lagged_changes(np.diff(tracks, 2, axis=0), 1))) / TICK**3
+
+
+def greatest_cut(acceleration: float, window: int) -> float:
+    """The metres by which an average can stray from where its track is half a window earlier."""
+    return acceleration * (window**2 - 1) * TICK**2 / 24
 
 
 def _lagged_changes(values: Floats, lag: int) -> Floats:

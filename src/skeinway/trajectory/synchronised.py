@@ -1,4 +1,4 @@
-"""Moves that all drones make in step: straight changes of shape, and spins."""
+"""Moves that all drones make in step: straight changes of shape."""
 
 import math
 from bisect import bisect_left
@@ -10,9 +10,6 @@ from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.motion import TICK, Pace, ticks_for
 from skeinway.trajectory.s_curve import JUMP, SCurve
-from skeinway.trajectory.time_parameterisation import time_parameterise
-
-_ARC_STEP = math.radians(0.25)
 
 
 class _Demands(NamedTuple):
@@ -60,24 +57,6 @@ def straight(starts: Floats, ends: Floats, pace: Pace, ticks: int) -> list[Curve
         knots, shares = profile.pieces()
     controls = starts[:, None, None] + shares[..., None] * (ends - starts)[:, None, None]
     return [Curve(knots * TICK, each) for each in controls]
-
-
-def circling(radius: float, angle: float, pace: Pace, drift: float) -> Floats:
-    """The track from (radius, 0, 0) anticlockwise round the origin, through `angle` radians."""
-    angles = np.linspace(0.0, angle, math.ceil(abs(angle) / _ARC_STEP) + 1)
-    return time_parameterise(
-        radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]), pace, drift
-    )
-
-
-def rotate_about_leader(centre: Floats, offsets: Floats, circle: Curve) -> list[Curve]:
-    """Each slot's curve in a spin: that of a point on the x axis, turned and scaled to the slot."""
-    turns = (circle.controls[..., 0] + 1j * circle.controls[..., 1]) / circle.controls[0, 0, 0]
-    flat = (offsets[:, 0] + 1j * offsets[:, 1])[:, None, None] * turns
-    heights = np.broadcast_to(offsets[:, 2, None, None], flat.shape)
-    return [
-        Curve(circle.knots, each) for each in centre + np.stack([flat.real, flat.imag, heights], -1)
-    ]
 
 
 def turned(offsets: Floats, angle: float) -> Floats:

@@ -17,10 +17,11 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.bezier import Cubic, bow, box_gaps, derivative, hull
 from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at
 from skeinway.core.jit import kernel, rare_kernel
-from skeinway.core.motion import TICK
+from skeinway.core.motion import TICK, Pace
 from skeinway.core.spatial.bvh import END, START, build_tree
 from skeinway.core.spatial.bvh_spacetime import next_during
 from skeinway.core.vectors import distance, highest, lerp, lowest, norm, row, set_row, sub
+from skeinway.trajectory.pace_shares import acceleration_share
 from skeinway.world.dynamic.arrays import DynamicArrays, body_at, curve_from
 from skeinway.world.geometry.distance import piece_is_clear
 
@@ -57,7 +58,8 @@ class SweptVolumes(NamedTuple):
     """(tick, squad + 1, 3): a box round each squad, and last round the whole fleet."""
     upper: Floats
     peaks: Floats
-    """(tick, 2): the greatest _SPEED and _PUSH, or acceleration, of any drone."""
+    """(tick, 2): the greatest _SPEED and _PUSH of any drone: its velocity and its acceleration,
+    each divided by the acceleration that the pace allows in that direction."""
 
 
 class Conflict(NamedTuple):
@@ -75,7 +77,6 @@ class _Search(NamedTuple):
     begin: float
     step: int
     """Ticks between decisions. Delay and progress count in units of step / (2 _RATES) ticks."""
-    acceleration: float
     known: NDArray[np.int8]
     """(ticks of delay + 1, tick of the move): 0, _CLEAR or _BLOCKED."""
     changes: NDArray[np.int16]
@@ -86,14 +87,14 @@ class _Search(NamedTuple):
     """(2, 3): the body, progress and tick of the _FURTHEST and of the _LATEST conflict."""
 
 
-def swept_volumes(tracks: FlightArrays) -> SweptVolumes:
+def swept_volumes(tracks: FlightArrays, pace: Pace) -> SweptVolumes:
     starts, ticks = tracks.controls[tracks.first[:-1], 0], round(tracks.spans.max() / TICK)
     order = build_tree(starts, starts).items[: len(starts)].copy()
     shape = ticks + 1, math.ceil(len(order) / _SQUAD) + 1, 3
     volumes = SweptVolumes(
         tracks, order, np.full(shape, np.inf), np.full(shape, -np.inf), np.zeros((ticks + 1, 2))
     )
-    _fill_boxes(volumes)
+    _fill_boxes(volumes, pace)
     volumes.lower[:, -1], volumes.upper[:, -1] = (
         volumes.lower.min(axis=1),
         volumes.upper.max(axis=1),
@@ -105,24 +106,23 @@ def tune_velocity(
     volumes: SweptVolumes,
     hazards: Hazards,
     begin: float,
-    acceleration: float,
     least: int,
     patience: int,
 ) -> Floats | Conflict:
     """The clock with the least delay, of `patience` ticks at most, for a move at the time `begin`.
 
     It gives the progress, in ticks of the move, for each tick that the move then lasts: `least` or
-    more. The control points of tracks are to be taken there. `acceleration` is the limit.
+    more. The control points of tracks are to be taken there.
     """
     ticks = len(volumes.peaks) - 1
-    ramp = volumes.peaks[:, _SPEED].max() / (_RATES * _RAMP_SHARE * acceleration)
+    ramp = volumes.peaks[:, _SPEED].max() / (_RATES * _RAMP_SHARE)
     step = max(math.ceil(ramp / TICK), _SHORTEST_STEP)
     unit, steps = step / (2 * _RATES), max(ticks, least) // step + 3
     delays = min(int(patience / unit), _MOST_STATES // (steps * (_RATES + 1))) + 1
     shape = delays + 2 * _RATES, steps, _RATES + 1
     known = np.zeros((int(delays * unit) + step + steps * step - ticks + 4, ticks + 1), np.int8)
     tables = known, np.zeros(shape, np.int16), np.zeros(shape, np.int8), np.full((2, 3), -1)
-    search = _Search(volumes, hazards, float(begin), step, float(acceleration), *tables)
+    search = _Search(volumes, hazards, float(begin), step, *tables)
     delay, progress, rate, last = _explore(search, delays, least)
     if delay < 0:
         (body, _, tick), (_, _, latest) = search.conflicts.tolist()
@@ -145,7 +145,7 @@ def _clock(search: _Search, delay: int, progress: int, rate: int, last: int) -> 
 
 
 @kernel
-def _fill_boxes(volumes: SweptVolumes) -> None:
+def _fill_boxes(volumes: SweptVolumes, pace: Pace) -> None:
     for place, drone in enumerate(volumes.order):
         piece, squad = volumes.tracks.first[drone], place // _SQUAD
         for tick in range(len(volumes.peaks)):
@@ -156,8 +156,9 @@ def _fill_boxes(volumes: SweptVolumes) -> None:
             set_row(upper, squad, highest(row(upper, squad), high))
             for column in range(2):
                 curve = derivative(curve, TICK)
-                peak = max(norm(curve[0]), norm(curve[1]), norm(curve[2]), norm(curve[3]))
-                volumes.peaks[tick, column] = max(volumes.peaks[tick, column], peak)
+                for control in curve:
+                    share = acceleration_share(pace, control)
+                    volumes.peaks[tick, column] = max(volumes.peaks[tick, column], share)
 
 
 @kernel
@@ -243,7 +244,7 @@ def _try_step(
         for near in range(min(max(int(at - now / 2), 0), end), min(int(at + now), end) + 1):
             top = min(now + 1 / (_RATES * step), 1.0)
             push = top**2 * peaks[near, _PUSH] + ramp * peaks[near, _SPEED]
-            if ramp and push > search.acceleration:
+            if ramp and push > 1.0:
                 return False, False
             if (near <= at or near < at + now / 2) and not _is_clear(search, near, first + tick):
                 return False, False

@@ -114,6 +114,7 @@ def check(
         max_speed_m_s=extremes.get(Kind.SPEED),
         max_climb_m_s=max(climbs, default=None),
         max_acceleration_m_s2=None if straight.any() else extremes.get(Kind.ACCELERATION),
+        max_jerk_m_s3=None if straight.any() else extremes.get(Kind.JERK),
         max_altitude_m=extremes.get(Kind.CEILING),
         min_altitude_m=extremes.get(Kind.MIN_ALTITUDE),
         max_aloft_s=extremes.get(Kind.ENDURANCE),
@@ -191,10 +192,11 @@ def _unchecked(
         yield "tracking: no vehicle was given, so drones are taken to fly their curves exactly"
     if not flight.timed:
         names = ["separation"] * (flight.drones > 1) + ["speed", "climb", "acceleration"]
-        names += ["endurance"] * (limits.endurance is not None)
+        names += [name for name in ("jerk", "endurance") if getattr(limits, name) is not None]
         yield from (f"{name}: waypoints carry no timing" for name in names)
     elif straight.any():
-        yield (
-            f"acceleration: {straight.sum()} of {len(straight)} drones fly straight legs, "
-            "which do not say how the velocity changes between them"
-        )
+        for name in ["acceleration"] + ["jerk"] * (limits.jerk is not None):
+            yield (
+                f"{name}: {straight.sum()} of {len(straight)} drones fly straight legs, "
+                "which do not say how the velocity changes between them"
+            )

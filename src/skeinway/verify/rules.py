@@ -23,6 +23,7 @@ from skeinway.verify.scans.branch_and_bound import (
 from skeinway.verify.scans.clearance import scan_clearance, scan_steep_ground
 from skeinway.verify.scans.continuity import scan_position_jumps, scan_velocity_jumps
 from skeinway.verify.scans.endurance import scan_endurance
+from skeinway.verify.scans.jerk import scan_jerk
 from skeinway.verify.scans.kinematics import (
     ACCELERATION,
     POSITION,
@@ -177,7 +178,7 @@ def separation_rule(
 
 
 def motion_rules(tracks: FlightArrays, extents: Floats, limits: Limits) -> Iterator[Rule]:
-    """Speed, climb and acceleration within pieces."""
+    """Speed, climb and acceleration within pieces, and the jerk."""
     gauged = partial(_gauged, tracks, extents)
     yield gauged(Kind.SPEED, limits.speed, KinematicQuantity(VELOCITY, _HORIZONTAL))
     if limits.ascent is None:
@@ -194,6 +195,7 @@ def motion_rules(tracks: FlightArrays, extents: Floats, limits: Limits) -> Itera
     ):
         if limit is not None:
             yield gauged(kind, limit, KinematicQuantity(ACCELERATION, axes))
+    yield _per_drone(tracks, Kind.JERK, limits.jerk or math.inf, partial(scan_jerk, tracks))
 
 
 def altitude_rules(

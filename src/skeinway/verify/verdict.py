@@ -19,6 +19,7 @@ class Kind(StrEnum):
     ACCELERATION = "acceleration"
     ACCELERATION_XY = "acceleration_xy"
     ACCELERATION_Z = "acceleration_z"
+    JERK = "jerk"
     CEILING = "ceiling"
     MIN_ALTITUDE = "min_altitude"
     GROUND = "ground"
@@ -40,6 +41,7 @@ _WORDING: dict[Kind, tuple[str, str | None]] = {
     Kind.ACCELERATION: ("accelerates at {} m/s^2", "m/s^2"),
     Kind.ACCELERATION_XY: ("accelerates horizontally at {} m/s^2", "m/s^2"),
     Kind.ACCELERATION_Z: ("accelerates vertically at {} m/s^2", "m/s^2"),
+    Kind.JERK: ("changes its acceleration at {} m/s^3", "m/s^3"),
     Kind.CEILING: ("reaches a height of {} m", "m"),
     Kind.MIN_ALTITUDE: ("moves sideways at a height of {} m", "m"),
     Kind.GROUND: ("goes underground, to a height of {} m", None),
@@ -143,6 +145,8 @@ class Verdict:
     max_climb_m_s: float | None
     max_acceleration_m_s2: float | None
     """Within pieces. None where straight legs leave it unknown."""
+    max_jerk_m_s3: float | None = None
+    """The greatest change of acceleration in 0.125 s, divided by that time. None likewise."""
     max_altitude_m: float | None
     """Above the ground. None if that is a terrain which was not given."""
     min_altitude_m: float | None = None

@@ -12,6 +12,8 @@ from skeinway.mission.schema.positions import Place
 from skeinway.mission.schema.shapes import ShapeSection
 from skeinway.shapes.paint import Paint
 
+MAX_VIA = 1000
+
 _COLOUR_FORMS = "a name such as gold, '#ffd700' in quotes, or [red, green, blue] from 0 to 255"
 
 
@@ -134,6 +136,9 @@ class FormSection(StepSection, ShapeSection):
 
 class FlySection(StepSection):
     to: Place
+    via: Annotated[list[Place], FIRST_FAULT, Field(min_length=1, max_length=MAX_VIA)] | None = (
+        Field(None, description="Points that the leader passes through on the way, with no stop.")
+    )
     keep_shape: Switch | None = Field(
         None, description="True demands a rigid formation, and false lets it flow round obstacles."
     )

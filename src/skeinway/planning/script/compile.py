@@ -34,6 +34,7 @@ from skeinway.planning.script.preconditions import (
     require_room,
 )
 from skeinway.planning.script.segments import (
+    NO_VIA,
     CompiledStep,
     FormationState,
     Reshape,
@@ -43,6 +44,7 @@ from skeinway.planning.script.segments import (
     Segment,
     Travel,
     Vertical,
+    Via,
 )
 from skeinway.planning.script.vehicle_pace import layer_room, tracking_error
 from skeinway.shapes.paint import WHITE, Paint
@@ -247,8 +249,9 @@ class _Compiler:
 
     def _fly(self, label: str, step: Fly) -> list[Segment]:
         start, turn = self._require_airborne(label), None
-        self._state = start._replace(at=step.to)
-        east, north, _ = step.to - start.at
+        via = self._via(label, step)
+        self._state, last = start._replace(at=step.to), [start.at, *via.points][-1]
+        east, north, _ = step.to - last
         if step.face_heading and math.hypot(east, north) > _NO_HEADING:
             if step.keep_shape:
                 raise InputError(
@@ -258,11 +261,28 @@ class _Compiler:
             self._turn(turn[1])
 
         def fits_turned(at: Floats) -> bool:
-            angle = math.atan2(*(at - start.at)[1::-1]) - math.atan2(north, east)
+            angle = math.atan2(*(at - last)[1::-1]) - math.atan2(north, east)
             return bool(self._room().holds(at + turned(self._state.offsets, angle)).all())
 
         self._require_placed(f"the goal of {label}", fits_turned if turn else None)
-        return [Travel(start, self._state, step.keep_shape, turn, is_leg=True)]
+        return [Travel(start, self._state, step.keep_shape, turn, is_leg=True, via=via)]
+
+    def _via(self, label: str, step: Fly) -> Via:
+        """A formation that may deform needs room at a via point only for its leader."""
+        if step.via is None:
+            return NO_VIA
+        if self._mission.sensing:
+            raise InputError(
+                f"In {label}, 'via' does not work with 'sensing': the leader flies to one goal at "
+                "a time. Give each point a fly step of its own."
+            )
+        offsets, passed = self._state.offsets, []
+        offsets = offsets if step.keep_shape or len(offsets) == 1 else np.zeros((1, 3))
+        for number, point in enumerate(step.via, start=1):
+            self._state = FormationState(point, offsets)
+            self._require_placed(f"via point {number} of {label}")
+            passed.append(self._state)
+        return Via(np.array([each.at for each in passed]), tuple(each.slots for each in passed))
 
     def _turn(self, angle: float) -> None:
         self._state = self._state._replace(offsets=turned(self._state.offsets, angle))

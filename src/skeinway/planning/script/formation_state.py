@@ -81,6 +81,9 @@ def outermost_positions(mission: Mission, state: FormationState) -> Floats:
                     mission.world.terrain, state if step.pads == "here" else home or state
                 )
             case Fly():
+                if step.via is not None:
+                    reach = np.array([state.offsets.min(axis=0), state.offsets.max(axis=0)])
+                    positions += [step.via.min(axis=0) + reach[0], step.via.max(axis=0) + reach[1]]
                 state = state._replace(at=step.to)
             case Form():
                 state = formed(state, step)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.mission.model import Step
 from skeinway.planning.script.margins import Margins
@@ -19,6 +21,18 @@ class FormationState(NamedTuple):
     @property
     def slots(self) -> Floats:
         return self.at + self.offsets
+
+
+class Via(NamedTuple):
+    """The points that a leader passes through on its way."""
+
+    points: Floats
+    """(via, 3)."""
+    occupied: tuple[Floats, ...]
+    """For each, the positions, (n, 3), that are known to be free: the slots, or the leader's."""
+
+
+NO_VIA = Via(np.empty((0, 3)), ())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +52,7 @@ class Travel(Segment):
     """To face its heading: the direction that it faces, from east, and its whole turn. Radians."""
     is_leg: bool = False
     """Whether it is a `fly` step, and not a return to the pads."""
+    via: Via = NO_VIA
 
     @property
     def must_be_rigid(self) -> bool:

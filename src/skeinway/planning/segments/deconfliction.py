@@ -28,7 +28,9 @@ from skeinway.planning.segments.primitives import (
     pad_with_shifts,
 )
 from skeinway.planning.segments.synchronised import straight_motion
+from skeinway.trajectory.clocks import smoothed_clock
 from skeinway.trajectory.detours import BERTH, clear_of, closure, steps_aside
+from skeinway.trajectory.jerk_limiting import averaging_ticks, peak_jerk
 from skeinway.trajectory.velocity_tuning import (
     Conflict,
     Hazards,
@@ -55,6 +57,8 @@ _MOST_REFUGES = 4
 _ROUNDED_UP = 8
 """Ticks longer that a fleet waits at its start, if that spares it a change of pace on the way."""
 _ACCELERATION_SHARE = 0.985
+_GENTLER = 1.25, 1.6, 2.5
+"""Times its ticks. A move that uses all of a limit on jerk has none left for a change of pace."""
 
 
 class Window(NamedTuple):
@@ -92,6 +96,7 @@ class Deconflictor:
     def __init__(self, context: PlanningContext) -> None:
         self._context, self._world = context, context.mission.world
         self._clearance = context.mission.limits.clearance
+        self._pace = context.top_pace.share(1.0, _ACCELERATION_SHARE)
 
     @cached_property
     def _hazards(self) -> Hazards:
@@ -148,7 +153,7 @@ class Deconflictor:
         self, planned: PlannedSegment, window: Window, detour: Detour | None, longest: float
     ) -> Iterator[PlannedSegment | Conflict]:
         """Motions to try, the better first, and the conflict that ends each way's search."""
-        spare, way = window.asked - planned.least, _way(planned, planned.least)
+        spare, way = window.asked - planned.least, self._way(planned, planned.least)
         if spare > 0:  # If it can, a step keeps the time that it asks for.
             strict = window._replace(latest=window.asked)
             for ticks in (
@@ -156,8 +161,11 @@ class Deconflictor:
                 planned.least + spare // 2,
                 planned.least,
             ):
-                yield from self._paced(_way(planned, ticks), strict, 0.0)[0]
+                yield from self._paced(self._way(planned, ticks), strict, 0.0)[0]
         swept = yield from self._with_detours(way, window, detour, np.zeros(3), longest)
+        for factor in _GENTLER if self._context.mission.limits.jerk else ():
+            gentler = self._way(planned, math.ceil(factor * planned.least))
+            yield from self._paced(gentler, window, longest)[0]
         if swept is None or detour is None:
             return
         for aside, refuge in islice(self._refuges(way, window, detour, swept), _MOST_REFUGES):
@@ -184,7 +192,7 @@ class Deconflictor:
                 planned = detour(closed, aside)
             except NoFlightError:
                 break
-            ways.append(_way(planned, planned.least))
+            ways.append(self._way(planned, planned.least))
         for patience in [*(each for each in _PATIENCE[1:] if each < longest), longest]:
             for each in ways:
                 plans, conflict = self._paced(each, window, patience)
@@ -203,10 +211,10 @@ class Deconflictor:
         unit = self._hazards.reach + np.ptp(starts, axis=0).max() / 2
         for aside in steps_aside(self._context.pace, unit):
             step = straight_motion(self._context, starts, starts + aside)
-            if self._paced(_way(step, step.least), stay, 0.0)[1] is None:
+            if self._paced(self._way(step, step.least), stay, 0.0)[1] is None:
                 with suppress(NoFlightError):
                     planned = detour(pack(()), aside)
-                    yield aside, _way(planned, planned.least)
+                    yield aside, self._way(planned, planned.least)
 
     def _paced(
         self, way: _Way, window: Window, patience: float
@@ -216,8 +224,7 @@ class Deconflictor:
         delay = max(least - way.ticks, 0) + math.ceil(patience / TICK)
         if window.latest is not None:
             delay = min(delay, window.latest - way.ticks - 1)
-        limit = self._context.top_pace.isotropic().acceleration * _ACCELERATION_SHARE
-        clock = tune_velocity(way.volumes, self._hazards, window.begin, limit, least, max(delay, 0))
+        clock = tune_velocity(way.volumes, self._hazards, window.begin, least, max(delay, 0))
         if isinstance(clock, Conflict):
             return iter(()), clock
         plans = self._on_clock(way, clock, least)
@@ -230,9 +237,26 @@ class Deconflictor:
             curves = [flight.curve(slot) for slot in range(flight.drones)]
             curves = pad_with_shifts(self._context, curves, (wait, least - wait - way.ticks))
             yield _fixed(way.planned, curves, way.ticks, np.arange(-wait, way.ticks + 1.0))
-        times = np.pad(clock, 1, mode="edge") * TICK
-        curves = [self._context.refit(flight.sample(n, times)) for n in range(flight.drones)]
-        yield _fixed(way.planned, curves, way.ticks, clock)
+        for each in self._calm_clocks(flight, clock):
+            tracks = self._context.between_rests(_on_times(flight, each))
+            curves = [self._context.refit(track.copy()) for track in tracks.swapaxes(0, 1)]
+            yield _fixed(way.planned, curves, way.ticks, each)
+
+    def _calm_clocks(self, flight: Flight, clock: Floats) -> Iterator[Floats]:
+        """The clock smoothed until it keeps the jerk; then as it is, unless that is a limit."""
+        for reach in range(2 * averaging_ticks(self._pace) + 1):
+            smooth = smoothed_clock(clock, reach)
+            if peak_jerk(_on_times(flight, smooth)) <= self._pace.jerk:
+                yield smooth
+                if not reach:
+                    return
+                break
+        if self._context.mission.limits.jerk is None:
+            yield clock
+
+    def _way(self, planned: PlannedSegment, ticks: int) -> _Way:
+        flight = Flight.from_curves(planned.curves(ticks))
+        return _Way(planned, ticks, flight, swept_volumes(arrays_of(flight), self._pace))
 
     def _encounter(self, curves: list[Curve], begin: float, drones: Ints) -> Violation | None:
         flight = Flight.from_curves(curves, [f"drone_{drone + 1}" for drone in drones.tolist()])
@@ -256,9 +280,9 @@ def _ends(flight: Flight) -> Floats:
     )
 
 
-def _way(planned: PlannedSegment, ticks: int) -> _Way:
-    flight = Flight.from_curves(planned.curves(ticks))
-    return _Way(planned, ticks, flight, swept_volumes(arrays_of(flight)))
+def _on_times(flight: Flight, clock: Floats) -> Floats:
+    """The tracks, (tick, drone, 3), that fly a move by a clock."""
+    return flight.positions(np.pad(clock, 1, mode="edge") * TICK)
 
 
 def _fixed(
@@ -272,8 +296,12 @@ def _fixed(
         shares = np.interp(instants, np.arange(len(clock)), clock).clip(0) / ticks
         shares[-1] = 1.0
         slot_history = slot_history[np.rint(shares * (len(slot_history) - 1)).astype(np.int64)]
+    passes = planned.passes * ticks
+    if clock is not None:
+        passes = np.interp(passes, clock, np.arange(len(clock)))
     return replace(
         planned,
+        passes=passes / whole,
         least=whole,
         curves=lambda _: curves,
         slot_history=slot_history,

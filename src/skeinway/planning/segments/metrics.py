@@ -1,5 +1,6 @@
 """What the summary says of each step."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,9 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.curves import derivative_controls
-from skeinway.core.flights.flight import Flight
-from skeinway.core.motion import TICK
 from skeinway.core.polylines import path_length, turning_per_metre
 from skeinway.routing.planners import Route
 
@@ -54,15 +52,37 @@ class Measures(NamedTuple):
 class Leg:
     """One fly step."""
 
-    route: Route
-    """The leader's route, shortened but not yet smoothed. For a sensed leg, as it was flown."""
-    length: float
-    """Metres that the leader flies."""
+    routes: tuple[Route, ...]
+    """The leader's route to each via point and then to the goal, shortened but not yet smoothed.
+
+    For a sensed leg, it is as it was flown.
+    """
+    lengths: tuple[float, ...]
+    """The metres that the leader flies along each."""
     measures: Measures
     thinnest: float | None = None
     """For a sensed leg, the width of the thinnest obstacle that was sure to be seen."""
     track: Floats | None = None
     """For a sensed leg, the leader's, (tick, 3)."""
+
+    @property
+    def length(self) -> float:
+        return sum(self.lengths)
+
+    @property
+    def route(self) -> Route:
+        """The whole route, by the planner that found most of its parts."""
+        routes = self.routes
+        return Route(
+            np.vstack([routes[0].points, *(route.points[1:] for route in routes[1:])]),
+            Counter(route.planner for route in routes).most_common(1)[0][0],
+            all(route.unaided for route in routes),
+            min(route.cell for route in routes),
+            {
+                name: sum(each.alternatives[name] for each in routes)
+                for name in routes[0].alternatives
+            },
+        )
 
     def as_dict(self) -> dict[str, Any]:
         lengths = self.route.alternatives or {self.route.planner: self.route.length}
@@ -75,14 +95,3 @@ class Leg:
             "route_lengths_m": {name: round(length, 3) for name, length in lengths.items()},
             "cell_m": self.route.cell,
         } | self.measures.as_dict()
-
-
-def peak_jerk(flight: Flight) -> float:
-    """The fastest change of acceleration, in m/s^3. A step at a knot is spread over a tick."""
-    durations = np.diff(flight.spans, axis=1)[:, 0]
-    ends = derivative_controls(derivative_controls(flight.controls, durations), durations)
-    within = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) / durations
-    before = np.roll(ends[:, 1], 1, axis=0)
-    before[flight.first[:-1]] = 0.0
-    steps = np.vstack([ends[:, 0] - before, ends[flight.first[1:] - 1, 1]])
-    return float(max(within.max(), np.linalg.norm(steps, axis=1).max() / TICK))

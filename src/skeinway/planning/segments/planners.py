@@ -4,7 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from skeinway.core.arrays import Floats
-from skeinway.planning.script.segments import Reshape, Rest, Rotation, Segment, Travel, Vertical
+from skeinway.planning.script.segments import (
+    NO_VIA,
+    Reshape,
+    Rest,
+    Rotation,
+    Segment,
+    Travel,
+    Vertical,
+    Via,
+)
 from skeinway.planning.segments.leg_heights import leg_floors, plan_highest
 from skeinway.planning.segments.primitives import (
     PlannedSegment,
@@ -35,12 +44,12 @@ class SegmentPlanners:
         planner = planner or (self._planner if is_leg else "search")
         floor = self._floors.get(segment, self.floors(segment)[0])
         return TransitPlanner(
-            self.context, segment.start, segment.end, planner, self._policies, floor
+            self.context, segment.start, segment.end, planner, self._policies, floor, _via(segment)
         )
 
     def floors(self, segment: Travel | Reshape) -> list[float]:
         world, limits = self.context.mission.world, self.context.mission.limits
-        ends = segment.start.slots, segment.end.slots
+        ends = segment.start.slots, segment.end.slots, *_via(segment).occupied
         return leg_floors(world, ends, limits.min_altitude, limits.ceiling)
 
     def route(
@@ -65,6 +74,10 @@ class SegmentPlanners:
         if first.leg is None or first.leg.track is None:
             return transit.travel(segment)
         return transit.behind(segment, first.leg)
+
+
+def _via(segment: Travel | Reshape) -> Via:
+    return segment.via if isinstance(segment, Travel) else NO_VIA
 
 
 def _plan_travel(planners: SegmentPlanners, segment: Travel, start: FleetState) -> PlannedSegment:

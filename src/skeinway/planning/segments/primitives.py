@@ -1,7 +1,7 @@
 """A planned move, and what every move is planned with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -20,9 +20,9 @@ from skeinway.planning.script.vehicle_pace import (
     briskest_pace,
 )
 from skeinway.planning.segments.metrics import Leg, Measures
+from skeinway.trajectory.clocks import slowed_clock
 from skeinway.trajectory.cubic_fit import Envelope, fit
 from skeinway.trajectory.synchronised import least_ticks, straight
-from skeinway.trajectory.time_parameterisation import slowed_clock
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Kind, Violation
 
@@ -63,6 +63,8 @@ class PlannedSegment:
     """Flies it at no more than some shares of its speed, (tick,). If None, it is slowed evenly."""
     clock: Floats | None = None
     """Once it is retimed, the ticks as planned that it has flown by each of its own."""
+    passes: Floats = field(default_factory=lambda: np.empty(0))
+    """(via,): the shares of its time after which the leader passes each via point."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +99,17 @@ class PlanningContext:
         self.progress("Fitting curves", 1.0)
         return curves
 
+    def between_rests(self, tracks: Floats) -> Floats:
+        """Under a limit on jerk, tracks rest for a tick at each end, so any move may adjoin."""
+        if self.mission.limits.jerk is None:
+            return tracks
+        return np.concatenate([tracks[:1], tracks, tracks[-1:]])
+
     def along(
         self, tracks: Floats, curves: Callable[[Floats, int], list[Curve]], measures: Measures
     ) -> PlannedSegment:
         """The motion of some tracks, (tick, ...). `curves` fits such tracks to so many ticks."""
+        tracks = self.between_rests(tracks)
 
         def retime(rates: Floats) -> Retimed:
             clock = slowed_clock(rates, self.pace)
@@ -143,7 +152,11 @@ def with_shifts(
         slot_history = np.pad(slot_history, (samples, (0, 0)), mode="edge")
     extra = float(np.linalg.norm(before) + np.linalg.norm(after))
     measures = planned.measures._replace(length=planned.measures.length + extra)
-    leg = planned.leg and replace(planned.leg, length=planned.leg.length + extra, measures=measures)
+    leg = planned.leg
+    if leg:
+        lengths = np.array(leg.lengths)
+        np.add.at(lengths, [0, -1], np.linalg.norm([before, after], axis=1))
+        leg = replace(leg, lengths=tuple(lengths.tolist()), measures=measures)
     least = first + planned.least + last
     return replace(
         planned,
@@ -153,6 +166,7 @@ def with_shifts(
         slot_history=slot_history,
         leg=leg,
         retime=None,
+        passes=(first + planned.passes * planned.least) / least,
     )
 
 

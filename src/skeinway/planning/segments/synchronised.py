@@ -17,7 +17,8 @@ from skeinway.planning.segments.primitives import (
     PlanningContext,
     Retimed,
 )
-from skeinway.trajectory.synchronised import circling, least_ticks, rotate_about_leader, straight
+from skeinway.trajectory.spins import circling, rotate_about_leader
+from skeinway.trajectory.synchronised import least_ticks, straight
 
 _CRUISE = 1.5
 """A straight move that is slowed keeps so many times more of its speed, which is harmless."""
@@ -50,9 +51,8 @@ def rotation(context: PlanningContext, segment: Rotation) -> PlannedSegment:
     if radii.max() * abs(segment.angle) < 1e-6:
         return rest(context, Rest(segment.start.slots))
     margins = context.script.minimum
-    track = circling(
-        radii.max(), segment.angle, context.pace, DRIFT_SHARE * context.script.nominal.fit_tolerance
-    )
+    drift = DRIFT_SHARE * context.script.nominal.fit_tolerance
+    track = context.between_rests(circling(radii.max(), segment.angle, context.pace, drift))
 
     def curves(ticks: int) -> list[Curve]:
         turn = context.fit_tracks(track[:, None], ticks, margins)[0]

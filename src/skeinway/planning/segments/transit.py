@@ -3,19 +3,21 @@
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError, NoRouteError, place
-from skeinway.core.motion import TICK
-from skeinway.core.polylines import path_length
+from skeinway.core.motion import TICK, Pace, duration_in_ticks
+from skeinway.core.polylines import arc_lengths, path_length
 from skeinway.core.spatial.closest_pair import closest_pair
+from skeinway.fleet.followers.calming import Calming
 from skeinway.fleet.followers.simulate import follow
 from skeinway.fleet.followers.state import FollowerParams, trail_for
 from skeinway.fleet.reference import Formation, changing, facing_ahead, travelling
-from skeinway.planning.script.segments import FormationState, Travel
+from skeinway.planning.script.segments import NO_VIA, FormationState, Travel, Via
 from skeinway.planning.segments.altitude_shifts import shift_into
 from skeinway.planning.segments.metrics import Leg, Measures
 from skeinway.planning.segments.primitives import (
@@ -28,12 +30,13 @@ from skeinway.planning.segments.sensed_transit import SensedTransit
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, Query, Route, plan_route
 from skeinway.routing.shortening import with_room
-from skeinway.trajectory.corner_blending import blend_corners
+from skeinway.trajectory.jerk_limiting import averaging_ticks, greatest_cut
+from skeinway.trajectory.route_timing import TimedRoute, time_route
 from skeinway.trajectory.synchronised import least_ticks
-from skeinway.trajectory.time_parameterisation import time_parameterise
 from skeinway.world.airspace import Airspace
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.convex_pieces import Pieces, gathered, indexed, pieces_of
+from skeinway.world.geometry.distance import path_distance, point_distances
 from skeinway.world.inflation import space_for_footprint
 
 _LEADER_SHARE = 0.85, 0.65
@@ -50,6 +53,10 @@ _DETOUR_SECONDS = 2.0
 """About what slowing for a narrow place costs."""
 _PAIR_ROOM = 0.25
 """The share of the tracking error by which each follower keeps farther from the others."""
+_MOST_CUT = 0.1
+"""The share of the separation by which calming may move a follower."""
+_CUT_ROOM = 3.0
+"""Times what a limit on jerk cuts off a turn: the further room that a route would like."""
 _MOST_ROOM = 3.0
 """Times the separation. A wider formation flows round obstacles whatever its leader does."""
 _ENOUGH_ROOM = 10.0
@@ -71,13 +78,14 @@ class TransitPlanner:
         planner: str,
         policies: PolicySource,
         floor: float,
+        via: Via = NO_VIA,
     ) -> None:
         """`floor` is the least altitude on the way."""
         self._context, self._planner, self._policies = context, planner, policies
-        self._leaders_pace = context.pace.share(*_LEADER_SHARE)
         world, limits, script = context.mission.world, context.mission.limits, context.script
         reach = limits.clearance + 2 * (script.nominal.total + script.tracking_room)
-        gap = world.gaps(np.vstack([start.slots, end.slots]), limits.clearance, reach).min()
+        stops = np.vstack([start.slots, end.slots, *via.occupied])
+        gap = world.gaps(stops, limits.clearance, reach).min()
         self._spacing = min(
             closest_pair(limits.squashed(state.offsets))[0] for state in (start, end)
         )
@@ -85,8 +93,8 @@ class TransitPlanner:
         # Half is left over, so that drones can still move past what their slots are close to.
         self._margins = script.nominal.within(available / 2, script.minimum)
         self._drift = DRIFT_SHARE * self._margins.fit_tolerance
-        self._aside, self._start, self._end = np.zeros(3), start, end
-        box = _flying_box(context, start, end, floor)
+        self._aside, self._start, self._end, self._via = np.zeros(3), start, end, via.points
+        box = _flying_box(context, start.offsets, stops, floor)
 
         def with_margin(room: float) -> Airspace:
             margin = max(
@@ -104,18 +112,40 @@ class TransitPlanner:
         self._shifts = [shift_into(self._airspace, state.slots) for state in (start, end)]
         self._start = start._replace(at=start.at + self._shifts[0])
         self._end = end._replace(at=end.at + self._shifts[1])
+        shifts = [shift_into(self._airspace, each) for each in via.occupied]
+        self._via = via.points + np.reshape(shifts, (-1, 3))
 
     def _quicker(self, narrow: Airspace, wide: Airspace) -> Airspace:
         """A lone drone takes a detour with room where a narrow place would slow it for longer."""
-        ends = self._start.slots[0], self._end.slots[0]
-        if wide.margin <= narrow.margin or not all(wide.sees(end, end) for end in ends):
+        query = Query(narrow, self._start.slots[0], self._end.slots[0])
+        if wide.margin <= narrow.margin or not all(wide.sees(at, at) for at in self._stops(query)):
             return narrow
         with suppress(NoRouteError):
-            shortest = plan_route(Query(narrow, *ends), "search", self._policies).length
-            longest = shortest + _DETOUR_SECONDS * self._context.pace.speed
-            if Query(wide, *ends).has_route_within(_ROUGH_EXCESS * longest):
-                return wide
+            for leg in self._legs(query):
+                shortest = plan_route(leg, "search", self._policies).length
+                longest = shortest + _DETOUR_SECONDS * self._context.pace.speed
+                if not replace(leg, airspace=wide).has_route_within(_ROUGH_EXCESS * longest):
+                    return narrow
+            return wide
         return narrow
+
+    @property
+    def _leaders_pace(self) -> Pace:
+        return self._calming().pace.share(*_LEADER_SHARE)
+
+    def _stops(self, query: Query) -> Floats:
+        """The start of a query, the via points and its goal, (n, 3), as that query has them."""
+        return np.vstack([query.start, self._via + (query.start - self._start.at), query.goal])
+
+    def _legs(self, query: Query) -> list[Query]:
+        """A query from each of those to the next."""
+        space, via = query.airspace.space, self._stops(query)[1:-1]
+        for point in via:
+            is_inside = np.abs(point - point.clip(space.lower, space.upper)).max() < 1e-6
+            if not (is_inside and query.airspace.sees(point, point)):
+                raise NoRouteError(f"There is no room to pass through {place(point)}.")
+        stops = [query.start, *via.clip(space.lower, space.upper), query.goal]
+        return [replace(query, start=start, goal=goal) for start, goal in pairwise(stops)]
 
     def avoiding(self, closed: Pieces, aside: Floats) -> "TransitPlanner":
         """This trip after a straight step aside, (3,), round pieces that leave its ends free."""
@@ -144,12 +174,16 @@ class TransitPlanner:
             pace, offsets = context.pace, self._start.offsets
             swing = self._end.offsets[0] - offsets[0]  # Of a lone drone that turns to its heading.
             query = Query(self._airspace, self._start.at, self._end.at + swing)
+        pace = pace.isotropic()
+        if context.mission.limits.jerk:  # A dodge may reverse the acceleration within a tick.
+            pace = pace._replace(acceleration=min(pace.acceleration, pace.jerk * TICK / 2))
+            begins += TICK
         begins += TICK * least_ticks(self._shifts[0][None], context.pace)
         sensed_transit = SensedTransit(context, query, offsets, self._drift)
         route, track, thinnest = sensed_transit.fly(
-            self._planner, self._policies, pace.isotropic(), begins, spare
+            self._planner, self._policies, pace, begins, spare
         )
-        leg = Leg(route, path_length(track), Measures.of("rigid", [track]), thinnest, track)
+        leg = Leg((route,), (path_length(track),), Measures.of("rigid", [track]), thinnest, track)
         if segment.must_be_rigid:
             planned = self._as_one(track, query.start, sensed_transit.space)
             return self._between_true_ends(replace(planned, leg=leg))
@@ -162,8 +196,9 @@ class TransitPlanner:
         """
         assert leg.track is not None
         fading = np.pad(np.linspace(1, 0, len(leg.track) - 2), 1, mode="edge")
-        planned = self._led(segment, leg.track + np.outer(fading, self._aside), leg.route.cell)
-        leg = replace(leg, length=path_length(leg.track), measures=planned.measures)
+        formation = self._led(segment, leg.track + np.outer(fading, self._aside))
+        planned = self._flowing(formation, leg.route.cell)
+        leg = replace(leg, lengths=(path_length(leg.track),), measures=planned.measures)
         return self._between_true_ends(replace(planned, leg=leg))
 
     def _between_true_ends(self, planned: PlannedSegment) -> PlannedSegment:
@@ -174,23 +209,21 @@ class TransitPlanner:
         if segment.must_be_rigid:
             query = self._rigid_query()
             return self._rigid(query, self._demanded_route(query))
-        query, route = self._leaders_route()
+        query, routes = self._leaders_route()
         if segment.keep_shape is None and not segment.turn and self._planner not in TRAINED_HERE:
             with suppress(NoRouteError):
-                return self._rigid(*self._short_rigid_route(route))
-        path = self._smoothed(query, route)
-        leader = time_parameterise(path, self._leaders_pace)
-        planned = self._led(segment, leader, route.cell)
-        return replace(planned, leg=Leg(route, path_length(path), planned.measures))
+                return self._rigid(*self._short_rigid_route(routes))
+        timed = self._timed(query, routes)
+        formation = self._led(segment, timed.track)
+        planned = self._flowing(formation, min(route.cell for route in routes))
+        leg = Leg(tuple(routes), tuple(timed.lengths.tolist()), planned.measures)
+        return replace(planned, leg=leg, passes=_passes(timed, formation.leader) / planned.least)
 
-    def _led(self, segment: Travel, leader: Floats, cell: float) -> PlannedSegment:
+    def _led(self, segment: Travel, leader: Floats) -> Formation:
         offsets = self._start.slots - leader[0]
-        formation = (
-            facing_ahead(leader, offsets, *segment.turn, self._leaders_pace)
-            if segment.turn
-            else travelling(leader, offsets)
-        )
-        return self._flowing(formation, cell)
+        if segment.turn:
+            return facing_ahead(leader, offsets, *segment.turn, self._leaders_pace)
+        return travelling(leader, offsets)
 
     def reshape(self, slots: Ints, *, may_swap: bool) -> PlannedSegment:
         """Followers that go to the given slots of the end formation, changing shape on the way."""
@@ -199,14 +232,12 @@ class TransitPlanner:
         return self._between_true_ends(replace(transit._changing(may_swap=may_swap), slots=slots))
 
     def _changing(self, *, may_swap: bool) -> PlannedSegment:
-        (query, route), pace = self._leaders_route(), self._leaders_pace
+        query, routes = self._leaders_route()
         if len(self._start.offsets) == 1:
-            return self._rigid(query, route)
+            return self._rigid(query, routes)
         before, after = self._start.slots - query.start, self._end.slots - query.goal
-        formation = changing(
-            time_parameterise(self._smoothed(query, route), pace), before, after, pace
-        )
-        return self._flowing(formation, route.cell, may_swap=may_swap)
+        formation = changing(self._timed(query, routes).track, before, after, self._leaders_pace)
+        return self._flowing(formation, routes[0].cell, may_swap=may_swap)
 
     def leaders_query(self, *, squeezed: bool = False) -> Query:
         """The leader's query, at heights that leave room for the formation unless `squeezed`."""
@@ -221,15 +252,23 @@ class TransitPlanner:
     def _leaders_ends(self) -> tuple[Floats, Floats]:
         """The leader's or, where it is blocked or outside its formation, a central slot's."""
         states = self._start, self._end
+        is_passing = len(self._via) > 0 and len(self._start.offsets) > 1
         if all(
-            (offsets.min(axis=0) <= 0).all()
-            and (offsets.max(axis=0) >= 0).all()
-            and self._airspace.sees(at, at)
+            (is_passing or ((offsets.min(axis=0) <= 0) & (offsets.max(axis=0) >= 0)).all())
+            and self._is_free(at)
             for at, offsets in states
         ):
             return self._start.at, self._end.at
         central = sum(np.linalg.norm(state.offsets, axis=1) for state in states)
         return self._start.slots[np.argmin(central)], self._end.slots[np.argmin(central)]
+
+    def _is_free(self, point: Floats) -> bool:
+        space = self._airspace.space
+        is_inside = np.abs(point - point.clip(space.lower, space.upper)).max() < 1e-5
+        return bool(is_inside) and self._airspace.sees(point, point)
+
+    def _routes(self, query: Query) -> list[Route]:
+        return [self._route(leg) for leg in self._legs(query)]
 
     def _route(self, query: Query) -> Route:
         self._context.progress("Routing the leader", 0.0)
@@ -238,12 +277,12 @@ class TransitPlanner:
         finally:
             self._context.progress("Routing the leader", 1.0)
 
-    def _leaders_route(self) -> tuple[Query, Route]:
+    def _leaders_route(self) -> tuple[Query, list[Route]]:
         query, squeezed = self.leaders_query(), self.leaders_query(squeezed=True)
         if query.airspace is not squeezed.airspace:
             with suppress(NoRouteError):
-                return query, self._route(query)
-        return squeezed, self._route(squeezed)
+                return query, self._routes(query)
+        return squeezed, self._routes(squeezed)
 
     def _rigid_query(self, within: Floats | None = None) -> Query:
         if len(self._start.offsets) == 1:
@@ -251,14 +290,14 @@ class TransitPlanner:
         space = space_for_footprint(self._airspace.space, self._start.offsets, within)
         return Query(Airspace(space), self._start.at, self._end.at)
 
-    def _demanded_route(self, query: Query) -> Route:
+    def _demanded_route(self, query: Query) -> list[Route]:
         remedy = "'keep_shape: true' needs room for the whole formation; without it, it flows."
         if not all(query.airspace.sees(end, end) for end in (query.start, query.goal)):
             raise NoFlightError(
                 f"An obstacle is within the formation's outline at one end. {remedy}"
             )
         try:
-            return self._route(query)
+            return self._routes(query)
         except NoRouteError:
             if len(self._start.offsets) == 1:
                 raise
@@ -266,39 +305,55 @@ class TransitPlanner:
             ends = f"from {place(query.start)} to {place(query.goal)}"
             raise NoRouteError(f"No route {ends} fits the formation's outline. {remedy}") from None
 
-    def _short_rigid_route(self, plain: Route) -> tuple[Query, Route]:
-        """A route for the formation's footprint that is little longer than the leader's own."""
-        breadth = _half_breadth(self._start.offsets, plain.points)
-        longest = plain.length + np.clip(breadth, *np.multiply(_RIGID_DETOUR, plain.length))
-        middle = (self._start.at + self._end.at) / 2  # No route that short strays further.
-        query = self._rigid_query(middle + np.array([[-1], [1]]) * (longest / 2 + _ENOUGH_ROOM))
-        if query.has_route_within(_ROUGH_EXCESS * longest + 1e-9):
-            route = self._route(query)
+    def _short_rigid_route(self, plains: list[Route]) -> tuple[Query, list[Route]]:
+        """Routes for the formation's footprint that are little longer than the leader's own."""
+        lengths = np.array([plain.length for plain in plains])
+        breadths = [_half_breadth(self._start.offsets, plain.points) for plain in plains]
+        bounds = lengths + np.clip(breadths, *np.outer(_RIGID_DETOUR, lengths)) + 1e-9
+        stops = np.vstack([self._start.at, self._via, self._end.at])
+        middles = (stops[:-1] + stops[1:]) / 2  # No route that short strays further.
+        reach = bounds[:, None] / 2 + _ENOUGH_ROOM
+        query = self._rigid_query(
+            np.array([(middles - reach).min(axis=0), (middles + reach).max(axis=0)])
+        )
+        routes = []
+        for leg, plain, longest in zip(self._legs(query), plains, bounds, strict=True):
+            if not leg.has_route_within(_ROUGH_EXCESS * longest):
+                break
+            route = self._route(leg)
             is_as_asked = self._planner != "learned" or route.unaided or not plain.unaided
-            if route.length <= longest and is_as_asked:
-                return query, route
+            if route.length > longest or not is_as_asked:
+                break
+            routes.append(route)
+        else:
+            return query, routes
         raise NoRouteError("The formation has no short route as one body.")
 
-    def _smoothed(self, query: Query, route: Route, *, is_rigid: bool = False) -> Floats:
-        limits, space = self._context.mission.limits, query.airspace.space
-        cell = min(route.cell, self._airspace.default_step())
-        room = _TURNING_ROOM * max(limits.clearance, cell / 2)
-        needed = _CORNER_ROOM * self._context.script.tracking_room
-        room += needed
+    def _timed(self, query: Query, routes: list[Route], *, is_rigid: bool = False) -> TimedRoute:
+        """The leader's track along routes, with room at their corners."""
+        context, space = self._context, query.airspace.space
+        limits, pace = context.mission.limits, context.pace if is_rigid else self._leaders_pace
+        cell = min(self._airspace.default_step(), *(route.cell for route in routes))
+        needed = _CORNER_ROOM * context.script.tracking_room
+        room = _TURNING_ROOM * max(limits.clearance, cell / 2) + needed
+        if limits.jerk:
+            room += _CUT_ROOM * greatest_cut(pace.acceleration, averaging_ticks(pace))
         if not is_rigid:
-            breadth = _half_breadth(self._start.slots - query.start, route.points)
+            points = np.vstack([route.points for route in routes])
+            breadth = _half_breadth(self._start.slots - query.start, points)
             room += min(breadth, _MOST_ROOM * limits.separation)
-        self._context.progress("Smoothing", 0.0)
-        path = blend_corners(space, with_room(space, route.points, room, needed), room, needed)
-        self._context.progress("Smoothing", 1.0)
-        return path
+        context.progress("Smoothing", 0.0)
+        legs = [with_room(space, route.points, room, needed) for route in routes]
+        timed = time_route(space, legs, pace, (room, needed), self._drift)
+        context.progress("Smoothing", 1.0)
+        return timed
 
-    def _rigid(self, query: Query, route: Route) -> PlannedSegment:
-        path, space = self._smoothed(query, route, is_rigid=True), query.airspace.space
-        planned = self._as_one(
-            time_parameterise(path, self._context.pace, self._drift), query.start, space
-        )
-        return replace(planned, leg=Leg(route, path_length(path), planned.measures))
+    def _rigid(self, query: Query, routes: list[Route]) -> PlannedSegment:
+        timed = self._timed(query, routes, is_rigid=True)
+        planned = self._as_one(timed.track, query.start, query.airspace.space)
+        leg = Leg(tuple(routes), tuple(timed.lengths.tolist()), planned.measures)
+        rest = (planned.least - duration_in_ticks(timed.track)) / 2
+        return replace(planned, leg=leg, passes=(timed.passes + rest) / planned.least)
 
     def _as_one(self, track: Floats, start: Floats, space: Space) -> PlannedSegment:
         def curves(track: Floats, ticks: int) -> list[Curve]:
@@ -308,21 +363,39 @@ class TransitPlanner:
 
         return self._context.along(track, curves, Measures.of("rigid", [track]))
 
+    @property
+    def _separation(self) -> float:
+        """What followers keep, before they are calmed."""
+        separation = self._context.mission.limits.separation + 2 * self._margins.total
+        wanted = 2 * _PAIR_ROOM * self._context.script.tracking_room
+        return separation + max(min(wanted, (self._spacing - separation) / 2), 0.0)
+
+    def _calming(self, leader: Floats | None = None) -> Calming:
+        """It takes at most half of the room that the slots and the leader's way have."""
+        space, limits = self._airspace.space, self._context.mission.limits
+        room = min(_MOST_CUT * limits.separation, (self._spacing - self._separation) / 4)
+        slots = np.vstack([self._start.slots, self._end.slots])
+        gap = float(point_distances(space.solids, slots, space.clearance + 2 * abs(room)).min())
+        gap = gap if leader is None else path_distance(space.solids, leader, gap)
+        room = max(min(room, (gap - space.clearance) / 2), 0.0)
+        return Calming.within(self._context.pace, room, is_required=limits.jerk is not None)
+
     def _flowing(
         self, formation: Formation, cell: float, *, may_swap: bool = True
     ) -> PlannedSegment:
         context, limits, space = self._context, self._context.mission.limits, self._airspace.space
-        separation, pace = limits.separation + 2 * self._margins.total, context.pace
+        calming = self._calming(formation.leader)
+        pace, separation = calming.pace, self._separation + 2 * calming.cut
         pace = pace._replace(climb=pace.isotropic().climb, acceleration=pace.level_acceleration)
-        wanted = 2 * _PAIR_ROOM * context.script.tracking_room
-        separation += max(min(wanted, (self._spacing - separation) / 2), 0.0)
         rules = FollowerParams(
             pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap
         )
         cell = min(cell, self._airspace.default_step())
+        airspace = Airspace(space._replace(clearance=space.clearance + calming.cut))
         tracks, slot_history, mean, worst = follow(
-            self._airspace, formation, rules, cell, self._drift, context.progress
+            airspace, formation, rules, cell, self._drift, context.progress
         )
+        tracks = calming.apply(tracks)
 
         def curves(tracks: Floats, ticks: int) -> list[Curve]:
             return context.fit_tracks(tracks, ticks, self._margins, (space.lower, space.upper))
@@ -333,18 +406,25 @@ class TransitPlanner:
         return replace(context.along(tracks, curves, measures), slot_history=slot_history)
 
 
-def _flying_box(
-    context: PlanningContext, start: FormationState, end: FormationState, floor: float
-) -> Floats:
+def _passes(timed: TimedRoute, leader: Floats) -> Floats:
+    """The ticks at which a leader passes the via points, flying that track by another clock."""
+    planned, flown = arc_lengths(timed.track), arc_lengths(leader)
+    metres = np.interp(timed.passes + 0.5, np.arange(len(planned)), planned)
+    metres *= flown[-1] / max(planned[-1], 1e-9)
+    ticks: Floats = np.interp(metres, flown, np.arange(len(flown)) - 0.5)
+    return ticks
+
+
+def _flying_box(context: PlanningContext, offsets: Floats, stops: Floats, floor: float) -> Floats:
     """The box that a trip keeps to, (2, 3), with corners that a flight file holds exactly."""
     world, limits = context.mission.world, context.mission.limits
-    positions = np.vstack([context.script.positions, start.slots, end.slots])
-    room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(start.offsets, axis=0).max()
+    positions = np.vstack([context.script.positions, stops])
+    room = _ENOUGH_ROOM + 2 * limits.clearance + np.ptp(offsets, axis=0).max()
     box, ground = world.box(positions, room, floor), world.terrain.ground
     box[:, :2] = np.clip(box, *world.extent(positions, room))[:, :2]
     lowest, highest = ground.lowest + limits.min_altitude, ground.highest + limits.ceiling
     box[:, 2] = np.clip(box[:, 2], lowest, highest)
-    box = _inset(box, context, np.vstack([start.slots, end.slots]))
+    box = _inset(box, context, stops)
     lower, upper = (box * 1e6).round(3)
     return np.array([np.ceil(lower) / 1e6, np.floor(upper) / 1e6])
 
