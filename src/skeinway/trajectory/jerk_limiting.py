@@ -7,11 +7,18 @@ specifications", Control Engineering Practice 20(12), 2012.
 """
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.motion import TICK, Pace
+
+_Plan = TypeVar("_Plan")
+
+_SHORT_WINDOW = 4
+_GENTLER = 0.75
 
 
 def averaging_ticks(pace: Pace) -> int:
@@ -57,6 +64,20 @@ def limit_jerk(tracks: Floats, pace: Pace, carrying: Floats | None = None) -> Fl
         tracks if carrying is None else np.column_stack([tracks, carrying]), window
     )
     return calm if is_joinable(calm[..., :3], pace.jerk) else moving_average(calm, 2)
+
+
+def quickest(pace: Pace, plan: Callable[[Pace], _Plan], ticks: Callable[[_Plan], int]) -> _Plan:
+    """The quickest of the plans for a pace, and for that pace with less acceleration.
+
+    Under a low jerk the whole acceleration needs a long average, which may cost more than it gains.
+    """
+    paces = [pace]
+    while averaging_ticks(paces[-1]) > _SHORT_WINDOW:
+        paces.append(pace._replace(acceleration=_GENTLER * paces[-1].acceleration))
+    best = plan(paces.pop())
+    while paces and ticks(brisker := plan(paces.pop())) <= ticks(best):
+        best = brisker
+    return best
 
 
 def is_joinable(tracks: Floats, jerk: float) -> bool:

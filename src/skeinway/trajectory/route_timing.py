@@ -1,5 +1,6 @@
 """From routes to the track that flies them: smooth, clear of obstacles, and through via points."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,11 @@ from skeinway.core.jit import kernel
 from skeinway.core.motion import Pace, duration_in_ticks, resample
 from skeinway.core.polylines import path_length
 from skeinway.core.vectors import row
+from skeinway.trajectory.jerk_limiting import quickest
 from skeinway.trajectory.time_parameterisation import Run, run_along
 from skeinway.trajectory.via_points import ViaPath, path_through
 from skeinway.world.free_space import Space, sees
+from skeinway.world.geometry.distance import path_distance
 
 VIA_TOLERANCE = 0.05
 """Metres by which a track may miss a via point."""
@@ -36,19 +39,28 @@ def time_route(
     """The quickest track along routes that join at via points. See `path_through`.
 
     Limiting the jerk cuts turns. So the path aims wide of each via point by as much, and the track
-    is slowed where its spline would still miss one, or come `drift` metres within the clearance.
+    is slowed where its spline would still miss one, or lose half of the path's room and `drift`.
     """
+    timed = partial(_time_route, space, legs, rooms, drift)
+    return quickest(pace, timed, lambda each: len(each.track))
+
+
+def _time_route(
+    space: Space, legs: list[Floats], rooms: tuple[float, float], drift: float, pace: Pace
+) -> TimedRoute:
     via = np.array([leg[-1] for leg in legs[:-1]]).reshape(-1, 3)
-    offsets, narrower = np.zeros_like(via), space._replace(clearance=space.clearance - drift / 2)
+    offsets = np.zeros_like(via)
 
     def is_missed(run: Run) -> Flags:
         missed: Flags = np.linalg.norm(_passed(run, path) - via, axis=1) > VIA_TOLERANCE
         return missed
 
     def intrusions(run: Run) -> Floats:
+        nearest = path_distance(space.solids, path.points, space.clearance + rooms[0])
+        kept = space._replace(clearance=(nearest + space.clearance - drift) / 2)
         times = np.arange(_CHORDS * duration_in_ticks(run.track) + 1) / _CHORDS
         is_clear = np.empty(len(times) - 1, np.bool_)
-        _mark_clear(narrower, _spline_points(run.track, times), is_clear)
+        _mark_clear(kept, _spline_points(run.track, times), is_clear)
         return np.interp(times[1:][~is_clear] + 0.5, np.arange(len(run.track)), run.distances)
 
     def faults(run: Run) -> Floats:

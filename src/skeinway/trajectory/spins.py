@@ -1,13 +1,20 @@
 """Spins: a formation turns as one body about the vertical through its leader."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.motion import TICK, Pace
-from skeinway.trajectory.jerk_limiting import is_joinable, least_window, moving_average, peak_jerk
+from skeinway.trajectory.jerk_limiting import (
+    is_joinable,
+    least_window,
+    moving_average,
+    peak_jerk,
+    quickest,
+)
 from skeinway.trajectory.time_parameterisation import run_along
 
 _ARC_STEP = math.radians(0.25)
@@ -20,7 +27,10 @@ def circling(radius: float, angle: float, pace: Pace, drift: float) -> Floats:
 
     Its spline stays within `drift` metres of the circle, since it is the angle that is averaged.
     """
+    return quickest(pace, partial(_circling, radius, angle, drift), len)
 
+
+def _circling(radius: float, angle: float, drift: float, pace: Pace) -> Floats:
     def on_circle(angles: Floats) -> Floats:
         return np.column_stack([radius * np.cos(angles), radius * np.sin(angles), 0 * angles])
 
