@@ -80,7 +80,7 @@ def main():
     tracks, seconds = ours(formation)
     ratio = report("skeinway", tracks, seconds) / report("ORCA", *orca(formation, len(tracks)))
     print(f"ratio: {ratio:.1f}")
-    flat = travelling(formation.leader, formation.after)
+    flat = travelling(formation.leader, formation.keyframes[-1])
     report("skeinway, a flat grid in the open", *ours(flat))
     report("skeinway, round a tower", *ours(formation, tower))
 

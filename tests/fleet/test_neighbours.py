@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from skeinway.core.spatial.bvh import build_tree
-from skeinway.core.spatial.bvh_pairs import overlaps
+from skeinway.core.spatial.bvh import build_tree, overlaps
 from skeinway.fleet.followers import neighbour_list as neighbours
 from skeinway.fleet.followers.neighbour_list import Neighbours, Segments
 

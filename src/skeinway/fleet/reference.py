@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel
@@ -12,32 +13,37 @@ from skeinway.core.vectors import Vec, add, clamp, lerp, row, set_row
 from skeinway.trajectory.time_parameterisation import time_parameterise
 from skeinway.world.free_space import Space
 
-_BLEND, _COS, _SIN = range(3)
+_PHASE, _COS, _SIN = range(3)
 _PACE_SAMPLES = 64
 _HEADING_SECONDS = 3.0
 """A formation that faces its heading faces along the chord from this long ago to this far ahead."""
 
 
 class Formation(NamedTuple):
-    """Slots that go with a virtual leader, and may change shape or turn on the way."""
+    """Slots that go with a virtual leader, and pass through keyframes and turn on the way."""
 
     leader: Floats
     """(tick, 3): the leader's track. All stays as it is after the last tick."""
     poses: Floats
-    """(tick, 3): the share of the change of shape, and the cosine and sine of the turn."""
-    before: Floats
-    """(slot, 3): the offsets from the leader before the change of shape."""
-    after: Floats
+    """(tick, 3): the phase, and the cosine and sine of the turn. At phase k the slots are at
+    keyframe k, and between two keyframes they are on the straight line."""
+    keyframes: Floats
+    """(keyframe, slot, 3), two or more: offsets from the leader, before the turn."""
+
+    @property
+    def size(self) -> int:
+        """How many slots it has."""
+        return int(self.keyframes.shape[1])
 
     def slots(self, tick: int) -> Floats:
         """(slot, 3). A negative tick counts from the end."""
-        slots = np.empty(self.before.shape)
+        slots = np.empty((self.size, 3))
         _place_all(self, tick + len(self.leader) * (tick < 0), slots)
         return slots
 
 
 def travelling(leader: Floats, offsets: Floats) -> Formation:
-    return _formation(leader, np.zeros(len(leader)), np.zeros(len(leader)), offsets, offsets)
+    return keyframed(leader, [offsets, offsets], np.zeros(len(leader)), np.zeros(len(leader)))
 
 
 def changing(leader: Floats, before: Floats, after: Floats, pace: Pace) -> Formation:
@@ -48,7 +54,7 @@ def changing(leader: Floats, before: Floats, after: Floats, pace: Pace) -> Forma
     blend = np.linalg.norm(run, axis=1) / max(math.hypot(*extreme), 1e-300)
     ticks = max(duration_in_ticks(leader), duration_in_ticks(blend))
     leader, blend = time_scale(leader, ticks), time_scale(blend, ticks)
-    return _paced(leader, blend, np.zeros(len(blend)), before, after, pace)
+    return _paced(leader, [before, after], blend, np.zeros(len(blend)), pace)
 
 
 def facing_ahead(
@@ -72,7 +78,7 @@ def facing_ahead(
     )
     leader = np.pad(leader, ((len(lead_in), len(lead_out)), (0, 0)), mode="edge")
     angles = np.concatenate([lead_in, angles, lead_out])
-    return _paced(leader, np.zeros(len(leader)), angles, offsets, offsets, pace)
+    return _paced(leader, [offsets, offsets], np.zeros(len(leader)), angles, pace)
 
 
 def _swing(start: float, end: float, radius: float, pace: Pace) -> Floats:
@@ -82,25 +88,26 @@ def _swing(start: float, end: float, radius: float, pace: Pace) -> Floats:
     return angles
 
 
-def _formation(
-    leader: Floats, blend: Floats, angles: Floats, before: Floats, after: Floats
-) -> Formation:
-    poses = np.column_stack([blend, np.cos(angles), np.sin(angles)])
-    return Formation(*(np.ascontiguousarray(array) for array in (leader, poses, before, after)))
+def keyframed(leader: Floats, keyframes: ArrayLike, phases: Floats, angles: Floats) -> Formation:
+    """A formation with a phase and a turn in radians, (tick,) each, at each tick of its leader."""
+    poses = np.column_stack([phases, np.cos(angles), np.sin(angles)])
+    return Formation(
+        *(np.ascontiguousarray(each, np.float64) for each in (leader, poses, keyframes))
+    )
 
 
 def _paced(
-    leader: Floats, blend: Floats, angles: Floats, before: Floats, after: Floats, pace: Pace
+    leader: Floats, keyframes: ArrayLike, phases: Floats, angles: Floats, pace: Pace
 ) -> Formation:
     """The formation, slowed as a whole until its fastest slot keeps a pace's speeds."""
-    formation, excess = _formation(leader, blend, angles, before, after), 1.0
+    formation, excess = keyframed(leader, keyframes, phases, angles), 1.0
     for tick in np.linspace(0, len(leader) - 2, _PACE_SAMPLES).astype(int).tolist():
         velocities = (formation.slots(tick + 1) - formation.slots(tick)) / TICK
         speed, climb = np.hypot(*velocities.T[:2]).max(), np.abs(velocities[:, 2]).max()
         excess = max(excess, speed / pace.speed, climb / pace.climb)
     ticks = math.ceil(duration_in_ticks(leader) * excess)
-    leader, blend, angles = (time_scale(track, ticks) for track in (leader, blend, angles))
-    return _formation(leader, blend, angles, before, after)
+    leader, phases, angles = (time_scale(track, ticks) for track in (leader, phases, angles))
+    return keyframed(leader, keyframes, phases, angles)
 
 
 @kernel
@@ -118,7 +125,9 @@ def _pose_at(formation: Formation, tick: int) -> tuple[Vec, Vec]:
 
 @kernel
 def _placed(formation: Formation, slot: int, leader: Vec, pose: Vec) -> Vec:
-    x, y, z = lerp(row(formation.before, slot), row(formation.after, slot), pose[_BLEND])
+    frames = formation.keyframes
+    key = min(int(pose[_PHASE]), len(frames) - 2)
+    x, y, z = lerp(row(frames[key], slot), row(frames[key + 1], slot), pose[_PHASE] - key)
     return add(leader, (pose[_COS] * x - pose[_SIN] * y, pose[_SIN] * x + pose[_COS] * y, z))
 
 
@@ -138,7 +147,6 @@ def slot_at(space: Space, formation: Formation, slot: int, tick: int) -> Vec:
 @kernel
 def fill_slots(space: Space, formation: Formation, tick: int, slots: Floats) -> None:
     """Write `slot_at` for every slot, (slot, 3)."""
-    leader, pose = _pose_at(formation, tick)
+    _place_all(formation, tick, slots)
     for slot in range(len(slots)):
-        place = _placed(formation, slot, leader, pose)
-        set_row(slots, slot, clamp(place, space.lower, space.upper))
+        set_row(slots, slot, clamp(row(slots, slot), space.lower, space.upper))

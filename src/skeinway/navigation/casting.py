@@ -59,11 +59,8 @@ def _circle_round(solids: Solids, piece: int) -> Vec:
     for corner in range(first, after):
         dx, dy = solids.corners[corner, 0] - x, solids.corners[corner, 1] - y
         squared = max(squared, dx * dx + dy * dy)
-    return (
-        x,
-        y,
-        math.sqrt(squared) + solids.sizes[piece, RADIUS] + solids.sizes[piece, SWELL] + _SKIN,
-    )
+    radius = math.sqrt(squared) + solids.sizes[piece, RADIUS] + solids.sizes[piece, SWELL]
+    return x, y, radius + _SKIN
 
 
 @kernel

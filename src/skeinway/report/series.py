@@ -9,8 +9,9 @@ from skeinway.core.curves import derivative_controls
 from skeinway.core.flights.flight import Flight
 from skeinway.core.jit import kernel
 from skeinway.core.limits import Limits
-from skeinway.core.spatial.bvh import BVH, END, build_tree, item_at, next_overlap, refit
-from skeinway.core.vectors import add, horizontal_norm, lerp, norm, row, scale, sub
+from skeinway.core.spatial.bvh import build_tree, refit
+from skeinway.core.spatial.closest_pair import closest_in_tree
+from skeinway.core.vectors import horizontal_norm, lerp, norm, row, scale, sub
 from skeinway.world.geometry.convex_pieces import Solids
 from skeinway.world.geometry.distance import FAR, point_distance
 
@@ -76,29 +77,8 @@ def least_separation(positions: Floats, altitudes: Floats, limits: Limits) -> Fl
         tree = build_tree(points[len(block) // 2], points[len(block) // 2])
         for frame, lower, upper in zip(block, lowers, uppers, strict=True):
             refit(tree, lower, upper)
-            least[frame] = _closest_pair(tree, lower, is_low[frame], limits.pad_separation)
+            least[frame] = closest_in_tree(tree, is_low[frame], limits.pad_separation)[0]
     return np.where(least < FAR, least, np.nan)
-
-
-@kernel
-def _closest_pair(tree: BVH, points: Floats, is_low: Flags, pad_separation: float) -> float:
-    """The least distance between finite points. Each looks only at the leaves after its own."""
-    least = FAR
-    for own in range(len(tree.items), 2 * len(tree.items)):
-        drone = item_at(tree, own)
-        if drone < 0 or points[drone, 0] == math.inf:
-            continue
-        point, leaf = row(points, drone), own
-        while leaf != END:
-            sideways = min(least, pad_separation) if is_low[drone] else least
-            reach = sideways, sideways, least
-            leaf = next_overlap(tree, leaf, sub(point, reach), add(point, reach))
-            if leaf != END:
-                other = item_at(tree, leaf)
-                gap, is_aloft = sub(point, row(points, other)), not (is_low[drone] or is_low[other])
-                if is_aloft or horizontal_norm(gap) < pad_separation - 1e-6:
-                    least = min(least, norm(gap))
-    return least
 
 
 def least_clearance(positions: Floats, altitudes: Floats, solids: Solids) -> Floats:

@@ -8,7 +8,7 @@ import math
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel, rare_kernel
-from skeinway.core.vectors import dot, lerp, norm, row, sub
+from skeinway.core.vectors import Vec, dot, lerp, norm, row, sub
 
 SHARE, SLACK, SEGMENT, PRESSES = range(3, 7)
 """Columns of a contact, after its unit normal: where it is along its segment, the metres before it
@@ -69,6 +69,11 @@ def _solve_banded(matrix: Floats, values: Floats, first: int, after: int) -> Non
         values[i] *= matrix[i, 0]
 
 
+@kernel
+def move_of(moves: Floats, point: int) -> Vec:
+    return moves[3 * point], moves[3 * point + 1], moves[3 * point + 2]
+
+
 @rare_kernel
 def balance(points: Floats, contacts: Floats, spring: float, matrix: Floats, moves: Floats) -> None:
     """Fill `moves`, (3 n,), for n points with fixed ends. `spring` is in tensions a metre."""
@@ -88,12 +93,10 @@ def balance(points: Floats, contacts: Floats, spring: float, matrix: Floats, mov
             moves[axis] = moves[size - 3 + axis] = 0.0
         is_settled = True
         for index in range(len(contacts)):
-            i = 3 * int(contacts[index, SEGMENT])
-            ends = (
-                (moves[i], moves[i + 1], moves[i + 2]),
-                (moves[i + 3], moves[i + 4], moves[i + 5]),
+            segment = int(contacts[index, SEGMENT])
+            move = lerp(
+                move_of(moves, segment), move_of(moves, segment + 1), contacts[index, SHARE]
             )
-            move = lerp(ends[0], ends[1], contacts[index, SHARE])
             presses = contacts[index, SLACK] + dot(row(contacts, index), move) < 0.0
             is_settled &= presses == contacts[index, PRESSES]
             contacts[index, PRESSES] = presses

@@ -91,9 +91,8 @@ class Query:
             if not (error.proven and (margin or band)):
                 raise
             widest = self.airspace.widest()
-            kept = [f"the {100 * margin:.1f} cm that a plan keeps beyond the clearance"] * bool(
-                margin
-            )
+            spare = f"the {100 * margin:.1f} cm that a plan keeps beyond the clearance"
+            kept = [spare] * bool(margin)
             kept += ["the room that planners keep within the altitudes over a terrain"] * bool(band)
             doubt = f"A way may exist, but none that leaves {' and '.join(kept)}."
             if is_walled_in(widest, self.start, self.goal):

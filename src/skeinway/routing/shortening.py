@@ -27,11 +27,19 @@ from skeinway.core.vectors import (
     sub,
     unit,
 )
-from skeinway.routing.elastic_band import BAND, COLUMNS, PRESSES, SEGMENT, SHARE, SLACK, balance
+from skeinway.routing.elastic_band import (
+    BAND,
+    COLUMNS,
+    PRESSES,
+    SEGMENT,
+    SHARE,
+    SLACK,
+    balance,
+    move_of,
+)
 from skeinway.search.adaptive_cells import away_from
-from skeinway.search.line_of_sight import NOTHING, obstruction
-from skeinway.world.free_space import Space
-from skeinway.world.geometry.distance import closest_approach
+from skeinway.world.free_space import Space, obstruction
+from skeinway.world.geometry.distance import NOTHING, closest_approach
 
 _LAST_CUSHION = 1e-5
 """As a share of the route's length."""
@@ -241,13 +249,9 @@ def _move(space: Space, string: _String, count: int) -> float:
     segment, longest = 0, 0.0
     while segment < count - 1:
         for index in range(max(segment, 1), min(segment + 2, count - 1)):
-            move = moves[3 * index], moves[3 * index + 1], moves[3 * index + 2]
-            moved = along(row(points, index), move, strides[index])
-            set_row(
-                trial,
-                index,
-                clamp(moved, space.lower, space.upper) if strides[index] else row(points, index),
-            )
+            move = move_of(moves, index)
+            moved = clamp(along(row(points, index), move, strides[index]), space.lower, space.upper)
+            set_row(trial, index, moved if strides[index] else row(points, index))
             longest = max(longest, norm(move))
         is_still = not strides[segment] and not strides[segment + 1]
         if is_still or _is_clear(space, row(trial, segment), row(trial, segment + 1), 0.0):

@@ -12,8 +12,8 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, plain_int, rare_kernel
-from skeinway.core.spatial.bvh import END, START, item_at, next_overlap
-from skeinway.core.vectors import Vec, add, distance, dot, lerp, norm, row, set_row, sub
+from skeinway.core.spatial.bvh import END, START, item_at, next_within
+from skeinway.core.vectors import Vec, distance, dot, lerp, norm, row, set_row, sub
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.convex_pieces import BOTTOM, FORM, TOP, UPRIGHT
@@ -96,9 +96,7 @@ def is_solid(space: Space, lower: Vec, upper: Vec) -> bool:
 @rare_kernel
 def _next_beside(space: Space, after: int, lower: Vec, upper: Vec) -> int:
     """The next leaf of the index whose piece may be within the clearance of a box."""
-    least = least_distance(space.clearance)
-    reach = least, least, least
-    return next_overlap(space.solids.tree, after, sub(lower, reach), add(upper, reach))
+    return next_within(space.solids.tree, after, lower, upper, least_distance(space.clearance))
 
 
 @kernel

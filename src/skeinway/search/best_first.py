@@ -1,11 +1,12 @@
-"""Best-first search over the lattice: the one loop behind A* and the cost-to-go field.
+"""Best-first search over a lattice: A* on a known or a sensed map, and the cost-to-go field.
 
 It keeps only the points that it meets, in a hash table. In the open it makes only the moves of a
 canonical route, which goes diagonally first (Harabor and Grastien 2011, without their jumps).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,14 @@ from skeinway.world.lattice import (
     cell_of,
     is_open,
     legal_moves,
+    moved,
     neighbour,
     point_of,
 )
 
-NO_GOAL = plain_int(-1)
+NO_GOAL = DONE = plain_int(-1)
+TIE_BREAK = 1.0 + 1e-9
+"""The heuristic's weight. It breaks the many ties of open space in favour of the goal's side."""
 MOST_REACHED = 1 << 24
 
 _FIRST_SLOTS = 1 << 12
@@ -75,16 +79,23 @@ def best_first_search(
     that cost more than `longest` are not followed. The flag is False if the search met MOST_REACHED
     points and stopped short.
     """
+    return run_search(sources, partial(_expand, grid, goal, corridor, float(longest)), MOST_REACHED)
+
+
+def run_search(
+    sources: Sequence[int], expand: Callable[[SearchTree, Heap], bool], most: int
+) -> tuple[SearchTree, bool]:
+    """Call `expand`, with room to go on, until it returns True or `most` points have been met."""
     tree = empty_tree(max(_FIRST_SLOTS, 4 << len(sources).bit_length()))
     heap = empty_heap(len(tree.points))
     _seed(tree, heap, np.array(sources, np.int64))
-    while not _expand(grid, tree, heap, goal, corridor, float(longest)):
+    while not expand(tree, heap):
         if heap.size[0] + len(MOVES) > len(heap.keys):
             heap = enlarge(heap, _GROWTH)
-        elif len(tree.points) >= 2 * MOST_REACHED:
-            return tree, False
-        else:
-            full, tree = tree, empty_tree(min(_GROWTH * len(tree.points), 2 * MOST_REACHED))
+        elif not has_room(tree, heap):
+            if len(tree.points) >= 2 * most:
+                return tree, False
+            full, tree = tree, empty_tree(min(_GROWTH * len(tree.points), 2 * most))
             _rehash(full, tree)
     return tree, True
 
@@ -133,10 +144,16 @@ def cost_of(tree: SearchTree, index: int) -> float:
 
 
 @kernel
+def move_back(tree: SearchTree, index: int) -> int:
+    """The move from a reached point towards its source; -1 at the source."""
+    return len(MOVES) - 1 - (int(tree.marks[_slot(tree, index)]) & _MOVE)
+
+
+@kernel
 def parent(grid: Grid, tree: SearchTree, index: int) -> int:
     """The point before a reached one. A source is its own parent."""
-    move = int(tree.marks[_slot(tree, index)]) & _MOVE
-    return index if move == _SOURCE else neighbour(grid, index, len(MOVES) - 1 - move)
+    move = move_back(tree, index)
+    return index if move < 0 else neighbour(grid, index, move)
 
 
 @kernel
@@ -157,41 +174,76 @@ def _toll_marks(grid: Grid, corridor: BVH, index: int) -> int:
 
 
 @kernel
-def _expand(
-    grid: Grid, tree: SearchTree, heap: Heap, goal: int, corridor: BVH, longest: float
-) -> bool:
-    """Go on with a search. False if it must first have a larger tree or heap."""
-    goal_cell, is_field = cell_of(grid, max(goal, 0)), goal == NO_GOAL
-    # The slight weight breaks the many ties of open space in favour of points near the goal.
-    weight = 0.0 if is_field else 1.0 + 1e-9
+def has_room(tree: SearchTree, heap: Heap) -> bool:
+    """Whether one more point can be expanded."""
+    is_crowded = 2 * (tree.used[0] + len(MOVES)) > len(tree.points)
+    return not (is_crowded or heap.size[0] + len(MOVES) > len(heap.keys))
+
+
+@kernel
+def settle_next(tree: SearchTree, heap: Heap, goal: int, longest: float) -> tuple[int, int]:
+    """Settle the best point in the heap: its index and its slot. DONE if none is to be expanded."""
     while heap.size[0]:
-        is_crowded = 2 * (tree.used[0] + len(MOVES)) > len(tree.points)
-        if is_crowded or heap.size[0] + len(MOVES) > len(heap.keys):
-            return False
         estimate, index = pop(heap)
         here = _slot(tree, index)
         if estimate > longest:
             break
-        if tree.marks[here] & _SETTLED:
-            continue
-        tree.marks[here] |= _SETTLED
-        if index == goal:
-            break
-        legal, (x, y, z) = legal_moves(grid, index), cell_of(grid, index)
-        if legal & EMPTY and not is_field:
-            legal &= _ONWARD[tree.marks[here] & _MOVE]
+        if not tree.marks[here] & _SETTLED:
+            tree.marks[here] |= _SETTLED
+            return DONE if index == goal else index, here
+    return DONE, DONE
+
+
+@kernel
+def canonical_moves(tree: SearchTree, here: int, legal: int) -> int:
+    """The bits of the legal moves from a slot's point that a shortest route may need."""
+    return int(legal & _ONWARD[tree.marks[here] & _MOVE] if legal & EMPTY else legal)
+
+
+@kernel
+def meet(tree: SearchTree, index: int) -> int:
+    """The slot of a point. A new one costs infinity."""
+    slot = _slot(tree, index)
+    if not tree.points[slot]:
+        _occupy(tree, slot, index, math.inf, 0)
+    return slot
+
+
+@kernel
+def better_cost(tree: SearchTree, here: int, move: int, there: int) -> float:
+    """The cost of one slot's point by a move from another's; infinite if that is no gain."""
+    marks = int(tree.marks[there])
+    cost: float = tree.costs[here] + MOVE_LENGTHS[move] * (_WALL_TOLL if marks & _BY_WALL else 1)
+    is_gain = not marks & (_BARRED | _SETTLED) and cost < tree.costs[there] - 1e-11
+    return cost if is_gain else math.inf
+
+
+@kernel
+def relax(tree: SearchTree, heap: Heap, slot: int, move: int, cost: float, to_go: float) -> None:
+    """Let a move lead to a slot's point, and queue that."""
+    tree.costs[slot], tree.marks[slot] = cost, tree.marks[slot] & _BY_WALL | move
+    push(heap, cost + to_go, tree.points[slot] - 1)
+
+
+@kernel
+def _expand(
+    grid: Grid, goal: int, corridor: BVH, longest: float, tree: SearchTree, heap: Heap
+) -> bool:
+    """Go on with a search. False if it must first have a larger tree or heap."""
+    goal_cell, is_field = cell_of(grid, max(goal, 0)), goal == NO_GOAL
+    while has_room(tree, heap):
+        index, here = settle_next(tree, heap, goal, longest)
+        if index == DONE:
+            return True
+        legal, cell = legal_moves(grid, index), cell_of(grid, index)
+        moves = legal if is_field else canonical_moves(tree, here, legal)
         for move in range(len(MOVES)):
-            if not legal >> move & 1:
-                continue
-            ahead = neighbour(grid, index, move)
-            slot = _slot(tree, ahead)
-            if not tree.points[slot]:
-                marks = _toll_marks(grid, corridor, ahead) if is_field else 0
-                _occupy(tree, slot, ahead, math.inf, marks)
-            marks = int(tree.marks[slot])
-            cost = tree.costs[here] + MOVE_LENGTHS[move] * (_WALL_TOLL if marks & _BY_WALL else 1)
-            if not marks & (_BARRED | _SETTLED) and cost < tree.costs[slot] - 1e-11:
-                tree.costs[slot], tree.marks[slot] = cost, marks & _BY_WALL | move
-                cell = x + MOVES[move, 0], y + MOVES[move, 1], z + MOVES[move, 2]
-                push(heap, cost + weight * octile_distance(cell, goal_cell), ahead)
-    return True
+            if moves >> move & 1:
+                ahead = neighbour(grid, index, move)
+                there = meet(tree, ahead)
+                if is_field and not tree.marks[there] and tree.costs[there] == math.inf:
+                    tree.marks[there] = _toll_marks(grid, corridor, ahead)
+                if (cost := better_cost(tree, here, move, there)) < math.inf:
+                    to_go = 0.0 if is_field else octile_distance(moved(cell, move), goal_cell)
+                    relax(tree, heap, there, move, cost, TIE_BREAK * to_go)
+    return False

@@ -14,9 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import kernel, plain_int, rare_kernel
-from skeinway.core.spatial.bvh import END, START, item_at
-from skeinway.core.vectors import Vec, along, clamp, distance, norm, row, set_row, sub
+from skeinway.core.jit import kernel, plain_int
+from skeinway.core.vectors import Vec, along, clamp, distance, row, set_row, sub
 from skeinway.search.adaptive_cells import (
     FULL,
     Cells,
@@ -26,9 +25,8 @@ from skeinway.search.adaptive_cells import (
     uncut_cells,
 )
 from skeinway.search.heap import Heap, empty_heap, pop, push
-from skeinway.search.line_of_sight import NOTHING, obstruction
-from skeinway.world.free_space import Space
-from skeinway.world.geometry.distance import least_distance, next_near
+from skeinway.world.free_space import Space, obstruction
+from skeinway.world.geometry.distance import NOTHING, least_distance, point_distance
 
 _ARRIVED, _SHUT_IN = plain_int(1), plain_int(0)
 _NEW, _OPEN, _CLOSED = 0, 1, 2
@@ -104,19 +102,6 @@ def lazy_theta_star(
     return SearchResult(search.vertices[way[::-1]], True, int(cells.used[0]))
 
 
-@rare_kernel
-def _nearest(space: Space, point: Vec, reach: float) -> tuple[float, Vec]:
-    """The distance to the nearest piece, if that is below `reach`, and the vector from it."""
-    nearest = 0.0, 0.0, 0.0
-    leaf = next_near(space.solids, START, point, reach)
-    while leaf != END and reach > 0.0:
-        away = away_from(space, item_at(space.solids.tree, leaf), point)
-        if norm(away) < reach:
-            reach, nearest = norm(away), away
-        leaf = next_near(space.solids, leaf, point, reach)
-    return reach, nearest
-
-
 @kernel
 def _representative_point(space: Space, lower: Vec, upper: Vec) -> tuple[bool, Vec]:
     """Whether a cell has one, and where: off the obstacles, by less where it is narrow."""
@@ -128,12 +113,12 @@ def _representative_point(space: Space, lower: Vec, upper: Vec) -> tuple[bool, V
         point = lower[0] + a * x, lower[1] + b * y, lower[2] + c * z
         spare, reach = _STANDOFF * size, least + _STANDOFF * size
         for _ in range(_NUDGES):
-            gap, away = _nearest(space, point, reach)
+            gap, piece = point_distance(space.solids, point, reach)
             if gap >= reach:
                 return True, point
             if gap < 1e-9:
                 break
-            point = along(point, away, (least + spare) / gap - 1.0)
+            point = along(point, away_from(space, piece, point), (least + spare) / gap - 1.0)
             point = clamp(point, space.lower, space.upper)
             spare, reach = spare / 3, least
     return False, point

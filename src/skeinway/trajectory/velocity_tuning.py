@@ -18,8 +18,7 @@ from skeinway.core.bezier import Cubic, bow, box_gaps, derivative, hull
 from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.motion import TICK
-from skeinway.core.spatial.bvh import END, START, build_tree
-from skeinway.core.spatial.bvh_spacetime import next_during
+from skeinway.core.spatial.bvh import END, START, build_tree, next_during
 from skeinway.core.vectors import distance, highest, lerp, lowest, norm, row, set_row, sub
 from skeinway.world.dynamic.arrays import DynamicArrays, body_at, curve_from
 from skeinway.world.geometry.distance import piece_is_clear

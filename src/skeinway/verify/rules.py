@@ -44,6 +44,8 @@ from skeinway.world.world import World
 _HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
 # Against these faces, a gauge reads the vertical component, or its negative.
 _UP_TO_ZERO, _DOWN_TO_ZERO = (math.inf, math.inf, 0.0), (-math.inf, -math.inf, 0.0)
+_HEIGHT = KinematicQuantity(POSITION, upper=_UP_TO_ZERO)
+_DEPTH = KinematicQuantity(POSITION, lower=_DOWN_TO_ZERO)
 _HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
 
 
@@ -81,8 +83,11 @@ class Rule(NamedTuple):
     def threshold(self) -> float:
         """The greatest reading that passes."""
         allowed = self.sign * (self.limit + self.margin) + SLACK
-        is_distance = self.kind in (Kind.CLEARANCE, Kind.SEPARATION)
-        return min(allowed, -TOUCH) if is_distance else allowed
+        return min(allowed, -TOUCH) if self.is_distance else allowed
+
+    @property
+    def is_distance(self) -> bool:
+        return self.kind in (Kind.CLEARANCE, Kind.SEPARATION)
 
 
 def _per_drone(
@@ -121,10 +126,8 @@ def clearance_rules(
     """One for the limit, and one for each clearance that obstacles have of their own."""
     bearing = bearing_of(tracks, world)
     for own, is_unknown, solids in world.groups_by_knowledge:
-        scan, limit = (
-            partial(scan_clearance, tracks, solids, bearing),
-            limits.clearance if own is None else own,
-        )
+        scan = partial(scan_clearance, tracks, solids, bearing)
+        limit = limits.clearance if own is None else own
         yield _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)._replace(
             obstacle=partial(_nearest, world, solids), is_measure=not is_unknown
         )
@@ -208,10 +211,7 @@ def altitude_rules(
         if not terrain.is_flat:
             meter = Altimeter(terrain.ground, sign, skips_vertical)
             return _per_drone(tracks, kind, limit, partial(scan_altitude, scanned, meter), sign)
-        gauge = KinematicQuantity(POSITION, skips_vertical=skips_vertical)
-        gauge = (
-            gauge._replace(upper=_UP_TO_ZERO) if sign > 0 else gauge._replace(lower=_DOWN_TO_ZERO)
-        )
+        gauge = (_HEIGHT if sign > 0 else _DEPTH)._replace(skips_vertical=skips_vertical)
         return _gauged(scanned, extents, kind, limit, gauge, sign)
 
     yield rule(Kind.CEILING, limits.ceiling, 1.0)

@@ -72,10 +72,6 @@ class Airspace:
 
     def default_step(self) -> float:
         """The step for work that visits only part of the lattice. Among voxels it is theirs."""
-        return self._default_step
-
-    @cached_property
-    def _default_step(self) -> float:
         if self.is_voxels:
             return 1.0
         return min(self.whole_step(), max(_COARSEST_STEP, self.step_for(_LONGEST_SIDE)))

@@ -86,6 +86,11 @@ def point_of(grid: Grid, index: int) -> Vec:
 
 
 @kernel
+def moved(cell: Cell, move: int) -> Cell:
+    return cell[0] + MOVES[move, 0], cell[1] + MOVES[move, 1], cell[2] + MOVES[move, 2]
+
+
+@kernel
 def neighbour(grid: Grid, index: int, move: int) -> int:
     return index + index_of(grid, (MOVES[move, 0], MOVES[move, 1], MOVES[move, 2]))
 

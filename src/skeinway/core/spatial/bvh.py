@@ -1,4 +1,6 @@
-"""A tree of bounding boxes: the spatial index for obstacles, and for drones among themselves.
+"""A bounding volume hierarchy of axis-aligned boxes (Ericson 2005, chapter 6).
+
+It is the index for obstacles, for moving obstacles in space and time, and for drones.
 
 The tree is complete and stored as a heap: node 1 is the root, and node n has the children 2n and
 2n + 1. Each leaf holds one item, or nothing. A walk therefore needs no stack:
@@ -10,46 +12,61 @@ The tree is complete and stored as a heap: node 1 is the root, and node n has th
         leaf = next_leaf(tree, leaf, a, b, reach)
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats, Ints
+from skeinway.core.bezier import box_gaps
 from skeinway.core.jit import kernel, plain_int
-from skeinway.core.vectors import ZERO, Vec, dot, highest, lowest, row, set_row, sub
+from skeinway.core.vectors import Vec, add, dot, highest, lowest, row, sub
 
 START = END = plain_int(0)
+TIME = 3
+"""The axis of time, after x, y and z, in a tree that has one."""
+Indices: TypeAlias = NDArray[np.uint32]
+"""Unsigned, which spares a kernel the test for a negative index at each use."""
+_EMPTY, _NO_ROOM = plain_int(0), plain_int(-1)
+_ROWS_AN_ITEM = 32
+"""The room that `overlaps` first tries with."""
 
 
 class BVH(NamedTuple):
     lower: Floats
-    """(node, 3). An empty node has its lower corner above its upper one."""
+    """(node, axis). An empty node has its lower corner above its upper one."""
     upper: Floats
     items: Ints
     """(leaf,): the item in each leaf, or -1."""
 
 
-def build_tree(lower: Floats, upper: Floats) -> BVH:
-    """Index boxes given by their corners, (item, 3), halving each node along its widest axis."""
-    count = len(lower)
+def build_tree(lower: Floats, upper: Floats, centres: Floats | None = None) -> BVH:
+    """Index boxes given by their corners, (item, axis), by a median split along the widest axis.
+
+    Boxes in space and time need `centres`, which are finite and have their times scaled to metres.
+    """
+    count, axes = lower.shape
     leaves = 1 << max(count - 1, 0).bit_length()
     items = np.full(leaves, -1, np.int64)
     items[:count] = np.arange(count)
-    # Boxes may be infinitely tall, so their floors stand for their heights.
-    centres = np.column_stack([(lower[:, :2] + upper[:, :2]) / 2, lower[:, 2]])
-    _arrange(np.ascontiguousarray(centres), items)
-    tree = BVH(np.full((2 * leaves, 3), np.inf), np.full((2 * leaves, 3), -np.inf), items)
+    if centres is None:  # Boxes may be infinitely tall, so their floors stand for their heights.
+        centres = np.column_stack([(lower[:, :2] + upper[:, :2]) / 2, lower[:, 2]])
+    _arrange(np.array(centres, order="C"), items)
+    tree = BVH(np.full((2 * leaves, axes), np.inf), np.full((2 * leaves, axes), -np.inf), items)
     refit(tree, np.ascontiguousarray(lower), np.ascontiguousarray(upper))
     return tree
 
 
 @kernel
 def _widest_axis(centres: Floats, first: int, after: int) -> int:
-    low = high = row(centres, first)
-    for index in range(first + 1, after):
-        low, high = lowest(low, row(centres, index)), highest(high, row(centres, index))
-    x, y, z = sub(high, low)
-    return 0 if x >= max(y, z) else 1 if y >= z else 2
+    widest, most = 0, 0.0
+    for axis in range(centres.shape[1]):
+        low = high = centres[first, axis]
+        for index in range(first + 1, after):
+            low, high = min(low, centres[index, axis]), max(high, centres[index, axis])
+        if high - low > most:
+            widest, most = axis, high - low
+    return widest
 
 
 @kernel
@@ -63,9 +80,8 @@ def _select(centres: Floats, items: Ints, first: int, last: int, middle: int, ax
             while centres[right, axis] > pivot:
                 right -= 1
             if left <= right:
-                one, other = row(centres, left), row(centres, right)
-                set_row(centres, left, other)
-                set_row(centres, right, one)
+                for k in range(centres.shape[1]):
+                    centres[left, k], centres[right, k] = centres[right, k], centres[left, k]
                 items[left], items[right] = items[right], items[left]
                 left, right = left + 1, right - 1
         first, last = left if right < middle else first, right if middle < left else last
@@ -87,14 +103,15 @@ def _arrange(centres: Floats, items: Ints) -> None:
 def refit(tree: BVH, lower: Floats, upper: Floats) -> None:
     """Give the items new boxes. The tree stays right, and stays quick while they move little."""
     leaves = len(tree.items)
-    for slot in range(leaves):
-        if tree.items[slot] >= 0:
-            set_row(tree.lower, leaves + slot, row(lower, tree.items[slot]))
-            set_row(tree.upper, leaves + slot, row(upper, tree.items[slot]))
+    for slot, item in enumerate(tree.items):
+        if item >= 0:
+            for axis in range(lower.shape[1]):
+                tree.lower[leaves + slot, axis] = lower[item, axis]
+                tree.upper[leaves + slot, axis] = upper[item, axis]
     for node in range(leaves - 1, 0, -1):
-        left, right = 2 * node, 2 * node + 1
-        set_row(tree.lower, node, lowest(row(tree.lower, left), row(tree.lower, right)))
-        set_row(tree.upper, node, highest(row(tree.upper, left), row(tree.upper, right)))
+        for axis in range(lower.shape[1]):
+            tree.lower[node, axis] = min(tree.lower[2 * node, axis], tree.lower[2 * node + 1, axis])
+            tree.upper[node, axis] = max(tree.upper[2 * node, axis], tree.upper[2 * node + 1, axis])
 
 
 @kernel
@@ -168,11 +185,40 @@ def next_overlap(tree: BVH, after: int, lower: Vec, upper: Vec) -> int:
 
 
 @kernel
+def next_within(tree: BVH, after: int, lower: Vec, upper: Vec, reach: float) -> int:
+    """The next leaf whose box meets a box that is inflated by `reach` along each axis."""
+    margin = reach, reach, reach
+    return next_overlap(tree, after, sub(lower, margin), add(upper, margin))
+
+
+@kernel
+def gaps_to(tree: BVH, node: int, lower: Vec, upper: Vec) -> Vec:
+    """From a box to a node's, along each axis. They are infinite for an empty node."""
+    return box_gaps(lower, upper, row(tree.lower, node), row(tree.upper, node))
+
+
+@kernel
 def _squared_gap(tree: BVH, node: int, point: Vec) -> float:
-    """From a point to a node's box. It is infinite for an empty node."""
-    beyond = highest(sub(row(tree.lower, node), point), sub(point, row(tree.upper, node)))
-    gaps = highest(beyond, ZERO)
+    gaps = gaps_to(tree, node, point, point)
     return dot(gaps, gaps)
+
+
+@kernel
+def next_during(
+    tree: BVH, after: int, lower: Vec, upper: Vec, span: tuple[float, float], reach: float
+) -> int:
+    """The next leaf whose box comes within the finite `reach` of a box, during a span of time."""
+    node = _node_after(after) if after else 1
+    while node:
+        gaps = gaps_to(tree, node, lower, upper)
+        is_then = tree.lower[node, TIME] <= span[1] and tree.upper[node, TIME] >= span[0]
+        if not (is_then and dot(gaps, gaps) <= reach * reach):
+            node = _node_after(node)
+        elif node < len(tree.items):
+            node *= 2
+        else:
+            break
+    return node
 
 
 @kernel
@@ -196,3 +242,67 @@ def next_nearest(tree: BVH, after: int, pending: int, point: Vec, reach: float) 
                 return node, pending
             right = _squared_gap(tree, 2 * node + 1, point) < _squared_gap(tree, 2 * node, point)
             node, pending = 2 * node + right, 2 * pending + 1
+
+
+def overlaps(tree: BVH) -> Indices:
+    """Every pair of items whose boxes overlap, once: (pair, 2).
+
+    Which boxes overlap is too irregular for a processor to predict, so the search does not branch
+    on it: it writes every pair down, and moves on by a row only if the pair is to be kept.
+    """
+    rows = np.empty((_ROWS_AN_ITEM * len(tree.items), 2), np.uint32)
+    while (count := _find_overlaps(tree, rows)) == _NO_ROOM:
+        rows = np.empty((4 * len(rows), 2), np.uint32)
+    return rows[:count]
+
+
+@kernel
+def note(rows: Indices, count: int, a: int, b: int, is_kept: bool) -> int:
+    """Write a pair after `count` others, and return the new count."""
+    rows[count, 0], rows[count, 1] = a, b
+    return count + is_kept
+
+
+@kernel
+def _box(tree: BVH, node: int) -> tuple[Vec, Vec]:
+    return row(tree.lower, node), row(tree.upper, node)
+
+
+@kernel
+def _overlap(a: tuple[Vec, Vec], b: tuple[Vec, Vec]) -> bool:
+    x, y, z = sub(lowest(a[1], b[1]), highest(a[0], b[0]))
+    return min(x, y, z) >= 0.0
+
+
+@kernel
+def _note_children(tree: BVH, rows: Indices, count: int, a: int, b: int) -> int:
+    """Note each child of one node with each child of another that it overlaps."""
+    left, right = _box(tree, 2 * b), _box(tree, 2 * b + 1)
+    for child in (2 * a, 2 * a + 1):
+        box = _box(tree, child)
+        count = note(rows, count, child, 2 * b, _overlap(box, left))
+        count = note(rows, count, child, 2 * b + 1, _overlap(box, right))
+    return count
+
+
+@kernel
+def _find_overlaps(tree: BVH, rows: Indices) -> int:
+    """Put the pairs in the first rows and count them, or return _NO_ROOM.
+
+    It goes down level by level. Two nodes that overlap are siblings, or their parents overlap.
+    """
+    first, count, parents = _EMPTY, _EMPTY, 1
+    while parents < len(tree.items):
+        after = count
+        if count + parents + 4 * (after - first) > len(rows):
+            return _NO_ROOM
+        for left in range(2 * parents, 4 * parents, 2):
+            meets = _overlap(_box(tree, left), _box(tree, left + 1))
+            count = note(rows, count, left, left + 1, meets)
+        for pair in range(first, after):
+            count = _note_children(tree, rows, count, rows[pair, 0], rows[pair, 1])
+        first, parents = after, 2 * parents
+    for pair in range(count - first):
+        for end in range(2):
+            rows[pair, end] = item_at(tree, rows[first + pair, end])
+    return count - first

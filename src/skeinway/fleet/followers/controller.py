@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel
 from skeinway.core.motion import TICK
-from skeinway.core.spatial.bvh import END, START, next_overlap
+from skeinway.core.spatial.bvh import END, START, next_within
 from skeinway.core.vectors import (
     ZERO,
     Vec,
@@ -180,10 +180,8 @@ def _sidestep(space: Space, rules: FollowerParams, position: Vec, target: Vec) -
     """The nearest point beside a hidden target that is in sight, and whether there is one."""
     side = unit((position[1] - target[1], target[0] - position[0], 0.0))
     for steps in range(1, _SIDESTEPS + 1):
-        for metres in (
-            steps * _SIDESTEP * field_unit(rules),
-            -steps * _SIDESTEP * field_unit(rules),
-        ):
+        aside = steps * _SIDESTEP * field_unit(rules)
+        for metres in (aside, -aside):
             aim = clamp(along(target, side, metres), space.lower, space.upper)
             if sees(space, position, aim):
                 return aim, True
@@ -233,10 +231,11 @@ def _stray(rules: FollowerParams, lane: _Lane, position: Vec) -> float:
 @kernel
 def _is_in_the_open(space: Space, rules: FollowerParams, lane: _Lane, position: Vec) -> bool:
     """Whether nothing is near enough to repel a drone or to stand between it and its lane."""
-    margin = scale((1.0, 1.0, 1.0), _repulsion_reach(space, rules))
     lower = lowest(position, lowest(lane.now, lane.soon))
     upper = highest(position, highest(lane.now, lane.soon))
-    return next_overlap(space.solids.tree, START, sub(lower, margin), add(upper, margin)) == END
+    return (
+        next_within(space.solids.tree, START, lower, upper, _repulsion_reach(space, rules)) == END
+    )
 
 
 @kernel

@@ -69,7 +69,7 @@ class Guidance:
         self._formation = formation
         self._width = 0
         self._finest = step / 2**_MOST_HALVINGS
-        count, grid = len(formation.before), self._lattice.grid
+        count, grid = formation.size, self._lattice.grid
         self.guide = Guide(
             grid,
             empty_tree(),

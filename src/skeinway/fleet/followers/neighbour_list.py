@@ -14,8 +14,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel, plain_int
-from skeinway.core.spatial.bvh import build_tree, refit
-from skeinway.core.spatial.bvh_pairs import Indices, note, overlaps
+from skeinway.core.spatial.bvh import Indices, build_tree, note, overlaps, refit
 from skeinway.core.vectors import (
     ZERO,
     Vec,

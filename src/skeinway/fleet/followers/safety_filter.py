@@ -14,7 +14,7 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel, plain_int
 from skeinway.core.motion import TICK, Pace
-from skeinway.core.spatial.bvh import END, START, item_at, next_leaf, next_overlap
+from skeinway.core.spatial.bvh import END, START, item_at, next_leaf, next_within
 from skeinway.core.vectors import (
     Vec,
     add,
@@ -81,11 +81,10 @@ def add_plane(planes: Floats, count: int, normal: Vec, slack: float, cushion: fl
 @kernel
 def _is_far_from_all(space: Space, before: Vec, stop: Vec, reach: float) -> bool:
     """A quick proof, by one box, that a move of up to `reach` meets no side and no piece."""
-    margin = scale((1.0, 1.0, 1.0), space.clearance + reach)
-    lower, upper = sub(lowest(before, stop), margin), add(highest(before, stop), margin)
+    lower, upper = lowest(before, stop), highest(before, stop)
     return (
         min(lowest(sub(stop, space.lower), sub(space.upper, stop))) >= reach
-        and next_overlap(space.solids.tree, START, lower, upper) == END
+        and next_within(space.solids.tree, START, lower, upper, space.clearance + reach) == END
     )
 
 

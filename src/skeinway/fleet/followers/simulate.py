@@ -52,7 +52,7 @@ def follow(
 
     The last step into the slots is not filtered, and is shorter than `drift` metres.
     """
-    if len(formation.leader) * len(formation.before) > _MOST_DRONE_TICKS:
+    if len(formation.leader) * formation.size > _MOST_DRONE_TICKS:
         raise InputError(
             f"The followers would fly {len(formation.leader) * TICK:,.0f} s in one step, which is "
             "too long for so many drones. Raise the speeds, or split the step."
@@ -60,11 +60,8 @@ def follow(
     swarm, goals = swarm_at_rest(formation.slots(0)), formation.slots(-1)
     guidance = Guidance(airspace, cell, formation)
     stepper = Stepper(swarm, formation, airspace.space)
-    tracks, slots, strays = (
-        np.empty((len(formation.leader) + _SETTLING_TICKS, *goals.shape)),
-        [],
-        [],
-    )
+    tracks = np.empty((len(formation.leader) + _SETTLING_TICKS, *goals.shape))
+    slots, errors = [], []
     tracks[:2] = swarm.at
     space = airspace.space
     room = float(point_distances(space.solids, goals, space.clearance + 1).min()) - space.clearance
@@ -74,7 +71,7 @@ def follow(
             progress("Flying the formation", min(tick / len(formation.leader), 0.99))
             gaps = _lengths(swarm.at - formation.slots(tick).take(swarm.slot, axis=0))
             slots.append(swarm.slot.copy())
-            strays.append((gaps.mean(), gaps.max()))
+            errors.append((gaps.mean(), gaps.max()))
         stepper.advance(guidance.guide, rules, tick)
         if tick + 4 > len(tracks):  # This tick's row, and the two at the goal.
             tracks = _lengthened(tracks)
@@ -98,7 +95,7 @@ def follow(
         if stalled > _PATIENCE + 10 * rules.trail:
             raise _stuck(swarm, goals, int(to_go.argmax()))
     progress("Flying the formation", 1.0)
-    means, worsts = np.transpose(strays)
+    means, worsts = np.transpose(errors)
     tracks[tick + 2 : tick + 4] = goals[swarm.slot]
     return FollowerResult(
         tracks[: tick + 4], np.array([*slots, swarm.slot]), means.mean(), worsts.max()

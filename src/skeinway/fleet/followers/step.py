@@ -7,7 +7,7 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel
 from skeinway.core.motion import TICK
-from skeinway.core.spatial.bvh_pairs import Indices
+from skeinway.core.spatial.bvh import Indices
 from skeinway.core.vectors import ZERO, add, dot, lerp, norm, row, scale, set_row, sub
 from skeinway.fields.potential import repulsion
 from skeinway.fleet.followers.controller import Places, look_ahead, wish

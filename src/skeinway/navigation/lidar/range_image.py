@@ -123,11 +123,8 @@ def _pool(rays: Rays, readings: Singles, least: Ints, greatest: NDArray[np.int32
 
 @kernel
 def _fill_image(rays: Rays, readings: Singles, limit: float, sight: RangeImage) -> None:
-    keys, nearest, farthest = (
-        sight.keys,
-        sight.nearest.view(np.int32),
-        sight.farthest.view(np.int32),
-    )
+    nearest, farthest = sight.nearest.view(np.int32), sight.farthest.view(np.int32)
+    keys = sight.keys
     _pool(rays, readings, keys, farthest)
     most = np.float32(limit).view(np.int32)
     for pixel in range(PIXELS):
@@ -159,12 +156,10 @@ def _is_whole(readings: Singles, stand_ins: NDArray[np.int32], sight: RangeImage
         sight.chosen[np.uint64(count)] = ray
         count += not readings[ray] > 0
     for index in range(count):
-        other = 0
-        while (
-            other < stand_ins.shape[1] and not readings[stand_ins[sight.chosen[index], other]] > 0
-        ):
-            other += 1
-        if other == stand_ins.shape[1]:
+        for other in stand_ins[sight.chosen[index]]:
+            if readings[other] > 0:
+                break
+        else:
             return False
     return True
 

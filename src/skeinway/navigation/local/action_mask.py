@@ -16,10 +16,9 @@ from skeinway.navigation.mapping.local_map import (
     is_inside,
     is_open,
     mark,
-    moved,
     place_to_read,
 )
-from skeinway.world.lattice import MOVES, Cell
+from skeinway.world.lattice import MOVES, Cell, moved
 
 _DIRECTIONS = MOVES.astype(np.float64)
 _ANY_DIRECTION = -2.0

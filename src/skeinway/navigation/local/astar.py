@@ -1,140 +1,118 @@
-"""A* on the chart, which takes what is unknown to be open. It costs only what it looks at."""
+"""A* (Hart, Nilsson and Raphael 1968) on the local map, which takes what is unknown to be open.
 
-import heapq
-from typing import NamedTuple
+It is the search of `search.best_first`, with a cell's place in the map for its index.
+"""
+
+import math
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import allocating_kernel
+from skeinway.core.arrays import Ints
+from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.navigation.mapping.local_map import (
     LAST_MOVE,
+    SHUT,
     Chart,
     Known,
     cell_of_place,
     is_allowed,
     is_inside,
     joins,
-    moved,
     place_to_read,
     place_to_write,
     with_room,
 )
-from skeinway.search.best_first import octile_distance
-from skeinway.world.lattice import MOVE_LENGTHS, MOVES, Cell
+from skeinway.search import best_first as search
+from skeinway.search.best_first import DONE, MOST_REACHED, TIE_BREAK, SearchTree
+from skeinway.search.heap import Heap
+from skeinway.world.lattice import EMPTY, MOVES, Cell, moved
 
-MOST_SETTLED = 12_800_000
-"""A search that has settled so many cells from each end is given up."""
-
-FOUND, NONE, TOO_LONG, _FULL = range(4)
-
-_FIRST_SETTLED = 200_000
-_SETTLED, _ROUND = 32, 64
-_TIE_BREAK = 1 + 1e-9
-_NO_MOVES = np.zeros(0, np.int64)
+FOUND, NONE, TOO_LONG = range(3)
+_EFFORTS = MOST_REACHED // 64, MOST_REACHED // 8, MOST_REACHED
+_BARRED = 2 * SHUT - 1
 
 
-class Tree(NamedTuple):
-    """Both arrays are indexed like the chart's words."""
+def shortest_route(
+    chart: Chart, known: Known | None, start: Cell, goal: Cell
+) -> tuple[Chart, int, Ints]:
+    """The map, which may be larger; FOUND, NONE or TOO_LONG; and a shortest route's moves.
 
-    cost: Floats
-    arrival: NDArray[np.int64]
-    """The number of the search that last reached a cell times _ROUND, _SETTLED and the move."""
+    A long search is also tried from the goal, which ends soon if that is walled in.
+    """
+
+    def expand(target: Cell, backwards: bool, tree: SearchTree, heap: Heap) -> bool:
+        nonlocal chart
+        chart = with_room(chart, 64)
+        return _expand(chart, known, target, backwards, places, tree, heap)
+
+    places = np.empty(len(MOVES), np.int64)
+    for most in _EFFORTS:
+        for backwards, source, target in (False, start, goal), (True, goal, start):
+            chart = with_room(chart, 64)
+            sources = [place_to_write(chart, source)]
+            tree, is_whole = search.run_search(sources, partial(expand, target, backwards), most)
+            if is_whole:
+                back = _moves_back(chart, tree, target)
+                outcome = FOUND if len(back) or start == goal else NONE
+                return chart, outcome, back if backwards else LAST_MOVE - back[::-1]
+    return chart, TOO_LONG, np.zeros(0, np.int64)
 
 
-@allocating_kernel
-def _grow(
+@kernel
+def _open_moves(chart: Chart, place: int, backwards: bool, places: Ints) -> int:
+    """As the lattice's `legal_moves`, by what is sensed. `places` receives where each move ends."""
+    cell, word, legal = cell_of_place(chart, place), chart.words[place], 0
+    nearby = word
+    for move in range(len(MOVES)):
+        there = moved(cell, move)
+        if is_inside(chart, there):
+            in_brick = (there[0] ^ cell[0]) | (there[1] ^ cell[1]) | (there[2] ^ cell[2]) < 8
+            hop = 64 * MOVES[move, 0] + 8 * MOVES[move, 1] + MOVES[move, 2]
+            places[move] = place + hop if in_brick else place_to_write(chart, there)
+            other = chart.words[places[move]]
+            is_open = (
+                joins(other, word, LAST_MOVE - move) if backwards else joins(word, other, move)
+            )
+            legal, nearby = legal | is_open << move, nearby | other
+    return legal if nearby & _BARRED else legal | EMPTY
+
+
+@kernel
+def _expand(
     chart: Chart,
     known: Known | None,
-    tree: Tree,
-    mark: int,
-    ends: tuple[Cell, Cell],
+    goal: Cell,
     backwards: bool,
-    most: int,
-) -> int:
-    """Settle up to `most` cells from the first of two ends. Those reached have at least `mark`."""
-    source, goal = place_to_write(chart, ends[0]), place_to_write(chart, ends[1])
-    tree.cost[source], tree.arrival[source] = 0.0, mark
-    frontier = [(0.0, source)]
-    while frontier:
-        place = heapq.heappop(frontier)[1]
-        if place == goal:
-            return FOUND
-        if tree.arrival[place] & _SETTLED:
-            continue
-        tree.arrival[place] |= _SETTLED
-        most -= 1
-        if most < 0 or chart.used[0] + 8 > len(chart.corners):
-            return TOO_LONG if most < 0 else _FULL
-        cell, word = cell_of_place(chart, place), chart.words[place]
+    places: Ints,
+    tree: SearchTree,
+    heap: Heap,
+) -> bool:
+    """Go on with a search. False if it must first have a larger map, tree or heap."""
+    end = place_to_write(chart, goal)
+    while search.has_room(tree, heap) and chart.used[0] + 8 <= len(chart.corners):
+        place, here = search.settle_next(tree, heap, end, math.inf)
+        if place == DONE:
+            return True
+        cell, moves = cell_of_place(chart, place), _open_moves(chart, place, backwards, places)
+        if known is None:
+            moves = search.canonical_moves(tree, here, moves)
         for move in range(len(MOVES)):
-            there = moved(cell, move)
-            if not is_inside(chart, there):
-                continue
-            is_near = (there[0] ^ cell[0]) | (there[1] ^ cell[1]) | (there[2] ^ cell[2]) < 8
-            hop = 64 * MOVES[move, 0] + 8 * MOVES[move, 1] + MOVES[move, 2]
-            ahead = place + hop if is_near else place_to_write(chart, there)
-            cost = tree.cost[place] + MOVE_LENGTHS[move]
-            if tree.arrival[ahead] >= mark and cost >= tree.cost[ahead] - 1e-11:
-                continue
-            if backwards:
-                is_joined = joins(chart.words[ahead], word, LAST_MOVE - move)
-            else:
-                is_joined = joins(word, chart.words[ahead], move)
-            if is_joined and is_allowed(known, cell, move):
-                is_settled = tree.arrival[ahead] >= mark + _SETTLED
-                if not is_settled:
-                    tree.cost[ahead], tree.arrival[ahead] = cost, mark + move
-                    estimate = cost + _TIE_BREAK * octile_distance(there, ends[1])
-                    heapq.heappush(frontier, (estimate, ahead))
-    return NONE
+            if moves >> move & 1:
+                there = search.meet(tree, places[move])
+                cost = search.better_cost(tree, here, move, there)
+                if cost < math.inf and is_allowed(known, cell, move):
+                    to_go = TIE_BREAK * search.octile_distance(moved(cell, move), goal)
+                    search.relax(tree, heap, there, move, cost, to_go)
+    return False
 
 
 @allocating_kernel
-def _moves_back(chart: Chart, tree: Tree, ends: tuple[Cell, Cell]) -> Ints:
-    """The moves from the second end to the first."""
-    cell, moves = ends[1], [0][:0]
-    while cell != ends[0]:
-        moves.append(LAST_MOVE - tree.arrival[place_to_read(chart, cell)] % _SETTLED)
-        cell = moved(cell, moves[-1])
+def _moves_back(chart: Chart, tree: SearchTree, cell: Cell) -> Ints:
+    """The moves from a cell to the search's source. There are none if it was not reached."""
+    moves = [0][:0]
+    if search.is_reached(tree, place_to_read(chart, cell)):
+        while (move := search.move_back(tree, place_to_read(chart, cell))) >= 0:
+            moves.append(move)
+            cell = moved(cell, move)
     return np.array(moves)
-
-
-class Searcher:
-    """Keeps its arrays from one search to the next."""
-
-    def __init__(self) -> None:
-        self._tree = Tree(np.zeros(0), np.zeros(0, np.int64))
-        self._mark = 0
-
-    def route(
-        self, chart: Chart, known: Known | None, start: Cell, goal: Cell
-    ) -> tuple[Chart, int, Ints]:
-        """The chart, which may have grown; FOUND, NONE or TOO_LONG; and a shortest route's moves.
-
-        A long search is also tried from the goal, which ends soon if that is walled in.
-        """
-        most = _FIRST_SETTLED
-        while most <= MOST_SETTLED:
-            for backwards, ends in (False, (start, goal)), (True, (goal, start)):
-                chart, outcome = self._search(chart, known, ends, backwards, most)
-                if outcome == NONE:
-                    return chart, NONE, _NO_MOVES
-                if outcome == FOUND:
-                    back = _moves_back(chart, self._tree, ends)
-                    return chart, FOUND, back if backwards else LAST_MOVE - back[::-1]
-            most *= 8
-        return chart, TOO_LONG, _NO_MOVES
-
-    def _search(
-        self, chart: Chart, known: Known | None, ends: tuple[Cell, Cell], backwards: bool, most: int
-    ) -> tuple[Chart, int]:
-        outcome = _FULL
-        while outcome == _FULL:
-            chart = with_room(chart, 64)
-            if len(self._tree.cost) != len(chart.words):
-                self._tree = Tree(np.zeros(len(chart.words)), np.zeros(len(chart.words), np.int64))
-            self._mark += _ROUND
-            outcome = _grow(chart, known, self._tree, self._mark, ends, backwards, most)
-        return chart, outcome

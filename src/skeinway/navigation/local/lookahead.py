@@ -11,8 +11,7 @@ from skeinway.learning.mdp.ray_sensor import indices_in
 from skeinway.navigation.local.goal_cells import GoalCells
 from skeinway.navigation.local.perception import Perception
 from skeinway.navigation.local.pilots import Pilot, SearchPilot
-from skeinway.navigation.mapping.local_map import moved
-from skeinway.world.lattice import MOVES, Cell, as_cell
+from skeinway.world.lattice import MOVES, Cell, as_cell, moved
 
 _MOST_MOVES = 48
 _MOST_RECALLED = OBSERVERS["local"].memory

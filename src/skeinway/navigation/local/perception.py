@@ -13,7 +13,7 @@ from skeinway.learning.mdp.ray_sensor import Ranges
 from skeinway.navigation.lidar.range_image import Rays, empty_sight, look
 from skeinway.navigation.lidar.scanner import Scanner
 from skeinway.navigation.local.action_mask import best_dodge, open_moves, safe_moves, stays_open
-from skeinway.navigation.local.astar import Searcher
+from skeinway.navigation.local.astar import shortest_route
 from skeinway.navigation.local.shield import Shield, berth, bulge, proves, sure_radius
 from skeinway.navigation.mapping.integration import (
     HORIZON,
@@ -141,7 +141,7 @@ class Perception:
         self._radius = setup.radius / setup.cell
         across = 2 * (HORIZON + self._radius + 2) // SIDE + 2
         self._bricks_in_sight = int(math.prod(min(n // SIDE + 1, across) for n in self.shape))
-        self._searcher, self._pixels = Searcher(), staircase_pixels()
+        self._pixels = staircase_pixels()
         self.forget()
 
     def forget(self) -> None:
@@ -215,7 +215,5 @@ class Perception:
 
     def route(self, goal: Cell) -> tuple[int, Ints]:
         """The outcome of a search, and the moves of a shortest route on the chart."""
-        self._chart, outcome, moves = self._searcher.route(
-            self._chart, self._known, self.cell, goal
-        )
+        self._chart, outcome, moves = shortest_route(self._chart, self._known, self.cell, goal)
         return outcome, moves

@@ -59,10 +59,8 @@ class SearchPilot:
         if not (len(self._moves) and around.stays_open(self._moves)):
             self.outcome, self._moves = around.route(self._goal)
         left = math.dist(around.cell, self._goal)
-        self._nearest, self._stalled = (
-            min(left, self._nearest),
-            self._stalled * (left >= self._nearest),
-        )
+        if left < self._nearest:
+            self._nearest, self._stalled = left, 0
         around.may_clear = self._stalled.bit_count() <= 1
         return int(self._moves[0]) if len(self._moves) else None
 

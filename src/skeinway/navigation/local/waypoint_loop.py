@@ -11,10 +11,11 @@ from skeinway.core.arrays import Floats, Singles
 from skeinway.core.errors import InputError, place
 from skeinway.core.vectors import Vec, nearest_on_segment
 from skeinway.navigation.lidar.range_image import Rays, level_rays, rays_along
-from skeinway.navigation.local.astar import MOST_SETTLED, TOO_LONG
+from skeinway.navigation.local.astar import TOO_LONG
 from skeinway.navigation.local.goal_cells import GoalCells
 from skeinway.navigation.local.perception import Perception, Setup
 from skeinway.navigation.local.pilots import Pilot, SearchPilot
+from skeinway.search.best_first import MOST_REACHED
 from skeinway.world.lattice import MOVES, Cell
 
 FARTHEST_GOAL = 20_000
@@ -182,7 +183,7 @@ class Guide:
                 return self._make(around, move)
             elif isinstance(self._pilot, SearchPilot):
                 if self._pilot.outcome == TOO_LONG:
-                    return self._give_up(f"Search gave up after {MOST_SETTLED:,} cells.")
+                    return self._give_up(f"Search gave up after {MOST_REACHED:,} cells.")
                 if not is_static:
                     return self._wait(around)
                 self._doors.refuse(door)

@@ -14,7 +14,7 @@ from skeinway.core.arrays import Ints
 from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
 from skeinway.core.vectors import Vec
 from skeinway.world.free_space import Space, sees
-from skeinway.world.lattice import MOVES, Cell
+from skeinway.world.lattice import MOVES, Cell, moved
 
 SIDE = 8
 BRICK = SIDE**3
@@ -100,11 +100,6 @@ def with_room(chart: Chart, bricks: int) -> Chart:
 @kernel
 def cell_at(cells: Ints, index: int) -> Cell:
     return cells[index, 0], cells[index, 1], cells[index, 2]
-
-
-@kernel
-def moved(cell: Cell, move: int) -> Cell:
-    return cell[0] + MOVES[move, 0], cell[1] + MOVES[move, 1], cell[2] + MOVES[move, 2]
 
 
 @kernel

@@ -212,6 +212,13 @@ def settle(ledger: BoundRecord, subject: ReportData, span: Span, reading: Readin
 
 
 @kernel
+def note_value(ledger: BoundRecord, drone: int, span: Span, value: float) -> None:
+    """Record a quantity that is known exactly, and that a drone reaches as a span ends."""
+    if value > bar(ledger):
+        settle(ledger, (drone, NOBODY), span, (value, value, -math.inf, value))
+
+
+@kernel
 def next_section(
     ledger: BoundRecord, subject: ReportData, span: Span, begin: float, end: float, reading: Reading
 ) -> Span:

@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 from skeinway.core.arrays import Flags, Floats
-from skeinway.core.bezier import Cubic, bow, box_gaps, hull, is_vertical, section
+from skeinway.core.bezier import Cubic, bow, hull, is_vertical, section
 from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
-from skeinway.core.spatial.bvh import END, START, item_at, next_overlap
-from skeinway.core.vectors import Vec, add, highest, lowest, norm, row, sub
+from skeinway.core.spatial.bvh import END, START, gaps_to, item_at, next_within
+from skeinway.core.vectors import highest, lowest, norm
 from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Reading, bar, next_section
 from skeinway.world.geometry.convex_pieces import TOP, Solids
 from skeinway.world.geometry.curve_distance import NO_GAPS, Gaps, add_piece
@@ -17,13 +17,6 @@ from skeinway.world.ground.steep_ground import SteepGround, curve_gaps
 
 _BATCH = 8
 """How many pieces share one first look at the index."""
-
-
-@kernel
-def _next_within(solids: Solids, after: int, lower: Vec, upper: Vec, reach: float) -> int:
-    """The next leaf of the index that may lie within `reach` of a box."""
-    margin = reach, reach, reach
-    return next_overlap(solids.tree, after, sub(lower, margin), add(upper, margin))
 
 
 class Bearing(NamedTuple):
@@ -44,14 +37,13 @@ def _negated(gaps: Gaps) -> Reading:
 def _read(solids: Solids, can_bear: Flags, top: float, curve: Cubic, reach: float) -> Reading:
     """Bound the distance to the solids that come within `reach`."""
     (lower, upper), slack, gaps = hull(curve), bow(curve), NO_GAPS
-    leaf = _next_within(solids, int(START), lower, upper, reach)
+    leaf = next_within(solids.tree, START, lower, upper, reach)
     while leaf != END:
         solid = item_at(solids.tree, leaf)
         if not (solids.sizes[solid, TOP] <= top and can_bear[solids.owner[solid]]):
-            box = row(solids.tree.lower, leaf), row(solids.tree.upper, leaf)
-            boxed = norm(box_gaps(lower, upper, box[0], box[1]))
+            boxed = norm(gaps_to(solids.tree, leaf, lower, upper))
             gaps = add_piece(gaps, solids, solid, curve, slack, boxed, reach)
-        leaf = _next_within(solids, leaf, lower, upper, reach)
+        leaf = next_within(solids.tree, leaf, lower, upper, reach)
     return _negated(gaps)
 
 
@@ -62,7 +54,7 @@ def _is_far(tracks: FlightArrays, solids: Solids, start: int, stop: int, reach: 
     for piece in range(start + 1, stop):
         low, high = hull(curve_of(tracks.controls, piece))
         lower, upper = lowest(lower, low), highest(upper, high)
-    return bool(_next_within(solids, int(START), lower, upper, reach) == END)
+    return next_within(solids.tree, START, lower, upper, reach) == END
 
 
 @kernel

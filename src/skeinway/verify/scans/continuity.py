@@ -7,7 +7,7 @@ from skeinway.core.bezier import derivative
 from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
 from skeinway.core.vectors import ZERO, Vec, add, capped, distance, lerp, norm, scale, sub
-from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, bar, settle
+from skeinway.verify.scans.branch_and_bound import BoundRecord, note_value
 
 _SAME_POINT = 2e-6
 """Points this close, in metres, are the same to six decimals."""
@@ -35,12 +35,6 @@ def mark_straight_legs(tracks: FlightArrays, straight: Flags) -> None:
 
 
 @kernel
-def _note_jump(ledger: BoundRecord, drone: int, time: float, jump: float) -> None:
-    if jump > bar(ledger):
-        settle(ledger, (drone, NOBODY), (time, time), (jump, jump, jump, jump))
-
-
-@kernel
 def scan_position_jumps(tracks: FlightArrays, ledger: BoundRecord, start: int, stop: int) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
@@ -48,7 +42,7 @@ def scan_position_jumps(tracks: FlightArrays, ledger: BoundRecord, start: int, s
             before, after = curve_of(tracks.controls, piece - 1), curve_of(tracks.controls, piece)
             jump = distance(before[3], after[0])
             if jump > _SAME_POINT:
-                _note_jump(ledger, drone, tracks.spans[piece, 0], jump)
+                note_value(ledger, drone, (tracks.spans[piece, 0], tracks.spans[piece, 0]), jump)
 
 
 @kernel
@@ -64,7 +58,7 @@ def _stepped(
     lag = add(lag, step) if is_rounding else step
     if is_rounding and norm(lag) <= _GREATEST_ROUNDING_STEP:
         return lag
-    _note_jump(ledger, drone, time, norm(lag))
+    note_value(ledger, drone, (time, time), norm(lag))
     return ZERO
 
 

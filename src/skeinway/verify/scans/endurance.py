@@ -3,14 +3,12 @@
 from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
 from skeinway.verify.scans.altitude import altitude_range
-from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Span, bar, settle
+from skeinway.verify.scans.branch_and_bound import (
+    BoundRecord,
+    Span,
+    note_value,
+)
 from skeinway.world.ground.terrain import ON_GROUND, Ground, altitude
-
-
-@kernel
-def _note_stretch(ledger: BoundRecord, drone: int, begin: float, end: float) -> None:
-    if end - begin > bar(ledger):
-        settle(ledger, (drone, NOBODY), (begin, end), (end - begin, end - begin, 0.0, end - begin))
 
 
 @kernel
@@ -30,7 +28,8 @@ def scan_endurance(
             was_aloft, is_aloft = is_aloft, altitude(ground, curve[3]) > ON_GROUND
             if not is_aloft:
                 has_flown = was_aloft or altitude_range(ground, curve)[1] > ON_GROUND
-                _note_stretch(ledger, drone, left, tracks.spans[piece, 1] if has_flown else left)
+                landed = tracks.spans[piece, 1] if has_flown else left
+                note_value(ledger, drone, (left, landed), landed - left)
                 left = tracks.spans[piece, 1]
         if is_aloft:
-            _note_stretch(ledger, drone, left, whole[1])
+            note_value(ledger, drone, (left, whole[1]), whole[1] - left)

@@ -9,8 +9,7 @@ import math
 from skeinway.core.bezier import Cubic, bow, difference, hull, section
 from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at
 from skeinway.core.jit import kernel, rare_kernel
-from skeinway.core.spatial.bvh import END, START
-from skeinway.core.spatial.bvh_spacetime import TIME, next_during
+from skeinway.core.spatial.bvh import END, START, TIME, next_during
 from skeinway.core.vectors import Vec, distance, dot, lerp, sub, unit
 from skeinway.verify.scans.branch_and_bound import (
     NOBODY,
@@ -76,10 +75,8 @@ def _read(movers: DynamicArrays, curve: Cubic, span: Span, reach: float) -> Read
     leaf = next_during(tree, START, lower, upper, span, reach)
     if leaf == END:
         return -math.inf, -math.inf, -math.inf, -math.inf
-    at_begin, at_end = (
-        _gap(movers, curve[0], span[0], reach),
-        _gap(movers, curve[3], span[1], reach),
-    )
+    at_begin = _gap(movers, curve[0], span[0], reach)
+    at_end = _gap(movers, curve[3], span[1], reach)
     least, most = min(at_begin, at_end), math.inf
     while leaf != END:
         during = max(span[0], tree.lower[leaf, TIME]), min(span[1], tree.upper[leaf, TIME])

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.bezier import box_gaps, difference, hull, projection
+from skeinway.core.bezier import difference, hull, projection
 from skeinway.core.flights.arrays import FlightArrays, curve_between, leg_at, position_at
 from skeinway.core.jit import kernel
-from skeinway.core.spatial.bvh import BVH, build_tree, item_at, refit
+from skeinway.core.spatial.bvh import BVH, build_tree, gaps_to, item_at, refit
 from skeinway.core.vectors import (
     ZERO,
     Vec,
@@ -144,7 +144,7 @@ def _fill_boxes(
 @kernel
 def _may_matter(tree: BVH, rule: PadRule, a: int, b: int, reach: float) -> bool:
     """Whether two nodes may hold a pair within `reach` that the pad rule does not free."""
-    gaps = box_gaps(row(tree.lower, a), row(tree.upper, a), row(tree.lower, b), row(tree.upper, b))
+    gaps = gaps_to(tree, b, row(tree.lower, a), row(tree.upper, a))
     if reach <= 0.0 or dot(gaps, gaps) >= reach * reach:  # The gaps of an empty node are infinite.
         return False
     is_low: bool = min(tree.upper[a, 2], tree.upper[b, 2]) < rule.height

@@ -45,10 +45,8 @@ def _read(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Reading:
     least, most = length_range(offset)
     if min(hull(a)[0][2], hull(b)[0][2]) >= max(heights) + rule.ground.highest:
         return -most, -least, -norm(offset[0]), -norm(offset[3])
-    (low_a, high_a), (low_b, high_b) = (
-        altitude_range(rule.ground, a),
-        altitude_range(rule.ground, b),
-    )
+    low_a, high_a = altitude_range(rule.ground, a)
+    low_b, high_b = altitude_range(rule.ground, b)
     if low_a < heights[0] or low_b < heights[1]:
         narrowest, widest = length_range(projection(offset, (1.0, 1.0, 0.0)))
         if widest >= rule.apart:

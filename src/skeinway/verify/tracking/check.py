@@ -17,6 +17,7 @@ from skeinway.verify.rules import Rule
 from skeinway.verify.scans.kinematics import extents_of
 from skeinway.verify.tracking.prediction import Prediction, predict
 from skeinway.verify.verdict import Kind, Tracking, Violation
+from skeinway.world.flight_placement import end_points
 from skeinway.world.world import World
 
 _TOUCHDOWN = 0.25
@@ -67,12 +68,10 @@ def check_tracking(
 
 def _end_altitudes(flight: Flight, world: World) -> Floats:
     """(2, drone). Over a terrain that was not given, whatever is no higher than a pad is on one."""
-    ends = np.array(
-        [flight.controls[flight.first[:-1], 0], flight.controls[flight.first[1:] - 1, 3]]
-    )
+    ends = np.array(end_points(flight))
     if flight.highest_pad is not None and world.terrain.is_flat:
         return np.asarray(ends[..., 2] - flight.highest_pad)
-    return world.terrain.altitudes(ends.reshape(-1, 3)).reshape(2, -1)
+    return world.terrain.altitudes(ends)
 
 
 def _with_errors(rules: list[Rule], prediction: Prediction) -> Iterator[Rule]:
@@ -99,11 +98,8 @@ def _attributed(
         offset = prediction.flight.sample(drone, times) - flight.sample(drone, times)
         error = rule.errors.at(drone, violation.time_s) - rule.errors.at(drone, math.inf)
         deviation += float(np.linalg.norm(offset)) + max(error, 0.0)
-    worst = max(violation.worst, 0.0) if rule.kind in _DISTANCES else violation.worst
+    worst = max(violation.worst, 0.0) if rule.is_distance else violation.worst
     return replace(violation, worst=worst, vehicle=vehicle.name, deviation=deviation)
-
-
-_DISTANCES = Kind.CLEARANCE, Kind.SEPARATION
 
 
 def _late_takeoffs(flight: Flight, vehicle: Vehicle, prediction: Prediction) -> Iterator[Violation]:

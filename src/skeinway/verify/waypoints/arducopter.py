@@ -38,6 +38,9 @@ _FIRST = plain_int(1)
 _STEP = 0.01
 _POSITION_GAIN, _VELOCITY_GAIN, _INTEGRAL_GAIN, _DERIVATIVE_GAIN = 1.0, 2.0, 1.0, 0.25
 """PSC_POSXY_P and PSC_VELXY_P, _I and _D."""
+_LAG, _LINEAR_DRAG, _QUADRATIC_DRAG = 0.1, 0.4, 0.01
+"""In s, 1/s and 1/m, fitted to the quadcopter of ArduPilot's simulator. The thrust follows its
+command through two first-order lags."""
 SETTLED = 12.0
 """Seconds after which the drone has caught up with a steady set point."""
 _TIE = 1e-3
@@ -56,17 +59,6 @@ class Tuning(NamedTuple):
     tie: float = 1.0
     """1 or -1. A steep leg brakes at exactly the vertical limit, and then the firmware's rounding
     decides whether a turn is within that limit."""
-
-
-class Airframe(NamedTuple):
-    """The defaults are fitted to the quadcopter of ArduPilot's simulator."""
-
-    lag: float = 0.1
-    """Seconds. The thrust follows its command through two first-order lags this long."""
-    linear_drag: float = 0.4
-    """In 1/s."""
-    quadratic_drag: float = 0.01
-    """In 1/m."""
 
 
 class _Leg(NamedTuple):
@@ -141,12 +133,12 @@ def _level(vector: Vec) -> Vec:
 
 
 @kernel
-def _track(drone: _Drone, target: _Motion, airframe: Airframe) -> _Drone:
+def _track(drone: _Drone, target: _Motion) -> _Drone:
     """The drone one step later, under the position and velocity controllers."""
     offset = _level(sub(target.position, drone.position))
     lacking = _level(sub(target.velocity, drone.velocity))
     error = along(lacking, offset, _POSITION_GAIN)
-    drag = airframe.linear_drag + airframe.quadratic_drag * norm(drone.velocity)
+    drag = _LINEAR_DRAG + _QUADRATIC_DRAG * norm(drone.velocity)
     acceleration = along(drone.thrust, drone.velocity, -drag)
     error_rate = along(sub(_level(target.acceleration), acceleration), lacking, _POSITION_GAIN)
     command = along(add(_level(target.acceleration), drone.integral), error, _VELOCITY_GAIN)
@@ -156,8 +148,8 @@ def _track(drone: _Drone, target: _Motion, airframe: Airframe) -> _Drone:
     return _Drone(
         (x, y, target.position[2]),
         velocity,
-        lerp(drone.attitude, command, _STEP / airframe.lag),
-        lerp(drone.thrust, drone.attitude, _STEP / airframe.lag),
+        lerp(drone.attitude, command, _STEP / _LAG),
+        lerp(drone.thrust, drone.attitude, _STEP / _LAG),
         along(drone.integral, error, _INTEGRAL_GAIN * _STEP),
     )
 
@@ -183,9 +175,7 @@ def _has_left(start: Vec, heading: Vec, position: Vec) -> bool:
 
 
 @allocating_kernel
-def fly_legs(
-    points: Floats, speeds: Floats, holds: Floats, tuning: Tuning, airframe: Airframe
-) -> Floats:
+def fly_legs(points: Floats, speeds: Floats, holds: Floats, tuning: Tuning) -> Floats:
     """Fly from rest through distinct points, (n, 3), until the drone has settled at the last.
 
     For the leg to each point, `speeds`, (n, 3), has the horizontal, upward and downward limits, and
@@ -247,7 +237,7 @@ def fly_legs(
             time, seconds = time + step, seconds + step
             continue
         rate += (_clock_rate(drone, target) - rate) * smoothing
-        drone = _track(drone, target, airframe)
+        drone = _track(drone, target)
         previous_time, time = previous_time + rate * _STEP, time + rate * _STEP
         following_time += rate * _STEP * (following_time >= 0.0)
         seconds, rested = seconds + _STEP, rested + _STEP * (left <= 0.0)

@@ -1,6 +1,5 @@
 """The check of waypoint missions: every path that an autopilot may fly must keep the limits."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -9,8 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from skeinway.core.curves import Curve
-from skeinway.core.flights.flight import Flight, Location
-from skeinway.core.flights.mavlink import WaypointMission
+from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
 from skeinway.core.polylines import arc_lengths
 from skeinway.core.vehicle import ARDUCOPTER
@@ -68,13 +66,16 @@ def check_missions(
             checked.append(_Checked(verdict, error, paths[0].role is Role.LEGS))
             breaches = list(verdict.violations)
             if mission.fence:
-                fenced, touching = _fenced_world(mission, origin, flown), replace(held, clearance=0)
+                from skeinway.verify.waypoints.geofence import fenced_world  # Shapely is slow.
+
+                fenced = fenced_world(mission.fence, origin, flown.controls)
+                touching = replace(held, clearance=0)
                 crossings = check(flown, fenced, touching, rounding=rounding + error).violations
                 breaches += (each for each in crossings if each.kind is Kind.CLEARANCE)
             found += (_as_flown(each, paths[each.drones[0]], drone) for each in breaches)
     as_written = check(flight, world, limits, rounding=rounding)
     legs = [each.verdict for each in checked if each.are_legs]
-    nearest = min(legs, key=lambda each: _or_infinity(each.min_clearance_m))
+    nearest = min(legs, key=lambda each: (each.min_clearance_m is None, each.min_clearance_m))
     notes = (note for prediction in predictions for note in prediction.notes)
     return replace(
         as_written,
@@ -88,10 +89,6 @@ def check_missions(
         truncated=tuple(dict.fromkeys(kind for each in checked for kind in each.verdict.truncated)),
         unchecked=tuple(dict.fromkeys((*as_written.unchecked, *notes))),
     )
-
-
-def _or_infinity(value: float | None) -> float:
-    return math.inf if value is None else value
 
 
 def _extreme(pick: Callable[[list[float]], float], values: Iterable[float | None]) -> float | None:
@@ -153,13 +150,6 @@ def _as_flight(paths: list[Path], route: Flight) -> Flight:
         curves.append(Curve(np.maximum.accumulate(times) + 1e-6 * np.arange(len(rows)), thirds))
     flown = Flight.from_curves(curves, route.names * len(paths), route.origin)
     return replace(flown, timed=False)
-
-
-def _fenced_world(mission: WaypointMission, origin: Location, flown: Flight) -> World:
-    from skeinway.verify.waypoints.geofence import fence_obstacles  # Shapely is slow to import.
-
-    reach = np.array([flown.controls.min(axis=(0, 1)), flown.controls.max(axis=(0, 1))])
-    return World(fence_obstacles(mission.fence, origin, reach), origin=origin)
 
 
 def _distinct(violations: list[Violation]) -> Iterator[Violation]:

@@ -11,17 +11,19 @@ from skeinway.core.flights.flight import Location
 from skeinway.core.flights.mavlink import FenceShape
 from skeinway.world.geodesy import to_local
 from skeinway.world.obstacles import Cylinder, Obstacle, Prism
+from skeinway.world.world import World
 
 _ARC_EDGES = 64
 _SURROUND = 100.0
 
 
-def fence_obstacles(fence: Sequence[FenceShape], origin: Location, reach: Floats) -> list[Obstacle]:
+def fenced_world(fence: Sequence[FenceShape], origin: Location, controls: Floats) -> World:
     """Endlessly tall solids on each keep-out shape, and round each keep-in one.
 
-    `reach` is a box, (2, 3), that holds the flight.
+    `controls`, (piece, 4, 3), are those of the flight.
     """
     obstacles: list[Obstacle] = []
+    reach = np.array([controls.min(axis=(0, 1)), controls.max(axis=(0, 1))])
     bottom = float(reach[0, 2]) - _SURROUND
     for number, shape in enumerate(fence, start=1):
         lat, lon = np.transpose(shape.points)
@@ -43,4 +45,4 @@ def fence_obstacles(fence: Sequence[FenceShape], origin: Location, reach: Floats
             area = box.difference(area)
         if isinstance(area, shapely.Polygon | shapely.MultiPolygon) and area.area:
             obstacles.append(Prism(area, bottom, math.inf, name))
-    return obstacles
+    return World(obstacles)

@@ -120,11 +120,8 @@ class _Tracer:
         lag: float,
     ) -> None:
         self._is_px4, self._vehicle, self._lag = autopilot is Autopilot.PX4, vehicle, lag
-        self._origin, self._terrain, self._rally_points = (
-            origin,
-            terrain or FLAT,
-            mission.rally_points,
-        )
+        self._origin, self._terrain = origin, terrain or FLAT
+        self._rally_points = mission.rally_points
         self._knows_ground = terrain is not None
         home = mission.home if mission.home and is_position(*mission.home[:2]) else None
         self.home = None if home is None else self._to_local(home)

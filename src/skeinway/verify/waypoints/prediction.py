@@ -14,7 +14,7 @@ from skeinway.core.flights.mavlink import Autopilot, Command, WaypointMission
 from skeinway.core.polylines import path_length, subdivided
 from skeinway.core.vehicle import ARDUCOPTER, Vehicle
 from skeinway.verify.waypoints import px4
-from skeinway.verify.waypoints.arducopter import LONGEST_CHORD, SETTLED, Airframe, Tuning, fly_legs
+from skeinway.verify.waypoints.arducopter import LONGEST_CHORD, SETTLED, Tuning, fly_legs
 from skeinway.verify.waypoints.legs import Leg, Route, trace_route
 from skeinway.verify.waypoints.sequence import find_autopilots
 from skeinway.world.geodesy import to_geographic, to_local
@@ -176,8 +176,7 @@ def _fly(
             continue
         holds = np.array([leg.hold // 1 if leg.stops else -1.0 for leg in route.legs[span]])
         early, late = (
-            fly_legs(flat[span], speeds, holds, tuning._replace(tie=tie), Airframe())
-            for tie in (1.0, -1.0)
+            fly_legs(flat[span], speeds, holds, tuning._replace(tie=tie)) for tie in (1.0, -1.0)
         )
         seconds += late[-1, 6] - SETTLED
         for states in [early] if np.array_equal(early, late) else [early, late]:

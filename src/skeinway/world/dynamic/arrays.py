@@ -15,8 +15,7 @@ from skeinway.core.bezier import Cubic, hull, section
 from skeinway.core.flights.arrays import FlightArrays, arrays_of, curve_between, curve_of
 from skeinway.core.flights.flight import Flight
 from skeinway.core.jit import kernel
-from skeinway.core.spatial.bvh import END, START
-from skeinway.core.spatial.bvh_spacetime import TIME, SpaceTimeBVH, build_time_tree, next_during
+from skeinway.core.spatial.bvh import BVH, END, START, TIME, build_tree, item_at, next_during
 from skeinway.core.vectors import Vec, distance, highest, lowest, set_row, sub
 from skeinway.world.dynamic.obstacles import Moving, MovingObstacle, Shape, Sphere
 from skeinway.world.geometry.closest_point import nearest_point
@@ -54,7 +53,7 @@ class DynamicArrays(NamedTuple):
     """(body, 2, 3): the corners of a box round each body's shape."""
     owner: Ints
     """(body,): the index of the obstacle that each belongs to. They are in its order."""
-    tree: SpaceTimeBVH
+    tree: BVH
     """Its items are bodies, each in many leaves, whose times adjoin and cover all time."""
 
 
@@ -98,7 +97,7 @@ def _tracks(obstacle: MovingObstacle) -> FlightArrays:
     return tracks._replace(spans=tracks.spans + obstacle.start)
 
 
-def _index(tracks: FlightArrays, laps: Floats, boxes: Floats) -> SpaceTimeBVH:
+def _index(tracks: FlightArrays, laps: Floats, boxes: Floats) -> BVH:
     lengths = _leg_lengths(tracks.controls)
     size = max(_SHORTEST_STRETCH, float(lengths.sum()) / _MOST_STRETCHES)
     most = int(2 * lengths.sum() / size) + 2 * len(laps)
@@ -110,7 +109,7 @@ def _index(tracks: FlightArrays, laps: Floats, boxes: Floats) -> SpaceTimeBVH:
     upper[np.diff(bodies, append=len(laps)) > 0, TIME] = np.inf
     lower[:, :TIME] += boxes[bodies, 0]
     upper[:, :TIME] += boxes[bodies, 1]
-    tree = build_time_tree(lower, upper, centres)
+    tree = build_tree(lower, upper, centres)
     return tree._replace(items=np.where(tree.items < 0, -1, bodies[tree.items]))
 
 
@@ -155,8 +154,7 @@ def _cut(
 
 @kernel
 def body_at(movers: DynamicArrays, leaf: int) -> int:
-    body: int = movers.tree.items[leaf - len(movers.tree.items)]
-    return body
+    return item_at(movers.tree, leaf)
 
 
 @kernel

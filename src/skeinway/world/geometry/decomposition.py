@@ -47,10 +47,7 @@ def _cut(footprints: NDArray[np.object_]) -> tuple[Floats, Ints, Ints]:
     """Edge 3t + k of triangle t starts at its corner k."""
     collections = shapely.constrained_delaunay_triangles(footprints)
     triangles = shapely.get_coordinates(collections).reshape(-1, 4, 2)[:, :3]
-    (ax, ay), (bx, by) = (
-        (triangles[:, 1] - triangles[:, 0]).T,
-        (triangles[:, 2] - triangles[:, 0]).T,
-    )
+    (ax, ay), (bx, by) = (triangles[:, 1:] - triangles[:, :1]).transpose(1, 2, 0)
     triangles = np.where((ax * by < ay * bx)[:, None, None], triangles[:, ::-1], triangles)
     owners = np.repeat(np.arange(len(footprints)), 3 * shapely.get_num_geometries(collections))
     starts = np.ascontiguousarray(triangles).reshape(-1, 2)

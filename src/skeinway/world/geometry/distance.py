@@ -3,9 +3,16 @@
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.core.jit import allocating_kernel, kernel
-from skeinway.core.spatial.bvh import END, START, item_at, next_leaf, next_nearest, next_overlap
-from skeinway.core.vectors import Vec, add, along, distance, dot, norm, row, sub
+from skeinway.core.jit import allocating_kernel, kernel, plain_int
+from skeinway.core.spatial.bvh import (
+    END,
+    START,
+    item_at,
+    next_leaf,
+    next_nearest,
+    next_within,
+)
+from skeinway.core.vectors import Vec, along, distance, dot, norm, row, sub
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.convex_pieces import Solids
 
@@ -14,6 +21,7 @@ TOUCH = 1e-7
 FAR = 1e12
 """Stands for "no obstacle" where a reach must be finite."""
 
+NOTHING = plain_int(-1)
 _SLOPE_TOLERANCE = 1e-9
 _MOST_ITERATIONS = 100
 
@@ -75,15 +83,21 @@ def piece_is_clear(solids: Solids, piece: int, a: Vec, b: Vec, least: float) -> 
 
 
 @kernel
+def blocking_piece(solids: Solids, a: Vec, b: Vec, clearance: float, suspect: int) -> int:
+    """A piece within a clearance of the segment a-b, or NOTHING. `suspect` is tried first."""
+    least, leaf, piece = least_distance(clearance), START, suspect
+    while piece == NOTHING or piece_is_clear(solids, piece, a, b, least):
+        leaf = next_leaf(solids.tree, leaf, a, b, least)
+        if leaf == END:
+            return NOTHING
+        piece = item_at(solids.tree, leaf)
+    return piece
+
+
+@kernel
 def segment_is_clear(solids: Solids, a: Vec, b: Vec, clearance: float) -> bool:
     """Whether the whole segment a-b keeps the clearance and touches nothing."""
-    least = least_distance(clearance)
-    leaf = next_leaf(solids.tree, START, a, b, least)
-    while leaf != END:
-        if not piece_is_clear(solids, item_at(solids.tree, leaf), a, b, least):
-            return False
-        leaf = next_leaf(solids.tree, leaf, a, b, least)
-    return True
+    return blocking_piece(solids, a, b, clearance, NOTHING) == NOTHING
 
 
 @kernel
@@ -114,8 +128,7 @@ def path_distance(solids: Solids, points: Floats, reach: float) -> float:
 @kernel
 def next_near(solids: Solids, after: int, point: Vec, reach: float) -> int:
     """The next leaf of the index whose piece may lie within `reach` of a point."""
-    half = reach, reach, reach
-    return next_overlap(solids.tree, after, sub(point, half), add(point, half))
+    return next_within(solids.tree, after, point, point, reach)
 
 
 @kernel

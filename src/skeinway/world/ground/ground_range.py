@@ -22,9 +22,9 @@ def ground_under_outlines(terrain: Terrain, corners: Floats, counts: Ints) -> Fl
     """
     ranges = np.zeros((len(counts), 2))
     if not terrain.is_flat:
-        to_grid = np.array([terrain.ground.to_column, terrain.ground.to_row])
         first = np.cumulative_sum(counts, dtype=np.int64, include_initial=True)
-        _fill_outlines(terrain.ground, corners @ to_grid[:, :2].T + to_grid[:, 2], first, ranges)
+        places = corners @ terrain.to_grid[:, :2].T + terrain.to_grid[:, 2]
+        _fill_outlines(terrain.ground, places, first, ranges)
     return ranges
 
 
@@ -32,8 +32,8 @@ def highest_under_cells(terrain: Terrain, placement: Floats, wanted: Flags) -> F
     """(row, column), for the wanted cells of a grid; 0 for the others."""
     highest = np.zeros(wanted.shape)
     if not terrain.is_flat:
-        to_grid = np.array([terrain.ground.to_column, terrain.ground.to_row])
-        _fill_cells(terrain.ground, to_grid @ np.vstack([placement, (0, 0, 1)]), wanted, highest)
+        to_grid = terrain.to_grid @ np.vstack([placement, (0, 0, 1)])
+        _fill_cells(terrain.ground, to_grid, wanted, highest)
     return highest
 
 

@@ -53,9 +53,8 @@ def _patches(lines: Floats, spans: Floats) -> tuple[Ints, Ints]:
 
 def slopes_of(terrain: Terrain, region: Floats) -> Slopes:
     """The rim is wide enough to cover a rectangle, (2, 2)."""
-    ground, (depth, width) = terrain.ground, terrain.heights.shape
+    to_grid, (depth, width) = terrain.to_grid, terrain.heights.shape
     corners = np.array([(x, y, 1.0) for x in region[:, 0] for y in region[:, 1]])
-    to_grid = np.array([ground.to_column, ground.to_row])
     columns, rows = (
         np.r_[min(places.min(), 0) - 1, np.arange(count), max(places.max(), count - 1) + 1]
         for places, count in zip(to_grid @ corners.T, (width, depth), strict=True)

@@ -13,7 +13,7 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.bezier import Cubic, bow, box_gaps, hull
 from skeinway.core.jit import kernel, rare_kernel
-from skeinway.core.spatial.bvh import BVH, END, START, build_tree, item_at, next_nearest
+from skeinway.core.spatial.bvh import BVH, END, START, build_tree, gaps_to, item_at, next_nearest
 from skeinway.core.vectors import (
     Vec,
     cross,
@@ -199,8 +199,7 @@ def curve_gaps(steep: SteepGround, scratch: Solids, curve: Cubic, reach: float) 
     middle, radius = lerp(box[0], box[1], 0.5), distance(box[0], box[1]) / 2
     leaf, pending = next_nearest(steep.tree, START, START, middle, reach + radius)
     while leaf != END:
-        lower, upper = row(steep.tree.lower, leaf), row(steep.tree.upper, leaf)
-        if norm(box_gaps(box[0], box[1], lower, upper)) < reach:
+        if norm(gaps_to(steep.tree, leaf, box[0], box[1])) < reach:
             if horizontal_norm(sub(box[1], box[0])) > steep.widest:
                 return math.inf, 0.0, math.inf, math.inf
             tile = item_at(steep.tree, leaf)

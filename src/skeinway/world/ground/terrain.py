@@ -32,7 +32,7 @@ class Ground(NamedTuple):
 class Terrain:
     """Heights of the ground, (row, column), in metres.
 
-    `placement`, (2, 3), takes a height's (column, row, 1) to its x and y.
+    `placement`, (2, 3), takes a height's (column, row, 1) to its x and y; `to_grid` is its inverse.
     """
 
     def __init__(self, heights: ArrayLike, placement: ArrayLike) -> None:
@@ -43,7 +43,8 @@ class Terrain:
         is_finite = self.placement.shape == (2, 3) and np.isfinite(self.placement).all()
         if not (is_finite and np.linalg.det(self.placement[:, :2])):
             raise InputError("A terrain's placement must be finite, (2, 3), with cells of area.")
-        to_column, to_row, _ = np.linalg.inv([*self.placement, (0.0, 0.0, 1.0)]).tolist()
+        self.to_grid = np.linalg.inv([*self.placement, (0.0, 0.0, 1.0)])[:2]
+        to_column, to_row = self.to_grid.tolist()
         lowest, highest = float(self.heights.min()), float(self.heights.max())
         self.ground = Ground(self.heights, tuple(to_column), tuple(to_row), lowest, highest)
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.world.heightmaps.heightmap import filled
 
 _SHORE, _SHORE_SLOPE = 2.0, 0.25
 """Land meets true zeros somewhere with a step of at most so many metres, or at this slope."""
@@ -26,8 +27,5 @@ def zero_voids(heights: Floats, side: float, *, has_walls: bool) -> Flags:
     np.minimum.at(steps, patches[is_zero], beside[is_zero])
     is_void = (steps > max(_SHORE, _SHORE_SLOPE * side))[patches]
     if not has_walls:
-        rows, columns = ndimage.distance_transform_edt(
-            ~is_other, return_distances=False, return_indices=True
-        )
-        is_void |= np.abs(heights[rows, columns]) > _CLIFF + side
+        is_void |= np.abs(filled(np.where(is_other, heights, np.nan))) > _CLIFF + side
     return np.asarray(is_zero & is_void)
