@@ -17,7 +17,7 @@ from skeinway.core.motion import TICK, Pace
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.matching import match
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import FollowerParams, trail_for
+from skeinway.fleet.followers.state import FollowerParams, braking_time_for
 from skeinway.fleet.reference import changing, travelling
 from skeinway.shapes.flat_layouts import shape_offsets
 from skeinway.trajectory.time_parameterisation import time_parameterise
@@ -37,7 +37,7 @@ def job(drones):
 
 def ours(formation, obstacles=()):
     airspace = World(obstacles, BOUNDS).airspace(2.0)
-    rules = FollowerParams(PACE, trail_for(PACE), SEPARATION, SPACING)
+    rules = FollowerParams(PACE, braking_time_for(PACE), SEPARATION, SPACING)
     started = time.process_time()
     tracks = follow(airspace, formation, rules, airspace.default_step(), 0.01).tracks
     return tracks, time.process_time() - started
@@ -48,7 +48,7 @@ def orca(formation, ticks):
     import rvo23d
 
     simulator = rvo23d.PyRVOSimulator(
-        TICK, 2 * SPACING, 10, trail_for(PACE), SEPARATION / 2, PACE.speed
+        TICK, 2 * SPACING, 10, braking_time_for(PACE), SEPARATION / 2, PACE.speed
     )
     tracks, seconds = [formation.slots(0)], 0.0
     agents = [simulator.addAgent(tuple(position)) for position in tracks[0]]

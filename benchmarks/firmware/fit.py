@@ -20,7 +20,7 @@ import skeinway
 from benchmarks.firmware.manoeuvres import ORIGIN, manoeuvres
 from skeinway.core.flights.arrays import arrays_of
 from skeinway.formats.flights.show.skyc import decode_skyc, encode_skyc
-from skeinway.verify.tracking.autopilots import FITTED, Autopilot, model_of
+from skeinway.verify.tracking.autopilots import FITTED, FittedAutopilot, model_of
 from skeinway.verify.tracking.controller import STEP, Airframe
 from skeinway.verify.tracking.prediction import firmware_stages, predict
 from skeinway.verify.tracking.simulation import SAMPLE, Samples, Schedule, sample_curve, simulate
@@ -97,7 +97,7 @@ def fit(logs, start):
 
     def autopilot(x):
         x = x.tolist()
-        return Autopilot(Airframe(*x[:count]), Airframe(*x[count:-2]), start.error, *x[-2:])
+        return FittedAutopilot(Airframe(*x[:count]), Airframe(*x[count:-2]), start.error, *x[-2:])
 
     def residuals(x):
         return np.concatenate([misses(autopilot(x), log) for log in logs])

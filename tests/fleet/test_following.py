@@ -7,7 +7,7 @@ from benchmarks import scenes
 from skeinway import Limits, plan
 from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.followers.cost_to_go import Guidance
-from skeinway.fleet.followers.state import FollowerParams, swarm_at_rest, trail_for
+from skeinway.fleet.followers.state import FollowerParams, braking_time_for, swarm_at_rest
 from skeinway.fleet.followers.step import Stepper
 from skeinway.fleet.reference import travelling
 from skeinway.shapes.flat_layouts import shape_offsets
@@ -62,11 +62,11 @@ def test_the_filter_keeps_every_limit_behind_a_reckless_leader(seed, downwash):
     jumps = np.repeat(random.uniform((0, -40, 0), (100, 40, 25), (12, 3)), 40, axis=0)
     formation = travelling(np.vstack([[(-15, 0, 8)] * 3, jumps]), shape_offsets("grid", 25, 1.6))
     airspace, pace = world.airspace(1.0, 2.5), Pace(6.0, 2.0, 3.0)
-    rules = FollowerParams(pace, trail_for(pace), 1.5, 1.6, downwash)
+    params = FollowerParams(pace, braking_time_for(pace), 1.5, 1.6, downwash)
     guide, swarm = Guidance(airspace, 2.0, formation).guide, swarm_at_rest(formation.slots(0))
     stepper, tracks = Stepper(swarm, formation, airspace.space), [swarm.at.copy()]
     for tick in range(1, len(formation.leader)):
-        stepper.advance(guide, rules, tick)
+        stepper.advance(guide, params, tick)
         tracks.append(swarm.at.copy())
     tracks = np.array(tracks)
     velocities = np.diff(tracks, axis=0) / TICK

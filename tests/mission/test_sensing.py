@@ -21,7 +21,7 @@ from skeinway import (
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.lidar.range_image import level_rays
 from skeinway.navigation.local.lookahead import Lookahead
-from skeinway.navigation.local.perception import Perception, Setup
+from skeinway.navigation.local.perception import NavigatorConfig, Perception
 from skeinway.navigation.local.pilots import SearchPilot
 from skeinway.navigation.local.reactive_loop import ReactiveLoop
 from tests import naive
@@ -215,8 +215,10 @@ def test_a_lone_drone_beside_its_leader_ends_turned_to_its_heading():
 
 def test_a_leader_leaves_a_gap_that_its_map_shuts():
     scanner = Scanner(range=30, noise=0.03, dropout=0.05)
-    setup = Setup(bounds=np.array(BOUNDS, float), scanner=scanner, clearance=1.5, cell=1.0)
-    around = Perception(setup, np.array([4.0, 20, 3]))
+    config = NavigatorConfig(
+        bounds=np.array(BOUNDS, float), scanner=scanner, clearance=1.5, cell=1.0
+    )
+    around = Perception(config, np.array([4.0, 20, 3]))
     walls = World([Box((10, 12, 0), (18, 18.3, 9)), Box((10, 21.7, 0), (18, 28, 9))])
     simulator = Simulator(scanner, walls.barriers(1.5), np.random.default_rng(0))
     trail = Lookahead(around, SearchPilot(), (40.0, 20.0, 3.0))

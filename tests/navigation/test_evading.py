@@ -7,7 +7,7 @@ from skeinway import Scanner, World
 from skeinway.core.motion import TICK, Pace
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.local.motion_primitives import braked, stopping_way
-from skeinway.navigation.local.perception import Setup
+from skeinway.navigation.local.perception import NavigatorConfig
 from skeinway.navigation.local.pilots import SearchPilot
 from skeinway.navigation.local.reactive_loop import ReactiveLoop
 from skeinway.world.geometry.distance import path_distance
@@ -36,9 +36,9 @@ def test_it_keeps_its_pace_and_can_stop_clear_at_every_tick(monkeypatch, is_blin
             lambda *_: (nothing, nothing),
         )
     scanner = Scanner(30, 0.05, 0.1)
-    setup = Setup(bounds=BOUNDS, scanner=scanner, clearance=1, cell=1, lead=3)
+    config = NavigatorConfig(bounds=BOUNDS, scanner=scanner, clearance=1, cell=1, lead=3)
     evader = ReactiveLoop(
-        setup, World().airspace(1, box=BOUNDS).space, SearchPilot(), PACE, None, ENDS
+        config, World().airspace(1, box=BOUNDS).space, SearchPilot(), PACE, None, ENDS
     )
     simulator, track = Simulator(scanner, WALLS.solids, np.random.default_rng(0)), [ENDS[0]] * 2
     while not evader.has_arrived and len(track) < 250:

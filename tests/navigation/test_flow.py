@@ -5,7 +5,7 @@ from skeinway import Box, Moving, Scanner, Sphere, World
 from skeinway.core.motion import TICK
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.lidar.motion_estimation import MotionEstimator
-from skeinway.navigation.lidar.range_image import empty_sight, level_rays, look
+from skeinway.navigation.lidar.range_image import empty_image, level_rays, look
 
 SCANNERS = [Scanner(30), Scanner(30, 0.05, 0.1)]
 
@@ -13,13 +13,13 @@ SCANNERS = [Scanner(30), Scanner(30, 0.05, 0.1)]
 def watched(world, scanner):
     """The returns after 2 s of flying east at 3 m/s, to (6, 0, 0)."""
     simulator = Simulator(scanner, world.solids, np.random.default_rng(0), world.traffic)
-    watch, sight = MotionEstimator(scanner, 2.5), empty_sight(len(scanner.directions))
+    watch, image = MotionEstimator(scanner, 2.5), empty_image(len(scanner.directions))
     for tick in range(17):
         at = 3 * tick * TICK, 0.0, 0.0
         readings = simulator.scan(at, tick * TICK)
         watch.take(at, readings)
-    look(scanner, level_rays(scanner), readings, 1.0, sight)
-    return watch.returns(sight, 30)
+    look(scanner, level_rays(scanner), readings, 1.0, image)
+    return watch.returns(image, 30)
 
 
 def ball(at, velocity):

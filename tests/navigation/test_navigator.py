@@ -25,7 +25,7 @@ PILLAR = World([Box((10, 8, -5), (19, 20, 9))])
 def fly(navigator, world, start=START, goal=GOAL):
     """The drone is put on each waypoint, at 1 m/s."""
     rng, points, times = np.random.default_rng(0), [np.array(start, float)], [0.0]
-    simulator = Simulator(navigator.setup.scanner, world.solids, rng, world.traffic)
+    simulator = Simulator(navigator.config.scanner, world.solids, rng, world.traffic)
     for _ in range(3000):
         decision = navigator.step(points[-1], goal, simulator.scan(points[-1], times[-1]))
         if decision.status in ("arrived", "no_route"):

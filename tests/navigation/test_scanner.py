@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from skeinway import InputError, Mesh, Scanner, Terrain, World
 from skeinway.navigation.casting import Simulator
-from skeinway.navigation.lidar.range_image import empty_sight, level_rays, look, pixel_of
+from skeinway.navigation.lidar.range_image import empty_image, level_rays, look, pixel_of
 from skeinway.world.dynamic.obstacles import Moving, Sphere
 from skeinway.world.geometry.distance import segment_is_clear
 from skeinway.world.obstacles import Box
@@ -99,15 +99,15 @@ def test_the_image_holds_the_extremes_of_the_rays_that_answer():
     rng, scanner = np.random.default_rng(5), Scanner(50, dropout=0.1)
     readings = rng.uniform(1, 40, len(scanner.directions)).astype(np.float32)
     readings[rng.integers(len(readings), size=900)] = rng.choice([np.nan, 0, -1, -np.inf], 900)
-    sight, rays = empty_sight(len(readings)), level_rays(scanner)
-    assert look(scanner, rays, readings, 3.0, sight)
-    assert sight.counts[0] == ((readings > 0) & (readings <= 3)).sum()
+    image, rays = empty_image(len(readings)), level_rays(scanner)
+    assert look(scanner, rays, readings, 3.0, image)
+    assert image.counts[0] == ((readings > 0) & (readings <= 3)).sum()
     for direction in scanner.directions[::97]:
         pixel = pixel_of(tuple(direction.astype(np.float32).tolist()))
         answers = readings[(rays.pixels == pixel) & (readings > 0)]
-        assert (sight.nearest[pixel], sight.farthest[pixel]) == (answers.min(), answers.max())
+        assert (image.nearest[pixel], image.farthest[pixel]) == (answers.min(), answers.max())
     readings[[7000, *scanner.cover.stand_ins[7000]]] = np.nan
-    assert not look(scanner, rays, readings, 3.0, sight)
+    assert not look(scanner, rays, readings, 3.0, image)
 
 
 @pytest.mark.parametrize(

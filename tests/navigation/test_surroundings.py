@@ -7,7 +7,7 @@ from skeinway.learning.mdp.ray_sensor import RAYS, REACH, STAIRCASES, ranges_at
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.lidar.range_image import level_rays, pixel_of
 from skeinway.navigation.local.astar import FOUND
-from skeinway.navigation.local.perception import Perception, Setup
+from skeinway.navigation.local.perception import NavigatorConfig, Perception
 from skeinway.navigation.mapping.local_map import is_open
 from skeinway.search.astar import astar
 from skeinway.world.geometry.distance import path_distance
@@ -21,11 +21,11 @@ FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (
 TRIANGLES = [triangle for a, b, c, d in FACES for triangle in ((a, b, c), (a, c, d))]
 
 
-def scanned(world, setup, places, seed=0):
-    simulator = Simulator(setup.scanner, world.solids, np.random.default_rng(seed))
-    around = Perception(setup, np.array(places[0], float))
+def scanned(world, config, places, seed=0):
+    simulator = Simulator(config.scanner, world.solids, np.random.default_rng(seed))
+    around = Perception(config, np.array(places[0], float))
     for index, at in enumerate(np.array(places, float)):
-        around.take(tuple(at), level_rays(setup.scanner), simulator.scan(at), is_at_cell=not index)
+        around.take(tuple(at), level_rays(config.scanner), simulator.scan(at), is_at_cell=not index)
     return around
 
 
@@ -37,15 +37,15 @@ def ranges_of(around):
 
 def grazes_passed(scanner, share, trials):
     """How many cubes, `share` of the thinnest, slip past the shield a hair within the clearance."""
-    rng, setup = (
+    rng, config = (
         np.random.default_rng(0),
-        Setup(bounds=BOUNDS, scanner=scanner, clearance=1, cell=1),
+        NavigatorConfig(bounds=BOUNDS, scanner=scanner, clearance=1, cell=1),
     )
     start, passed = np.array([5.0, 5, 5]), 0
     for trial in range(trials):
         way, outward = MOVES[rng.integers(26)].astype(float), rng.normal(size=3)
         outward *= np.sign(outward @ way) / np.linalg.norm(outward)
-        cube = Rotation.random(random_state=rng).apply(CORNERS * share * setup.thinnest)
+        cube = Rotation.random(random_state=rng).apply(CORNERS * share * config.thinnest)
         if trial % 2:  # A corner first is the worst.
             cube = Rotation.align_vectors([outward], [-cube[0]])[0].apply(cube)
         cube += start + way + 0.999 * outward - cube[np.argmin(cube @ outward)]
@@ -55,7 +55,7 @@ def grazes_passed(scanner, share, trials):
         if scanner.noise:  # Every reading errs on the far side.
             true = Simulator(CLEAN, world.solids, rng).scan(start)
             readings = np.where(np.isnan(readings), np.nan, true * np.float32(1.0499))
-        around = Perception(setup, start)
+        around = Perception(config, start)
         around.take(tuple(start), level_rays(scanner), readings, is_at_cell=False)
         passed += around.is_whole and around.proves(tuple(start), tuple(start + way))
     return passed
@@ -71,10 +71,10 @@ def test_the_shield_passes_no_move_that_grazes_the_thinnest_obstacle(scanner):
 def test_a_route_with_room_is_never_barred(scanner):
     rng = np.random.default_rng(1)
     world = World(random_scene("walls", rng, (30, 30, 10)).world.obstacles, BOUNDS)
-    setup = Setup(bounds=BOUNDS, scanner=scanner, clearance=0.5, cell=1)
-    roomy, tight = (world.airspace(room).lattice(1.0) for room in (setup.room, 0.01))
+    config = NavigatorConfig(bounds=BOUNDS, scanner=scanner, clearance=0.5, cell=1)
+    roomy, tight = (world.airspace(room).lattice(1.0) for room in (config.room, 0.01))
     cells = np.argwhere(roomy.free_table())
-    around = scanned(world, setup, rng.permutation(cells)[:60])
+    around = scanned(world, config, rng.permutation(cells)[:60])
     detours = 0
     for goal in rng.permutation(cells)[:20]:
         if (best := astar(roomy, around.cell, goal)) is not None and len(best) > 1:
@@ -98,10 +98,10 @@ def _past_rest(cells):
 def test_the_policy_is_shown_nearly_the_ranges_that_it_was_trained_on():
     rng = np.random.default_rng(2)
     world = World(random_scene("clutter", rng, (30, 30, 10)).world.obstacles, BOUNDS)
-    setup = Setup(bounds=BOUNDS, scanner=CLEAN, clearance=0.8, cell=1)
-    lattice = world.airspace(setup.radius).lattice(1.0)
+    config = NavigatorConfig(bounds=BOUNDS, scanner=CLEAN, clearance=0.8, cell=1)
+    lattice = world.airspace(config.radius).lattice(1.0)
     errors = [
-        ranges_of(scanned(world, setup, [cell])).astype(int) - ranges_at(lattice, cell, len(RAYS))
+        ranges_of(scanned(world, config, [cell])).astype(int) - ranges_at(lattice, cell, len(RAYS))
         for cell in rng.permutation(np.argwhere(lattice.free_table()))[:20]
     ]
     assert np.mean(np.equal(errors, 0)) > 0.9
@@ -109,14 +109,16 @@ def test_the_policy_is_shown_nearly_the_ranges_that_it_was_trained_on():
 
 def plain_ranges(around, at):
     """Move by move, with no tables."""
-    setup, counts = around.setup, []
+    config, counts = around.config, []
     for staircase in STAIRCASES:
         cell, count = np.array(around.cell), 0
         for move in staircase[: REACH * (around.moves >> staircase[0] & 1)]:
             towards = (cell + MOVES[move] - at).astype(np.float32).astype(float)
-            seen = around.sight.farthest[pixel_of(tuple(towards))]
-            is_hidden = 0 < seen < min(setup.scanner.range, np.linalg.norm(towards) + setup.radius)
-            is_free = is_open(around._chart, around._known, tuple(cell), move)
+            seen = around.image.farthest[pixel_of(tuple(towards))]
+            is_hidden = (
+                0 < seen < min(config.scanner.range, np.linalg.norm(towards) + config.radius)
+            )
+            is_free = is_open(around._map, around._known, tuple(cell), move)
             if not is_free or (count >= 5 and is_hidden):
                 break
             cell, count = cell + MOVES[move], count + 1
@@ -129,20 +131,20 @@ def test_the_ranges_are_the_moves_that_are_open_and_in_sight(aside):
     rng, bounds = np.random.default_rng(3), np.array([(0.0, 0, 0), (90, 45, 19)])
     world = random_scene("clutter", rng, (90, 45, 19)).world
     zone = World([Box((40, 20, -5), (44, 30, 25))]).airspace(1, box=bounds).space
-    setup = Setup(bounds=bounds, scanner=NOISY, clearance=0.5, cell=1, known=zone)
+    config = NavigatorConfig(bounds=bounds, scanner=NOISY, clearance=0.5, cell=1, known=zone)
     cells = rng.integers(bounds[1], size=(40, 3))
     for cell in cells[world.distances(cells) > 2][:5]:
-        around = scanned(world, setup, [cell, np.add(cell, (9, 0, 0)), cell + aside])
+        around = scanned(world, config, [cell, np.add(cell, (9, 0, 0)), cell + aside])
         assert ranges_of(around).tolist() == plain_ranges(around, cell + aside)
 
 
 def test_nothing_is_seen_through_a_wall():
-    wall, setup = (
+    wall, config = (
         Box((9, -9, -9), (9.5, 39, 19)),
-        Setup(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1),
+        NavigatorConfig(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1),
     )
     worlds = World([wall]), World([wall, Box((15, 10, 0), (20, 20, 10))])
-    bare, hiding = (scanned(world, setup, [(3, 15, 5)]) for world in worlds)
+    bare, hiding = (scanned(world, config, [(3, 15, 5)]) for world in worlds)
     assert bare.is_shut((9, 15, 5))
     assert not hiding.is_shut((15, 15, 5))
     assert (ranges_of(bare) == ranges_of(hiding)).all()
@@ -150,8 +152,10 @@ def test_nothing_is_seen_through_a_wall():
 
 @pytest.mark.parametrize(("speed", "stays"), [(0.0, True), (0.5, False)])
 def test_what_has_moved_away_is_cleared_where_obstacles_may_move(speed, stays):
-    setup = Setup(bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1, obstacle_speed=speed)
-    around = scanned(World([Box((9, 14, 4), (11, 16, 6))]), setup, [(3, 15, 5)])
+    config = NavigatorConfig(
+        bounds=BOUNDS, scanner=CLEAN, clearance=1, cell=1, obstacle_speed=speed
+    )
+    around = scanned(World([Box((9, 14, 4), (11, 16, 6))]), config, [(3, 15, 5)])
     assert around.is_shut((9, 15, 5))
     nothing = np.full(len(CLEAN.directions), np.inf, np.float32)
     around.take((3.0, 15.0, 5.0), level_rays(CLEAN), nothing, is_at_cell=True)

@@ -18,7 +18,7 @@ _MOST_OBSTACLES = 64
 def resultant(space: Space, gains: Gains, point: Vec, target: Vec, metre: float) -> Vec:
     """F_att + the sum of F_rep-obs, where one of the paper's metres is `metre` metres.
 
-    Departure: distances are to the obstacles grown by the space's clearance, so that the force
+    Departure: distances are to the obstacles inflated by the space's clearance, so that the force
     has no bound there. Inside an obstacle, that obstacle gives no force.
     """
     force = attraction(gains, scale(sub(target, point), 1.0 / metre))

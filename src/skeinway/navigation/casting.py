@@ -32,9 +32,9 @@ from skeinway.world.geometry.convex_pieces import (
     BOTTOM,
     FACE,
     FORM,
+    INFLATION,
     NORMAL,
     RADIUS,
-    SWELL,
     TOP,
     UPRIGHT,
     Solids,
@@ -45,7 +45,7 @@ from skeinway.world.ground.terrain import FLAT, Ground, Terrain, altitude
 _SKYLINE_SAMPLES = 48
 _TINY = 1e-9
 _SKIN = 1e-5
-"""Metres by which outlines are grown, so that rounding lets no ray through a flat one."""
+"""Metres by which outlines are inflated, so that rounding lets no ray through a flat one."""
 
 
 @kernel
@@ -59,7 +59,7 @@ def _circle_round(solids: Solids, piece: int) -> Vec:
     for corner in range(first, after):
         dx, dy = solids.corners[corner, 0] - x, solids.corners[corner, 1] - y
         squared = max(squared, dx * dx + dy * dy)
-    radius = math.sqrt(squared) + solids.sizes[piece, RADIUS] + solids.sizes[piece, SWELL]
+    radius = math.sqrt(squared) + solids.sizes[piece, RADIUS] + solids.sizes[piece, INFLATION]
     return x, y, radius + _SKIN
 
 
@@ -174,13 +174,13 @@ def _meet_tilted(
 
 @kernel
 def _meet_piece(solids: Solids, piece: int, origin: Vec, fans: Fans, found: Singles) -> None:
-    """Of true solids, only a ball has a swell."""
+    """Of true solids, only a ball has an inflation."""
     x, y, radius = _circle_round(solids, piece)
     x, y, form = x - origin[0], y - origin[1], solids.sizes[piece, FORM]
     below, above = solids.sizes[piece, BOTTOM] - origin[2], solids.sizes[piece, TOP] - origin[2]
-    away, swell = math.sqrt(x * x + y * y), solids.sizes[piece, SWELL]
+    away, inflation = math.sqrt(x * x + y * y), solids.sizes[piece, INFLATION]
     rows = rows_towards(
-        fans, max(away - radius, _TINY), away + radius, below - swell, above + swell
+        fans, max(away - radius, _TINY), away + radius, below - inflation, above + inflation
     )
     first, count = columns_towards(fans, x, y, radius)
     for number in range(first, first + count):
@@ -195,7 +195,7 @@ def _meet_piece(solids: Solids, piece: int, origin: Vec, fans: Fans, found: Sing
             span = _within_outline(solids, piece, origin, heading, span[0], span[1])
         if span[0] > span[1]:
             continue
-        if swell > 0.0:
+        if inflation > 0.0:
             _meet_ball(fans, column, rows, ahead, below, half, found)
         elif form == UPRIGHT:
             _meet_column(fans, column, rows, span, below, above, found)

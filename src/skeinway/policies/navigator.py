@@ -10,9 +10,9 @@ from skeinway.core.errors import InputError
 from skeinway.formats.training.weights import read_weights
 from skeinway.learning.inference.policy import Policy
 from skeinway.navigation.lidar.scanner import Scanner
-from skeinway.navigation.local.perception import Setup
+from skeinway.navigation.local.perception import NavigatorConfig
 from skeinway.navigation.local.pilots import PolicyPilot
-from skeinway.navigation.local.waypoint_loop import Guide
+from skeinway.navigation.local.waypoint_loop import WaypointLoop
 from skeinway.policies.store import Weights, shipped_policy
 from skeinway.world.obstacles import Obstacle
 from skeinway.world.world import World
@@ -21,7 +21,7 @@ _TOLERANCE = 0.1
 """Of a cell."""
 
 
-class Navigator(Guide):
+class Navigator(WaypointLoop):
     """Gives safe waypoints to a goal, from range scans alone. Lengths are in metres.
 
     Args:
@@ -56,7 +56,7 @@ class Navigator(Guide):
             box = np.array(bounds, np.float64)
         except (TypeError, ValueError):
             raise InputError("The bounds must be two corners of three numbers each.") from None
-        setup = Setup(
+        config = NavigatorConfig(
             bounds=box,
             scanner=scanner or Scanner(),
             clearance=clearance,
@@ -66,19 +66,19 @@ class Navigator(Guide):
             obstacle_speed=obstacle_speed,
         )
         if known := tuple(zones):
-            space = World(known).airspace(clearance, box=box, margin=setup.tolerance).space
-            setup = replace(setup, known=space)
-        super().__init__(setup, PolicyPilot(_policy(weights)), fallback=fallback)
+            space = World(known).airspace(clearance, box=box, margin=config.tolerance).space
+            config = replace(config, known=space)
+        super().__init__(config, PolicyPilot(_policy(weights)), fallback=fallback)
 
     @property
     def thinnest(self) -> float:
         """The width of the thinnest obstacle that it is sure to keep its clearance from."""
-        return self.setup.thinnest
+        return self.config.thinnest
 
     @property
     def room(self) -> float:
         """It arrives wherever the lattice has a route that keeps this far from obstacles."""
-        return self.setup.room
+        return self.config.room
 
 
 def _policy(weights: Weights | None) -> Policy:

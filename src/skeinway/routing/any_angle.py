@@ -27,7 +27,8 @@ from skeinway.world.free_space import Space, sees
 
 _CELLS_ALONG = 12
 """How many cells of a first search lie along the way."""
-_FIRST_GREED = 1.5
+_FIRST_WEIGHT = 1.5
+"""Of the heuristic, as in weighted A*."""
 _FEWEST_CELLS, _BRIEF_CELLS, _MOST_CELLS = 1 << 12, 1 << 17, 1 << 20
 _FINEST_CELL = 1e-3
 _PLAIN_RATIO = 64
@@ -35,7 +36,7 @@ _PLAIN_RATIO = 64
 _MOST_WIDENING, _CELLS_ACROSS = 8, 100
 """Between close ends, coarse cells grow to so many of the finest, while so many span the box."""
 
-_GREED = 1.05
+_WEIGHT = 1.05
 _WHOLE_CELLS, _PART_CELLS = 6000, 1500
 """The effort spent on bettering a whole route, and a part of one."""
 _SEARCHES = 8
@@ -43,8 +44,8 @@ _FINER = 1.6
 _EMPTY_RATIO = 2.0
 _ROUGHNESS = 0.75
 """How much longer than the best a route may be before it is taut, in cells."""
-_ROUGH_CUSHION = 0.005
-"""In cells. Routes are compared on a cushion this thick."""
+_ROUGH_MARGIN = 0.005
+"""In cells. Routes are compared with this margin."""
 _STRAIGHT = 1.0005
 """A route within this ratio of its chord is left alone."""
 _DETOUR = 1.3
@@ -75,7 +76,7 @@ def any_angle_route(
     if points is None:
         doubt = f"A passage too narrow for cells of {size:.2g} m may exist."
         raise no_route(space, start, goal, None if is_proven else doubt)
-    points = _improve(space, shorten(space, points, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
+    points = _improve(space, shorten(space, points, size, _ROUGH_MARGIN * size), _WHOLE_CELLS)
     points = _polish(space, _through_passages(space, points, finest))
     return _through_streets(space, points, finest)
 
@@ -95,7 +96,7 @@ def has_route_within(
         return False
     return (
         sees(space, a, b)
-        or _first_route(space, a, b, sizes, _BRIEF_CELLS, longest, _GREED)[0] is not None
+        or _first_route(space, a, b, sizes, _BRIEF_CELLS, longest, _WEIGHT)[0] is not None
     )
 
 
@@ -106,7 +107,7 @@ def _first_route(
     sizes: tuple[float, float],
     most: int,
     longest: float = math.inf,
-    greed: float = _FIRST_GREED,
+    weight: float = _FIRST_WEIGHT,
 ) -> tuple[Floats | None, float, bool]:
     """Any route, the size of its finest cells, and whether there is proved to be none.
 
@@ -119,7 +120,7 @@ def _first_route(
     while True:
         source, target = (start, goal)[::order]
         cell_sizes = CellSizes(_EMPTY_RATIO * coarse, min(coarse, _PLAIN_RATIO * size), size)
-        outcome = lazy_theta_star(space, source, target, cell_sizes, cells, greed, longest)
+        outcome = lazy_theta_star(space, source, target, cell_sizes, cells, weight, longest)
         if outcome.points is not None:
             return outcome.points[::order], size, False
         if longest == math.inf and is_cut_off(space, source, target, size, cells):
@@ -146,9 +147,9 @@ def _improve(space: Space, points: Floats, cells: int) -> Floats:
         )
         source, target = ends[::order]
         longest = length + _ROUGHNESS * size
-        outcome = lazy_theta_star(space, source, target, cell_sizes, cells, _GREED, longest)
+        outcome = lazy_theta_star(space, source, target, cell_sizes, cells, _WEIGHT, longest)
         if outcome.points is not None:
-            taut = shorten(space, outcome.points[::order], size, _ROUGH_CUSHION * size)
+            taut = shorten(space, outcome.points[::order], size, _ROUGH_MARGIN * size)
             if path_length(taut) < length:
                 points, length = taut, path_length(taut)
         cells -= outcome.cells
@@ -168,10 +169,10 @@ def _through_passages(space: Space, points: Floats, finest: float) -> Floats:
         reach *= _WIDENING
         longest = min(reach, _SHORTCUT * length)
         way, size, _ = _first_route(
-            space, start, goal, (math.inf, finest), _PASSAGE_CELLS, longest, _GREED
+            space, start, goal, (math.inf, finest), _PASSAGE_CELLS, longest, _WEIGHT
         )
         if way is not None:
-            return _improve(space, shorten(space, way, size, _ROUGH_CUSHION * size), _WHOLE_CELLS)
+            return _improve(space, shorten(space, way, size, _ROUGH_MARGIN * size), _WHOLE_CELLS)
     return points
 
 
@@ -188,7 +189,7 @@ def _through_streets(space: Space, points: Floats, finest: float) -> Floats:
     way, size, _ = _first_route(space, start, goal, (plot, finest), _BRIEF_CELLS, 2 * length)
     if way is None:
         return points
-    other = _polish(space, shorten(space, way, size, _ROUGH_CUSHION * size))
+    other = _polish(space, shorten(space, way, size, _ROUGH_MARGIN * size))
     return min(points, other, key=path_length)
 
 

@@ -1,6 +1,6 @@
 """The move of a route's corners that balances its tension against the obstacles that it leans on.
 
-Each obstacle wears a cushion: a spring that starts some way beyond the clearance. With contacts
+Each obstacle is a spring that starts at a margin beyond the clearance. With contacts
 made linear and the length quadratic, the balance is a banded system of equations.
 """
 
@@ -12,9 +12,9 @@ from skeinway.core.vectors import Vec, dot, lerp, norm, row, sub
 
 SHARE, SLACK, SEGMENT, PRESSES = range(3, 7)
 """Columns of a contact, after its unit normal: where it is along its segment, the metres before it
-meets the cushion, its segment, and whether it presses on the cushion."""
+meets the margin, its segment, and whether it presses on the margin."""
 COLUMNS = 7
-BAND = 6
+BANDWIDTH = 6
 
 _ALONG = 0.25
 """A segment's stiffness along itself, as a share of that across. The true one, 0, lets corners run
@@ -44,7 +44,7 @@ def _add_spring(
     first, share = 3 * int(contacts[index, SEGMENT]), contacts[index, SHARE]
     x, y, z = row(contacts, index)
     lever = (1 - share) * x, (1 - share) * y, (1 - share) * z, share * x, share * y, share * z
-    for i in range(BAND):
+    for i in range(BANDWIDTH):
         forces[first + i] -= spring * contacts[index, SLACK] * lever[i]
         for j in range(i + 1):
             matrix[first + i, i - j] += spring * lever[i] * lever[j]
@@ -54,7 +54,7 @@ def _add_spring(
 def _solve_banded(matrix: Floats, values: Floats, first: int, after: int) -> None:
     """Solve some rows in place, by Cholesky's method. matrix[i, k] is the entry (i, i - k)."""
     for i in range(first, after):
-        earliest = max(first, i - BAND + 1)
+        earliest = max(first, i - BANDWIDTH + 1)
         for j in range(earliest, i + 1):
             rest = matrix[i, i - j]
             for k in range(earliest, j):
@@ -64,7 +64,7 @@ def _solve_banded(matrix: Floats, values: Floats, first: int, after: int) -> Non
             values[i] -= matrix[i, i - k] * values[k]
         values[i] *= matrix[i, 0]
     for i in range(after - 1, first - 1, -1):
-        for k in range(i + 1, min(after, i + BAND)):
+        for k in range(i + 1, min(after, i + BANDWIDTH)):
             values[i] -= matrix[k, k - i] * values[k]
         values[i] *= matrix[i, 0]
 
@@ -81,7 +81,7 @@ def balance(points: Floats, contacts: Floats, spring: float, matrix: Floats, mov
     for _ in range(_MOST_SOLUTIONS):
         for i in range(size):
             moves[i] = 0.0
-            for k in range(BAND):
+            for k in range(BANDWIDTH):
                 matrix[i, k] = 0.0
         for segment in range(len(points) - 1):
             _add_tension(points, segment, matrix, moves)

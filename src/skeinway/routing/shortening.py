@@ -1,8 +1,8 @@
-"""Pulling a route taut, at the clearance or with room to spare.
+"""Shortening a route as an elastic band (Quinlan and Khatib 1993), at or beyond the clearance.
 
-A route is a string under tension, and each obstacle wears a cushion. A step bends the string where
-it leans on one, moves all its corners at once towards their balance, and drops those that it does
-not need. No step breaks the clearance. As the cushion thins, the string comes to lie on the edges.
+The band is under tension, and each obstacle repels it within a margin beyond the clearance. A step
+adds a corner at each contact, moves all corners at once towards equilibrium, and drops those not
+needed. No step breaks the clearance. As the margin thins, the band comes to lie on the edges.
 """
 
 from typing import NamedTuple
@@ -28,7 +28,7 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.routing.elastic_band import (
-    BAND,
+    BANDWIDTH,
     COLUMNS,
     PRESSES,
     SEGMENT,
@@ -41,18 +41,18 @@ from skeinway.search.adaptive_cells import away_from
 from skeinway.world.free_space import Space, obstruction
 from skeinway.world.geometry.distance import NOTHING, closest_approach
 
-_LAST_CUSHION = 1e-5
+_LAST_MARGIN = 1e-5
 """As a share of the route's length."""
-_FIRST_CUSHION = 0.05
+_FIRST_MARGIN = 0.05
 """As a share of the spacing."""
 _THINNING = 0.25
 _THICKENING = 0.1
 _RETRIES = 4
-_STEPS_A_CUSHION = 3
+_STEPS_A_MARGIN = 3
 _SPRING = 8.0
-"""The push of a cushion that is pressed flat, in tensions."""
+"""An obstacle's push at the clearance itself, in tensions."""
 _REACH = 6.0
-"""How far off obstacles are heeded, in cushions."""
+"""How far off obstacles are heeded, in margins."""
 _SKIPPED = 24
 """The most corners that one shortcut is tried across."""
 _CONTACTS_A_POINT = 64
@@ -64,7 +64,7 @@ _NONE_YET = plain_int(0)
 _AXES = np.eye(3)
 
 
-class _String(NamedTuple):
+class _ElasticBand(NamedTuple):
     """A route's points, with room for more, and what a step works in."""
 
     points: Floats
@@ -76,41 +76,41 @@ class _String(NamedTuple):
     contacts: Floats
 
 
-def _string(points: Floats) -> _String:
+def _new_band(points: Floats) -> _ElasticBand:
     most = 4 * len(points) + 256
-    string = _String(
+    band = _ElasticBand(
         np.empty((most, 3)),
         np.empty((most, 3)),
         np.empty(most),
         np.empty(3 * most),
-        np.empty((3 * most, BAND)),
+        np.empty((3 * most, BANDWIDTH)),
         np.empty((_CONTACTS_A_POINT * most, COLUMNS)),
     )
-    string.points[: len(points)] = points
-    return string
+    band.points[: len(points)] = points
+    return band
 
 
 def shorten(space: Space, points: Floats, spacing: float, thinnest: float | None = None) -> Floats:
     """A taut route with the same ends that keeps the clearance.
 
-    `spacing` is the size of the cells that it was found on, and `thinnest` the last cushion.
+    `spacing` is the size of the cells that it was found on, and `thinnest` the last margin.
     """
     points = _with_shortcuts(space, points)
     if len(points) < 3:
         return points
-    string, count, length = _string(points), len(points), path_length(points)
-    last = thinnest or _LAST_CUSHION * length
-    cushion = max(_FIRST_CUSHION * spacing, last)
+    band, count, length = _new_band(points), len(points), path_length(points)
+    last = thinnest or _LAST_MARGIN * length
+    margin = max(_FIRST_MARGIN * spacing, last)
     retries = _RETRIES
     while count > 2:
-        count, wish = _settle(space, string, count, cushion, _STEPS_A_CUSHION)
-        if wish > _REACH * cushion and retries:  # Corners slide far only on a thick cushion.
-            cushion, retries = max(cushion, min(_THICKENING * wish, spacing)), retries - 1
-        elif cushion > last:
-            cushion = max(_THINNING * cushion, last)
+        count, longest_move = _settle(space, band, count, margin, _STEPS_A_MARGIN)
+        if longest_move > _REACH * margin and retries:  # Corners slide far only with a wide margin.
+            margin, retries = max(margin, min(_THICKENING * longest_move, spacing)), retries - 1
+        elif margin > last:
+            margin = max(_THINNING * margin, last)
         else:
             break
-    taut = _with_shortcuts(space, string.points[:count])
+    taut = _with_shortcuts(space, band.points[:count])
     return taut if path_length(taut) < length else points
 
 
@@ -120,8 +120,8 @@ def with_room(space: Space, points: Floats, room: float, needed: float = 0.0) ->
     The `needed` part of that room is worth any length.
     """
     for _ in range(_ROOM_ATTEMPTS):
-        string = _string(points)
-        roomy = string.points[: _settle(space, string, len(points), room, _ROOM_STEPS)[0]]
+        band = _new_band(points)
+        roomy = band.points[: _settle(space, band, len(points), room, _ROOM_STEPS)[0]]
         if room <= needed or path_length(roomy) <= _MOST_LENGTHENING * path_length(points):
             break
         room = max(0.7 * room, needed)
@@ -174,13 +174,13 @@ def _abreast(space: Space, piece: int, a: Vec, b: Vec) -> float:
 
 @rare_kernel
 def _note_pieces(
-    space: Space, string: _String, segment: int, cushion: float, reach: float, found: int
+    space: Space, band: _ElasticBand, segment: int, margin: float, reach: float, found: int
 ) -> int:
     """Add a segment's contacts with the pieces within `reach` beyond the clearance.
 
     One that lies flat on a piece has a contact at each edge, or it would rock between them.
     """
-    a, b = row(string.points, segment), row(string.points, segment + 1)
+    a, b = row(band.points, segment), row(band.points, segment + 1)
     solids, far = space.solids, space.clearance + reach
     leaf = next_leaf(solids.tree, START, a, b, far)
     while leaf != END:
@@ -189,60 +189,60 @@ def _note_pieces(
         if gap < far:
             first, last = _abreast(space, piece, a, b), 1 - _abreast(space, piece, b, a)
             for turn, share in enumerate((closest, first, last)):
-                if turn and abs(share - closest) * distance(a, b) < 0.1 * cushion:
+                if turn and abs(share - closest) * distance(a, b) < 0.1 * margin:
                     continue
                 away = away_from(space, piece, lerp(a, b, share))
                 if norm(away) < far:
-                    slack = norm(away) - space.clearance - cushion
-                    found = _note(string.contacts, found, unit(away), (segment, share), slack)
+                    slack = norm(away) - space.clearance - margin
+                    found = _note(band.contacts, found, unit(away), (segment, share), slack)
         leaf = next_leaf(solids.tree, leaf, a, b, far)
     return found
 
 
 @kernel
-def _bend_at_contacts(space: Space, string: _String, count: int, cushion: float) -> int:
+def _bend_at_contacts(space: Space, band: _ElasticBand, count: int, margin: float) -> int:
     """Give each segment a corner where it presses hardest, away from its ends."""
-    points, contacts, made = string.points, string.contacts, 0
+    points, contacts, made = band.points, band.contacts, 0
     for segment in range(count - 1):
         a, b = row(points, segment), row(points, segment + 1)
-        set_row(string.trial, made, a)
+        set_row(band.trial, made, a)
         made += 1
         hardest, where = 0.0, 0.0
-        for index in range(_note_pieces(space, string, segment, cushion, 2 * cushion, _NONE_YET)):
-            share, slack = contacts[index, SHARE], contacts[index, SLACK] - 2 * cushion
-            if slack < hardest and min(share, 1 - share) * distance(a, b) > 2 * cushion:
+        for index in range(_note_pieces(space, band, segment, margin, 2 * margin, _NONE_YET)):
+            share, slack = contacts[index, SHARE], contacts[index, SLACK] - 2 * margin
+            if slack < hardest and min(share, 1 - share) * distance(a, b) > 2 * margin:
                 hardest, where = slack, share
         if where and made + count - segment <= len(points):
-            set_row(string.trial, made, lerp(a, b, where))
+            set_row(band.trial, made, lerp(a, b, where))
             made += 1
-    set_row(string.trial, made, row(points, count - 1))
+    set_row(band.trial, made, row(points, count - 1))
     for index in range(made + 1):
-        set_row(points, index, row(string.trial, index))
+        set_row(points, index, row(band.trial, index))
     return made + 1
 
 
 @kernel
-def _find_contacts(space: Space, string: _String, count: int, cushion: float) -> int:
-    """The sides of the box have no cushion."""
-    found, contacts = _NONE_YET, string.contacts
+def _find_contacts(space: Space, band: _ElasticBand, count: int, margin: float) -> int:
+    """The sides of the box have no margin."""
+    found, contacts = _NONE_YET, band.contacts
     for segment in range(count - 1):
-        found = _note_pieces(space, string, segment, cushion, _REACH * cushion, found)
+        found = _note_pieces(space, band, segment, margin, _REACH * margin, found)
         for side in range(6):
             axis, sign = side // 2, 1.0 - 2.0 * (side % 2)
             wall = space.lower[axis] if sign > 0 else space.upper[axis]
-            slack = sign * (string.points[segment, axis] - wall)
-            if slack < _REACH * cushion:
+            slack = sign * (band.points[segment, axis] - wall)
+            if slack < _REACH * margin:
                 normal = along((0.0, 0.0, 0.0), row(_AXES, axis), sign)
                 found = _note(contacts, found, normal, (segment, 0.0), slack)
     for index in range(found):
-        contacts[index, PRESSES] = contacts[index, SLACK] < 2 * cushion
+        contacts[index, PRESSES] = contacts[index, SLACK] < 2 * margin
     return found
 
 
 @kernel
-def _move(space: Space, string: _String, count: int) -> float:
-    """Move the points, each less far until its segments are clear. Returns the longest wish."""
-    points, trial, strides, moves = string.points, string.trial, string.strides, string.moves
+def _move(space: Space, band: _ElasticBand, count: int) -> float:
+    """Move the points, each less far until its segments are clear. Returns the longest move."""
+    points, trial, strides, moves = band.points, band.trial, band.strides, band.moves
     for index in range(count):
         strides[index] = 1.0
         set_row(trial, index, row(points, index))
@@ -268,13 +268,13 @@ def _move(space: Space, string: _String, count: int) -> float:
 
 
 @kernel
-def _drop_corners(space: Space, points: Floats, count: int, cushion: float) -> int:
-    """Drop the corners whose chord keeps half the cushion, and those that are hardly any."""
+def _drop_corners(space: Space, points: Floats, count: int, margin: float) -> int:
+    """Drop the corners whose chord keeps half the margin, and those that are hardly any."""
     kept = 1
     for index in range(1, count - 1):
         a, corner, b = row(points, kept - 1), row(points, index), row(points, index + 1)
-        is_slight = distance(corner, nearest_on_segment(corner, a, b)) < 0.05 * cushion
-        if not _is_clear(space, a, b, 0.0 if is_slight else cushion / 2):
+        is_slight = distance(corner, nearest_on_segment(corner, a, b)) < 0.05 * margin
+        if not _is_clear(space, a, b, 0.0 if is_slight else margin / 2):
             set_row(points, kept, corner)
             kept += 1
     set_row(points, kept, row(points, count - 1))
@@ -283,16 +283,16 @@ def _drop_corners(space: Space, points: Floats, count: int, cushion: float) -> i
 
 @kernel
 def _settle(
-    space: Space, string: _String, count: int, cushion: float, steps: int
+    space: Space, band: _ElasticBand, count: int, margin: float, steps: int
 ) -> tuple[int, float]:
-    """Take steps until the points barely wish to move. Returns their number and longest wish."""
-    wish = 0.0
+    """Take steps until the points barely move. Returns their number and longest move."""
+    longest_move = 0.0
     for _ in range(steps):
-        count = _bend_at_contacts(space, string, count, cushion)
-        contacts = string.contacts[: _find_contacts(space, string, count, cushion)]
-        balance(string.points[:count], contacts, _SPRING / cushion, string.matrix, string.moves)
-        wish = _move(space, string, count)
-        count = _drop_corners(space, string.points, count, cushion)
-        if wish < _REACH * cushion:
+        count = _bend_at_contacts(space, band, count, margin)
+        contacts = band.contacts[: _find_contacts(space, band, count, margin)]
+        balance(band.points[:count], contacts, _SPRING / margin, band.matrix, band.moves)
+        longest_move = _move(space, band, count)
+        count = _drop_corners(space, band.points, count, margin)
+        if longest_move < _REACH * margin:
             break
-    return count, wish
+    return count, longest_move

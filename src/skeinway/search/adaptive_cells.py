@@ -40,7 +40,7 @@ class CellSizes(NamedTuple):
     """Whether a cut moves to the nearest side of a piece."""
 
 
-class Cells(NamedTuple):
+class CellTree(NamedTuple):
     """Cell 0 is the box."""
 
     cell_sizes: CellSizes
@@ -60,12 +60,14 @@ class Cells(NamedTuple):
     """The answer of `leaves_touching`."""
 
 
-def uncut_cells(space: Space, cell_sizes: CellSizes, start: Vec, goal: Vec, capacity: int) -> Cells:
+def uncut_cells(
+    space: Space, cell_sizes: CellSizes, start: Vec, goal: Vec, capacity: int
+) -> CellTree:
     lower, upper = np.empty((2, capacity, 3))
     lower[0], upper[0] = space.lower, space.upper
     halves, (axis, found) = np.zeros(capacity, np.int64), np.empty((2, capacity), np.int64)
     count, pending = np.ones(1, np.int64), np.empty(_DEEPEST, np.int64)
-    return Cells(cell_sizes, start, goal, lower, upper, halves, axis, count, pending, found)
+    return CellTree(cell_sizes, start, goal, lower, upper, halves, axis, count, pending, found)
 
 
 @rare_kernel
@@ -149,7 +151,7 @@ def _telling_sides(space: Space, cell_sizes: CellSizes, lower: Vec, upper: Vec) 
 
 
 @kernel
-def _is_too_large(space: Space, cells: Cells, lower: Vec, upper: Vec, size: float) -> bool:
+def _is_too_large(space: Space, cells: CellTree, lower: Vec, upper: Vec, size: float) -> bool:
     centre, cell_sizes = lerp(lower, upper, 0.5), cells.cell_sizes
     beyond = distance(centre, cells.start) + distance(centre, cells.goal)
     size /= max(_GRADE * (beyond / 2 - distance(cells.start, cells.goal)) / cell_sizes.empty, 1.0)
@@ -176,7 +178,7 @@ def _snapped(space: Space, lower: Vec, upper: Vec, axis: int, plane: float) -> f
 
 
 @rare_kernel
-def _examine(space: Space, cells: Cells, cell: int) -> None:
+def _examine(space: Space, cells: CellTree, cell: int) -> None:
     """Settle whether a cell is solid, a leaf or cut in two."""
     lower, upper = row(cells.lower, cell), row(cells.upper, cell)
     if is_solid(space, lower, upper):
@@ -199,7 +201,7 @@ def _examine(space: Space, cells: Cells, cell: int) -> None:
 
 
 @rare_kernel
-def leaves_touching(space: Space, cells: Cells, lower: Vec, upper: Vec) -> int:
+def leaves_touching(space: Space, cells: CellTree, lower: Vec, upper: Vec) -> int:
     """Put the leaves that touch a box in `found`, but for solid ones. Their number, or FULL."""
     cells.pending[0], waiting, count = 0, 1, 0
     while waiting:

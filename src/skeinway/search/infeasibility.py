@@ -13,8 +13,8 @@ from skeinway.core.jit import kernel
 from skeinway.core.vectors import as_vec, clamp, distance, highest, lowest, row
 from skeinway.search.adaptive_cells import (
     FULL,
-    Cells,
     CellSizes,
+    CellTree,
     is_solid,
     leaves_touching,
     uncut_cells,
@@ -53,7 +53,7 @@ def is_cut_off(space: Space, start: Position, goal: Position, size: float, most:
 
 
 @kernel
-def _flood_dries_up(space: Space, cells: Cells, heap: Heap, reached: Flags) -> bool:
+def _flood_dries_up(space: Space, cells: CellTree, heap: Heap, reached: Flags) -> bool:
     """The flood heads for the goal, so that it soon ends where there is nothing to prove."""
     lower = upper = clamp(cells.start, space.lower, space.upper)
     goal = clamp(cells.goal, space.lower, space.upper)

@@ -18,8 +18,8 @@ from skeinway.core.jit import kernel, plain_int
 from skeinway.core.vectors import Vec, along, clamp, distance, row, set_row, sub
 from skeinway.search.adaptive_cells import (
     FULL,
-    Cells,
     CellSizes,
+    CellTree,
     away_from,
     leaves_touching,
     uncut_cells,
@@ -54,7 +54,7 @@ class SearchResult(NamedTuple):
     """How many it made."""
 
 
-class _Search(NamedTuple):
+class _ThetaSearch(NamedTuple):
     """The last two rows stand for the start and the goal."""
 
     vertices: Floats
@@ -84,7 +84,7 @@ def lazy_theta_star(
     `weight` multiplies the heuristic, as in weighted A*: above 1 is quicker, and less exact.
     """
     cells, offers = uncut_cells(space, cell_sizes, start, goal, most), _OFFERS_A_CELL * most
-    search = _Search(
+    search = _ThetaSearch(
         np.empty((most + 2, 3)),
         np.empty(most + 2),
         np.zeros((most + 2, 4), np.int64),
@@ -125,7 +125,7 @@ def _representative_point(space: Space, lower: Vec, upper: Vec) -> tuple[bool, V
 
 
 @kernel
-def _cost_from(search: _Search, source: int, cell: int) -> float:
+def _cost_from(search: _ThetaSearch, source: int, cell: int) -> float:
     cost: float = search.costs[source] + distance(
         row(search.vertices, source), row(search.vertices, cell)
     )
@@ -133,21 +133,21 @@ def _cost_from(search: _Search, source: int, cell: int) -> float:
 
 
 @kernel
-def _enqueue(search: _Search, cell: int) -> None:
+def _enqueue(search: _ThetaSearch, cell: int) -> None:
     to_go = distance(row(search.vertices, cell), row(search.vertices, len(search.vertices) - 1))
     if search.costs[cell] + to_go < search.longest:
         push(search.heap, search.costs[cell] + search.weight * to_go, cell)
 
 
 @kernel
-def _open(search: _Search, cell: int, vertex: Vec) -> None:
+def _open(search: _ThetaSearch, cell: int, vertex: Vec) -> None:
     set_row(search.vertices, cell, vertex)
     search.costs[cell], search.links[cell, _STATE] = math.inf, _OPEN
     search.links[cell, _LAST_OFFER], search.links[cell, _BLOCKER] = _NONE, NOTHING
 
 
 @kernel
-def _offer(search: _Search, offer: int, settled: int, cell: int) -> None:
+def _offer(search: _ThetaSearch, offer: int, settled: int, cell: int) -> None:
     links, source = search.links, search.links[settled, _PARENT]
     search.offers[offer, _SOURCE], search.offers[offer, _FALLBACK] = source, settled
     search.offers[offer, _EARLIER], links[cell, _LAST_OFFER] = links[cell, _LAST_OFFER], offer
@@ -158,7 +158,7 @@ def _offer(search: _Search, offer: int, settled: int, cell: int) -> None:
 
 
 @kernel
-def _take_next_offer(search: _Search, cell: int) -> None:
+def _take_next_offer(search: _ThetaSearch, cell: int) -> None:
     """Strike out the offers from a cell's would-be parent, and queue it with the best left."""
     offers, hidden = search.offers, search.links[cell, _PARENT]
     search.costs[cell], offer = math.inf, search.links[cell, _LAST_OFFER]
@@ -175,7 +175,7 @@ def _take_next_offer(search: _Search, cell: int) -> None:
 
 
 @kernel
-def _settle_next(space: Space, search: _Search) -> int:
+def _settle_next(space: Space, search: _ThetaSearch) -> int:
     """Close the best cell whose offer holds, and return it; _NONE if there is none."""
     links, goal = search.links, row(search.vertices, len(search.vertices) - 1)
     while search.heap.size[0]:
@@ -196,7 +196,7 @@ def _settle_next(space: Space, search: _Search) -> int:
 
 
 @kernel
-def _run(space: Space, cells: Cells, search: _Search) -> int:
+def _run(space: Space, cells: CellTree, search: _ThetaSearch) -> int:
     """Search until it has _ARRIVED, is _SHUT_IN or is FULL."""
     links, start, goal = search.links, len(search.vertices) - 2, len(search.vertices) - 1
     _open(search, start, cells.start)

@@ -18,7 +18,7 @@ from skeinway.core.vectors import as_vec, unit
 from skeinway.fields.potential import Gains, adaptive_step, repulsion
 from skeinway.fields.total_force import resultant
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import FollowerParams, trail_for
+from skeinway.fleet.followers.state import FollowerParams, braking_time_for
 from skeinway.fleet.reference import travelling
 from skeinway.studies.measures import formation_measures
 from skeinway.studies.scenes import PaperScene
@@ -98,7 +98,9 @@ def safe_run(scene: PaperScene, route: Floats, offsets: Floats) -> dict[str, Any
     """The followers that `plan` flies, behind the route as it is: not shortened or smoothed."""
     airspace, pace = scene.query().airspace, Pace.of(scene.limits)
     formation = travelling(time_parameterise(route, pace.share(*_LEADER_SHARE)), offsets)
-    rules = FollowerParams(pace, trail_for(pace), scene.limits.separation, closest_pair(offsets)[0])
+    rules = FollowerParams(
+        pace, braking_time_for(pace), scene.limits.separation, closest_pair(offsets)[0]
+    )
     try:
         journey = follow(airspace, formation, rules, airspace.default_step(), _LAST_STEP)
     except NoFlightError:

@@ -10,7 +10,7 @@ from skeinway.core.vectors import distance, row
 from skeinway.trajectory.velocity_tuning import Hazards
 from skeinway.world.dynamic.arrays import pieces_placed, positions_at
 from skeinway.world.geometry.closest_point import nearest_point
-from skeinway.world.geometry.convex_pieces import SWELL, Pieces, Solids, indexed
+from skeinway.world.geometry.convex_pieces import INFLATION, Pieces, Solids, indexed
 from skeinway.world.geometry.distance import next_near
 from skeinway.world.lattice import MOVES
 
@@ -31,7 +31,7 @@ def closure(hazards: Hazards, body: int, time: float, berth: float, clearance: f
     sweep = np.unique(positions_at(movers, time + _SWEEP, np.array([body]))[:, 0], axis=0)
     places = np.vstack([sweep, positions_at(movers, np.array([time]), fellows)[0]])
     pieces = pieces_placed(movers, np.concatenate([np.full(len(sweep), body), fellows]), places)
-    pieces.sizes[:, SWELL] += hazards.keep[pieces.owner] - clearance + berth
+    pieces.sizes[:, INFLATION] += hazards.keep[pieces.owner] - clearance + berth
     return pieces
 
 

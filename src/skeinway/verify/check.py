@@ -67,26 +67,26 @@ def check(
             "obstacles. Use a timed flight, such as a .skyc file, or leave them out of the world."
         )
     flight = site.placed(flight)
-    tracks = arrays_of(flight)
+    arrays = arrays_of(flight)
     straight = np.empty(flight.drones, np.bool_)
-    mark_straight_legs(tracks, straight)
+    mark_straight_legs(arrays, straight)
 
     lacks_terrain = flight.highest_pad is not None and site.terrain.is_flat
     level = Terrain([[flight.highest_pad or 0]], FLAT.placement) if lacks_terrain else None
     rules_of_place = partial(_rules_of_place, site, level, limits, rounding, flight.timed)
-    extents = extents_of(tracks)
-    rules = rules_of_place(tracks, extents)
+    extents = extents_of(arrays)
+    rules = rules_of_place(arrays, extents)
     if flight.timed:
-        rules += motion_rules(tracks, extents, limits)
-    rules += knot_rules(tracks, straight | (not flight.timed), limits)
-    rules += fence_rules(flight, tracks, limits, rounding)
+        rules += motion_rules(arrays, extents, limits)
+    rules += knot_rules(arrays, straight | (not flight.timed), limits)
+    rules += fence_rules(flight, arrays, limits, rounding)
     rules.sort(key=lambda rule: list(Kind).index(rule.kind))
 
     extremes: dict[Kind, float] = {}
     violations: list[Violation] = []
     truncated, nearest_limit = [], limits.clearance
     for rule in rules:
-        worst, found, has_more = judge(flight, tracks, site, limits, rule, MAX_SUBJECTS)
+        worst, found, has_more = judge(flight, arrays, site, limits, rule, MAX_SUBJECTS)
         if math.isfinite(worst) and rule.is_measure:
             before = rule.sign * extremes.get(rule.kind, rule.sign * -math.inf)
             extremes[rule.kind] = rule.sign * max(worst, before) + 0.0
@@ -94,7 +94,7 @@ def check(
                 nearest_limit = rule.limit
         violations += found
         truncated += [rule.kind] * has_more
-    on_bad_pads = list(islice(pad_violations(flight, tracks, site, limits), MAX_SUBJECTS + 1))
+    on_bad_pads = list(islice(pad_violations(flight, arrays, site, limits), MAX_SUBJECTS + 1))
     violations += on_bad_pads[:MAX_SUBJECTS]
     truncated += [Kind.PAD] * (len(on_bad_pads) > MAX_SUBJECTS)
 
@@ -133,22 +133,22 @@ def _rules_of_place(
     limits: Limits,
     rounding: float,
     is_timed: bool,
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     extents: Floats,
 ) -> list[Rule]:
     """The rules on where drones may be. `level` stands in for a terrain that was not given."""
-    whole = min(float(tracks.spans.min()), 0.0), float(tracks.spans.max())
-    rules = list(clearance_rules(tracks, world, limits, rounding))
-    rules += encounter_rules(tracks, world, whole, limits, rounding)
-    if len(tracks.first) > 2 and is_timed:
-        rules.append(separation_rule(tracks, level or world.terrain, whole, limits, rounding))
+    whole = min(float(arrays.spans.min()), 0.0), float(arrays.spans.max())
+    rules = list(clearance_rules(arrays, world, limits, rounding))
+    rules += encounter_rules(arrays, world, whole, limits, rounding)
+    if len(arrays.first) > 2 and is_timed:
+        rules.append(separation_rule(arrays, level or world.terrain, whole, limits, rounding))
     if level is None:
-        rules += altitude_rules(tracks, extents, world, limits)
+        rules += altitude_rules(arrays, extents, world, limits)
     if world.bounds is not None:
         ceiling = limits.ceiling if level is None else math.inf
-        rules.append(bounds_rule(tracks, extents, world.bounds, world.terrain, ceiling))
+        rules.append(bounds_rule(arrays, extents, world.bounds, world.terrain, ceiling))
     if limits.endurance is not None and is_timed and level is None:
-        rules.append(endurance_rule(tracks, world.terrain, whole, limits.endurance))
+        rules.append(endurance_rule(arrays, world.terrain, whole, limits.endurance))
     return rules
 
 
@@ -159,10 +159,10 @@ def first_encounter(
 
     It is the first episode of the drone that comes nearest, to each group of obstacles.
     """
-    tracks = arrays_of(move)
-    span = float(tracks.spans.min()), move.duration
-    rules = encounter_rules(tracks, world, span, limits, rounding)
-    found = [each for rule in rules for each in judge(move, tracks, world, limits, rule, 1)[1]]
+    arrays = arrays_of(move)
+    span = float(arrays.spans.min()), move.duration
+    rules = encounter_rules(arrays, world, span, limits, rounding)
+    found = [each for rule in rules for each in judge(move, arrays, world, limits, rule, 1)[1]]
     return min(found, key=lambda violation: violation.start_s, default=None)
 
 

@@ -21,34 +21,34 @@ MAX_EPISODES = 10
 
 
 def judge(
-    flight: Flight, tracks: FlightArrays, world: World, limits: Limits, rule: Rule, most: int
+    flight: Flight, arrays: FlightArrays, world: World, limits: Limits, rule: Rule, most: int
 ) -> tuple[float, list[Violation], bool]:
     """A rule's peak, the violations of its `most` worst subjects, and whether there are more."""
-    survey = rule.ledger(most + 1, tracing=False)
-    rule.survey(survey)
-    subjects = breaches(survey)
-    traces = [_trace(rule, subject) for subject in subjects[:most]]
-    if not traces:
-        return peak(survey), [], False
-    episodes = np.concatenate([each[:MAX_EPISODES] for each in traces], dtype=subjects.dtype)
+    record = rule.new_record(most + 1, lists_episodes=False)
+    rule.scan_all(record)
+    subjects = breaches(record)
+    listed = [_episodes_of(rule, subject) for subject in subjects[:most]]
+    if not listed:
+        return peak(record), [], False
+    episodes = np.concatenate([each[:MAX_EPISODES] for each in listed], dtype=subjects.dtype)
     order = np.lexsort((episodes["drone"], episodes["begin"], -episodes["worst"]))
-    violations = list(_violations(flight, tracks, world, limits, rule, episodes[order]))
-    has_more = len(subjects) > most or any(len(trace) > MAX_EPISODES for trace in traces)
-    return peak(survey), violations, has_more
+    violations = list(_violations(flight, arrays, world, limits, rule, episodes[order]))
+    has_more = len(subjects) > most or any(len(each) > MAX_EPISODES for each in listed)
+    return peak(record), violations, has_more
 
 
-def _trace(rule: Rule, subject: np.void) -> NDArray[np.void]:
-    """The episodes of a drone or pair that a survey found, the worst first."""
-    ledger = rule.ledger(MAX_EPISODES + 1, tracing=True)
-    rule.trace(ledger, (int(subject["drone"]), int(subject["other"])))
-    episodes = breaches(ledger)
-    # A trace cuts time at other points, so it can clear a graze that the survey could not.
+def _episodes_of(rule: Rule, subject: np.void) -> NDArray[np.void]:
+    """The episodes of a drone or pair that a worst-case pass found, the worst first."""
+    record = rule.new_record(MAX_EPISODES + 1, lists_episodes=True)
+    rule.scan_one(record, (int(subject["drone"]), int(subject["other"])))
+    episodes = breaches(record)
+    # This pass cuts time at other points, so it can clear a graze that the first could not.
     return episodes if len(episodes) else np.array([subject])
 
 
 def _violations(
     flight: Flight,
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     world: World,
     limits: Limits,
     rule: Rule,
@@ -58,13 +58,13 @@ def _violations(
     subjects = np.stack([episodes[key] for key in ("drone", "other")[: 1 + is_pair]], axis=1)
     points = np.empty((*subjects.shape, 3))
     times = np.repeat(episodes["time"], 1 + is_pair)
-    locate(tracks, subjects.ravel(), times, points.reshape(-1, 3))
+    locate(arrays, subjects.ravel(), times, points.reshape(-1, 3))
     near_pads = is_pair & (
         world.terrain.altitudes(points).min(axis=1) < limits.min_altitude - SLACK
     )
     is_low_flight = rule.kind is Kind.MIN_ALTITUDE
     if rule.is_held:
-        _extend_over_holds(tracks, episodes)
+        _extend_over_holds(arrays, episodes)
     columns = subjects, points.mean(axis=1), near_pads, episodes[["begin", "end", "worst", "time"]]
     for drones, where, is_low, episode in zip(*(each.tolist() for each in columns), strict=True):
         begin, end, worst, time = episode
@@ -85,9 +85,9 @@ def _violations(
         )
 
 
-def _extend_over_holds(tracks: FlightArrays, episodes: NDArray[np.void]) -> None:
+def _extend_over_holds(arrays: FlightArrays, episodes: NDArray[np.void]) -> None:
     """Let an episode that reaches a drone's first or last instant reach the flight's."""
     begins, ends = episodes["begin"], episodes["end"]
-    from_start = begins <= tracks.spans[tracks.first[episodes["drone"]], 0] + 1e-9
-    to_end = ends >= tracks.spans[tracks.first[episodes["drone"] + 1] - 1, 1] - 1e-9
-    begins[from_start], ends[to_end] = np.minimum(begins[from_start], 0.0), tracks.spans.max()
+    from_start = begins <= arrays.spans[arrays.first[episodes["drone"]], 0] + 1e-9
+    to_end = ends >= arrays.spans[arrays.first[episodes["drone"] + 1] - 1, 1] - 1e-9
+    begins[from_start], ends[to_end] = np.minimum(begins[from_start], 0.0), arrays.spans.max()

@@ -21,37 +21,37 @@ _SINK = np.array([0.0, 0.0, 0.05])
 """How far a control point may lie beneath a raised pad."""
 
 
-def _pad_levels(tracks: FlightArrays, terrain: Terrain) -> Floats:
+def _pad_levels(arrays: FlightArrays, terrain: Terrain) -> Floats:
     """(piece,): the z of the raised pad that each stays over, or NaN. Empty with no raised pad."""
     if not isinstance(terrain, TerrainWithPads):
         return np.empty(0)
-    levels = terrain.levels(tracks.controls + _SINK)
+    levels = terrain.levels(arrays.controls + _SINK)
     return np.where(np.ptp(levels, axis=1) == 0, levels[:, 0], np.nan)
 
 
-def pad_rises(tracks: FlightArrays, terrain: Terrain) -> Floats:
+def pad_rises(arrays: FlightArrays, terrain: Terrain) -> Floats:
     """(piece,): how far above the ground the raised pad under each is. Empty with no raised pad."""
-    if not len(levels := _pad_levels(tracks, terrain)):
+    if not len(levels := _pad_levels(arrays, terrain)):
         return levels
-    return np.nan_to_num(levels - terrain.under(tracks.controls[:, 0]))
+    return np.nan_to_num(levels - terrain.under(arrays.controls[:, 0]))
 
 
-def lowered(tracks: FlightArrays, terrain: Terrain) -> FlightArrays:
-    """The tracks as if each raised pad lay on the ground."""
-    if not len(rises := pad_rises(tracks, terrain)):
-        return tracks
-    return tracks._replace(controls=tracks.controls - rises[:, None, None] * (0.0, 0.0, 1.0))
+def lowered(arrays: FlightArrays, terrain: Terrain) -> FlightArrays:
+    """The flight as if each raised pad lay on the ground."""
+    if not len(rises := pad_rises(arrays, terrain)):
+        return arrays
+    return arrays._replace(controls=arrays.controls - rises[:, None, None] * (0.0, 0.0, 1.0))
 
 
-def bearing_of(tracks: FlightArrays, world: World) -> Bearing:
+def bearing_of(arrays: FlightArrays, world: World) -> Bearing:
     """Over a raised pad, a drone ignores what is no higher than grass on it would be."""
-    tops = _pad_levels(tracks, world.terrain) + LOW
+    tops = _pad_levels(arrays, world.terrain) + LOW
     obstacles = world.obstacles if len(tops) else ()
     return Bearing(tops, np.array([not each.is_zone for each in obstacles], np.bool_))
 
 
 def pad_violations(
-    flight: Flight, tracks: FlightArrays, world: World, limits: Limits
+    flight: Flight, arrays: FlightArrays, world: World, limits: Limits
 ) -> Iterator[Violation]:
     """For each drone, the first time that it stands on water or on a steep slope.
 
@@ -59,11 +59,11 @@ def pad_violations(
     """
     if world.terrain.is_flat and not world.water:
         return
-    starts, lasts = tracks.first[:-1], tracks.first[1:] - 1
-    knots = np.insert(tracks.controls[:, 3], starts, tracks.controls[starts, 0], axis=0)
-    times = np.insert(tracks.spans[:, 1], starts, tracks.spans[starts, 0])
+    starts, lasts = arrays.first[:-1], arrays.first[1:] - 1
+    knots = np.insert(arrays.controls[:, 3], starts, arrays.controls[starts, 0], axis=0)
+    times = np.insert(arrays.spans[:, 1], starts, arrays.spans[starts, 0])
     numbers = np.arange(flight.drones)
-    drones = np.repeat(numbers, np.diff(tracks.first) + 1)
+    drones = np.repeat(numbers, np.diff(arrays.first) + 1)
     heights = np.full(len(knots), _TOUCHDOWN)
     low = max(limits.min_altitude - 0.01, _TOUCHDOWN)
     heights[starts + numbers] = heights[lasts + numbers + 1] = low

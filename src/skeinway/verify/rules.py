@@ -28,10 +28,10 @@ from skeinway.verify.scans.kinematics import (
     POSITION,
     VELOCITY,
     KinematicQuantity,
-    scan_gauge,
+    scan_quantity,
 )
 from skeinway.verify.scans.moving_clearance import scan_encounters
-from skeinway.verify.scans.separation_broad_phase import survey_separation
+from skeinway.verify.scans.separation_broad_phase import scan_separation
 from skeinway.verify.scans.separation_narrow_phase import PadRule, scan_pair
 from skeinway.verify.verdict import Kind
 from skeinway.verify.wobble import without_wobble
@@ -42,7 +42,7 @@ from skeinway.world.ground.terrain import Terrain
 from skeinway.world.world import World
 
 _HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
-# Against these faces, a gauge reads the vertical component, or its negative.
+# Against these faces, a quantity is the vertical component, or its negative.
 _UP_TO_ZERO, _DOWN_TO_ZERO = (math.inf, math.inf, 0.0), (-math.inf, -math.inf, 0.0)
 _HEIGHT = KinematicQuantity(POSITION, upper=_UP_TO_ZERO)
 _DEPTH = KinematicQuantity(POSITION, lower=_DOWN_TO_ZERO)
@@ -52,9 +52,9 @@ _HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
 class Rule(NamedTuple):
     kind: Kind
     limit: float
-    survey: Callable[[BoundRecord], None]
+    scan_all: Callable[[BoundRecord], None]
     """Scans the whole fleet."""
-    trace: Callable[[BoundRecord, ReportData], None]
+    scan_one: Callable[[BoundRecord, ReportData], None]
     """Scans one drone or pair, in time order."""
     sign: float = 1.0
     """-1 where the limit is a least value, and the scan negates the quantity."""
@@ -68,20 +68,24 @@ class Rule(NamedTuple):
     errors: ErrorBounds = EXACT
     """How far the drones may be from the curves that are scanned."""
     widest: float = 0.0
-    """The most that those errors add to a reading."""
+    """The most that those errors add to a value."""
 
     def allowing_for(self, errors: ErrorBounds) -> "Rule":
         drones = 2 if self.kind is Kind.SEPARATION else 1
         return self._replace(errors=errors, widest=drones * float(errors.metres.max()))
 
-    def ledger(self, capacity: int, *, tracing: bool) -> BoundRecord:
+    def new_record(self, capacity: int, *, lists_episodes: bool) -> BoundRecord:
         return new_record(
-            self.threshold, capacity, tracing=tracing, errors=self.errors, widest=self.widest
+            self.threshold,
+            capacity,
+            lists_episodes=lists_episodes,
+            errors=self.errors,
+            widest=self.widest,
         )
 
     @property
     def threshold(self) -> float:
-        """The greatest reading that passes."""
+        """The greatest value that passes."""
         allowed = self.sign * (self.limit + self.margin) + SLACK
         return min(allowed, -TOUCH) if self.is_distance else allowed
 
@@ -91,7 +95,7 @@ class Rule(NamedTuple):
 
 
 def _per_drone(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     kind: Kind,
     limit: float,
     scan: Callable[[BoundRecord, int, int], None],
@@ -101,42 +105,42 @@ def _per_drone(
     return Rule(
         kind,
         limit,
-        lambda ledger: scan(ledger, 0, len(tracks.first) - 1),
-        lambda ledger, subject: scan(ledger, subject[0], subject[0] + 1),
+        lambda record: scan(record, 0, len(arrays.first) - 1),
+        lambda record, subject: scan(record, subject[0], subject[0] + 1),
         sign,
         margin,
         is_held=kind in _HELD,
     )
 
 
-def _gauged(
-    tracks: FlightArrays,
+def _kinematic_rule(
+    arrays: FlightArrays,
     extents: Floats,
     kind: Kind,
     limit: float,
-    gauge: KinematicQuantity,
+    quantity: KinematicQuantity,
     sign: float = 1.0,
 ) -> Rule:
-    return _per_drone(tracks, kind, limit, partial(scan_gauge, tracks, extents, gauge), sign)
+    return _per_drone(arrays, kind, limit, partial(scan_quantity, arrays, extents, quantity), sign)
 
 
 def clearance_rules(
-    tracks: FlightArrays, world: World, limits: Limits, rounding: float
+    arrays: FlightArrays, world: World, limits: Limits, rounding: float
 ) -> Iterator[Rule]:
     """One for the limit, and one for each clearance that obstacles have of their own."""
-    bearing = bearing_of(tracks, world)
+    bearing = bearing_of(arrays, world)
     for own, is_unknown, solids in world.groups_by_knowledge:
-        scan = partial(scan_clearance, tracks, solids, bearing)
+        scan = partial(scan_clearance, arrays, solids, bearing)
         limit = limits.clearance if own is None else own
-        yield _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)._replace(
+        yield _per_drone(arrays, Kind.CLEARANCE, limit, scan, -1.0, rounding)._replace(
             obstacle=partial(_nearest, world, solids), is_measure=not is_unknown
         )
     if not world.terrain.is_flat:
         _, slope, limit = world.steepness(limits.clearance, limits.min_altitude)
         steep = world.steep_ground(slope), world.steep_ground()
         if len(steep[0].tiles):
-            scan = partial(scan_steep_ground, tracks, steep, steep[0].scratch())
-            rule = _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, rounding)
+            scan = partial(scan_steep_ground, arrays, steep, steep[0].scratch())
+            rule = _per_drone(arrays, Kind.CLEARANCE, limit, scan, -1.0, rounding)
             yield rule._replace(obstacle=lambda _point, _time: NAME)
 
 
@@ -145,23 +149,23 @@ def _nearest(world: World, solids: Solids, point: Position, _time: float) -> str
 
 
 def encounter_rules(
-    tracks: FlightArrays, world: World, whole: Span, limits: Limits, rounding: float
+    arrays: FlightArrays, world: World, whole: Span, limits: Limits, rounding: float
 ) -> Iterator[Rule]:
     """The clearance from each group of moving obstacles, over the span `whole`."""
     for group in world.traffic:
-        scan = partial(scan_encounters, tracks, group.movers, whole)
+        scan = partial(scan_encounters, arrays, group.movers, whole)
         limit, margin = group.clearance(limits), rounding + group.rounding
-        rule = _per_drone(tracks, Kind.CLEARANCE, limit, scan, -1.0, margin)
+        rule = _per_drone(arrays, Kind.CLEARANCE, limit, scan, -1.0, margin)
         yield rule._replace(obstacle=group.nearest, is_held=False)
 
 
 def separation_rule(
-    tracks: FlightArrays, terrain: Terrain, whole: Span, limits: Limits, rounding: float
+    arrays: FlightArrays, terrain: Terrain, whole: Span, limits: Limits, rounding: float
 ) -> Rule:
-    rises = pad_rises(tracks, terrain) / limits.downwash
+    rises = pad_rises(arrays, terrain) / limits.downwash
     if limits.downwash != 1.0:
         # With every height divided by the downwash, the stretched distance is the plain one.
-        tracks = tracks._replace(controls=limits.squashed(tracks.controls))
+        arrays = arrays._replace(controls=limits.squashed(arrays.controls))
         terrain = Terrain(terrain.heights / limits.downwash, terrain.placement)
     pads = PadRule(
         (limits.min_altitude - SLACK) / limits.downwash,
@@ -170,25 +174,25 @@ def separation_rule(
         rises,
     )
 
-    def survey(ledger: BoundRecord) -> None:
-        survey_separation(tracks, pads, ledger, whole)
+    def scan_all(record: BoundRecord) -> None:
+        scan_separation(arrays, pads, record, whole)
 
-    def trace(ledger: BoundRecord, pair: ReportData) -> None:
-        scan_pair(tracks, pads, ledger, pair, (tracks.first[pair[0]], tracks.first[pair[1]]), whole)
+    def scan_one(record: BoundRecord, pair: ReportData) -> None:
+        scan_pair(arrays, pads, record, pair, (arrays.first[pair[0]], arrays.first[pair[1]]), whole)
 
-    return Rule(Kind.SEPARATION, limits.separation, survey, trace, -1.0, 2 * rounding)
+    return Rule(Kind.SEPARATION, limits.separation, scan_all, scan_one, -1.0, 2 * rounding)
 
 
-def motion_rules(tracks: FlightArrays, extents: Floats, limits: Limits) -> Iterator[Rule]:
+def motion_rules(arrays: FlightArrays, extents: Floats, limits: Limits) -> Iterator[Rule]:
     """Speed, climb and acceleration within pieces."""
-    gauged = partial(_gauged, tracks, extents)
-    yield gauged(Kind.SPEED, limits.speed, KinematicQuantity(VELOCITY, _HORIZONTAL))
+    rule_on = partial(_kinematic_rule, arrays, extents)
+    yield rule_on(Kind.SPEED, limits.speed, KinematicQuantity(VELOCITY, _HORIZONTAL))
     if limits.ascent is None:
         both_ways = KinematicQuantity(VELOCITY, lower=_DOWN_TO_ZERO, upper=_UP_TO_ZERO)
-        yield gauged(Kind.CLIMB, limits.climb, both_ways)
+        yield rule_on(Kind.CLIMB, limits.climb, both_ways)
     else:
-        yield gauged(Kind.CLIMB, limits.climb, KinematicQuantity(VELOCITY, lower=_DOWN_TO_ZERO))
-        yield gauged(Kind.ASCENT, limits.ascent, KinematicQuantity(VELOCITY, upper=_UP_TO_ZERO))
+        yield rule_on(Kind.CLIMB, limits.climb, KinematicQuantity(VELOCITY, lower=_DOWN_TO_ZERO))
+        yield rule_on(Kind.ASCENT, limits.ascent, KinematicQuantity(VELOCITY, upper=_UP_TO_ZERO))
     # The magnitude is measured even where it has no limit.
     for kind, limit, axes in (
         (Kind.ACCELERATION, limits.acceleration or math.inf, _ALL),
@@ -196,23 +200,23 @@ def motion_rules(tracks: FlightArrays, extents: Floats, limits: Limits) -> Itera
         (Kind.ACCELERATION_Z, limits.acceleration_z, _VERTICAL),
     ):
         if limit is not None:
-            yield gauged(kind, limit, KinematicQuantity(ACCELERATION, axes))
+            yield rule_on(kind, limit, KinematicQuantity(ACCELERATION, axes))
 
 
 def altitude_rules(
-    tracks: FlightArrays, extents: Floats, world: World, limits: Limits
+    arrays: FlightArrays, extents: Floats, world: World, limits: Limits
 ) -> Iterator[Rule]:
     """Ceiling, minimum altitude and ground."""
 
     def rule(kind: Kind, limit: float, sign: float) -> Rule:
         skips_vertical = kind is Kind.MIN_ALTITUDE
         terrain = world.ceiling_ground if kind is Kind.CEILING else world.terrain
-        scanned = without_wobble(tracks, terrain, limit) if skips_vertical else tracks
+        scanned = without_wobble(arrays, terrain, limit) if skips_vertical else arrays
         if not terrain.is_flat:
             meter = Altimeter(terrain.ground, sign, skips_vertical)
-            return _per_drone(tracks, kind, limit, partial(scan_altitude, scanned, meter), sign)
-        gauge = (_HEIGHT if sign > 0 else _DEPTH)._replace(skips_vertical=skips_vertical)
-        return _gauged(scanned, extents, kind, limit, gauge, sign)
+            return _per_drone(arrays, kind, limit, partial(scan_altitude, scanned, meter), sign)
+        quantity = (_HEIGHT if sign > 0 else _DEPTH)._replace(skips_vertical=skips_vertical)
+        return _kinematic_rule(scanned, extents, kind, limit, quantity, sign)
 
     yield rule(Kind.CEILING, limits.ceiling, 1.0)
     # The least height is measured even where only the ground limits it.
@@ -221,25 +225,25 @@ def altitude_rules(
 
 
 def bounds_rule(
-    tracks: FlightArrays, extents: Floats, bounds: Floats, terrain: Terrain, ceiling: float
+    arrays: FlightArrays, extents: Floats, bounds: Floats, terrain: Terrain, ceiling: float
 ) -> Rule:
     (west, south, floor), (east, north, top) = bounds
     # A face that the ground or the ceiling already guards would report each fault twice.
     lower = as_vec((west, south, floor if floor > terrain.ground.lowest else -math.inf))
     upper = as_vec((east, north, top if top < terrain.ground.highest + ceiling else math.inf))
-    return _gauged(
-        tracks, extents, Kind.BOUNDS, 0.0, KinematicQuantity(POSITION, lower=lower, upper=upper)
+    return _kinematic_rule(
+        arrays, extents, Kind.BOUNDS, 0.0, KinematicQuantity(POSITION, lower=lower, upper=upper)
     )
 
 
-def endurance_rule(tracks: FlightArrays, terrain: Terrain, whole: Span, endurance: float) -> Rule:
-    scan = partial(scan_endurance, lowered(tracks, terrain), terrain.ground, whole)
-    return _per_drone(tracks, Kind.ENDURANCE, endurance, scan)
+def endurance_rule(arrays: FlightArrays, terrain: Terrain, whole: Span, endurance: float) -> Rule:
+    scan = partial(scan_endurance, lowered(arrays, terrain), terrain.ground, whole)
+    return _per_drone(arrays, Kind.ENDURANCE, endurance, scan)
 
 
-def knot_rules(tracks: FlightArrays, straight: Flags, limits: Limits) -> Iterator[Rule]:
+def knot_rules(arrays: FlightArrays, straight: Flags, limits: Limits) -> Iterator[Rule]:
     """Jumps between pieces. Drones marked `straight` may change their velocity at once."""
-    yield _per_drone(tracks, Kind.POSITION_JUMP, 0.0, partial(scan_position_jumps, tracks))
+    yield _per_drone(arrays, Kind.POSITION_JUMP, 0.0, partial(scan_position_jumps, arrays))
     stated = limits.acceleration, limits.acceleration_xy, limits.acceleration_z
-    scan = partial(scan_velocity_jumps, tracks, straight, as_vec([a or math.inf for a in stated]))
-    yield _per_drone(tracks, Kind.VELOCITY_JUMP, 0.0, scan)
+    scan = partial(scan_velocity_jumps, arrays, straight, as_vec([a or math.inf for a in stated]))
+    yield _per_drone(arrays, Kind.VELOCITY_JUMP, 0.0, scan)

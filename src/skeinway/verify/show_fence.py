@@ -13,7 +13,7 @@ from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord
 
 
 def fence_rules(
-    flight: Flight, tracks: FlightArrays, limits: Limits, rounding: float
+    flight: Flight, arrays: FlightArrays, limits: Limits, rounding: float
 ) -> Iterator[Rule]:
     """For each show with a fence, a rule for the drones of that show."""
     source = flight.source
@@ -23,12 +23,12 @@ def fence_rules(
 
     for show in source.shows:
         origin = flight.origin if show.location and flight.origin else NOWHERE
-        fenced = fenced_world(show.fence, origin, tracks.controls)
+        fenced = fenced_world(show.fence, origin, arrays.controls)
         drones = [at for at, each in enumerate(source.show_drones) if each and each.file is show]
-        for rule in clearance_rules(tracks, fenced, replace(limits, clearance=0.0), rounding):
-            yield rule._replace(survey=partial(_survey, rule, drones), is_measure=False)
+        for rule in clearance_rules(arrays, fenced, replace(limits, clearance=0.0), rounding):
+            yield rule._replace(scan_all=partial(_scan_drones, rule, drones), is_measure=False)
 
 
-def _survey(rule: Rule, drones: Sequence[int], ledger: BoundRecord) -> None:
+def _scan_drones(rule: Rule, drones: Sequence[int], record: BoundRecord) -> None:
     for drone in drones:
-        rule.trace(ledger, (drone, NOBODY))
+        rule.scan_one(record, (drone, NOBODY))

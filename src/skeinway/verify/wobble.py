@@ -17,16 +17,16 @@ _SECTIONS = 16
 _DRIFT_SAMPLES = 65
 
 
-def without_wobble(tracks: FlightArrays, terrain: Terrain, min_altitude: float) -> FlightArrays:
-    """The tracks with each piece that only wobbles made exactly vertical."""
-    wobbles = np.zeros(len(tracks.spans), np.bool_)
-    _mark_wobbles(tracks, terrain.ground, min_altitude, wobbles)
+def without_wobble(arrays: FlightArrays, terrain: Terrain, min_altitude: float) -> FlightArrays:
+    """The flight with each piece that only wobbles made exactly vertical."""
+    wobbles = np.zeros(len(arrays.spans), np.bool_)
+    _mark_wobbles(arrays, terrain.ground, min_altitude, wobbles)
     if not wobbles.any():
-        return tracks
-    controls = tracks.controls.copy()
+        return arrays
+    controls = arrays.controls.copy()
     lowest = controls[wobbles, :, 2].argmin(axis=1)
     controls[wobbles, :, :2] = controls[np.flatnonzero(wobbles), lowest, None, :2]
-    return tracks._replace(controls=controls)
+    return arrays._replace(controls=controls)
 
 
 @kernel
@@ -43,13 +43,13 @@ def _stays_over(curve: Cubic, place: Vec, below: float) -> bool:
 
 @kernel
 def _mark_wobbles(
-    tracks: FlightArrays, ground: Ground, min_altitude: float, wobbles: Flags
+    arrays: FlightArrays, ground: Ground, min_altitude: float, wobbles: Flags
 ) -> None:
     """The vertical stays the same while a drone is low, so that small moves cannot add up."""
-    for drone in range(len(tracks.first) - 1):
-        place = curve_of(tracks.controls, tracks.first[drone])[0]
-        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
-            curve = curve_of(tracks.controls, piece)
+    for drone in range(len(arrays.first) - 1):
+        place = curve_of(arrays.controls, arrays.first[drone])[0]
+        for piece in range(arrays.first[drone], arrays.first[drone + 1]):
+            curve = curve_of(arrays.controls, piece)
             if min(curve[0][2], curve[3][2]) >= ground.highest + min_altitude:
                 continue
             starts_low = altitude(ground, curve[0]) < min_altitude

@@ -1,4 +1,4 @@
-"""The free space of a rigid formation's leader: obstacles grown by the formation's footprint."""
+"""A rigid formation's configuration space (Lozano-Perez 1983): obstacles inflated by its slots."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _SIDES = 32, 8
 """Of the polygon round the slots, which stands for their hull: among few pieces, and many."""
 _MANY_PIECES = 20_000
 _STEEPEST = 0.3
-"""A face whose normal rises less is grown as its whole column, which is then the tighter fit."""
+"""A face whose normal rises less is inflated as its whole column, which is then the tighter fit."""
 
 
 def space_for_footprint(space: Space, offsets: Floats, within: Floats | None = None) -> Space:
@@ -41,7 +41,7 @@ def space_for_footprint(space: Space, offsets: Floats, within: Floats | None = N
         highs >= lower + offsets.min(axis=0) - reach
     )
     pieces = pieces.only(is_near.all(axis=1))
-    solids = indexed(_grown(pieces, -offsets) if len(pieces.owner) else pieces)
+    solids = indexed(_inflate(pieces, -offsets) if len(pieces.owner) else pieces)
     return Space(solids, space.clearance, (west, south, bottom), (east, north, top))
 
 
@@ -77,7 +77,7 @@ def _summed(corners: Floats, counts: Ints, outline: Floats) -> tuple[Floats, Int
     return sums + np.repeat(shifts, counts, axis=0), counts
 
 
-def _grown(pieces: Pieces, by: Floats) -> Pieces:
+def _inflate(pieces: Pieces, by: Floats) -> Pieces:
     """Pieces that hold each piece's Minkowski sum with some points, (n, 3)."""
     outline = _outline(by[:, :2], _SIDES[len(pieces.owner) > _MANY_PIECES])
     corners, counts = _summed(pieces.corners[:, :2], pieces.counts, outline)

@@ -108,7 +108,7 @@ def _moves_within_box(grid: Grid, index: int) -> int:
 
 
 @rare_kernel
-def _survey(grid: Grid, index: int) -> int:
+def _test_moves(grid: Grid, index: int) -> int:
     """The bits of the legal moves from a point, _FREE if it is, and EMPTY if nothing is near."""
     solids, point = grid.space.solids, point_of(grid, index)
     least = least_distance(grid.space.clearance)
@@ -138,7 +138,7 @@ def legal_moves(grid: Grid, index: int) -> int:
     slot = (index + (index >> _SLOT_BITS) * _SCATTER) & (len(grid.moves) - 1)
     entry: int = grid.moves[slot]
     if entry >> _OWNER_SHIFT != index + 1:
-        entry = grid.moves[slot] = _survey(grid, index) | (index + 1) << _OWNER_SHIFT
+        entry = grid.moves[slot] = _test_moves(grid, index) | (index + 1) << _OWNER_SHIFT
     return entry
 
 

@@ -21,7 +21,7 @@ Size: TypeAlias = tuple[float, float, float]
 _Obstacles: TypeAlias = Iterator[Obstacle]
 
 
-class Scene(NamedTuple):
+class RandomScene(NamedTuple):
     """A world, with the clearance and the lattice step that it was made for."""
 
     world: World
@@ -232,7 +232,7 @@ def _random_size(rng: Generator, kind: str, step: float) -> Size:
     return step * side * stretch, step * side / stretch, step * height
 
 
-def random_scene(kind: str, rng: Generator, size: Size | None = None) -> Scene:
+def random_scene(kind: str, rng: Generator, size: Size | None = None) -> RandomScene:
     """A world of one of the `KINDS`, from the origin to `size`, which by default is random too."""
     if kind not in KINDS:
         raise InputError(f"There is no kind of world '{kind}'. {suggestion(kind, KINDS)}")
@@ -240,4 +240,4 @@ def random_scene(kind: str, rng: Generator, size: Size | None = None) -> Scene:
     if kind == "city":
         step, clearance = rng.uniform(1.8, 5.5), rng.uniform(1.5, 5)
     size = size or _random_size(rng, kind, step)
-    return Scene(World(KINDS[kind](rng, size), [(0, 0, 0), size]), clearance, step)
+    return RandomScene(World(KINDS[kind](rng, size), [(0, 0, 0), size]), clearance, step)

@@ -21,7 +21,7 @@ from skeinway.world.dynamic.obstacles import MovingObstacle, OtherShow, valid_mo
 from skeinway.world.flight_placement import around, grounded
 from skeinway.world.free_space import Space
 from skeinway.world.geodesy import MAX_REACH
-from skeinway.world.geometry.convex_pieces import BOTTOM, SWELL, TOP, Solids, indexed, pieces_of
+from skeinway.world.geometry.convex_pieces import BOTTOM, INFLATION, TOP, Solids, indexed, pieces_of
 from skeinway.world.geometry.distance import FAR, point_distance, point_distances
 from skeinway.world.geometry.to_pieces import pack
 from skeinway.world.ground.altitude_band import GRAZE, Band, Steepness
@@ -150,9 +150,9 @@ class World:
         gaps = point_distances(self.barriers(clearance), points, reach)
         if self.terrain.is_flat:
             return gaps
-        swell = max(self.clearance_from_ground(clearance), GRAZE) - clearance
-        slopes = self.steep_ground().distances(points, max(reach + swell, GRAZE))
-        return np.minimum(gaps, np.maximum(slopes - swell, 0.0))
+        inflation = max(self.clearance_from_ground(clearance), GRAZE) - clearance
+        slopes = self.steep_ground().distances(points, max(reach + inflation, GRAZE))
+        return np.minimum(gaps, np.maximum(slopes - inflation, 0.0))
 
     def with_ground(self, terrain: Terrain) -> "World":
         """This world with another terrain. Its obstacles stay where they are."""
@@ -206,14 +206,14 @@ class World:
         return np.where(gaps < FAR, gaps, np.inf)
 
     def barriers(self, clearance: float) -> Solids:
-        """The obstacles, swollen so that to keep one clearance from them is to keep their own."""
+        """The obstacles, inflated so that to keep one clearance from them is to keep their own."""
         if np.isnan(self._own_clearances).all():
             return self.solids
-        return _kept(self._barriers, clearance, lambda: self._swollen(clearance))
+        return _kept(self._barriers, clearance, lambda: self._inflated(clearance))
 
-    def _swollen(self, clearance: float) -> Solids:
+    def _inflated(self, clearance: float) -> Solids:
         sizes = self.solids.sizes.copy()
-        sizes[:, SWELL] = np.nan_to_num(np.maximum(self._own_clearances, GRAZE) - clearance)
+        sizes[:, INFLATION] = np.nan_to_num(np.maximum(self._own_clearances, GRAZE) - clearance)
         return indexed(pieces_of(self.solids)._replace(sizes=sizes))
 
     def distances(self, points: ArrayLike) -> Floats:

@@ -75,44 +75,44 @@ def curve_of(controls: Floats, piece: int) -> Cubic:
 
 
 @kernel
-def leg_at(tracks: FlightArrays, drone: int, piece: int, time: float) -> tuple[int, float]:
+def leg_at(arrays: FlightArrays, drone: int, piece: int, time: float) -> tuple[int, float]:
     """The piece that gives a drone's position just after `time`, and until when it does.
 
     The search runs forward from `piece`. Before the first piece and after the last, the leg is
     the hold at that piece's end.
     """
-    while piece + 1 < tracks.first[drone + 1] and tracks.spans[piece, 1] <= time:
+    while piece + 1 < arrays.first[drone + 1] and arrays.spans[piece, 1] <= time:
         piece += 1
-    if time < tracks.spans[piece, 0]:
-        return piece, tracks.spans[piece, 0]
-    return piece, tracks.spans[piece, 1] if time < tracks.spans[piece, 1] else math.inf
+    if time < arrays.spans[piece, 0]:
+        return piece, arrays.spans[piece, 0]
+    return piece, arrays.spans[piece, 1] if time < arrays.spans[piece, 1] else math.inf
 
 
 @kernel
-def curve_between(tracks: FlightArrays, piece: int, begin: float, end: float) -> Cubic:
+def curve_between(arrays: FlightArrays, piece: int, begin: float, end: float) -> Cubic:
     """A drone's curve between two times of one leg."""
-    opens, closes = tracks.spans[piece, 0], tracks.spans[piece, 1]
+    opens, closes = arrays.spans[piece, 0], arrays.spans[piece, 1]
     if begin == opens and end == closes:
-        return curve_of(tracks.controls, piece)
+        return curve_of(arrays.controls, piece)
     return section(
-        curve_of(tracks.controls, piece),
+        curve_of(arrays.controls, piece),
         min(max((begin - opens) / (closes - opens), 0.0), 1.0),
         min(max((end - opens) / (closes - opens), 0.0), 1.0),
     )
 
 
 @kernel
-def position_at(tracks: FlightArrays, drone: int, piece: int, time: float) -> Vec:
+def position_at(arrays: FlightArrays, drone: int, piece: int, time: float) -> Vec:
     """Where a drone is at a time. The search for its piece runs forward from `piece`."""
-    piece = leg_at(tracks, drone, piece, time)[0]
-    opens, closes = tracks.spans[piece, 0], tracks.spans[piece, 1]
+    piece = leg_at(arrays, drone, piece, time)[0]
+    opens, closes = arrays.spans[piece, 0], arrays.spans[piece, 1]
     share = min(max((time - opens) / (closes - opens), 0.0), 1.0)
-    return point_at(curve_of(tracks.controls, piece), share)
+    return point_at(curve_of(arrays.controls, piece), share)
 
 
 @kernel
-def locate(tracks: FlightArrays, drones: Ints, times: Floats, places: Floats) -> None:
+def locate(arrays: FlightArrays, drones: Ints, times: Floats, places: Floats) -> None:
     """Fill in where each of some drones is at its own time."""
     for index in range(len(drones)):
         drone = drones[index]
-        set_row(places, index, position_at(tracks, drone, tracks.first[drone], times[index]))
+        set_row(places, index, position_at(arrays, drone, arrays.first[drone], times[index]))

@@ -71,7 +71,7 @@ def _widest_axis(centres: Floats, first: int, after: int) -> int:
 
 @kernel
 def _select(centres: Floats, items: Ints, first: int, last: int, middle: int, axis: int) -> None:
-    """Reorder some rows so that none before `middle` is further along an axis than any after."""
+    """Quickselect (Hoare 1961): no row before `middle` is further along an axis than any after."""
     while first < last:
         pivot, left, right = centres[middle, axis], first, last
         while left <= right:
@@ -130,7 +130,7 @@ def _node_after(node: int) -> int:
 
 @kernel
 def _segment_meets(tree: BVH, node: int, start: Vec, slowness: Vec, reach: float) -> bool:
-    """Whether start + t / slowness, for some t in [0, 1], lies in a node grown by `reach`."""
+    """Whether start + t / slowness, for some t in [0, 1], lies in a node inflated by `reach`."""
     enter, leave = 0.0, 1.0
     for axis in range(3):
         low = (tree.lower[node, axis] - reach - start[axis]) * slowness[axis]
@@ -148,7 +148,7 @@ def _inverse(value: float) -> float:
 
 @kernel
 def next_leaf(tree: BVH, after: int, a: Vec, b: Vec, reach: float) -> int:
-    """The next leaf whose box, grown by `reach` along each axis, meets the segment a-b.
+    """The next leaf whose box, inflated by `reach` along each axis, meets the segment a-b.
 
     `reach` must be finite, and may shrink during a walk.
     """

@@ -46,7 +46,7 @@ _SHALLOW = 0.7
 """The sine of the steepest aim that is levelled: just under a diagonal move's."""
 
 
-class Guide(NamedTuple):
+class GuideArrays(NamedTuple):
     grid: Grid
     field: SearchTree
     """The ways to the nearest slot at the goal. Nothing is reached until a drone needs it."""
@@ -70,7 +70,7 @@ class Guidance:
         self._width = 0
         self._finest = step / 2**_MOST_HALVINGS
         count, grid = formation.size, self._lattice.grid
-        self.guide = Guide(
+        self.guide = GuideArrays(
             grid,
             empty_tree(),
             np.zeros((count, _WAYPOINTS, 3)),
@@ -146,7 +146,7 @@ def _corridor(formation: Formation, width: float, step: float) -> BVH:
 
 
 @kernel
-def _along_route(guide: Guide, drone: int, position: Vec) -> tuple[Vec, float]:
+def _along_route(guide: GuideArrays, drone: int, position: Vec) -> tuple[Vec, float]:
     """The last waypoint of its own that a drone sees, and the metres to go; 0 if it sees none.
 
     A taut route grazes corners, so a drone at one waypoint heads for the next even unseen.
@@ -163,7 +163,7 @@ def _along_route(guide: Guide, drone: int, position: Vec) -> tuple[Vec, float]:
 
 
 @kernel
-def _down_field(guide: Guide, position: Vec) -> tuple[Vec, float]:
+def _down_field(guide: GuideArrays, position: Vec) -> tuple[Vec, float]:
     """The farthest point of the way down that a drone sees, and the metres to go; 0 if none.
 
     The field leads to any slot, so it says nothing once the end of the way is in sight.
@@ -197,7 +197,7 @@ def _levelled(grid: Grid, position: Vec, aim: Vec, target: Vec) -> Vec:
 
 
 @kernel
-def guided_aim(guide: Guide, drone: int, position: Vec, target: Vec) -> tuple[Vec, float]:
+def guided_aim(guide: GuideArrays, drone: int, position: Vec, target: Vec) -> tuple[Vec, float]:
     """Where a drone that cannot see its target should head, and the metres to the goal.
 
     A drone for which there is no answer yet is marked as lost, and gets its own position and 0.

@@ -1,4 +1,4 @@
-"""Finding the pairs of drones that are near enough to constrain each other in one tick.
+"""A neighbour list (Verlet 1967): the drones near enough to constrain each other in one tick.
 
 Each drone has a segment and a radius. Two are near if their relative segment, the first's less the
 second's, comes within the sum of their radii of the origin.

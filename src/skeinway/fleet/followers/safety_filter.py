@@ -1,8 +1,8 @@
-"""The safety filter: whatever a follower wishes, it keeps every limit.
+"""The safety filter: whatever its nominal control, a follower keeps every limit.
 
 Each drone's segment from its last control point to its stop point keeps the clearance, and each
-pair's relative segment keeps the separation. A plane parts each such segment from what is near it,
-and the stop point may move only within its planes. All these constraints are convex and admit a
+pair's relative segment keeps the separation. A plane separates each such segment from what is near
+it, and the stop point may move only within its planes. All these constraints are convex and admit a
 move of zero, so a safe move always exists; and the spline stays in the hull of its control points,
 so it is safe between ticks too. This assumes a valid start at rest and obstacles that stand still.
 """
@@ -43,7 +43,7 @@ is never positive, and should have n . m >= the second, so that it slides and do
 _HARD, _SOFT = plain_int(3), plain_int(4)
 _PROJECTIONS = 4
 _ON_PLANE = 1e-12
-_WALL_CUSHION = 0.02
+_WALL_BUFFER = 0.02
 """In the field's units."""
 _AXES = np.eye(3)
 
@@ -59,22 +59,24 @@ def within_speed(velocity: Vec, pace: Pace) -> Vec:
 
 
 @kernel
-def move_towards(swarm: Swarm, rules: FollowerParams, drone: int, wish: Vec) -> Vec:
-    """The move of the stop point that brings the velocity nearest to a wish within the pace."""
+def move_towards(swarm: Swarm, params: FollowerParams, drone: int, desired: Vec) -> Vec:
+    """The move of the stop point that comes nearest to a desired velocity within the pace."""
     velocity = velocity_of(swarm, drone)
-    change = capped(sub(within_speed(wish, rules.pace), velocity), rules.pace.acceleration * TICK)
-    most = rules.pace.acceleration_z * TICK
+    change = capped(
+        sub(within_speed(desired, params.pace), velocity), params.pace.acceleration * TICK
+    )
+    most = params.pace.acceleration_z * TICK
     if abs(change[2]) > most:
         change = scale(change, most / abs(change[2]))
-    stop = along(row(swarm.at, drone), add(velocity, change), rules.trail)
+    stop = along(row(swarm.at, drone), add(velocity, change), params.braking_time)
     return sub(stop, row(swarm.stop, drone))
 
 
 @kernel
-def add_plane(planes: Floats, count: int, normal: Vec, slack: float, cushion: float) -> int:
+def add_plane(planes: Floats, count: int, normal: Vec, slack: float, buffer: float) -> int:
     """Add a plane that the stop point is `slack` inside of, and return the new count."""
     set_row(planes, count, normal)
-    planes[count, _HARD], planes[count, _SOFT] = min(-slack, 0.0), cushion - slack
+    planes[count, _HARD], planes[count, _SOFT] = min(-slack, 0.0), buffer - slack
     return count + 1
 
 
@@ -94,7 +96,7 @@ def add_world_planes(
     count: int,
     space: Space,
     swarm: Swarm,
-    rules: FollowerParams,
+    params: FollowerParams,
     drone: int,
     reach: float,
 ) -> int:
@@ -109,7 +111,7 @@ def add_world_planes(
         if above < reach:
             count = add_plane(planes, count, scale(row(_AXES, axis), -1.0), above, 0.0)
     near = space.clearance + reach
-    cushion = min(_WALL_CUSHION * field_unit(rules), rules.most_cushion)
+    buffer = min(_WALL_BUFFER * field_unit(params), params.most_buffer)
     leaf = next_leaf(solids.tree, START, before, stop, near)
     while leaf != END:
         piece = item_at(solids.tree, leaf)
@@ -119,13 +121,13 @@ def add_world_planes(
             surface = nearest_point(solids, piece, point)
             normal = unit(sub(point, surface))
             slack = dot(normal, sub(stop, surface)) - space.clearance
-            count = add_plane(planes, count, normal, slack, cushion)
+            count = add_plane(planes, count, normal, slack, buffer)
         leaf = next_leaf(solids.tree, leaf, before, stop, near)
     return count
 
 
 @kernel
-def _keeps_cushions(planes: Floats, count: int, move: Vec) -> bool:
+def _keeps_buffers(planes: Floats, count: int, move: Vec) -> bool:
     keeps = True
     for plane in range(count):
         keeps &= planes[plane, _SOFT] - dot(row(planes, plane), move) <= _ON_PLANE
@@ -156,9 +158,9 @@ def _share_within_ball(start: Vec, change: Vec, radius: float) -> float:
 
 
 @kernel
-def _share_within_pace(swarm: Swarm, rules: FollowerParams, drone: int, move: Vec) -> float:
-    pace, change = rules.pace, scale(move, 1.0 / rules.trail)
-    coasting = scale(sub(row(swarm.stop, drone), row(swarm.at, drone)), 1.0 / rules.trail)
+def _share_within_pace(swarm: Swarm, params: FollowerParams, drone: int, move: Vec) -> float:
+    pace, change = params.pace, scale(move, 1.0 / params.braking_time)
+    coasting = scale(sub(row(swarm.stop, drone), row(swarm.at, drone)), 1.0 / params.braking_time)
     braking = sub(coasting, velocity_of(swarm, drone))
     return min(
         _share_within_ball(
@@ -177,17 +179,17 @@ def safe_move(
     planes: Floats,
     count: int,
     swarm: Swarm,
-    rules: FollowerParams,
+    params: FollowerParams,
     drone: int,
     move: Vec,
     reach: float,
 ) -> Vec:
-    """Slide a wished move along its planes, then shrink it until every constraint holds."""
-    if _keeps_cushions(planes, count, move):
+    """Slide a desired move along its planes, then shrink it until every constraint holds."""
+    if _keeps_buffers(planes, count, move):
         return move
     eased = _onto_planes(planes, count, move, _SOFT)
     move = capped(_onto_planes(planes, count, eased, _HARD), reach)
-    share = _share_within_pace(swarm, rules, drone, move)
+    share = _share_within_pace(swarm, params, drone, move)
     for plane in range(count):
         approach = dot(row(planes, plane), move)
         if approach < planes[plane, _HARD] - 1e-11:

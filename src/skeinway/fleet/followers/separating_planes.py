@@ -1,4 +1,4 @@
-"""The planes that part near drones, and who gives way at each."""
+"""The planes that separate near drones, and who gives way at each."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from skeinway.fleet.followers.safety_filter import add_plane
 from skeinway.fleet.followers.state import GIVE_WAY, FollowerParams, Swarm, flattened
 
 _NO_PLANES, _NO_SIDE = plain_int(0), -1
-_CUSHION = 0.01
+_BUFFER = 0.01
 """As a share of the separation."""
 
 
@@ -34,16 +34,16 @@ def link(sides: Sides, pairs: Pairs) -> None:
 
 
 @kernel
-def _gives_way(swarm: Swarm, rules: FollowerParams, drone: int, other: int) -> bool:
+def _gives_way(swarm: Swarm, params: FollowerParams, drone: int, other: int) -> bool:
     """A guided drone gives way to one ahead. Where none may swap, a settled one lets others by."""
     mine, theirs = swarm.detour[drone], swarm.detour[other]
-    if rules.may_swap or min(mine, theirs) > 0.0:
+    if params.may_swap or min(mine, theirs) > 0.0:
         return bool(mine > theirs)
     astray = distance(row(swarm.stop, drone), row(swarm.station, drone))
     other_astray = distance(row(swarm.stop, other), row(swarm.station, other))
-    if max(mine, theirs) > 0.0 and min(astray, other_astray) > rules.separation:
+    if max(mine, theirs) > 0.0 and min(astray, other_astray) > params.separation:
         return bool(mine > theirs)
-    return other_astray > max(astray, rules.separation / 2)
+    return other_astray > max(astray, params.separation / 2)
 
 
 @kernel
@@ -59,7 +59,7 @@ def add_pair_planes(
     pairs: Pairs,
     sides: Sides,
     swarm: Swarm,
-    rules: FollowerParams,
+    params: FollowerParams,
     drone: int,
     reach: float,
 ) -> int:
@@ -69,16 +69,16 @@ def add_pair_planes(
     when the tick began, and is the separation from the origin. Flattening lengthens no move.
     """
     count, side, stop = _NO_PLANES, sides.first[drone], row(swarm.stop, drone)
-    usual = min(_CUSHION * rules.separation, (rules.spacing - rules.separation) / 2)
+    usual = min(_BUFFER * params.separation, (params.spacing - params.separation) / 2)
     while side >= 0:
         pair, end = side >> 1, side & 1
         other, closest = pairs.drones[pair, 1 - end], scale(row(pairs.closest, pair), 1 - 2 * end)
-        apart = flattened(rules, sub(stop, row(swarm.stop, other)))
-        cushion = GIVE_WAY * rules.separation if _gives_way(swarm, rules, drone, other) else usual
-        if not _is_beyond(closest, apart, rules.separation + cushion + reach):
-            normal = flattened(rules, closest)
+        apart = flattened(params, sub(stop, row(swarm.stop, other)))
+        buffer = GIVE_WAY * params.separation if _gives_way(swarm, params, drone, other) else usual
+        if not _is_beyond(closest, apart, params.separation + buffer + reach):
+            normal = flattened(params, closest)
             shrink = 1.0 / norm(normal)
-            slack = (dot(closest, apart) - rules.separation * norm(closest)) * shrink
-            count = add_plane(planes, count, scale(normal, shrink), slack, cushion)
+            slack = (dot(closest, apart) - params.separation * norm(closest)) * shrink
+            count = add_plane(planes, count, scale(normal, shrink), slack, buffer)
         side = sides.following[side]
     return count

@@ -11,7 +11,7 @@ from skeinway.core.errors import InputError, NoFlightError, place
 from skeinway.core.motion import TICK
 from skeinway.core.progress import Progress, silent
 from skeinway.fleet.followers.cost_to_go import Guidance
-from skeinway.fleet.followers.state import FollowerParams, Swarm, swarm_at_rest, trail_for
+from skeinway.fleet.followers.state import FollowerParams, Swarm, braking_time_for, swarm_at_rest
 from skeinway.fleet.followers.step import Stepper
 from skeinway.fleet.reference import Formation
 from skeinway.world.airspace import Airspace
@@ -24,7 +24,7 @@ _MOST_DRONE_TICKS = 100_000_000
 """About 20 minutes of 10,000 drones, whose tracks take 2.4 GB."""
 _SETTLING_TICKS = 480
 """The room that tracks first have for the time after the leader's arrival."""
-_LEAST_TRAIL = 0.6
+_LEAST_BRAKING_TIME = 0.6
 _TURN_SECONDS = 5.0
 _PATIENCE = 60.0
 """Seconds without headway, after the leader has arrived, before the followers give up."""
@@ -43,7 +43,7 @@ class FollowerResult(NamedTuple):
 def follow(
     airspace: Airspace,
     formation: Formation,
-    rules: FollowerParams,
+    params: FollowerParams,
     cell: float,
     drift: float,
     progress: Progress = silent,
@@ -65,14 +65,14 @@ def follow(
     tracks[:2] = swarm.at
     space = airspace.space
     room = float(point_distances(space.solids, goals, space.clearance + 1).min()) - space.clearance
-    best, best_tick, may_swap = np.inf, 0, rules.may_swap
+    best, best_tick, may_swap = np.inf, 0, params.may_swap
     for tick in itertools.count(1):
         if tick % SAMPLE_TICKS == 1:
             progress("Flying the formation", min(tick / len(formation.leader), 0.99))
             gaps = _lengths(swarm.at - formation.slots(tick).take(swarm.slot, axis=0))
             slots.append(swarm.slot.copy())
             errors.append((gaps.mean(), gaps.max()))
-        stepper.advance(guidance.guide, rules, tick)
+        stepper.advance(guidance.guide, params, tick)
         if tick + 4 > len(tracks):  # This tick's row, and the two at the goal.
             tracks = _lengthened(tracks)
         tracks[tick + 1] = swarm.at
@@ -80,19 +80,19 @@ def follow(
         if tick < len(formation.leader) - 3:
             continue
         gaps = _lengths(swarm.at - goals[swarm.slot])
-        last_step = min(rules.pace.isotropic().acceleration * TICK**2 / 8, drift)
+        last_step = min(params.pace.isotropic().acceleration * TICK**2 / 8, drift)
         if gaps.max() < last_step and _lengths(swarm.at - swarm.before).max() < last_step:
             break
         to_go = np.maximum(gaps, swarm.detour)
-        rules = _slowed(swarm, rules, to_go.max())
-        if to_go.max() < rules.separation:  # A cushion would hold a drone off a slot within it.
-            rules = rules._replace(most_cushion=max(room, 0.0))
-        if best - to_go.sum() > 0.01 * min(rules.separation, best):
+        params = _slowed(swarm, params, to_go.max())
+        if to_go.max() < params.separation:  # A buffer would hold a drone off a slot within it.
+            params = params._replace(most_buffer=max(room, 0.0))
+        if best - to_go.sum() > 0.01 * min(params.separation, best):
             best, best_tick = to_go.sum(), tick
         # A knot that swaps do not undo usually yields to pushing, and the other way round.
         stalled = (tick - best_tick) * TICK
-        rules = rules._replace(may_swap=may_swap and stalled // _TURN_SECONDS % 2 == 0)
-        if stalled > _PATIENCE + 10 * rules.trail:
+        params = params._replace(may_swap=may_swap and stalled // _TURN_SECONDS % 2 == 0)
+        if stalled > _PATIENCE + 10 * params.braking_time:
             raise _stuck(swarm, goals, int(to_go.argmax()))
     progress("Flying the formation", 1.0)
     means, worsts = np.transpose(errors)
@@ -114,19 +114,19 @@ def _lengths(vectors: Floats) -> Floats:
     return lengths
 
 
-def _slowed(swarm: Swarm, rules: FollowerParams, farthest: float) -> FollowerParams:
-    """Rules with no more speed than the drones have or still need, and so a shorter trail.
+def _slowed(swarm: Swarm, params: FollowerParams, farthest: float) -> FollowerParams:
+    """With no more speed than the drones have or still need, and so a shorter braking time.
 
-    Each stop point is drawn back along its segment, which keeps every limit. With the full trail,
-    the last centimetres would take many seconds.
+    Each stop point is drawn back along its segment, which keeps every limit. With the full braking
+    time, the last centimetres would take many seconds.
     """
-    pace, velocities = rules.pace, (swarm.at - swarm.before) / TICK
-    needed = max(math.sqrt(pace.acceleration * farthest), _LEAST_TRAIL * pace.acceleration)
+    pace, velocities = params.pace, (swarm.at - swarm.before) / TICK
+    needed = max(math.sqrt(pace.acceleration * farthest), _LEAST_BRAKING_TIME * pace.acceleration)
     speed = min(pace.speed, max(np.hypot(*velocities.T[:2]).max(), needed))
     climb = min(pace.climb, max(np.abs(velocities[:, 2]).max(), needed / 2))
     slower = pace._replace(speed=float(speed), climb=float(climb))
-    slowed = rules._replace(pace=slower, trail=trail_for(slower))
-    swarm.stop[:] = swarm.at + (swarm.stop - swarm.at) * (slowed.trail / rules.trail)
+    slowed = params._replace(pace=slower, braking_time=braking_time_for(slower))
+    swarm.stop[:] = swarm.at + (swarm.stop - swarm.at) * (slowed.braking_time / params.braking_time)
     return slowed
 
 

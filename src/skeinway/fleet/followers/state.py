@@ -48,34 +48,34 @@ def swarm_at_rest(positions: Floats) -> Swarm:
 
 class FollowerParams(NamedTuple):
     pace: Pace
-    trail: float
-    """Seconds: the stop point is this far ahead at the present velocity. See `trail_for`."""
+    braking_time: float
+    """Seconds: the stop point is this far ahead at the present velocity. See `braking_time_for`."""
     separation: float
     spacing: float
     """The least distance between two slots."""
     downwash: float = 1.0
     may_swap: bool = True
     gains: Gains = Gains()
-    most_cushion: float = np.inf
+    most_buffer: float = np.inf
     """The most, in metres beyond the clearance, by which the filter eases drones off obstacles."""
 
 
-def trail_for(pace: Pace) -> float:
-    """The shortest trail with which a drone that holds its stop point brakes within a pace."""
+def braking_time_for(pace: Pace) -> float:
+    """The least with which a drone that holds its stop point brakes within a pace."""
     whole = math.hypot(pace.speed, pace.climb) / pace.acceleration
     return max(whole, pace.climb / pace.acceleration_z, TICK)
 
 
 @kernel
-def field_unit(rules: FollowerParams) -> float:
+def field_unit(params: FollowerParams) -> float:
     """Metres in one of the paper's metres."""
-    return rules.separation * (1.0 / PAPER_SEPARATION)
+    return params.separation * (1.0 / PAPER_SEPARATION)
 
 
 @kernel
-def flattened(rules: FollowerParams, offset: Vec) -> Vec:
+def flattened(params: FollowerParams, offset: Vec) -> Vec:
     """An offset between drones as the separation measures it."""
-    return offset[0], offset[1], offset[2] * (1.0 / rules.downwash)
+    return offset[0], offset[1], offset[2] * (1.0 / params.downwash)
 
 
 @kernel

@@ -79,13 +79,13 @@ class MotionEstimator:
     def take(self, position: Vec, readings: Singles) -> None:
         self._scans.appendleft((position, readings))
 
-    def returns(self, sight: RangeImage, within: float) -> Returns:
+    def returns(self, image: RangeImage, within: float) -> Returns:
         """The nearest return in each pixel of the latest scan, up to a distance."""
         scanner, position = self._scanner, self._scans[0][0]
-        is_near = sight.nearest < min(within, scanner.range)
+        is_near = image.nearest < min(within, scanner.range)
         # The least of several readings is short by most of the noise.
-        distances = sight.nearest[is_near, None] / (1 - 0.7 * scanner.noise)
-        points = position + distances * scanner.directions[sight.nearest_ray[is_near]]
+        distances = image.nearest[is_near, None] / (1 - 0.7 * scanner.noise)
+        points = position + distances * scanner.directions[image.nearest_ray[is_near]]
         ages = [age for age in _AGES if age < len(self._scans)]
         if not (ages and self._top_speed):
             return Returns(points, np.zeros_like(points))

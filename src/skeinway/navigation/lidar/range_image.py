@@ -55,7 +55,7 @@ class RangeImage(NamedTuple):
     """(pixel,): room for each pixel's least reading and its ray, as one number."""
 
 
-def empty_sight(rays: int) -> RangeImage:
+def empty_image(rays: int) -> RangeImage:
     return RangeImage(
         np.empty(PIXELS, np.float32),
         np.zeros(PIXELS, np.int32),
@@ -122,41 +122,41 @@ def _pool(rays: Rays, readings: Singles, least: Ints, greatest: NDArray[np.int32
 
 
 @kernel
-def _fill_image(rays: Rays, readings: Singles, limit: float, sight: RangeImage) -> None:
-    nearest, farthest = sight.nearest.view(np.int32), sight.farthest.view(np.int32)
-    keys = sight.keys
+def _fill_image(rays: Rays, readings: Singles, limit: float, image: RangeImage) -> None:
+    nearest, farthest = image.nearest.view(np.int32), image.farthest.view(np.int32)
+    keys = image.keys
     _pool(rays, readings, keys, farthest)
     most = np.float32(limit).view(np.int32)
     for pixel in range(PIXELS):
         farthest[pixel] -= _TO_TOP
-        sight.nearest_ray[pixel] = keys[pixel] & (1 << _RAY_BITS) - 1
+        image.nearest_ray[pixel] = keys[pixel] & (1 << _RAY_BITS) - 1
         least = min(np.int32((keys[pixel] >> _RAY_BITS) + 1), most)
         nearest[pixel] = least if keys[pixel] < _NO_ANSWER else _INFINITY
 
 
 @kernel
 def _fill_near(
-    rays: Rays, readings: Singles, noise: float, chosen: Ints, sight: RangeImage
+    rays: Rays, readings: Singles, noise: float, chosen: Ints, image: RangeImage
 ) -> None:
     count = 0
     for ray in chosen:
         least = readings[ray] * np.float32(1 / (1 + noise))
         for axis in range(3):
-            sight.near[axis, count] = least * rays.directions[ray, axis]
-        sight.near[3, count] = least
+            image.near[axis, count] = least * rays.directions[ray, axis]
+        image.near[3, count] = least
         count += readings[ray] > 0
-    sight.counts[0] = count
+    image.counts[0] = count
 
 
 @kernel
-def _is_whole(readings: Singles, stand_ins: NDArray[np.int32], sight: RangeImage) -> bool:
+def _is_whole(readings: Singles, stand_ins: NDArray[np.int32], image: RangeImage) -> bool:
     """Whether every ray answered, or has a stand-in that did."""
     count = 0
     for ray in range(len(readings)):
-        sight.chosen[np.uint64(count)] = ray
+        image.chosen[np.uint64(count)] = ray
         count += not readings[ray] > 0
     for index in range(count):
-        for other in stand_ins[sight.chosen[index]]:
+        for other in stand_ins[image.chosen[index]]:
             if readings[other] > 0:
                 break
         else:
@@ -164,9 +164,9 @@ def _is_whole(readings: Singles, stand_ins: NDArray[np.int32], sight: RangeImage
     return True
 
 
-def look(scanner: Scanner, rays: Rays, readings: Singles, reach: float, sight: RangeImage) -> bool:
-    """Fill `sight`, with the returns within `reach` as near. True if no direction went unseen."""
-    _fill_image(rays, readings, scanner.range, sight)
+def look(scanner: Scanner, rays: Rays, readings: Singles, reach: float, image: RangeImage) -> bool:
+    """Fill `image`, with the returns within `reach` as near. True if no direction went unseen."""
+    _fill_image(rays, readings, scanner.range, image)
     (near,) = (readings <= reach * (1 + scanner.noise)).nonzero()
-    _fill_near(rays, readings, scanner.noise, near, sight)
-    return bool(readings.min() > 0) or _is_whole(readings, scanner.cover.stand_ins, sight)
+    _fill_near(rays, readings, scanner.noise, near, image)
+    return bool(readings.min() > 0) or _is_whole(readings, scanner.cover.stand_ins, image)

@@ -13,8 +13,8 @@ from skeinway.core.jit import allocating_kernel, kernel
 from skeinway.navigation.mapping.local_map import (
     LAST_MOVE,
     SHUT,
-    Chart,
     Known,
+    LocalMap,
     cell_of_place,
     is_allowed,
     is_inside,
@@ -34,43 +34,43 @@ _BARRED = 2 * SHUT - 1
 
 
 def shortest_route(
-    chart: Chart, known: Known | None, start: Cell, goal: Cell
-) -> tuple[Chart, int, Ints]:
+    local_map: LocalMap, known: Known | None, start: Cell, goal: Cell
+) -> tuple[LocalMap, int, Ints]:
     """The map, which may be larger; FOUND, NONE or TOO_LONG; and a shortest route's moves.
 
     A long search is also tried from the goal, which ends soon if that is walled in.
     """
 
     def expand(target: Cell, backwards: bool, tree: SearchTree, heap: Heap) -> bool:
-        nonlocal chart
-        chart = with_room(chart, 64)
-        return _expand(chart, known, target, backwards, places, tree, heap)
+        nonlocal local_map
+        local_map = with_room(local_map, 64)
+        return _expand(local_map, known, target, backwards, places, tree, heap)
 
     places = np.empty(len(MOVES), np.int64)
     for most in _EFFORTS:
         for backwards, source, target in (False, start, goal), (True, goal, start):
-            chart = with_room(chart, 64)
-            sources = [place_to_write(chart, source)]
+            local_map = with_room(local_map, 64)
+            sources = [place_to_write(local_map, source)]
             tree, is_whole = search.run_search(sources, partial(expand, target, backwards), most)
             if is_whole:
-                back = _moves_back(chart, tree, target)
+                back = _moves_back(local_map, tree, target)
                 outcome = FOUND if len(back) or start == goal else NONE
-                return chart, outcome, back if backwards else LAST_MOVE - back[::-1]
-    return chart, TOO_LONG, np.zeros(0, np.int64)
+                return local_map, outcome, back if backwards else LAST_MOVE - back[::-1]
+    return local_map, TOO_LONG, np.zeros(0, np.int64)
 
 
 @kernel
-def _open_moves(chart: Chart, place: int, backwards: bool, places: Ints) -> int:
+def _open_moves(local_map: LocalMap, place: int, backwards: bool, places: Ints) -> int:
     """As the lattice's `legal_moves`, by what is sensed. `places` receives where each move ends."""
-    cell, word, legal = cell_of_place(chart, place), chart.words[place], 0
+    cell, word, legal = cell_of_place(local_map, place), local_map.words[place], 0
     nearby = word
     for move in range(len(MOVES)):
         there = moved(cell, move)
-        if is_inside(chart, there):
+        if is_inside(local_map, there):
             in_brick = (there[0] ^ cell[0]) | (there[1] ^ cell[1]) | (there[2] ^ cell[2]) < 8
             hop = 64 * MOVES[move, 0] + 8 * MOVES[move, 1] + MOVES[move, 2]
-            places[move] = place + hop if in_brick else place_to_write(chart, there)
-            other = chart.words[places[move]]
+            places[move] = place + hop if in_brick else place_to_write(local_map, there)
+            other = local_map.words[places[move]]
             is_open = (
                 joins(other, word, LAST_MOVE - move) if backwards else joins(word, other, move)
             )
@@ -80,7 +80,7 @@ def _open_moves(chart: Chart, place: int, backwards: bool, places: Ints) -> int:
 
 @kernel
 def _expand(
-    chart: Chart,
+    local_map: LocalMap,
     known: Known | None,
     goal: Cell,
     backwards: bool,
@@ -89,12 +89,15 @@ def _expand(
     heap: Heap,
 ) -> bool:
     """Go on with a search. False if it must first have a larger map, tree or heap."""
-    end = place_to_write(chart, goal)
-    while search.has_room(tree, heap) and chart.used[0] + 8 <= len(chart.corners):
+    end = place_to_write(local_map, goal)
+    while search.has_room(tree, heap) and local_map.used[0] + 8 <= len(local_map.corners):
         place, here = search.settle_next(tree, heap, end, math.inf)
         if place == DONE:
             return True
-        cell, moves = cell_of_place(chart, place), _open_moves(chart, place, backwards, places)
+        cell, moves = (
+            cell_of_place(local_map, place),
+            _open_moves(local_map, place, backwards, places),
+        )
         if known is None:
             moves = search.canonical_moves(tree, here, moves)
         for move in range(len(MOVES)):
@@ -108,11 +111,11 @@ def _expand(
 
 
 @allocating_kernel
-def _moves_back(chart: Chart, tree: SearchTree, cell: Cell) -> Ints:
+def _moves_back(local_map: LocalMap, tree: SearchTree, cell: Cell) -> Ints:
     """The moves from a cell to the search's source. There are none if it was not reached."""
     moves = [0][:0]
-    if search.is_reached(tree, place_to_read(chart, cell)):
-        while (move := search.move_back(tree, place_to_read(chart, cell))) >= 0:
+    if search.is_reached(tree, place_to_read(local_map, cell)):
+        while (move := search.move_back(tree, place_to_read(local_map, cell))) >= 0:
             moves.append(move)
             cell = moved(cell, move)
     return np.array(moves)

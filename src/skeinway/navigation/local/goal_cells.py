@@ -9,7 +9,7 @@ from skeinway.navigation.local.perception import Perception
 from skeinway.world.lattice import Cell
 
 _FARTHEST = math.sqrt(3) + 1e-9
-"""Cells from a door to its goal, so that the last move is no longer than others."""
+"""Cells from an entry cell to its goal, so that the last move is no longer than others."""
 
 
 class GoalCells:
@@ -21,19 +21,19 @@ class GoalCells:
         (x, y, z), (wide, deep, high) = self._goal, around.shape
         self._nearest = min(round(x), wide - 1), min(round(y), deep - 1), min(round(z), high - 1)
 
-    def refuse(self, door: Cell) -> None:
-        self._refused.add(door)
+    def refuse(self, entry: Cell) -> None:
+        self._refused.add(entry)
 
     def best(self) -> Cell | None:
         """The cell to make for. Among moving obstacles, one that is shut may yet open."""
         if self._is_open(self._nearest):
             return self._nearest
-        otherwise = self._nearest if self._around.setup.obstacle_speed else None
+        otherwise = self._nearest if self._around.config.obstacle_speed else None
         return next(filter(self._is_open, self._all), otherwise)
 
-    def _is_open(self, door: Cell) -> bool:
+    def _is_open(self, entry: Cell) -> bool:
         around = self._around
-        return door not in self._refused and (door == around.cell or not around.is_shut(door))
+        return entry not in self._refused and (entry == around.cell or not around.is_shut(entry))
 
     @cached_property
     def _all(self) -> list[Cell]:

@@ -1,4 +1,4 @@
-"""The cells that a pilot would fly through next, by the chart alone. No shield has judged them."""
+"""The cells that a pilot would fly through next, by the map alone. No shield has judged them."""
 
 import math
 from collections import deque
@@ -19,11 +19,11 @@ _MOST_RECALLED = OBSERVERS["local"].memory
 
 class Lookahead:
     def __init__(self, around: Perception, pilot: Pilot, goal: Vec) -> None:
-        self._around, self._goal, self._doors = around, goal, GoalCells(around, goal)
+        self._around, self._goal, self._goal_cells = around, goal, GoalCells(around, goal)
         self.pilot = pilot
         self._cells: list[Cell] = []
         self._moves: list[int] = []
-        self._door: Cell | None = None
+        self._entry: Cell | None = None
         self._passed: deque[Cell] = deque(maxlen=_MOST_MOVES)
         """The latest cells that the drone was nearest to."""
         self._flown: deque[int] = deque(maxlen=_MOST_RECALLED)
@@ -31,7 +31,7 @@ class Lookahead:
         self._flown_to = around.cell
         self._is_astray = False
         self.is_blocked = False
-        """Whether search found no route when the trail was last laid."""
+        """Whether search found no route when the path was last laid."""
 
     def drop(self) -> None:
         """Have it laid anew."""
@@ -53,18 +53,18 @@ class Lookahead:
             self._begin(nearest)
         around.move_to(self._cells[-1])
         self.is_blocked = False
-        while around.cell != self._door and len(self._moves) < _MOST_MOVES:
+        while around.cell != self._entry and len(self._moves) < _MOST_MOVES:
             if math.dist(around.point(around.cell), position) > length or not self._extend():
                 break
-        return [*map(around.point, self._cells), *[self._goal] * (around.cell == self._door)]
+        return [*map(around.point, self._cells), *[self._goal] * (around.cell == self._entry)]
 
     def _begin(self, nearest: Cell) -> None:
-        """A drone can enter a gap that the chart then shuts. Its trail begins where it came in."""
+        """A drone can enter a gap that the map then shuts. Its path begins where it came in."""
         around = self._around
         if self._is_astray:
             nearest = next((c for c in reversed(self._passed) if not around.is_shut(c)), nearest)
         around.move_to(nearest)
-        self._cells, self._moves, self._door = [nearest], [], self._doors.best()
+        self._cells, self._moves, self._entry = [nearest], [], self._goal_cells.best()
         self._remind_pilot(nearest)
 
     def _follow(self, cell: Cell, slack: int) -> None:
@@ -79,14 +79,14 @@ class Lookahead:
         around = self._around
         self._follow(cell, slack=0)
         around.move_to(as_cell(cell - MOVES[list(self._flown)].sum(axis=0)))
-        self.pilot.aim(around, self._door or cell)
+        self.pilot.aim(around, self._entry or cell)
         for move in self._flown:
             self.pilot.note(move)
         around.move_to(cell)
 
     def _extend(self) -> bool:
         around = self._around
-        move = self.pilot.choose(around) if around.moves and self._door else None
+        move = self.pilot.choose(around) if around.moves and self._entry else None
         if move is None:
             self.is_blocked = isinstance(self.pilot, SearchPilot)
             return False

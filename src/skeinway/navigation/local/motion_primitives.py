@@ -1,8 +1,9 @@
-"""Choosing a drone's next step among things that move, by trying manoeuvres some seconds ahead.
+"""Choosing a drone's next step among things that move, by simulating motion primitives.
 
-A manoeuvre makes for an aim for a while, and then for the mark. Its cost is the way that it leaves
-to go, and how near it comes to each return if that keeps its velocity. Whatever the costs, a step
-is taken only if the latest scan proves the straight line on which the drone could then stop.
+A primitive makes for an aim for a while, and then for the lookahead point, its target. Its cost is
+the way that it leaves to go, and how near it comes to each return if that keeps its velocity.
+Whatever the costs, a step is taken only if the latest scan proves the straight line on which the
+drone could then stop.
 
 A step is the way flown in one tick, in metres.
 """
@@ -39,11 +40,11 @@ from skeinway.world.free_space import Space, sees
 _BRAKING_SHARE = 0.8
 """Of the acceleration, that an approach counts on. The rest is for turning."""
 _LOOKS = 16
-"""Instants at which a manoeuvre is judged."""
+"""Instants at which a primitive is judged."""
 _DOUBT = 0.15
 """How far a velocity may be wrong, as a share of the obstacles' top speed."""
 _WIDE, _WARY = 1.4, 0.6
-"""Seconds of the obstacles' top speed: the room that is wished for round what moves, and round
+"""Seconds of the obstacles' top speed: the room that is wanted round what moves, and round
 what stands, which may hide something."""
 _MOVING, _STANDING, _HIT = 2.0, 0.5, 8.0
 """The costs of losing all that room, and of a hit. Standing still throughout costs about 1."""
@@ -60,27 +61,27 @@ class Drone(NamedTuple):
     pace: Pace
     shield: Shield
     stride: int
-    """Ticks between the instants at which a manoeuvre is judged."""
+    """Ticks between the instants at which a primitive is judged."""
     top_speed: float
     """Of obstacles."""
 
 
-class Scene(NamedTuple):
+class Situation(NamedTuple):
     """What is round a drone, relative to it."""
 
     position: Vec
     step: Vec
     change: Vec
     """How the last step differed from the one before."""
-    mark: Vec
+    target: Vec
     """Where it would like to be. This and the position are in the world's frame."""
     standing: Singles
     """(6, n): the place and the velocity of each return."""
     moving: Singles
     caution: float
-    """From 0 to 1: how much of the wish for room is left."""
+    """From 0 to 1: how much of the wanted room is left."""
     is_last: bool
-    """Whether the mark is the goal."""
+    """Whether the target is the goal."""
 
 
 def stride_for(pace: Pace) -> int:
@@ -93,7 +94,7 @@ def horizon(drone: Drone) -> float:
     return _LOOKS * drone.stride * TICK
 
 
-def manoeuvres(pace: Pace) -> Floats:
+def motion_primitives(pace: Pace) -> Floats:
     """(n, 5): the way to the aim in a second, the share of the speed, and that of the horizon."""
     ways = [(0.0, 0.0, -pace.climb), (0.0, 0.0, pace.climb)]
     for rise, count in (0.0, 16), (-pace.climb, 8), (pace.climb, 8):
@@ -129,8 +130,8 @@ def _towards(pace: Pace, step: Vec, way: Vec, share: float) -> Vec:
     left, heading, braking = norm(way), unit(way), _BRAKING_SHARE * _kick(pace)
     slowness = max(horizontal_norm(heading) / pace.speed, abs(heading[2]) / pace.climb)
     length = min(braking * (math.sqrt(0.25 + 2 * left / braking) - 0.5), left)
-    wish = scale(heading, min(length, share * TICK / max(slowness, 1e-12)))
-    return add(step, capped(sub(wish, step), _kick(pace)))
+    desired = scale(heading, min(length, share * TICK / max(slowness, 1e-12)))
+    return add(step, capped(sub(desired, step), _kick(pace)))
 
 
 @kernel
@@ -169,14 +170,18 @@ def _refusal(drone: Drone, moving: Singles, at: Vec, step: Vec, time: float) -> 
 
 
 @rare_kernel
-def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough: float) -> float:
-    """Of making for an aim for so many ticks and then the mark, or anything from `enough` up."""
+def _cost(
+    drone: Drone, situation: Situation, aim: Vec, share: float, ticks: int, enough: float
+) -> float:
+    """Of making for an aim for so many ticks and then the target, or anything from `enough` up."""
     space, pace, top = drone.space, drone.pace, drone.top_speed
-    at, step, cost, worst = scene.position, scene.step, 0.0, 0.0
+    at, step, cost, worst = situation.position, situation.step, 0.0, 0.0
     far, least = pace.speed * _LOOKS * drone.stride * TICK / 2, berth(drone.shield, 0.0) + 1e-3
     wary = _WARY * top
-    if scene.is_last:  # A wish for more room than the goal has would keep the drone off it.
-        there = _nearest(scene.standing, sub(scene.mark, scene.position), 0.0, least + wary)
+    if situation.is_last:  # Wanting more room than the goal has would keep the drone off it.
+        there = _nearest(
+            situation.standing, sub(situation.target, situation.position), 0.0, least + wary
+        )
         wary = max(there - least, 1e-3 * wary)
     for look in range(_LOOKS):
         before = at
@@ -184,59 +189,73 @@ def _cost(drone: Drone, scene: Scene, aim: Vec, share: float, ticks: int, enough
             if tick < ticks:
                 step = _towards(pace, step, sub(aim, at), share)
             else:
-                step = _towards(pace, step, sub(scene.mark, at), 1.0)
+                step = _towards(pace, step, sub(situation.target, at), 1.0)
             at = add(at, step)
-        time, here = (look + 1) * drone.stride * TICK, sub(at, scene.position)
-        risk = _crowding(scene.standing, here, time, least, wary, _STANDING * scene.caution)
+        time, here = (look + 1) * drone.stride * TICK, sub(at, situation.position)
+        risk = _crowding(situation.standing, here, time, least, wary, _STANDING * situation.caution)
         room = (_WIDE + _DOUBT * time) * top
-        risk += _crowding(scene.moving, here, time, least, room, _MOVING * scene.caution**0.5)
-        risk += _FORCED * _refusal(drone, scene.moving, here, step, time)
+        risk += _crowding(
+            situation.moving, here, time, least, room, _MOVING * situation.caution**0.5
+        )
+        risk += _FORCED * _refusal(drone, situation.moving, here, step, time)
         risk += _HIT * min(distance(at, clamp(at, space.lower, space.upper)) / least, 1.0)
         risk += _HIT * (not sees(space, before, at))
         risk *= 1 - 0.8 * look / _LOOKS
         worst = max(worst, risk)
-        cost += (distance(at, scene.mark) / far + risk) / _LOOKS
+        cost += (distance(at, situation.target) / far + risk) / _LOOKS
         if cost + worst / 2 >= enough:
             break
     return cost + worst / 2
 
 
 @rare_kernel
-def _is_safe(drone: Drone, sight: RangeImage, position: Vec, step: Vec) -> bool:
+def _is_safe(drone: Drone, image: RangeImage, position: Vec, step: Vec) -> bool:
     """Whether a whole scan proves the line on which the drone could stop after a step."""
     space, way = drone.space, stopping_way(drone.pace, step)
     end = add(position, way)
     return (
         distance(end, clamp(end, space.lower, space.upper)) <= 1e-9
         and sees(space, position, end)
-        and (norm(way) == 0 or proves(drone.shield, sight, ZERO, way))
+        and (norm(way) == 0 or proves(drone.shield, image, ZERO, way))
     )
 
 
 @kernel
-def _eased(pace: Pace, scene: Scene, step: Vec) -> Vec:
+def _eased(pace: Pace, situation: Situation, step: Vec) -> Vec:
     """A step whose acceleration goes only part of the way from the last one's, within the pace."""
-    x, y, z = lerp(add(scene.step, scene.change), step, _EASING)
+    x, y, z = lerp(add(situation.step, situation.change), step, _EASING)
     level = capped((x, y, 0.0), pace.speed * TICK)
     return level[0], level[1], min(max(z, -pace.climb * TICK), pace.climb * TICK)
 
 
 @rare_kernel
-def best_step(drone: Drone, scene: Scene, sight: RangeImage, choices: Floats) -> Vec:
-    """The first step of the cheapest of some `manoeuvres` that begins safely, or else braking."""
-    space, pace, position, ticks = drone.space, drone.pace, scene.position, _LOOKS * drone.stride
-    stop = add(position, stopping_way(pace, scene.step))
-    best, least, is_homing = braked(pace, scene.step), math.inf, True
+def best_step(drone: Drone, situation: Situation, image: RangeImage, choices: Floats) -> Vec:
+    """The first step of the cheapest motion primitive that begins safely, or else braking."""
+    space, pace, position, ticks = (
+        drone.space,
+        drone.pace,
+        situation.position,
+        _LOOKS * drone.stride,
+    )
+    stop = add(position, stopping_way(pace, situation.step))
+    best, least, is_homing = braked(pace, situation.step), math.inf, True
     for index in range(len(choices)):
         share, lasting = choices[index, 3], round(choices[index, 4] * ticks)
         aim = clamp(along(stop, row(choices, index), ticks * TICK), space.lower, space.upper)
-        step = _towards(pace, scene.step, sub(aim if lasting else scene.mark, position), share)
-        cost = _JOLT * distance(step, add(scene.step, scene.change)) / _kick(pace) * (lasting > 0)
-        cost += _cost(drone, scene, aim, share, lasting, least - cost)
-        if cost < least and _is_safe(drone, sight, position, step):
-            best, least, is_homing = step, cost, scene.is_last and not lasting
-    eased = _eased(pace, scene, best)
-    return eased if not is_homing and _is_safe(drone, sight, position, eased) else best
+        step = _towards(
+            pace, situation.step, sub(aim if lasting else situation.target, position), share
+        )
+        cost = (
+            _JOLT
+            * distance(step, add(situation.step, situation.change))
+            / _kick(pace)
+            * (lasting > 0)
+        )
+        cost += _cost(drone, situation, aim, share, lasting, least - cost)
+        if cost < least and _is_safe(drone, image, position, step):
+            best, least, is_homing = step, cost, situation.is_last and not lasting
+    eased = _eased(pace, situation, best)
+    return eased if not is_homing and _is_safe(drone, image, position, eased) else best
 
 
 @kernel

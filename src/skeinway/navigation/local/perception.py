@@ -1,4 +1,4 @@
-"""What a drone knows of the world: its latest scan, and the chart of all so far."""
+"""What a drone knows of the world: its latest scan, and the map of all so far."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from skeinway.core.arrays import Floats, Ints, Singles
 from skeinway.core.errors import InputError
 from skeinway.core.vectors import Vec, as_vec, sub
 from skeinway.learning.mdp.ray_sensor import Ranges
-from skeinway.navigation.lidar.range_image import Rays, empty_sight, look
+from skeinway.navigation.lidar.range_image import Rays, empty_image, look
 from skeinway.navigation.lidar.scanner import Scanner
 from skeinway.navigation.local.action_mask import best_dodge, open_moves, safe_moves, stays_open
 from skeinway.navigation.local.astar import shortest_route
@@ -18,14 +18,14 @@ from skeinway.navigation.local.shield import Shield, berth, bulge, proves, sure_
 from skeinway.navigation.mapping.integration import (
     HORIZON,
     Viewpoint,
-    chart_returns,
     forget_in_view,
+    integrate_scan,
 )
 from skeinway.navigation.mapping.local_map import (
     MOST_CELLS,
     SIDE,
     Known,
-    empty_chart,
+    empty_map,
     is_shut,
     mark_as_flown,
     with_room,
@@ -44,7 +44,7 @@ _LEAST_RADIUS = 0.6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Setup:
+class NavigatorConfig:
     """A drone, its scanner and its lattice. `Navigator` explains the fields."""
 
     bounds: Floats
@@ -103,14 +103,14 @@ class Setup:
 
     @cached_property
     def radius(self) -> float:
-        """The distance from obstacles within which the chart bars moves."""
+        """The distance from obstacles within which the map bars moves."""
         length = self._diagonal + self.tolerance
         kept = berth(self.shield, length) + self.obstacle_speed * length
         return self.scanner.stretch * max(kept, _LEAST_RADIUS * self.cell)
 
     @property
     def room(self) -> float:
-        """The distance from obstacles at which neither chart nor shield ever bars a move."""
+        """The distance from obstacles at which neither map nor shield ever bars a move."""
         stretch, length = self.scanner.stretch, self._diagonal + self.tolerance
         return self.radius + (stretch - 1) * length + (stretch + 1) * self.tolerance
 
@@ -123,64 +123,64 @@ class Setup:
 class Perception:
     """The lattice has a point at `start`, and fills the bounds."""
 
-    def __init__(self, setup: Setup, start: Floats) -> None:
-        self.setup = setup
-        before, after = np.floor(abs(setup.bounds - start) / setup.cell + 1e-9).astype(np.int64)
+    def __init__(self, config: NavigatorConfig, start: Floats) -> None:
+        self.config = config
+        before, after = np.floor(abs(config.bounds - start) / config.cell + 1e-9).astype(np.int64)
         self.shape = as_cell(before + after + 1)
         self.cell: Cell = as_cell(before)
         """The cell that the drone is at, or is making for."""
         self.moves = 0
         """The bits of the moves that may be made from there."""
-        self.sight = empty_sight(len(setup.scanner.directions))
+        self.image = empty_image(len(config.scanner.directions))
         self.is_whole = False
         """Whether the latest scan left no direction unseen."""
         self.may_clear = True
         """Whether the next scan opens what it sees, where obstacles move."""
-        self._position, self.origin = as_vec(start), as_vec(start - before * setup.cell)
-        self._known = setup.known and Known(setup.known, self.origin, float(setup.cell))
-        self._radius = setup.radius / setup.cell
+        self._position, self.origin = as_vec(start), as_vec(start - before * config.cell)
+        self._known = config.known and Known(config.known, self.origin, float(config.cell))
+        self._radius = config.radius / config.cell
         across = 2 * (HORIZON + self._radius + 2) // SIDE + 2
         self._bricks_in_sight = int(math.prod(min(n // SIDE + 1, across) for n in self.shape))
         self._pixels = staircase_pixels()
         self.forget()
 
     def forget(self) -> None:
-        self._chart = empty_chart(self.shape)
+        self._map = empty_map(self.shape)
 
     def point(self, cell: Cell) -> Vec:
-        (x, y, z), step = self.origin, self.setup.cell
+        (x, y, z), step = self.origin, self.config.cell
         return x + step * cell[0], y + step * cell[1], z + step * cell[2]
 
     def place(self, point: Vec) -> Vec:
         """The inverse of `point`, unrounded."""
-        (x, y, z), step = self.origin, self.setup.cell
+        (x, y, z), step = self.origin, self.config.cell
         return (point[0] - x) / step, (point[1] - y) / step, (point[2] - z) / step
 
     def take(self, position: Vec, rays: Rays, readings: Singles, *, is_at_cell: bool) -> None:
-        """Chart a scan. At the cell, the shield also judges each of its moves."""
-        setup, scanner, sight = self.setup, self.setup.scanner, self.sight
-        view = Viewpoint(self.place(position), float(setup.cell), scanner.noise, scanner.range)
+        """Map a scan. At the cell, the shield also judges each of its moves."""
+        config, scanner, image = self.config, self.config.scanner, self.image
+        view = Viewpoint(self.place(position), float(config.cell), scanner.noise, scanner.range)
         self._position, self._view, self.rays = position, view, rays
-        self.is_whole = look(scanner, rays, readings, setup.reach, sight)
-        chart = self._chart = with_room(self._chart, self._bricks_in_sight)
-        if setup.obstacle_speed and self.is_whole and self.may_clear:
-            forget_in_view(chart, view, sight)
-        chart_returns(chart, view, rays, sight, self._radius)
-        self.moves = open_moves(chart, self._known, self.cell)
+        self.is_whole = look(scanner, rays, readings, config.reach, image)
+        local_map = self._map = with_room(self._map, self._bricks_in_sight)
+        if config.obstacle_speed and self.is_whole and self.may_clear:
+            forget_in_view(local_map, view, image)
+        integrate_scan(local_map, view, rays, image, self._radius)
+        self.moves = open_moves(local_map, self._known, self.cell)
         if is_at_cell and self.is_whole:
-            self.moves = safe_moves(chart, view, sight, setup.shield, self.cell, self.moves)
+            self.moves = safe_moves(local_map, view, image, config.shield, self.cell, self.moves)
 
     def move_to(self, cell: Cell) -> None:
-        """Have a pilot choose from another cell, by the chart alone."""
-        self.cell, self.moves = cell, open_moves(self._chart, self._known, cell)
+        """Have a pilot choose from another cell, by the map alone."""
+        self.cell, self.moves = cell, open_moves(self._map, self._known, cell)
 
     def sense(self, ranges: Ranges) -> None:
         """Fill what the policy is shown, along the first so many of its rays."""
         fill_ranges(
-            self._chart[:],
+            self._map[:],
             self._known,
             self._view[:],
-            self.sight.farthest,
+            self.image.farthest,
             self._pixels,
             self._radius,
             self.cell,
@@ -189,31 +189,31 @@ class Perception:
         )
 
     def is_shut(self, cell: Cell) -> bool:
-        return is_shut(self._chart[:], cell)
+        return is_shut(self._map[:], cell)
 
     def proves(self, corner: Vec, end: Vec) -> bool:
         """Whether the drone, while making for `corner`, may turn towards `end`."""
-        start, known = self._position, self.setup.known
+        start, known = self._position, self.config.known
         turn, way = sub(corner, start), sub(end, start)
-        return proves(self.setup.shield, self.sight, turn, way) and (
+        return proves(self.config.shield, self.image, turn, way) and (
             known is None
             or segment_is_clear(known.solids, start, end, known.clearance + bulge(turn, way))
         )
 
     def dodge(self) -> int:
         """The move that best keeps away from all that is near, or -1 for none."""
-        growth = self.setup.shield.growth
-        return best_dodge(self._chart, self._known, self._view, self.sight, growth, self.cell)
+        growth = self.config.shield.growth
+        return best_dodge(self._map, self._known, self._view, self.image, growth, self.cell)
 
     def note_flown(self, move: int) -> None:
-        if not self.setup.obstacle_speed:
-            self._chart = with_room(self._chart, 2)
-            mark_as_flown(self._chart[:], self.cell, move)
+        if not self.config.obstacle_speed:
+            self._map = with_room(self._map, 2)
+            mark_as_flown(self._map[:], self.cell, move)
 
     def stays_open(self, moves: Ints) -> bool:
-        return stays_open(self._chart, self._known, self.cell, moves)
+        return stays_open(self._map, self._known, self.cell, moves)
 
     def route(self, goal: Cell) -> tuple[int, Ints]:
-        """The outcome of a search, and the moves of a shortest route on the chart."""
-        self._chart, outcome, moves = shortest_route(self._chart, self._known, self.cell, goal)
+        """The outcome of a search, and the moves of a shortest route on the map."""
+        self._map, outcome, moves = shortest_route(self._map, self._known, self.cell, goal)
         return outcome, moves

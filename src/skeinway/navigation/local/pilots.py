@@ -41,10 +41,10 @@ class PolicyPilot:
 
 
 class SearchPilot:
-    """A shortest route on the chart, searched for anew only when the chart bars it.
+    """A shortest route on the map, searched for anew only when the map bars it.
 
-    A chart that is always being cleared would let it shuttle between two closed ways. So while it
-    comes no nearer to the goal, it lets the chart be cleared only after 1, 2, 4... moves.
+    A map that is always being cleared would let it shuttle between two closed ways. So while it
+    comes no nearer to the goal, it lets the map be cleared only after 1, 2, 4... moves.
     """
 
     def __init__(self) -> None:

@@ -1,7 +1,7 @@
 """Flying by scans at speed: a scan in, the next control point of the track out.
 
-The pilot lays a trail on the chart, some seconds ahead. The drone makes for the farthest point of
-it that is in view, and leaves that way wherever what it has seen to move would meet it.
+The pilot lays a lookahead path on the map, some seconds ahead. The drone makes for the farthest
+point of it that is in view, and leaves that way wherever what it has seen to move would meet it.
 """
 
 import math
@@ -18,28 +18,28 @@ from skeinway.navigation.lidar.range_image import level_rays
 from skeinway.navigation.local.lookahead import Lookahead
 from skeinway.navigation.local.motion_primitives import (
     Drone,
-    Scene,
+    Situation,
     best_step,
     braked,
     horizon,
     is_in_view,
-    manoeuvres,
+    motion_primitives,
     stopping_way,
     stride_for,
 )
-from skeinway.navigation.local.perception import Perception, Setup
+from skeinway.navigation.local.perception import NavigatorConfig, Perception
 from skeinway.navigation.local.pilots import Pilot, SearchPilot
 from skeinway.navigation.local.shield import CORNER
 from skeinway.world.free_space import Space
 
-_CHART_GROWTH = 0.01
-"""Among moving obstacles the chart is cleared where it is seen anew. It takes none to be coming."""
+_MAP_GROWTH = 0.01
+"""Among moving obstacles the map is cleared where it is seen anew. It takes none to be coming."""
 _SLOWEST, _FASTEST = 0.2, 0.5
-"""Shares of the drone's speed: the range of the obstacles' that the wish for room follows."""
+"""Shares of the drone's speed: the range of the obstacles' that the wanted room follows."""
 _SURE_RANGE = 0.8
 """The share of the scanner's range within which a way with no return on it counts as in view."""
 _BOLD_AFTER = 4.0
-"""Seconds with no new nearest approach, after which half of the wish for room is left."""
+"""Seconds with no new nearest approach, after which half of the wanted room is left."""
 _SEARCH_AFTER = 20.0
 _LONGEST_STALL = 600.0
 _LONGEST_BLOCK = 70.0
@@ -53,12 +53,12 @@ class ReactiveLoop:
     """Flies from rest to a goal, a tick at a time, among obstacles that move at up to `top_speed`.
 
     That is None if there are only still ones. The drone keeps within `space`, and can always stop
-    within the longest move of the setup.
+    within the longest move of the config.
     """
 
     def __init__(
         self,
-        setup: Setup,
+        config: NavigatorConfig,
         space: Space,
         pilot: Pilot,
         pace: Pace,
@@ -68,23 +68,23 @@ class ReactiveLoop:
         self.position, self._goal = as_vec(ends[0]), as_vec(ends[1])
         self._step = self._change = ZERO
         self._is_still = top_speed is None
-        pace = _able_to_stop(pace, setup.lead + CORNER * setup.cell)
+        pace = _able_to_stop(pace, config.lead + CORNER * config.cell)
         speed = max(top_speed or 0.0, _SLOWEST * pace.speed)
         heeded = min(speed, _FASTEST * pace.speed)
-        self._drone = Drone(space, pace, setup.shield, stride_for(pace), heeded)
-        self._choices = manoeuvres(pace)
-        self._length = min(pace.speed * horizon(self._drone), _SURE_RANGE * setup.scanner.range)
-        charting = setup if self._is_still else replace(setup, obstacle_speed=_CHART_GROWTH)
-        self._around = Perception(charting, ends[0])
-        self._watch = MotionEstimator(setup.scanner, speed if top_speed else 0.0)
-        self._trail, self._points = Lookahead(self._around, pilot, self._goal), [self.position]
+        self._drone = Drone(space, pace, config.shield, stride_for(pace), heeded)
+        self._choices = motion_primitives(pace)
+        self._length = min(pace.speed * horizon(self._drone), _SURE_RANGE * config.scanner.range)
+        mapping = config if self._is_still else replace(config, obstacle_speed=_MAP_GROWTH)
+        self._around = Perception(mapping, ends[0])
+        self._motion = MotionEstimator(config.scanner, speed if top_speed else 0.0)
+        self._lookahead, self._points = Lookahead(self._around, pilot, self._goal), [self.position]
         self._nearest, self._been = math.inf, set[tuple[int, ...]]()
         self._stalled = self._blocked = self._repeated = 0
         """Ticks."""
 
     @property
     def unaided(self) -> bool:
-        return not isinstance(self._trail.pilot, SearchPilot)
+        return not isinstance(self._lookahead.pilot, SearchPilot)
 
     @property
     def can_stand(self) -> bool:
@@ -103,7 +103,7 @@ class ReactiveLoop:
         if self._blocked * TICK > _LONGEST_BLOCK:
             return (
                 f"What has been seen leaves no route to {place(self._goal)} that keeps "
-                f"{self._around.setup.room:.3g} m from obstacles, and none opened in "
+                f"{self._around.config.room:.3g} m from obstacles, and none opened in "
                 f"{_LONGEST_BLOCK:g} s."
             )
         if self._stalled * TICK > _LONGEST_STALL:
@@ -114,11 +114,11 @@ class ReactiveLoop:
         """The next control point of the track, given a scan from the last."""
         around = self._around
         self._note_headway()
-        around.take(self.position, level_rays(around.setup.scanner), readings, is_at_cell=False)
-        self._watch.take(self.position, readings)
+        around.take(self.position, level_rays(around.config.scanner), readings, is_at_cell=False)
+        self._motion.take(self.position, readings)
         if not around.is_whole:
             return self.brake()
-        return self._make(best_step(self._drone, self._scene(), around.sight, self._choices))
+        return self._make(best_step(self._drone, self._situation(), around.image, self._choices))
 
     def brake(self) -> Vec:
         """The next control point on the line that an earlier scan proved."""
@@ -130,49 +130,51 @@ class ReactiveLoop:
         return self.position
 
     def _note_headway(self) -> None:
-        """While there is none, the chart is cleared ever less often, or search would shuttle."""
+        """While there is none, the map is cleared ever less often, or search would shuttle."""
         around, left = self._around, math.dist(self.position, self._goal)
-        if left < self._nearest - around.setup.cell:
+        if left < self._nearest - around.config.cell:
             self._nearest, self._stalled, self._blocked = left, 0, 0
         self._stalled += not self.has_arrived
-        self._blocked += self._trail.is_blocked
+        self._blocked += self._lookahead.is_blocked
         cell = tuple(map(round, around.place(self.position)))
         self._repeated = self._repeated + 1 if cell in self._been else 0
         self._been.add(cell)
         if self._stalled * TICK > _SEARCH_AFTER and self.unaided:
-            self._trail.pilot = SearchPilot()
-            self._trail.drop()
-        ticks = self._blocked if self._trail.is_blocked else self._stalled
+            self._lookahead.pilot = SearchPilot()
+            self._lookahead.drop()
+        ticks = self._blocked if self._lookahead.is_blocked else self._stalled
         around.may_clear = ticks.bit_count() <= 1
 
-    def _scene(self) -> Scene:
+    def _situation(self) -> Situation:
         drone, position = self._drone, self.position
         within = (drone.pace.speed + drone.top_speed) * horizon(drone) + drone.shield.clearance
-        points, velocities = self._watch.returns(self._around.sight, within)
+        points, velocities = self._motion.returns(self._around.image, within)
         returns, moves = np.hstack([points - position, velocities]), velocities.any(axis=1)
         standing, moving = (np.array(returns[k].T, np.float32, order="C") for k in (~moves, moves))
-        caution, mark = 1 / (1 + self._stalled * TICK / _BOLD_AFTER), self._mark(standing)
-        is_last = mark == self._goal
-        return Scene(position, self._step, self._change, mark, standing, moving, caution, is_last)
+        caution, target = 1 / (1 + self._stalled * TICK / _BOLD_AFTER), self._target(standing)
+        is_last = target == self._goal
+        return Situation(
+            position, self._step, self._change, target, standing, moving, caution, is_last
+        )
 
-    def _mark(self, standing: Singles) -> Vec:
-        """The goal if it is near and in view, or else the last point of the trail that is."""
-        position, trail = self.position, self._trail
+    def _target(self, standing: Singles) -> Vec:
+        """The goal if it is near and in view, or else the last lookahead point that is."""
+        position, lookahead = self.position, self._lookahead
 
         def is_within(point: Vec, length: float) -> bool:
             is_near = math.dist(position, point) <= length
             return is_near and is_in_view(self._drone, standing, position, point)
 
         if is_within(self._goal, self._length / 2):
-            trail.drop()
-            trail.is_blocked = False
+            lookahead.drop()
+            lookahead.is_blocked = False
             return self._goal
-        if not trail.is_blocked or self._blocked % _TICKS_TO_RETRY == 0:
-            self._points = trail.points(position, self._length)
+        if not lookahead.is_blocked or self._blocked % _TICKS_TO_RETRY == 0:
+            self._points = lookahead.points(position, self._length)
         for point in self._points[:0:-1]:
             if is_within(point, self._length):
                 return point
-        trail.drop()
+        lookahead.drop()
         return self._points[0]
 
 

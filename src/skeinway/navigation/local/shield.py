@@ -46,20 +46,20 @@ def berth(shield: Shield, length: float) -> float:
 
 
 @rare_kernel
-def least_gap(sight: RangeImage, end: Vec, skipped: float, growth: float, behind: float) -> float:
+def least_gap(image: RangeImage, end: Vec, skipped: float, growth: float, behind: float) -> float:
     """How near a straight move comes to any near return, which may come to meet it.
 
     The first `skipped` metres do not count, nor do returns whose cosine to it is below `behind`.
     """
-    heading, size = unit(end), norm(end) + sight.near[3, 0]
+    heading, size = unit(end), norm(end) + image.near[3, 0]
     x, y, z = np.float32(heading[0]), np.float32(heading[1]), np.float32(heading[2])
     first, last, rate = np.float32(skipped), np.float32(norm(end)), np.float32(growth)
     slope, cosine = np.float32(growth / math.sqrt(1 - growth**2)), np.float32(behind)
     grains, most = np.float32(_GRAINS / size), np.float32(2**30)
     least = np.int32(most)
-    for index in range(sight.counts[0]):
-        away = sight.near[3, index]
-        ahead = x * sight.near[0, index] + y * sight.near[1, index] + z * sight.near[2, index]
+    for index in range(image.counts[0]):
+        away = image.near[3, index]
+        ahead = x * image.near[0, index] + y * image.near[1, index] + z * image.near[2, index]
         squared = max(away * away - ahead * ahead, np.float32(0))
         flown = min(max(ahead + slope * np.sqrt(squared), first), last)
         gap = np.sqrt((ahead - flown) * (ahead - flown) + squared) - rate * flown
@@ -74,10 +74,10 @@ def bulge(corner: Vec, end: Vec) -> float:
 
 
 @kernel
-def proves(shield: Shield, sight: RangeImage, corner: Vec, end: Vec) -> bool:
+def proves(shield: Shield, image: RangeImage, corner: Vec, end: Vec) -> bool:
     """Whether a whole scan shows the triangle of the drone, `corner` and `end` to be clear."""
     needed, behind = berth(shield, max(norm(end), norm(corner))), -2.0
     if shield.growth == 0 and norm(corner) <= shield.tolerance + 1e-9 and shield.clearance > 0:
         # A move comes no nearer to what is behind it, so a drone may leave a tight place.
         behind = -(needed - shield.clearance) / shield.clearance
-    return least_gap(sight, end, 0.0, shield.growth, behind) >= needed + bulge(corner, end)
+    return least_gap(image, end, 0.0, shield.growth, behind) >= needed + bulge(corner, end)

@@ -13,7 +13,7 @@ from skeinway.core.vectors import Vec, nearest_on_segment
 from skeinway.navigation.lidar.range_image import Rays, level_rays, rays_along
 from skeinway.navigation.local.astar import TOO_LONG
 from skeinway.navigation.local.goal_cells import GoalCells
-from skeinway.navigation.local.perception import Perception, Setup
+from skeinway.navigation.local.perception import NavigatorConfig, Perception
 from skeinway.navigation.local.pilots import Pilot, SearchPilot
 from skeinway.search.best_first import MOST_REACHED
 from skeinway.world.lattice import MOVES, Cell
@@ -50,13 +50,13 @@ class Decision(NamedTuple):
     """Why it holds, or has no route."""
 
 
-class Guide:
+class WaypointLoop:
     """A pilot behind the shield. With `fallback`, search takes over when the pilot gives up."""
 
-    def __init__(self, setup: Setup, pilot: Pilot, *, fallback: bool = True) -> None:
-        self.setup, self._first_pilot, self._has_fallback = setup, pilot, fallback
-        self._close = setup.tolerance + _ROUNDING * setup.cell
-        self._lower, self._upper = setup.bounds.tolist()
+    def __init__(self, config: NavigatorConfig, pilot: Pilot, *, fallback: bool = True) -> None:
+        self.config, self._first_pilot, self._has_fallback = config, pilot, fallback
+        self._close = config.tolerance + _ROUNDING * config.cell
+        self._lower, self._upper = config.bounds.tolist()
         self.reset()
 
     def reset(self) -> None:
@@ -88,7 +88,7 @@ class Guide:
         rays = self._rays(attitude)
         if self._around is None:
             self._require_inside(at, "start")
-            self._around = Perception(self.setup, np.array(at))
+            self._around = Perception(self.config, np.array(at))
             self._waypoint = self._around.point(self._around.cell)
             self._leg = at, self._waypoint
         self._require_on_the_way(at)
@@ -108,9 +108,9 @@ class Guide:
             return self._decision(Status.NO_ROUTE, self._failure)
         gap, is_fresh = math.dist(self._position, self._waypoint), self._is_fresh
         self._is_fresh, self._is_settled = False, gap <= self._close
-        if math.dist(self._waypoint, end) <= _ROUNDING * self.setup.cell:
+        if math.dist(self._waypoint, end) <= _ROUNDING * self.config.cell:
             return self._decision(Status.ARRIVED if self._is_settled else Status.FLYING)
-        if not (self._is_settled or gap <= self.setup.lead):
+        if not (self._is_settled or gap <= self.config.lead):
             return self._decision(Status.FLYING)
         if not is_fresh:
             return self._decision(Status.HOLDING, "The latest scan has been used.")
@@ -121,7 +121,7 @@ class Guide:
         return self._next(around, end)
 
     def _readings(self, ranges: ArrayLike) -> Singles:
-        readings, rays = _numbers(ranges, "ranges", np.float32), len(self.setup.scanner.directions)
+        readings, rays = _numbers(ranges, "ranges", np.float32), len(self.config.scanner.directions)
         if readings.shape != (rays,):
             raise InputError(
                 f"The ranges must be of shape ({rays},), one for each of the scanner's directions, "
@@ -131,11 +131,11 @@ class Guide:
 
     def _rays(self, attitude: ArrayLike | None) -> Rays:
         if attitude is None:
-            return level_rays(self.setup.scanner)
+            return level_rays(self.config.scanner)
         turn = _numbers(attitude, "attitude", np.float64)
         if turn.shape != (3, 3) or not abs(turn @ turn.T - np.eye(3)).max() < 1e-4:
             raise InputError("The attitude must be a rotation matrix, of shape (3, 3).")
-        return rays_along(self.setup.scanner.directions @ turn.T)
+        return rays_along(self.config.scanner.directions @ turn.T)
 
     def _require_inside(self, point: Vec, name: str) -> None:
         (x, y, z), lower, upper = point, self._lower, self._upper
@@ -150,7 +150,7 @@ class Guide:
         if at == self._leg[1]:
             return
         off = math.dist(at, nearest_on_segment(at, *self._leg))
-        if off > self.setup.cell + self.setup.lead:
+        if off > self.config.cell + self.config.lead:
             raise InputError(
                 f"The position {place(at)} is {off:.3g} m off the way to the waypoint "
                 f"{place(self._waypoint)}. If the drone or its frame has truly jumped, stop it "
@@ -159,24 +159,24 @@ class Guide:
 
     def _set_goal(self, around: Perception, goal: Vec) -> None:
         self._require_inside(goal, "goal")
-        if math.dist(goal, self._position) > FARTHEST_GOAL * self.setup.cell:
+        if math.dist(goal, self._position) > FARTHEST_GOAL * self.config.cell:
             raise InputError(
                 f"The goal is over {FARTHEST_GOAL:,} cells away. Use a larger cell, or stages."
             )
-        self._doors = GoalCells(around, goal)
+        self._goal_cells = GoalCells(around, goal)
         self._goal, self._pilot, self._failure, self._waits = goal, self._first_pilot, "", 0
-        self._door: Cell | None = None
+        self._entry: Cell | None = None
         around.may_clear = True
 
     def _next(self, around: Perception, goal: Vec) -> Decision:
-        is_static = not self.setup.obstacle_speed
-        while door := self._open_door(around):
-            if door == around.cell:
+        is_static = not self.config.obstacle_speed
+        while entry := self._open_entry(around):
+            if entry == around.cell:
                 if around.proves(self._waypoint, goal):
                     return self._fly_to(goal)
                 if not self._is_settled or not is_static:
                     return self._wait(around)
-                self._doors.refuse(door)
+                self._goal_cells.refuse(entry)
             elif not around.moves and not (is_static and self._is_settled):
                 return self._wait(around)
             elif (move := self._pilot.choose(around)) is not None:
@@ -186,19 +186,19 @@ class Guide:
                     return self._give_up(f"Search gave up after {MOST_REACHED:,} cells.")
                 if not is_static:
                     return self._wait(around)
-                self._doors.refuse(door)
+                self._goal_cells.refuse(entry)
             elif self._has_fallback:
-                self._pilot, self._door = SearchPilot(), None
+                self._pilot, self._entry = SearchPilot(), None
             else:
                 return self._give_up("The pilot has stalled, and there is no fallback.")
         return self._give_up(self._no_route())
 
-    def _open_door(self, around: Perception) -> Cell | None:
-        door = self._doors.best()
-        if door and door != self._door:
-            self._door = door
-            self._pilot.aim(around, door)
-        return door
+    def _open_entry(self, around: Perception) -> Cell | None:
+        entry = self._goal_cells.best()
+        if entry and entry != self._entry:
+            self._entry = entry
+            self._pilot.aim(around, entry)
+        return entry
 
     def _make(self, around: Perception, move: int) -> Decision:
         (x, y, z), (east, north, up) = around.cell, _STEPS[move]
@@ -215,7 +215,7 @@ class Guide:
         """From an earlier goal, the way that it came."""
         point = around.point(around.cell)
         is_safe = around.proves(self._waypoint, point) or (
-            self._is_settled and not self.setup.obstacle_speed
+            self._is_settled and not self.config.obstacle_speed
         )
         return self._fly_to(point) if is_safe else self._decision(Status.HOLDING, _IN_THE_WAY)
 
@@ -234,7 +234,7 @@ class Guide:
     def _no_route(self) -> str:
         return (
             f"What has been seen leaves no route to {place(self._goal or ())} that keeps "
-            f"{self.setup.room:.3g} m from obstacles, on a lattice of {self.setup.cell:g} m."
+            f"{self.config.room:.3g} m from obstacles, on a lattice of {self.config.cell:g} m."
         )
 
     def _give_up(self, reason: str) -> Decision:

@@ -32,7 +32,7 @@ _SPARE = 9
 _OUTSIDE = -1 << 40
 
 
-class Chart(NamedTuple):
+class LocalMap(NamedTuple):
     """Brick 0 stays empty, and stands for all that do not exist."""
 
     shape: Cell
@@ -49,7 +49,7 @@ class Chart(NamedTuple):
 
 
 Parts: TypeAlias = tuple[Any, ...]
-"""A named tuple as a plain one, `chart[:]`, which Numba takes from Python in half the time."""
+"""A named tuple as a plain one, `local_map[:]`, which Numba takes from Python in half the time."""
 
 
 class Known(NamedTuple):
@@ -60,7 +60,7 @@ class Known(NamedTuple):
     step: float
 
 
-class Window(NamedTuple):
+class MapWindow(NamedTuple):
     """The cells round one, in a form that finds their words with no hashing."""
 
     codes: Ints
@@ -70,9 +70,9 @@ class Window(NamedTuple):
     """The first place of each brick."""
 
 
-def empty_chart(shape: Cell, bricks: int = 64) -> Chart:
+def empty_map(shape: Cell, bricks: int = 64) -> LocalMap:
     """`bricks` is a power of two."""
-    return Chart(
+    return LocalMap(
         shape,
         np.zeros((4 * bricks, 2), np.int64),
         np.zeros((bricks, 3), np.int64),
@@ -82,18 +82,18 @@ def empty_chart(shape: Cell, bricks: int = 64) -> Chart:
     )
 
 
-def with_room(chart: Chart, bricks: int) -> Chart:
-    """The same chart, or a larger copy, in which so many more bricks fit, or all that can exist."""
-    used = chart.used.item()
-    if used + bricks <= len(chart.corners):
-        return chart
-    needed = min(used + bricks, math.prod(-(-n // SIDE) for n in chart.shape) + _SPARE)
-    if needed <= len(chart.corners):
-        return chart
-    larger = empty_chart(chart.shape, 1 << needed.bit_length())
-    _add_bricks(larger, chart.corners[1:used])
-    larger.words[: used * BRICK] = chart.words[: used * BRICK]
-    larger.stamps[: used * BRICK] = chart.stamps[: used * BRICK]
+def with_room(local_map: LocalMap, bricks: int) -> LocalMap:
+    """The same map, or a larger copy, in which so many more bricks fit, or all that can exist."""
+    used = local_map.used.item()
+    if used + bricks <= len(local_map.corners):
+        return local_map
+    needed = min(used + bricks, math.prod(-(-n // SIDE) for n in local_map.shape) + _SPARE)
+    if needed <= len(local_map.corners):
+        return local_map
+    larger = empty_map(local_map.shape, 1 << needed.bit_length())
+    _add_bricks(larger, local_map.corners[1:used])
+    larger.words[: used * BRICK] = local_map.words[: used * BRICK]
+    larger.stamps[: used * BRICK] = local_map.stamps[: used * BRICK]
     return larger
 
 
@@ -103,18 +103,18 @@ def cell_at(cells: Ints, index: int) -> Cell:
 
 
 @kernel
-def is_inside(chart: Chart, cell: Cell) -> bool:
-    x, y, z = chart.shape
+def is_inside(local_map: LocalMap, cell: Cell) -> bool:
+    x, y, z = local_map.shape
     return 0 <= cell[0] < x and 0 <= cell[1] < y and 0 <= cell[2] < z
 
 
 @kernel
-def _row_of(chart: Chart, cell: Cell) -> tuple[int, int]:
+def _row_of(local_map: LocalMap, cell: Cell) -> tuple[int, int]:
     """The row of the table that holds a cell's brick, or would; and its key."""
     key = (cell[0] >> 3 << 40 | cell[1] >> 3 << 20 | cell[2] >> 3) + 1
-    mask = len(chart.table) - 1
+    mask = len(local_map.table) - 1
     at = (key ^ key >> 29) * _MIXER >> 36 & mask
-    while chart.table[at, 0] != key and chart.table[at, 0] != 0:
+    while local_map.table[at, 0] != key and local_map.table[at, 0] != 0:
         at = at + 1 & mask
     return at, key
 
@@ -125,22 +125,22 @@ def _within_brick(cell: Cell) -> int:
 
 
 @kernel
-def place_to_read(chart: Chart, cell: Cell) -> int:
+def place_to_read(local_map: LocalMap, cell: Cell) -> int:
     """The index of a cell's word."""
-    place: int = chart.table[_row_of(chart, cell)[0], 1] * BRICK + _within_brick(cell)
+    place: int = local_map.table[_row_of(local_map, cell)[0], 1] * BRICK + _within_brick(cell)
     return place
 
 
 @kernel
-def place_to_write(chart: Chart, cell: Cell) -> int:
+def place_to_write(local_map: LocalMap, cell: Cell) -> int:
     """The index of a cell's word, in a brick that is added if need be. There must be room."""
-    at, key = _row_of(chart, cell)
-    if chart.table[at, 0] == 0:
-        chart.table[at, 0], chart.table[at, 1] = key, chart.used[0]
+    at, key = _row_of(local_map, cell)
+    if local_map.table[at, 0] == 0:
+        local_map.table[at, 0], local_map.table[at, 1] = key, local_map.used[0]
         for axis in range(3):
-            chart.corners[chart.used[0], axis] = cell[axis] & -SIDE
-        chart.used[0] += 1
-    place: int = chart.table[at, 1] * BRICK + _within_brick(cell)
+            local_map.corners[local_map.used[0], axis] = cell[axis] & -SIDE
+        local_map.used[0] += 1
+    place: int = local_map.table[at, 1] * BRICK + _within_brick(cell)
     return place
 
 
@@ -152,37 +152,37 @@ def _bricks_near(middle: int, reach: int, count: int) -> tuple[int, int]:
 
 
 @allocating_kernel
-def window_round(chart: Chart, cell: Cell, reach: int) -> Window:
-    x, wide = _bricks_near(cell[0], reach, chart.shape[0])
-    y, deep = _bricks_near(cell[1], reach, chart.shape[1])
-    z, high = _bricks_near(cell[2], reach, chart.shape[2])
+def window_round(local_map: LocalMap, cell: Cell, reach: int) -> MapWindow:
+    x, wide = _bricks_near(cell[0], reach, local_map.shape[0])
+    y, deep = _bricks_near(cell[1], reach, local_map.shape[1])
+    z, high = _bricks_near(cell[2], reach, local_map.shape[2])
     codes, firsts = np.empty((3, 2 * reach + 1), np.int64), np.empty((wide, deep, high), np.int64)
     for axis, (first, stride) in enumerate(((x, deep * high), (y, high), (z, 1))):
         for offset in range(2 * reach + 1):
             at = cell[axis] + offset - reach
             code = ((at >> 3) - first) * stride * BRICK + ((at & 7) << 6 - 3 * axis)
-            codes[axis, offset] = code if 0 <= at < chart.shape[axis] else _OUTSIDE
+            codes[axis, offset] = code if 0 <= at < local_map.shape[axis] else _OUTSIDE
     for i, j, k in np.ndindex(firsts.shape):
-        firsts[i, j, k] = place_to_read(chart, (SIDE * (x + i), SIDE * (y + j), SIDE * (z + k)))
-    return Window(codes, firsts.ravel())
+        firsts[i, j, k] = place_to_read(local_map, (SIDE * (x + i), SIDE * (y + j), SIDE * (z + k)))
+    return MapWindow(codes, firsts.ravel())
 
 
 @kernel
-def place_in(window: Window, at: Cell) -> int:
+def place_in(window: MapWindow, at: Cell) -> int:
     """`place_to_read` for a cell counted from the window's corner, or -1 beyond the bounds."""
     code = window.codes[0, at[0]] + window.codes[1, at[1]] + window.codes[2, at[2]]
     return int(window.firsts[code >> 9] + (code & BRICK - 1)) if code >= 0 else -1
 
 
 @kernel
-def _add_bricks(chart: Chart, corners: Ints) -> None:
+def _add_bricks(local_map: LocalMap, corners: Ints) -> None:
     for index in range(len(corners)):
-        place_to_write(chart, cell_at(corners, index))
+        place_to_write(local_map, cell_at(corners, index))
 
 
 @kernel
-def cell_of_place(chart: Chart, place: int) -> Cell:
-    x, y, z = cell_at(chart.corners, place >> 9)
+def cell_of_place(local_map: LocalMap, place: int) -> Cell:
+    x, y, z = cell_at(local_map.corners, place >> 9)
     return x + (place >> 6 & 7), y + (place >> 3 & 7), z + (place & 7)
 
 
@@ -209,28 +209,33 @@ def is_allowed(known: Known | None, cell: Cell, move: int) -> bool:
 
 
 @kernel
-def is_open(chart: Chart, known: Known | None, cell: Cell, move: int) -> bool:
+def is_open(local_map: LocalMap, known: Known | None, cell: Cell, move: int) -> bool:
     """Whether nothing that is sensed or known bars a move."""
     there = moved(cell, move)
-    if not is_inside(chart, there):
+    if not is_inside(local_map, there):
         return False
-    ends = chart.words[place_to_read(chart, cell)], chart.words[place_to_read(chart, there)]
+    ends = (
+        local_map.words[place_to_read(local_map, cell)],
+        local_map.words[place_to_read(local_map, there)],
+    )
     return joins(ends[0], ends[1], move) and is_allowed(known, cell, move)
 
 
 @kernel
-def mark(chart: Chart, cell: Cell, move: int, first_bit: int) -> None:
+def mark(local_map: LocalMap, cell: Cell, move: int, first_bit: int) -> None:
     """Note at both its ends that a move is barred or, with PROVEN for the first bit, safe."""
-    chart.words[place_to_write(chart, cell)] |= 1 << first_bit + move
-    chart.words[place_to_write(chart, moved(cell, move))] |= 1 << first_bit + LAST_MOVE - move
+    local_map.words[place_to_write(local_map, cell)] |= 1 << first_bit + move
+    local_map.words[place_to_write(local_map, moved(cell, move))] |= (
+        1 << first_bit + LAST_MOVE - move
+    )
 
 
 @kernel
 def mark_as_flown(parts: Parts, cell: Cell, move: int) -> None:
-    mark(Chart(*parts), cell, move, PROVEN)
+    mark(LocalMap(*parts), cell, move, PROVEN)
 
 
 @kernel
 def is_shut(parts: Parts, cell: Cell) -> bool:
-    chart = Chart(*parts)
-    return bool(chart.words[place_to_read(chart, cell)] & SHUT)
+    local_map = LocalMap(*parts)
+    return bool(local_map.words[place_to_read(local_map, cell)] & SHUT)

@@ -1,4 +1,4 @@
-"""Reading the policy's ranges out of the chart and the latest scan. Distances are in cells."""
+"""Reading the policy's ranges out of the map and the latest scan. Distances are in cells."""
 
 from functools import cache
 
@@ -12,10 +12,10 @@ from skeinway.learning.mdp.ray_sensor import RAY_CELLS, REACH, STAIRCASES, Range
 from skeinway.navigation.lidar.range_image import pixel_of, rays_along
 from skeinway.navigation.mapping.integration import Viewpoint, as_place
 from skeinway.navigation.mapping.local_map import (
-    Chart,
     Known,
+    LocalMap,
+    MapWindow,
     Parts,
-    Window,
     is_allowed,
     joins,
     place_in,
@@ -23,8 +23,8 @@ from skeinway.navigation.mapping.local_map import (
 )
 from skeinway.world.lattice import Cell
 
-_WELL_CHARTED = 5
-"""Moves within which the chart leaves no hole in a wall."""
+_WELL_MAPPED = 5
+"""Moves within which the map leaves no hole in a wall."""
 _CENTRED = 0.1
 """A scan from so near a cell is read as if made at it, which errs by a quarter of a pixel."""
 
@@ -47,7 +47,7 @@ def _offset(ray: int, count: int) -> Cell:
 
 @kernel
 def _open_along(
-    chart: Chart, known: Known | None, window: Window, start: Cell, ray: int, most: int
+    local_map: LocalMap, known: Known | None, window: MapWindow, start: Cell, ray: int, most: int
 ) -> int:
     """How many moves of a ray are open, up to `most`, given that the first is."""
     word = 0
@@ -56,7 +56,7 @@ def _open_along(
         place, move = place_in(window, (x, y, z)), _MOVES[ray, count]
         if place < 0:
             return count
-        last_word, word = word, chart.words[place]
+        last_word, word = word, local_map.words[place]
         if count > 0:
             x, y, z = _offset(ray, count - 1)
             cell = start[0] + x, start[1] + y, start[2] + z
@@ -76,7 +76,7 @@ def _in_sight_from_start(
     view: Viewpoint, farthest: Singles, pixels: NDArray[np.uint16], radius: float, ray: int
 ) -> int:
     """How many moves of a ray end in sight: over `radius` short of what the scan met there."""
-    for count in range(_WELL_CHARTED, REACH):
+    for count in range(_WELL_MAPPED, REACH):
         if _hides(view, farthest[pixels[ray, count]], _DISTANCES[ray, count] + radius):
             return count
     return REACH
@@ -87,7 +87,7 @@ def _in_sight_from_aside(
     view: Viewpoint, farthest: Singles, to_start: Vec, radius: float, ray: int, most: int
 ) -> int:
     """The same, up to `most`, for a scan that was made on the way to the ray's start."""
-    for count in range(_WELL_CHARTED, most):
+    for count in range(_WELL_MAPPED, most):
         towards = add(to_start, as_place(_offset(ray, count)))
         if _hides(view, farthest[pixel_of(towards)], norm(towards) + radius):
             return count
@@ -96,7 +96,7 @@ def _in_sight_from_aside(
 
 @allocating_kernel
 def fill_ranges(
-    chart_parts: Parts,
+    map_parts: Parts,
     known: Known | None,
     view_parts: Parts,
     farthest: Singles,
@@ -107,15 +107,15 @@ def fill_ranges(
     ranges: Ranges,
 ) -> None:
     """How many moves are open and in sight along each of the policy's rays."""
-    chart, view = Chart(*chart_parts), Viewpoint(*view_parts)
-    window, to_start = window_round(chart, start, REACH), sub(as_place(start), view.at)
+    local_map, view = LocalMap(*map_parts), Viewpoint(*view_parts)
+    window, to_start = window_round(local_map, start, REACH), sub(as_place(start), view.at)
     is_centred = norm(to_start) <= _CENTRED
     for ray in range(len(ranges)):
         if not first_moves >> _MOVES[ray, 0] & 1:
             ranges[ray] = 0
         elif is_centred:
             most = _in_sight_from_start(view, farthest, pixels, radius, ray)
-            ranges[ray] = _open_along(chart, known, window, start, ray, most)
+            ranges[ray] = _open_along(local_map, known, window, start, ray, most)
         else:
-            most = _open_along(chart, known, window, start, ray, REACH)
+            most = _open_along(local_map, known, window, start, ray, REACH)
             ranges[ray] = _in_sight_from_aside(view, farthest, to_start, radius, ray, most)

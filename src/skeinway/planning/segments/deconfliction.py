@@ -141,7 +141,7 @@ class Deconflictor:
     def _longest_wait(self, begin: float) -> float:
         """Seconds after which waiting brings nothing new."""
         movers = self._hazards.movers
-        left = max(movers.tracks.spans.max() - begin, 0.0) + _LAPS * movers.laps.max()
+        left = max(movers.arrays.spans.max() - begin, 0.0) + _LAPS * movers.laps.max()
         return min(float(left) + _PATIENCE[1], _LONGEST_WAIT)
 
     def _attempts(

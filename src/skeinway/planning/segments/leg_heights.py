@@ -49,7 +49,7 @@ def stays_high(world: World, starts: Floats, ends: Floats, floors: Sequence[floa
         return True
     lines = starts[:, None] + (ends - starts)[:, None] * np.linspace(0.0, 1.0, 4)[:, None]
     tracks = FlightArrays(np.tile([0.0, 1.0], (len(lines), 1)), lines, np.arange(len(lines) + 1))
-    ledger = new_record(math.inf, 1, tracing=False)
+    ledger = new_record(math.inf, 1, lists_episodes=False)
     scan_altitude(tracks, Altimeter(world.terrain.ground, -1.0), ledger, 0, len(lines))
     return -peak(ledger) >= _STRAIGHT_SHARE * floors[0]
 

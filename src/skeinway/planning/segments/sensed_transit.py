@@ -13,11 +13,11 @@ from skeinway.learning.recipes import LEARNED
 from skeinway.navigation.casting import Simulator
 from skeinway.navigation.gliding import Glide
 from skeinway.navigation.lidar.scanner import Scanner
-from skeinway.navigation.local.perception import MOST_CLEARANCE, Setup
+from skeinway.navigation.local.perception import MOST_CLEARANCE, NavigatorConfig
 from skeinway.navigation.local.pilots import Pilot, PolicyPilot, SearchPilot
 from skeinway.navigation.local.reactive_loop import ReactiveLoop
 from skeinway.navigation.local.shield import CORNER
-from skeinway.navigation.local.waypoint_loop import Guide, Status
+from skeinway.navigation.local.waypoint_loop import Status, WaypointLoop
 from skeinway.planning.segments.primitives import PlanningContext
 from skeinway.routing.planners import PolicySource, Query, Route
 from skeinway.world.geometry.convex_pieces import Solids, indexed, pieces_of
@@ -72,7 +72,7 @@ class SensedTransit:
         if is_known:
             pace = pace._replace(acceleration=min(pace.acceleration, 8 * self._drift / TICK**2))
         cut = max(pace.acceleration * TICK**2 / 8 - self._drift, 0.0)  # Off the track's corners.
-        setup = Setup(
+        config = NavigatorConfig(
             bounds=np.array([self.space.lower, self.space.upper]),
             scanner=scanner,
             clearance=self._clearance + cut,
@@ -84,18 +84,18 @@ class SensedTransit:
         things, rng = _owned_by(world.solids, ~self._is_zone), _rng(mission.seed, begins)
         simulator = Simulator(scanner, things, rng, world.traffic, world.terrain)
         top_speed = _top_speed(world) if world.traffic else None
-        evader = ReactiveLoop(setup, self.space, pilot, pace, top_speed, (start, goal))
+        evader = ReactiveLoop(config, self.space, pilot, pace, top_speed, (start, goal))
         track = self._evaded(evader, simulator, begins, spare)
         if evader.failure and world.traffic:
             raise _stopped(evader.position, evader.failure)
         if evader.failure:
             while not evader.can_stand:
                 track.append(evader.brake())
-            track += [*track[::-1], *self._glided(setup, pace, simulator)]
+            track += [*track[::-1], *self._glided(config, pace, simulator)]
         self._context.progress("Flying by scans", 1.0)
-        points = np.vstack([start, start, np.array(track).clip(*setup.bounds)[1:-1], goal, goal])
+        points = np.vstack([start, start, np.array(track).clip(*config.bounds)[1:-1], goal, goal])
         unaided = evader.unaided and not evader.failure
-        return Route(without_repeats(points), planner, unaided, cell), points, setup.thinnest
+        return Route(without_repeats(points), planner, unaided, cell), points, config.thinnest
 
     def _lead(self, scanner: Scanner, cell: float, pace: Pace) -> float:
         """Among moving obstacles speed is safety, so it grows to what the full speed needs."""
@@ -146,10 +146,10 @@ class SensedTransit:
             track.append(evader.advance(simulator.scan(evader.position, now)))
         return track
 
-    def _glided(self, setup: Setup, pace: Pace, simulator: Simulator) -> list[Position]:
+    def _glided(self, config: NavigatorConfig, pace: Pace, simulator: Simulator) -> list[Position]:
         """The track from the start by search, from cell to cell. It finds any route with room."""
         start, goal = self._query.start, self._query.goal
-        guide, glide = Guide(setup, SearchPilot()), Glide(start, pace, setup.lead)
+        guide, glide = WaypointLoop(config, SearchPilot()), Glide(start, pace, config.lead)
         track: list[Position] = [start]
         waypoint, holds = start, 0
         while holds <= _MOST_HOLDS and len(track) * TICK < LONGEST:
@@ -192,6 +192,6 @@ def _owned_by(solids: Solids, obstacles: Flags) -> Solids:
 
 def _top_speed(world: World) -> float:
     """Of any moving obstacle, in m/s. It is all that the leader is told of them."""
-    tracks = [group.movers.tracks for group in world.traffic]
+    tracks = [group.movers.arrays for group in world.traffic]
     velocities = [derivative_controls(each.controls, np.diff(each.spans)[:, 0]) for each in tracks]
     return float(np.linalg.norm(np.concatenate(velocities), axis=-1).max())

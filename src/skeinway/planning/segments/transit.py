@@ -13,7 +13,7 @@ from skeinway.core.motion import TICK
 from skeinway.core.polylines import path_length
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import FollowerParams, trail_for
+from skeinway.fleet.followers.state import FollowerParams, braking_time_for
 from skeinway.fleet.reference import Formation, changing, facing_ahead, travelling
 from skeinway.planning.script.segments import FormationState, Travel
 from skeinway.planning.segments.altitude_shifts import shift_into
@@ -316,7 +316,7 @@ class TransitPlanner:
         wanted = 2 * _PAIR_ROOM * context.script.tracking_room
         separation += max(min(wanted, (self._spacing - separation) / 2), 0.0)
         rules = FollowerParams(
-            pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap
+            pace, braking_time_for(pace), separation, self._spacing, limits.downwash, may_swap
         )
         cell = min(cell, self._airspace.default_step())
         tracks, slot_history, mean, worst = follow(

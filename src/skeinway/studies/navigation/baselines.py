@@ -51,13 +51,13 @@ class PotentialField(GreedyDescent):
     """
 
     def _merits(self, around: Perception) -> Floats:
-        setup, depths = around.setup, around.sight.nearest.reshape(_FACES, -1)
+        config, depths = around.config, around.image.nearest.reshape(_FACES, -1)
         reach = min(CLASSICAL.reach, math.hypot(*self._offset) / 2 - 1)
         force = np.array(attraction(CLASSICAL, as_vec(self._offset)))
         for face, pixel in enumerate(depths.argmin(axis=1).tolist()):
-            gap = max((float(depths[face, pixel]) - setup.clearance) / setup.cell, _LEAST_GAP)
+            gap = max((float(depths[face, pixel]) - config.clearance) / config.cell, _LEAST_GAP)
             if gap < reach:
-                ray = around.sight.nearest_ray[face * depths.shape[1] + pixel]
+                ray = around.image.nearest_ray[face * depths.shape[1] + pixel]
                 force += repulsion(CLASSICAL, as_vec(-gap * around.rays.directions[ray]), reach)
         merits: Floats = MOVES @ force / MOVE_LENGTHS
         return merits

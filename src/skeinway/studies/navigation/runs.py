@@ -16,7 +16,7 @@ from skeinway.navigation.casting import Simulator
 from skeinway.navigation.lidar.range_image import level_rays
 from skeinway.navigation.local.perception import Perception
 from skeinway.navigation.local.pilots import Pilot, PolicyPilot, SearchPilot
-from skeinway.navigation.local.waypoint_loop import Guide, Status
+from skeinway.navigation.local.waypoint_loop import Status, WaypointLoop
 from skeinway.policies.store import shipped_policy
 from skeinway.studies.navigation.baselines import GreedyDescent, PotentialField
 from skeinway.studies.navigation.tasks import GENERATED, Arena, NavigationTask, Region, arena
@@ -76,8 +76,8 @@ def _warm_up(has_movers: bool) -> None:
     place = arena(GENERATED[-1 if has_movers else 0], True, 0)
     for method in _PILOTS:
         _flown(place, place.tasks[0], method, np.random.default_rng(0))
-    around, start = Perception(place.setup, place.tasks[0].start), as_vec(place.tasks[0].start)
-    scanner = place.setup.scanner
+    around, start = Perception(place.config, place.tasks[0].start), as_vec(place.tasks[0].start)
+    scanner = place.config.scanner
     readings = np.ones(len(scanner.directions), np.float32)
     around.take(start, level_rays(scanner), readings, is_at_cell=True)
     around.dodge()
@@ -86,9 +86,9 @@ def _warm_up(has_movers: bool) -> None:
 
 def _flown(place: Arena, task: NavigationTask, method: str, rng: np.random.Generator) -> Log:
     """The drone is put on each waypoint, and flies a metre a second."""
-    setup = replace(place.setup, obstacle_speed=0.0) if method == UNWARY else place.setup
-    guide = Guide(setup, _PILOTS[method](), fallback=method in (AIDED, UNWARY))
-    simulator = Simulator(setup.scanner, place.world.solids, rng, place.world.traffic)
+    config = replace(place.config, obstacle_speed=0.0) if method == UNWARY else place.config
+    guide = WaypointLoop(config, _PILOTS[method](), fallback=method in (AIDED, UNWARY))
+    simulator = Simulator(config.scanner, place.world.solids, rng, place.world.traffic)
     points, times, mapping, deciding, unaided = [task.start], [task.begins], [], [], 0
     while True:
         readings, began = simulator.scan(points[-1], times[-1]), time.thread_time_ns()
@@ -102,7 +102,7 @@ def _flown(place: Arena, task: NavigationTask, method: str, rng: np.random.Gener
             arrived = decision.status == Status.ARRIVED
             return Log(np.array(points), np.array(times), mapping, deciding, arrived, unaided)
         length = math.dist(decision.waypoint, points[-1])
-        times.append(times[-1] + max(length, _HOLD * setup.cell))
+        times.append(times[-1] + max(length, _HOLD * config.cell))
         points.append(decision.waypoint)
 
 
@@ -119,8 +119,8 @@ def _measured(place: Arena, task: NavigationTask, log: Log) -> Record:
     return {
         "arrived": log.arrived,
         "least_distance_m": least,
-        "clearance_m": place.setup.clearance,
-        "hit": least < max(place.setup.clearance - 1e-9, 1e-7),
+        "clearance_m": place.config.clearance,
+        "hit": least < max(place.config.clearance - 1e-9, 1e-7),
         "length": path_length(log.points) / task.optimum,
         "roomy_optimum": task.roomy_optimum / task.optimum,
         "mapping_us": log.mapping,
@@ -130,13 +130,13 @@ def _measured(place: Arena, task: NavigationTask, log: Log) -> Record:
 
 def _least_distance(place: Arena, log: Log) -> float:
     """Exact for still obstacles. For moving ones, less what could be missed between samples."""
-    world, far = place.world, place.setup.scanner.range
+    world, far = place.world, place.config.scanner.range
     least = path_distance(world.solids, np.vstack([log.points, log.points[-1]]), far)
     if not world.moving:
         return least
     times = np.arange(log.times[0], log.times[-1] + _SAMPLE, _SAMPLE)
     path = np.column_stack([np.interp(times, log.times, axis) for axis in log.points.T])
-    missed = (1 + place.setup.obstacle_speed) * _SAMPLE / 2
+    missed = (1 + place.config.obstacle_speed) * _SAMPLE / 2
     for group in world.traffic:
         gaps, _ = moving_distances(group.movers, path[:, None], times, least + missed)
         least = min(least, float(gaps.min()) - missed)

@@ -15,7 +15,7 @@ from skeinway.core.polylines import arc_lengths, path_length
 from skeinway.learning.mdp.tasks import Purpose, largest_region
 from skeinway.mission.load_maps import load_world
 from skeinway.navigation.lidar.scanner import Scanner
-from skeinway.navigation.local.perception import Setup
+from skeinway.navigation.local.perception import NavigatorConfig
 from skeinway.search.astar import astar
 from skeinway.world.dynamic.obstacles import Moving, Shape, Sphere
 from skeinway.world.lattice import Lattice
@@ -81,7 +81,7 @@ class NavigationTask(NamedTuple):
 
 class Arena(NamedTuple):
     world: World
-    setup: Setup
+    config: NavigatorConfig
     tasks: list[NavigationTask]
 
 
@@ -91,10 +91,10 @@ def arena(region: Region, is_noisy: bool, number: int) -> Arena:
     name = int.from_bytes(hashlib.sha256(region.name.encode()).digest()[:4])
     rng = np.random.default_rng([Purpose.BENCHMARK, _STREAM, name, number])
     if region.path:
-        world, setup, lattices, cells = _mapped(region, is_noisy)
+        world, config, lattices, cells = _mapped(region, is_noisy)
     else:
         scene = random_scene(region.kind, rng, None if region.kind == "city" else _SIZE)
-        world, setup, lattices, cells = _laid(region, is_noisy, *scene, (None, None))
+        world, config, lattices, cells = _laid(region, is_noisy, *scene, (None, None))
     if region.has_movers:
         world = World(world.obstacles, world.bounds, moving=[_mover(rng) for _ in range(MOVERS)])
     tasks = []
@@ -102,12 +102,12 @@ def arena(region: Region, is_noisy: bool, number: int) -> Arena:
         ends = lattices[0].cells(cells[rng.choice(len(cells), 2, replace=False)])
         start, goal = lattices[0].points(ends)
         routes = [astar(lattice, *ends) for lattice in lattices]
-        lengths = [setup.cell * path_length(np.asarray(route, np.float64)) for route in routes]
-        tasks.append(NavigationTask(start, goal, _clear_time(world, setup, start, rng), *lengths))
-    return Arena(world, setup, tasks)
+        lengths = [config.cell * path_length(np.asarray(route, np.float64)) for route in routes]
+        tasks.append(NavigationTask(start, goal, _clear_time(world, config, start, rng), *lengths))
+    return Arena(world, config, tasks)
 
 
-_Laid = tuple[World, Setup, list[Lattice], np.ndarray]
+_Laid = tuple[World, NavigatorConfig, list[Lattice], np.ndarray]
 
 
 @lru_cache(maxsize=1)
@@ -126,18 +126,18 @@ def _laid(
 ) -> _Laid:
     """With its lattices at the clearance and at the room, and the latter's largest region."""
     space = world.airspace(clearance, *altitudes).space
-    setup = Setup(
+    config = NavigatorConfig(
         bounds=np.array([space.lower, space.upper]),
         scanner=scanner_for(cell, is_noisy),
         clearance=clearance,
         cell=cell,
         obstacle_speed=OBSTACLE_SPEED * region.has_movers,
     )
-    box = setup.bounds
+    box = config.bounds
     lattices = [
-        world.airspace(kept, *altitudes, box=box).lattice(cell) for kept in (clearance, setup.room)
+        world.airspace(kept, *altitudes, box=box).lattice(cell) for kept in (clearance, config.room)
     ]
-    return world, setup, lattices, largest_region(lattices[1])
+    return world, config, lattices, largest_region(lattices[1])
 
 
 @lru_cache(maxsize=4)
@@ -154,9 +154,9 @@ def _mover(rng: Generator) -> Moving:
     return Moving(shape, arc_lengths(points) / (OBSTACLE_SPEED * rng.uniform(0.5, 1)), points)
 
 
-def _clear_time(world: World, setup: Setup, start: Floats, rng: Generator) -> float:
+def _clear_time(world: World, config: NavigatorConfig, start: Floats, rng: Generator) -> float:
     if not world.moving:
         return 0.0
     times = rng.uniform(0, _LATEST_START, 64)
     gaps = world.moving_distances(np.tile(start, (len(times), 1)), times)
-    return float(times[np.argmax(np.minimum(gaps, setup.room + _HEAD_START * setup.cell))])
+    return float(times[np.argmax(np.minimum(gaps, config.room + _HEAD_START * config.cell))])

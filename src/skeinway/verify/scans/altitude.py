@@ -7,7 +7,7 @@ from skeinway.core.bezier import Cubic, hull, is_vertical, section
 from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import Vec
-from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Reading, next_section
+from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Bounds, next_section
 from skeinway.world.ground.terrain import Ground, altitude, grid_place, mean_slopes, relief
 
 _WIDEST = 8.0
@@ -47,7 +47,7 @@ def altitude_range(ground: Ground, curve: Cubic) -> tuple[float, float]:
 
 
 @kernel
-def _read(meter: Altimeter, curve: Cubic) -> Reading:
+def _bound(meter: Altimeter, curve: Cubic) -> Bounds:
     (least, most), sign = altitude_range(meter.ground, curve), meter.sign
     at_begin, at_end = altitude(meter.ground, curve[0]), altitude(meter.ground, curve[3])
     low, high = (least, most) if sign > 0.0 else (-most, -least)
@@ -56,14 +56,14 @@ def _read(meter: Altimeter, curve: Cubic) -> Reading:
 
 @kernel
 def scan_altitude(
-    tracks: FlightArrays, meter: Altimeter, ledger: BoundRecord, start: int, stop: int
+    arrays: FlightArrays, meter: Altimeter, record: BoundRecord, start: int, stop: int
 ) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
-        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
-            span = tracks.spans[piece, 0], tracks.spans[piece, 1]
-            curve = curve_of(tracks.controls, piece)
+        for piece in range(arrays.first[drone], arrays.first[drone + 1]):
+            span = arrays.spans[piece, 0], arrays.spans[piece, 1]
+            curve = curve_of(arrays.controls, piece)
             begin, end = 1.0 if meter.skips_vertical and is_vertical(curve) else 0.0, 1.0
             while begin < 1.0:
-                reading = _read(meter, section(curve, begin, end))
-                begin, end = next_section(ledger, (drone, NOBODY), span, begin, end, reading)
+                bounds = _bound(meter, section(curve, begin, end))
+                begin, end = next_section(record, (drone, NOBODY), span, begin, end, bounds)

@@ -22,12 +22,12 @@ _SLIGHT_LAG = 1e-3
 
 
 @kernel
-def mark_straight_legs(tracks: FlightArrays, straight: Flags) -> None:
+def mark_straight_legs(arrays: FlightArrays, straight: Flags) -> None:
     """Mark the drones that move, but only in straight lines at steady speeds."""
     for drone in range(len(straight)):
         straight[drone] = False
-        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
-            a, b, c, d = curve_of(tracks.controls, piece)
+        for piece in range(arrays.first[drone], arrays.first[drone + 1]):
+            a, b, c, d = curve_of(arrays.controls, piece)
             if max(distance(b, lerp(a, d, 1 / 3)), distance(c, lerp(a, d, 2 / 3))) > _SAME_POINT:
                 straight[drone] = False
                 break
@@ -35,19 +35,19 @@ def mark_straight_legs(tracks: FlightArrays, straight: Flags) -> None:
 
 
 @kernel
-def scan_position_jumps(tracks: FlightArrays, ledger: BoundRecord, start: int, stop: int) -> None:
+def scan_position_jumps(arrays: FlightArrays, record: BoundRecord, start: int, stop: int) -> None:
     """Scan the drones from `start` up to `stop`."""
     for drone in range(start, stop):
-        for piece in range(tracks.first[drone] + 1, tracks.first[drone + 1]):
-            before, after = curve_of(tracks.controls, piece - 1), curve_of(tracks.controls, piece)
+        for piece in range(arrays.first[drone] + 1, arrays.first[drone + 1]):
+            before, after = curve_of(arrays.controls, piece - 1), curve_of(arrays.controls, piece)
             jump = distance(before[3], after[0])
             if jump > _SAME_POINT:
-                note_value(ledger, drone, (tracks.spans[piece, 0], tracks.spans[piece, 0]), jump)
+                note_value(record, drone, (arrays.spans[piece, 0], arrays.spans[piece, 0]), jump)
 
 
 @kernel
 def _stepped(
-    ledger: BoundRecord, drone: int, time: float, lag: Vec, step: Vec, hertz: float
+    record: BoundRecord, drone: int, time: float, lag: Vec, step: Vec, hertz: float
 ) -> Vec:
     """The lag after a step in velocity. What rounding does not explain is noted instead.
 
@@ -58,7 +58,7 @@ def _stepped(
     lag = add(lag, step) if is_rounding else step
     if is_rounding and norm(lag) <= _GREATEST_ROUNDING_STEP:
         return lag
-    note_value(ledger, drone, (time, time), norm(lag))
+    note_value(record, drone, (time, time), norm(lag))
     return ZERO
 
 
@@ -72,10 +72,10 @@ def _attainable(change: Vec, accelerations: Vec, duration: float) -> Vec:
 
 @kernel
 def scan_velocity_jumps(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     skipped: Flags,
     accelerations: Vec,
-    ledger: BoundRecord,
+    record: BoundRecord,
     start: int,
     stop: int,
 ) -> None:
@@ -89,14 +89,14 @@ def scan_velocity_jumps(
         if skipped[drone]:
             continue
         arriving, lag, hertz, end = ZERO, ZERO, 0.0, 0.0
-        for piece in range(tracks.first[drone], tracks.first[drone + 1]):
-            begin, end = tracks.spans[piece, 0], tracks.spans[piece, 1]
+        for piece in range(arrays.first[drone], arrays.first[drone + 1]):
+            begin, end = arrays.spans[piece, 0], arrays.spans[piece, 1]
             duration = end - begin
-            velocity = derivative(curve_of(tracks.controls, piece), duration)
+            velocity = derivative(curve_of(arrays.controls, piece), duration)
             step = sub(velocity[0], arriving)
-            lag = _stepped(ledger, drone, begin, lag, step, hertz + 1 / duration)
+            lag = _stepped(record, drone, begin, lag, step, hertz + 1 / duration)
             if norm(lag) > _SLIGHT_LAG:
                 lag = add(lag, _attainable(sub(velocity[3], velocity[0]), accelerations, duration))
                 lag = sub(lag, _attainable(lag, accelerations, duration))
             arriving, hertz = velocity[3], 1 / duration
-        _stepped(ledger, drone, end, lag, sub(ZERO, arriving), hertz)
+        _stepped(record, drone, end, lag, sub(ZERO, arriving), hertz)

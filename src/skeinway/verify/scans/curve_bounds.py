@@ -1,7 +1,7 @@
 """One cubic for a drone's many pieces in a window, with a bound on how far it errs.
 
 In a formation that turns, every neighbour is about as near as the nearest, and boxes clear none of
-them. Two sketches clear a pair for a whole window at the cost of one piece.
+them. Two such fits clear a pair for a whole window at the cost of one piece.
 """
 
 import math
@@ -14,49 +14,49 @@ from skeinway.core.jit import kernel
 from skeinway.core.vectors import along, dot, set_row, sub
 from skeinway.verify.scans.branch_and_bound import ReportData, Span
 
-UNDRAWN = -1.0
+UNFITTED = -1.0
 
 
 class CurveBounds(NamedTuple):
     controls: Floats
     """(drone, 4, 3)."""
     errors: Floats
-    """(drone,), metres. UNDRAWN until a drone's sketch is first asked for in a window."""
+    """(drone,), metres. UNDRAWN until a drone's fit is first asked for in a window."""
 
 
 @kernel
-def _draw(
-    tracks: FlightArrays, sketches: CurveBounds, drone: int, piece: int, window: Span
+def _fit_cubic(
+    arrays: FlightArrays, fits: CurveBounds, drone: int, piece: int, window: Span
 ) -> None:
     """The cubic through a drone's positions at the ends and the thirds of a window."""
     begin, length = window[0], window[1] - window[0]
-    start = position_at(tracks, drone, piece, begin)
-    early = sub(position_at(tracks, drone, piece, begin + length / 3), start)
-    late = sub(position_at(tracks, drone, piece, window[1] - length / 3), start)
-    end = position_at(tracks, drone, piece, window[1])
+    start = position_at(arrays, drone, piece, begin)
+    early = sub(position_at(arrays, drone, piece, begin + length / 3), start)
+    late = sub(position_at(arrays, drone, piece, window[1] - length / 3), start)
+    end = position_at(arrays, drone, piece, window[1])
     leaving = along(along(along(start, early, 3.0), late, -1.5), sub(end, start), 1 / 3)
     arriving = along(along(along(start, early, -1.5), late, 3.0), sub(end, start), -5 / 6)
-    sketch = start, leaving, arriving, end
+    fit = start, leaving, arriving, end
     squared, time = 0.0, begin
     while time < window[1]:
-        piece, until = leg_at(tracks, drone, piece, time)
+        piece, until = leg_at(arrays, drone, piece, time)
         until = min(until, window[1])
-        part = section(sketch, (time - begin) / length, (until - begin) / length)
-        a, b, c, d = difference(curve_between(tracks, piece, time, until), part)
+        part = section(fit, (time - begin) / length, (until - begin) / length)
+        a, b, c, d = difference(curve_between(arrays, piece, time, until), part)
         squared, time = max(squared, dot(a, a), dot(b, b), dot(c, c), dot(d, d)), until
-    sketches.errors[drone] = math.sqrt(squared)
+    fits.errors[drone] = math.sqrt(squared)
     for corner in range(4):
-        set_row(sketches.controls[drone], corner, sketch[corner])
+        set_row(fits.controls[drone], corner, fit[corner])
 
 
 @kernel
 def least_distance(
-    tracks: FlightArrays, sketches: CurveBounds, pieces: Ints, pair: ReportData, window: Span
+    arrays: FlightArrays, fits: CurveBounds, pieces: Ints, pair: ReportData, window: Span
 ) -> float:
     """A distance that a pair keeps throughout a window. `pieces` are every drone's at its start."""
     for drone in pair:
-        if sketches.errors[drone] == UNDRAWN:
-            _draw(tracks, sketches, drone, pieces[drone], window)
-    offset = difference(curve_of(sketches.controls, pair[0]), curve_of(sketches.controls, pair[1]))
-    least: float = length_range(offset)[0] - sketches.errors[pair[0]] - sketches.errors[pair[1]]
+        if fits.errors[drone] == UNFITTED:
+            _fit_cubic(arrays, fits, drone, pieces[drone], window)
+    offset = difference(curve_of(fits.controls, pair[0]), curve_of(fits.controls, pair[1]))
+    least: float = length_range(offset)[0] - fits.errors[pair[0]] - fits.errors[pair[1]]
     return least

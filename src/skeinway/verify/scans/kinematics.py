@@ -17,19 +17,8 @@ from skeinway.core.bezier import (
 )
 from skeinway.core.flights.arrays import FlightArrays, curve_of
 from skeinway.core.jit import kernel
-from skeinway.core.vectors import (
-    ZERO,
-    Vec,
-    dot,
-    highest,
-    lowest,
-    norm,
-    row,
-    scale,
-    set_row,
-    sub,
-)
-from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Reading, bar, next_section
+from skeinway.core.vectors import ZERO, Vec, dot, highest, lowest, norm, row, scale, set_row, sub
+from skeinway.verify.scans.branch_and_bound import NOBODY, BoundRecord, Bounds, cutoff, next_section
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
 
@@ -63,7 +52,7 @@ def _overshoot(gauge: KinematicQuantity, against_lower: Vec, against_upper: Vec)
 
 
 @kernel
-def _read(gauge: KinematicQuantity, curve: Cubic) -> Reading:
+def _read(gauge: KinematicQuantity, curve: Cubic) -> Bounds:
     if gauge.axes != ZERO:
         curve = projection(curve, gauge.axes)
         low, high = length_range(curve)
@@ -143,7 +132,7 @@ def _scan_piece(
     curve = curve_of(tracks.controls, piece)
     for _ in range(gauge.order):
         curve = derivative(curve, span[1] - span[0])
-    if _stays_below(gauge, curve, bar(ledger)) or (gauge.skips_vertical and is_vertical(curve)):
+    if _stays_below(gauge, curve, cutoff(ledger)) or (gauge.skips_vertical and is_vertical(curve)):
         return
     begin, end = 0.0, 1.0
     while begin < 1.0:
@@ -152,7 +141,7 @@ def _scan_piece(
 
 
 @kernel
-def scan_gauge(
+def scan_quantity(
     tracks: FlightArrays,
     extents: Floats,
     gauge: KinematicQuantity,
@@ -164,6 +153,6 @@ def scan_gauge(
     for drone in range(start, stop):
         first, after = tracks.first[drone], tracks.first[drone + 1]
         for batch in range(first // BATCH, (after - 1) // BATCH + 1):
-            if _batch_bound(gauge, extents[batch, gauge.order]) > bar(ledger):
+            if _batch_bound(gauge, extents[batch, gauge.order]) > cutoff(ledger):
                 for piece in range(max(batch * BATCH, first), min((batch + 1) * BATCH, after)):
                     _scan_piece(tracks, gauge, ledger, drone, piece)

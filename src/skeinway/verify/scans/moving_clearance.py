@@ -1,4 +1,4 @@
-"""The distance from drones to moving obstacles, negated as the ledger wants it.
+"""The distance from drones to moving obstacles, negated as the record wants it.
 
 Between one knot of a drone or a body and the next, the drone's curve as the body sees it is a
 single cubic, and the body's shape stands still.
@@ -14,9 +14,9 @@ from skeinway.core.vectors import Vec, distance, dot, lerp, sub, unit
 from skeinway.verify.scans.branch_and_bound import (
     NOBODY,
     BoundRecord,
-    Reading,
+    Bounds,
     Span,
-    bar,
+    cutoff,
     next_section,
 )
 from skeinway.world.dynamic.arrays import DynamicArrays, body_at, curve_from, moving_distance
@@ -69,7 +69,7 @@ def _gap(movers: DynamicArrays, point: Vec, time: float, reach: float) -> float:
 
 
 @kernel
-def _read(movers: DynamicArrays, curve: Cubic, span: Span, reach: float) -> Reading:
+def _bound(movers: DynamicArrays, curve: Cubic, span: Span, reach: float) -> Bounds:
     """Bound the distance to the bodies that come within `reach`."""
     tree, (lower, upper) = movers.tree, hull(curve)
     leaf = next_during(tree, START, lower, upper, span, reach)
@@ -89,25 +89,25 @@ def _read(movers: DynamicArrays, curve: Cubic, span: Span, reach: float) -> Read
 
 @kernel
 def scan_encounters(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     movers: DynamicArrays,
     whole: Span,
-    ledger: BoundRecord,
+    record: BoundRecord,
     start: int,
     stop: int,
 ) -> None:
     """Scan the drones from `start` up to `stop` over the span `whole`, their holds included."""
     for drone in range(start, stop):
-        piece, until = tracks.first[drone], whole[0]
+        piece, until = arrays.first[drone], whole[0]
         while until < whole[1]:
             time = until
-            piece, until = leg_at(tracks, drone, piece, time)
+            piece, until = leg_at(arrays, drone, piece, time)
             until = min(until, whole[1])
-            curve = curve_between(tracks, piece, time, until)
+            curve = curve_between(arrays, piece, time, until)
             begin, end = 0.0, 1.0
             while begin < 1.0:
                 span = time + begin * (until - time), time + end * (until - time)
-                reading = _read(movers, section(curve, begin, end), span, min(-bar(ledger), FAR))
+                bounds = _bound(movers, section(curve, begin, end), span, min(-cutoff(record), FAR))
                 begin, end = next_section(
-                    ledger, (drone, NOBODY), (time, until), begin, end, reading
+                    record, (drone, NOBODY), (time, until), begin, end, bounds
                 )

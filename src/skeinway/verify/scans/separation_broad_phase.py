@@ -26,8 +26,8 @@ from skeinway.core.vectors import (
     set_row,
     sub,
 )
-from skeinway.verify.scans.branch_and_bound import BoundRecord, Span, bar
-from skeinway.verify.scans.curve_bounds import UNDRAWN, CurveBounds, least_distance
+from skeinway.verify.scans.branch_and_bound import BoundRecord, Span, cutoff
+from skeinway.verify.scans.curve_bounds import UNFITTED, CurveBounds, least_distance
 from skeinway.verify.scans.separation_narrow_phase import PadRule, scan_pair, shared_leg
 
 _BOX_SHARE = 0.7
@@ -37,7 +37,7 @@ _LEGS_A_DRONE = 12.0
 _STALE = 1.5
 """The tree is built anew once its boxes have grown by this factor."""
 _FEW_KNOTS = 4
-"""A pair with no more in a window is as quick to scan as to sketch."""
+"""A pair with no more in a window is as quick to scan as to fit."""
 _STACK = 256
 """A walk keeps at most three pairs of nodes waiting for each level of the tree."""
 
@@ -49,29 +49,27 @@ class _Instant(NamedTuple):
     places: Floats
 
 
-def survey_separation(
-    tracks: FlightArrays, rule: PadRule, ledger: BoundRecord, whole: Span
-) -> None:
-    """Scan every pair that could matter to the ledger, over the span `whole`."""
-    drones = len(tracks.first) - 1
-    now, then = (_Instant(tracks.first[:-1].copy(), np.empty((drones, 3))) for _ in range(2))
-    _advance(tracks, now, whole[0], now)
+def scan_separation(arrays: FlightArrays, rule: PadRule, record: BoundRecord, whole: Span) -> None:
+    """Scan every pair that could matter to the record, over the span `whole`."""
+    drones = len(arrays.first) - 1
+    now, then = (_Instant(arrays.first[:-1].copy(), np.empty((drones, 3))) for _ in range(2))
+    _advance(arrays, now, whole[0], now)
     lower, upper = np.empty((drones, 3)), np.empty((drones, 3))
-    sketches = CurveBounds(np.empty((drones, 4, 3)), np.empty(drones))
+    fits = CurveBounds(np.empty((drones, 4, 3)), np.empty(drones))
     stack = np.empty((_STACK, 2), np.int64)
     # However wild the flight, the number of windows stays in proportion to its pieces.
-    shortest = max((whole[1] - whole[0]) / (2 * len(tracks.spans) / drones + 256), 1e-6)
+    shortest = max((whole[1] - whole[0]) / (2 * len(arrays.spans) / drones + 256), 1e-6)
     time, length = whole[0], 1.0
     tree, built_size, affordable = None, 0.0, 0.0
-    while time < whole[1] and (reach := -bar(ledger)) > 0.0:
+    while time < whole[1] and (reach := -cutoff(record)) > 0.0:
         window = time, min(time + max(length, shortest), whole[1])
-        typical = _advance(tracks, now, window[1], then)
+        typical = _advance(arrays, now, window[1], then)
         # The pad rule can clear whole boxes only while they keep their true heights.
         pad_height = rule.height + rule.ground.lowest
         near_pads = now.places[:, 2].min() < pad_height
         axes = 1.0, 1.0, 0.0 if near_pads else 1.0
-        travel = _fill_boxes(tracks, window, now.pieces, typical, axes, lower, upper)
-        wanted = max(_BOX_SHARE * (reach if reach < np.inf else -ledger.limit), affordable)
+        travel = _fill_boxes(arrays, window, now.pieces, typical, axes, lower, upper)
+        wanted = max(_BOX_SHARE * (reach if reach < np.inf else -record.limit), affordable)
         length = (window[1] - time) * min(max(wanted / max(travel, 1e-9), 0.25), 2.0)
         if travel > 2 * wanted and length > shortest:
             continue
@@ -81,9 +79,9 @@ def survey_separation(
             tree = build_tree(lower, upper)
             built_size = _size(tree) + drones * wanted / 8
         rules = rule, rule._replace(height=pad_height if near_pads else -np.inf)
-        sketches.errors.fill(UNDRAWN)
+        fits.errors.fill(UNFITTED)
         legs = _scan_near_pairs(
-            tracks, rules, ledger, tree, sketches, now.pieces, then.pieces, window, stack
+            arrays, rules, record, tree, fits, now.pieces, then.pieces, window, stack
         )
         affordable = travel * min((_LEGS_A_DRONE * drones / (legs + 1)) ** 0.25, 1.5)
         time, now, then = window[1], then, now
@@ -96,12 +94,12 @@ def _size(tree: BVH) -> float:
 
 
 @kernel
-def _advance(tracks: FlightArrays, now: _Instant, time: float, then: _Instant) -> int:
+def _advance(arrays: FlightArrays, now: _Instant, time: float, then: _Instant) -> int:
     """Fill in a later instant. Return the drone whose move is nearest to the fleet's mean."""
     mean = ZERO
     for drone in range(len(now.pieces)):
-        piece = then.pieces[drone] = leg_at(tracks, drone, now.pieces[drone], time)[0]
-        set_row(then.places, drone, position_at(tracks, drone, piece, time))
+        piece = then.pieces[drone] = leg_at(arrays, drone, now.pieces[drone], time)[0]
+        set_row(then.places, drone, position_at(arrays, drone, piece, time))
         move = sub(row(then.places, drone), row(now.places, drone))
         mean = along(mean, move, 1.0 / len(now.pieces))
     typical, least = 0, np.inf
@@ -114,7 +112,7 @@ def _advance(tracks: FlightArrays, now: _Instant, time: float, then: _Instant) -
 
 @kernel
 def _fill_boxes(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     window: Span,
     pieces: Ints,
     centre: int,
@@ -131,9 +129,9 @@ def _fill_boxes(
         low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
         both, time = (pieces[drone], pieces[centre]), window[0]
         while time < window[1]:
-            both, until = shared_leg(tracks, (drone, centre), both, time, window[1])
-            frame = projection(curve_between(tracks, both[1], time, until), axes)
-            box = hull(difference(curve_between(tracks, both[0], time, until), frame))
+            both, until = shared_leg(arrays, (drone, centre), both, time, window[1])
+            frame = projection(curve_between(arrays, both[1], time, until), axes)
+            box = hull(difference(curve_between(arrays, both[0], time, until), frame))
             low, high, time = lowest(low, box[0]), highest(high, box[1]), until
         set_row(lower, drone, low)
         set_row(upper, drone, high)
@@ -153,11 +151,11 @@ def _may_matter(tree: BVH, rule: PadRule, a: int, b: int, reach: float) -> bool:
 
 @kernel
 def _scan_near_pairs(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     rules: tuple[PadRule, PadRule],
-    ledger: BoundRecord,
+    record: BoundRecord,
     tree: BVH,
-    sketches: CurveBounds,
+    fits: CurveBounds,
     pieces: Ints,
     last_pieces: Ints,
     window: Span,
@@ -176,7 +174,7 @@ def _scan_near_pairs(
         if a < len(tree.items):
             for left in range(2 * a, 2 * a + 2):
                 for right in range(max(2 * b, left), 2 * b + 2):
-                    if _may_matter(tree, box_rule, left, right, -bar(ledger)):
+                    if _may_matter(tree, box_rule, left, right, -cutoff(record)):
                         stack[waiting, 0], stack[waiting, 1] = left, right
                         waiting += 1
         elif a != b:
@@ -184,9 +182,9 @@ def _scan_near_pairs(
             pair = min(one, other), max(one, other)
             knots = last_pieces[one] - pieces[one] + last_pieces[other] - pieces[other]
             legs += knots + 1
-            if knots > _FEW_KNOTS and least_distance(
-                tracks, sketches, pieces, pair, window
-            ) >= -bar(ledger):
+            if knots > _FEW_KNOTS and least_distance(arrays, fits, pieces, pair, window) >= -cutoff(
+                record
+            ):
                 continue
-            scan_pair(tracks, rule, ledger, pair, (pieces[pair[0]], pieces[pair[1]]), window)
+            scan_pair(arrays, rule, record, pair, (pieces[pair[0]], pieces[pair[1]]), window)
     return legs

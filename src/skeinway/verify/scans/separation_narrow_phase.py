@@ -1,4 +1,4 @@
-"""The distance between two drones, negated as the ledger wants it."""
+"""The distance between two drones, negated as the record wants it."""
 
 import math
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from skeinway.core.vectors import Vec, horizontal_norm, norm, sub
 from skeinway.verify.scans.altitude import altitude_range
 from skeinway.verify.scans.branch_and_bound import (
     BoundRecord,
-    Reading,
+    Bounds,
     ReportData,
     Span,
-    bar,
+    cutoff,
     next_section,
 )
 from skeinway.world.ground.terrain import Ground, Pair, altitude
@@ -39,7 +39,7 @@ def _value(rule: PadRule, heights: Pair, a: Vec, b: Vec) -> float:
 
 
 @kernel
-def _read(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Reading:
+def _bound(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Bounds:
     """`heights` are the altitudes under which each drone is near its pad."""
     offset = difference(a, b)
     least, most = length_range(offset)
@@ -58,22 +58,22 @@ def _read(rule: PadRule, heights: Pair, a: Cubic, b: Cubic) -> Reading:
 
 @kernel
 def shared_leg(
-    tracks: FlightArrays, pair: ReportData, pieces: ReportData, time: float, end: float
+    arrays: FlightArrays, pair: ReportData, pieces: ReportData, time: float, end: float
 ) -> tuple[ReportData, float]:
     """As `leg_at`, for two drones and no further than `end`.
 
     Between one knot of either drone and the next, the offset between them is a single cubic.
     """
-    piece_a, until_a = leg_at(tracks, pair[0], pieces[0], time)
-    piece_b, until_b = leg_at(tracks, pair[1], pieces[1], time)
+    piece_a, until_a = leg_at(arrays, pair[0], pieces[0], time)
+    piece_b, until_b = leg_at(arrays, pair[1], pieces[1], time)
     return (piece_a, piece_b), min(until_a, until_b, end)
 
 
 @kernel
 def scan_pair(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     rule: PadRule,
-    ledger: BoundRecord,
+    record: BoundRecord,
     pair: ReportData,
     pieces: ReportData,
     window: Span,
@@ -82,15 +82,15 @@ def scan_pair(
     until = window[0]
     while until < window[1]:
         time = until
-        pieces, until = shared_leg(tracks, pair, pieces, time, window[1])
-        a = curve_between(tracks, pieces[0], time, until)
-        b = curve_between(tracks, pieces[1], time, until)
-        if -length_range(difference(a, b))[0] <= bar(ledger):
+        pieces, until = shared_leg(arrays, pair, pieces, time, window[1])
+        a = curve_between(arrays, pieces[0], time, until)
+        b = curve_between(arrays, pieces[1], time, until)
+        if -length_range(difference(a, b))[0] <= cutoff(record):
             continue
         heights = rule.height, rule.height
         if len(rule.rises):
             heights = rule.height + rule.rises[pieces[0]], rule.height + rule.rises[pieces[1]]
         begin, end = 0.0, 1.0
         while begin < 1.0:
-            reading = _read(rule, heights, section(a, begin, end), section(b, begin, end))
-            begin, end = next_section(ledger, pair, (time, until), begin, end, reading)
+            bounds = _bound(rule, heights, section(a, begin, end), section(b, begin, end))
+            begin, end = next_section(record, pair, (time, until), begin, end, bounds)

@@ -27,7 +27,7 @@ class ModelError(NamedTuple):
     in_takeoff: float
 
 
-class Autopilot(NamedTuple):
+class FittedAutopilot(NamedTuple):
     horizontal: Airframe
     vertical: Airframe
     error: ModelError
@@ -41,14 +41,14 @@ _MOST_THRUST = 8.5
 """Horizontal m/s^2 beyond which the simulated airframe runs short of thrust, however it leans."""
 
 FITTED = {
-    "ardupilot": Autopilot(
+    "ardupilot": FittedAutopilot(
         Airframe(1.078, 1.623, 0.934, 0.166, 0.297, 0.02, 0.054),
         Airframe(0.4, 1.965, 0.0, 0.172, 0.051, 0.0, 0.038),
         ModelError(0.04, 0.04, 0.06, 1.8, 0.6, 0.01, 0.22),
         lead=0.018,
         liftoff_lead=0.133,
     ),
-    "crazyflie": Autopilot(
+    "crazyflie": FittedAutopilot(
         Airframe(1.577, 4.382, 0.0, 0.17, 0.261, 0.0, 0.0),
         Airframe(1.724, 8.631, 0.002, 0.05, 0.179, 0.0, 0.0),
         ModelError(0.01, 0.01, 0.1, 0.0, 0.0, 0.0, 0.0),
@@ -56,7 +56,7 @@ FITTED = {
 }
 
 
-def model_of(vehicle: Vehicle, autopilot: Autopilot) -> Model:
+def model_of(vehicle: Vehicle, autopilot: FittedAutopilot) -> Model:
     return Model(
         Shaping(vehicle.speed, vehicle.acceleration_xy, vehicle.jerk_xy),
         Shaping(vehicle.ascent, vehicle.acceleration_z, vehicle.jerk_z),

@@ -40,13 +40,13 @@ def check_tracking(
     vehicle = flight.vehicle
     assert vehicle is not None
     prediction = predict(flight, vehicle, _end_altitudes(flight, world), limits.separation)
-    tracks = arrays_of(prediction.flight)
+    arrays = arrays_of(prediction.flight)
     late = list(_late_takeoffs(flight, vehicle, prediction))
     violations, truncated = late[:MAX_SUBJECTS], [Kind.TAKEOFF] * (len(late) > MAX_SUBJECTS)
     peaks: dict[Kind, float] = {}
-    for rule in _with_errors(rules_of_place(tracks, extents_of(tracks)), prediction):
+    for rule in _with_errors(rules_of_place(arrays, extents_of(arrays)), prediction):
         most = 0 if rule.kind in broken else MAX_SUBJECTS
-        worst, found, has_more = judge(prediction.flight, tracks, world, limits, rule, most)
+        worst, found, has_more = judge(prediction.flight, arrays, world, limits, rule, most)
         if math.isfinite(worst) and rule.is_measure:
             peaks[rule.kind] = max(worst, peaks.get(rule.kind, -math.inf))
         violations += (_attributed(each, flight, vehicle, prediction, rule) for each in found)

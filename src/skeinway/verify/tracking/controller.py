@@ -44,7 +44,7 @@ class Airframe(NamedTuple):
     """The mean age of the commanded velocity, which the firmware renews ten times a second."""
 
 
-class State(NamedTuple, Generic[Value]):
+class ControllerState(NamedTuple, Generic[Value]):
     set_position: Value
     set_velocity: Value
     set_acceleration: Value
@@ -56,20 +56,22 @@ class State(NamedTuple, Generic[Value]):
 
 
 @finite_kernel
-def at_rest(position: Value) -> State[Value]:
+def at_rest(position: Value) -> ControllerState[Value]:
     zero = 0.0 * position
-    return State(position, zero, zero, position, zero, zero, zero)
+    return ControllerState(position, zero, zero, position, zero, zero, zero)
 
 
 @finite_kernel
-def aim_at(state: State[Value], position: Value, velocity: Value) -> State[Value]:
+def aim_at(
+    state: ControllerState[Value], position: Value, velocity: Value
+) -> ControllerState[Value]:
     """The state with another set point."""
     aircraft = state.position, state.velocity, state.thrust, state.integral
-    return State(position, velocity, state.thrust, *aircraft)
+    return ControllerState(position, velocity, state.thrust, *aircraft)
 
 
 @finite_kernel
-def restart(state: State[Value]) -> State[Value]:
+def restart(state: ControllerState[Value]) -> ControllerState[Value]:
     """The state as the controller begins a new mode: its set point is where the aircraft is."""
     return aim_at(state, state.position, state.velocity)
 
@@ -107,7 +109,7 @@ def closing_velocity(shaping: Shaping, error: Value) -> Value:
 
 @finite_kernel
 def shaped_acceleration(
-    shaping: Shaping, state: State[Value], velocity: Value, feedforward: Value
+    shaping: Shaping, state: ControllerState[Value], velocity: Value, feedforward: Value
 ) -> Value:
     """The set point's next acceleration, towards a velocity, within the limit on jerk."""
     gain = min(shaping.jerk / shaping.acceleration, 0.75 / STEP)
@@ -124,7 +126,9 @@ def drag(airframe: Airframe, velocity: Value) -> Value:
 
 
 @finite_kernel
-def advance(airframe: Airframe, state: State[Value], set_acceleration: Value) -> State[Value]:
+def advance(
+    airframe: Airframe, state: ControllerState[Value], set_acceleration: Value
+) -> ControllerState[Value]:
     """The state one step later."""
     position_error = state.set_position - state.position
     error = airframe.position_gain * position_error + state.set_velocity - state.velocity
@@ -132,7 +136,7 @@ def advance(airframe: Airframe, state: State[Value], set_acceleration: Value) ->
     thrust = state.thrust + (asked - state.thrust) * (STEP / (airframe.response + STEP))
     set_velocity = state.set_velocity + set_acceleration * STEP
     velocity = state.velocity + (thrust - drag(airframe, state.velocity)) * STEP
-    return State(
+    return ControllerState(
         state.set_position + (state.set_velocity + set_velocity) * (STEP / 2),
         set_velocity,
         set_acceleration,

@@ -4,17 +4,8 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import finite_kernel
-from skeinway.core.vectors import (
-    along,
-    dot,
-    row,
-    scale,
-    set_row,
-    sub,
-)
-from skeinway.verify.tracking.simulation import (
-    SAMPLE,
-)
+from skeinway.core.vectors import along, dot, row, scale, set_row, sub
+from skeinway.verify.tracking.simulation import SAMPLE
 
 TOLERANCE = 0.01
 """Metres by which a cubic may miss the samples that it stands for."""

@@ -17,13 +17,7 @@ from skeinway.core.vectors import (
 )
 from skeinway.verify.tracking.autopilots import ModelError
 from skeinway.verify.tracking.controller import drag
-from skeinway.verify.tracking.simulation import (
-    SAMPLE,
-    STEPS_A_SAMPLE,
-    Model,
-    Samples,
-    Schedule,
-)
+from skeinway.verify.tracking.simulation import SAMPLE, STEPS_A_SAMPLE, Model, Samples, Schedule
 
 UNSHARED = 0.25
 """The share of the model's error that may differ between two drones which fly alike."""

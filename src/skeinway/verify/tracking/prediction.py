@@ -19,12 +19,7 @@ from skeinway.verify.scans.branch_and_bound import ErrorBounds
 from skeinway.verify.tracking.autopilots import FITTED, model_of
 from skeinway.verify.tracking.cubic_fit import TOLERANCE, fit_cubics
 from skeinway.verify.tracking.model_error import SAMPLES_A_SECOND, UNSHARED, bound_errors
-from skeinway.verify.tracking.simulation import (
-    Samples,
-    Schedule,
-    sample_curve,
-    simulate,
-)
+from skeinway.verify.tracking.simulation import Samples, Schedule, sample_curve, simulate
 
 MAX_DRONE_SECONDS = 40_000_000
 """10,000 drones for over an hour."""
@@ -55,7 +50,7 @@ class Prediction(NamedTuple):
     """Until the last drone has landed, or come to rest."""
 
 
-class _Flown(NamedTuple):
+class _Predicted(NamedTuple):
     spans: Floats
     controls: Floats
     deviation: float
@@ -76,8 +71,8 @@ def predict(
     The firmware's take-off and landing are flown by each drone that starts, or ends, on the ground.
     Its error is vertical, and brings no drones closer whose pads keep the `separation`.
     """
-    autopilot, tracks = FITTED[vehicle.autopilot], arrays_of(flight)
-    begin = math.floor(min(float(tracks.spans.min()), 0.0))
+    autopilot, arrays = FITTED[vehicle.autopilot], arrays_of(flight)
+    begin = math.floor(min(float(arrays.spans.min()), 0.0))
     takeoffs, landings = firmware_stages(flight, vehicle, altitudes <= _ON_THE_GROUND)
     landing_time = vehicle.takeoff_height / vehicle.landing_speed
     seconds = math.ceil(flight.duration + landing_time + _SETTLING) - begin
@@ -90,7 +85,7 @@ def predict(
     flown, mean = Samples.empty(samples), Samples.empty(samples)
     typical = range(0, flight.drones, math.ceil(flight.drones / _TYPICAL_DRONES))
     for drone in typical:
-        sample_curve(tracks, drone, begin + autopilot.lead, flown.commands)
+        sample_curve(arrays, drone, begin + autopilot.lead, flown.commands)
         mean.commands[:] += flown.commands / len(typical)
     simulate(model, Schedule(float(begin), -math.inf, math.inf), *mean)
 
@@ -98,21 +93,21 @@ def predict(
     error = autopilot.error
     if vehicle.feedforward:
         error = error._replace(per_acceleration=_FED * error.per_acceleration)
-    pads = tracks.controls[tracks.first[:-1], 0] * (1.0, 1.0, 0.0)
+    pads = arrays.controls[arrays.first[:-1], 0] * (1.0, 1.0, 0.0)
     is_stacked = closest_pair(pads)[0] < separation
     bounds = np.zeros((3, flight.drones, seconds + 1))
 
-    def fly(drones: range) -> list[_Flown]:
+    def fly(drones: range) -> list[_Predicted]:
         samples, knots = Samples.empty(len(mean.positions)), np.zeros(len(mean.positions), np.int64)
         flights = []
         for drone in drones:
             schedule = Schedule(float(begin), float(liftoffs[drone]), float(landings[drone]))
-            sample_curve(tracks, drone, begin + autopilot.lead, samples.commands)
+            sample_curve(arrays, drone, begin + autopilot.lead, samples.commands)
             simulate(model, schedule, *samples)
             deviation = bound_errors(
                 error, is_stacked, schedule, model, samples, mean, bounds, drone
             )
-            flights.append(_Flown(*fit_cubics(*samples[1:], knots), deviation))
+            flights.append(_Predicted(*fit_cubics(*samples[1:], knots), deviation))
         return flights
 
     drones = range(flight.drones)

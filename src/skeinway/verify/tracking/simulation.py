@@ -16,8 +16,8 @@ from skeinway.core.vectors import set_row
 from skeinway.verify.tracking.controller import (
     STEP,
     Airframe,
+    ControllerState,
     Shaping,
-    State,
     Value,
     advance,
     aim_at,
@@ -76,16 +76,16 @@ class Samples(NamedTuple):
 
 
 @finite_kernel
-def sample_curve(tracks: FlightArrays, drone: int, begin: float, points: Floats) -> None:
+def sample_curve(arrays: FlightArrays, drone: int, begin: float, points: Floats) -> None:
     """Fill in a drone's commanded positions, (step, 3), from one step before `begin`."""
-    piece, until = tracks.first[drone], -math.inf
-    curve, opens, rate = curve_of(tracks.controls, piece), 0.0, 0.0
+    piece, until = arrays.first[drone], -math.inf
+    curve, opens, rate = curve_of(arrays.controls, piece), 0.0, 0.0
     for step in range(len(points)):
         time = begin + (step - 1) * STEP
         if time >= until:
-            piece, until = leg_at(tracks, drone, piece, time)
-            curve, opens = curve_of(tracks.controls, piece), tracks.spans[piece, 0]
-            rate = 1.0 / (tracks.spans[piece, 1] - opens)
+            piece, until = leg_at(arrays, drone, piece, time)
+            curve, opens = curve_of(arrays.controls, piece), arrays.spans[piece, 0]
+            rate = 1.0 / (arrays.spans[piece, 1] - opens)
         set_row(points, step, point_at(curve, min(max((time - opens) * rate, 0.0), 1.0)))
 
 
@@ -94,9 +94,9 @@ def _follow(
     model: Model,
     shaping: Shaping,
     airframe: Airframe,
-    state: State[Value],
+    state: ControllerState[Value],
     commands: tuple[Value, Value, Value],
-) -> State[Value]:
+) -> ControllerState[Value]:
     """One step after the commanded positions of the last step, this one and the next."""
     before, now, after = commands
     acceleration = (after - 2.0 * now + before) * (1.0 / STEP**2)
@@ -110,8 +110,8 @@ def _follow(
 
 @finite_kernel
 def _hold_velocity(
-    shaping: Shaping, airframe: Airframe, state: State[Value], velocity: Value
-) -> State[Value]:
+    shaping: Shaping, airframe: Airframe, state: ControllerState[Value], velocity: Value
+) -> ControllerState[Value]:
     return advance(airframe, state, shaped_acceleration(shaping, state, velocity, 0.0 * velocity))
 
 

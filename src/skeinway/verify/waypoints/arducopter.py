@@ -27,12 +27,7 @@ from skeinway.core.vectors import (
     sub,
     unit,
 )
-from skeinway.verify.waypoints.scurve import (
-    SCurve,
-    directional_limit,
-    plan_scurve,
-    scurve_state,
-)
+from skeinway.verify.waypoints.scurve import SCurve, directional_limit, plan_scurve, scurve_state
 
 _FIRST = plain_int(1)
 _STEP = 0.01

@@ -13,7 +13,7 @@ from skeinway.core.limits import Limits
 from skeinway.core.polylines import arc_lengths
 from skeinway.core.vehicle import ARDUCOPTER
 from skeinway.verify.verdict import Kind, Tracking, Verdict, Violation
-from skeinway.verify.waypoints.prediction import Path, Prediction, Role, predict_mission
+from skeinway.verify.waypoints.prediction import MissionPrediction, Path, Role, predict_mission
 from skeinway.world.world import World
 
 _SAME_EPISODE = 1.0
@@ -48,7 +48,7 @@ def check_missions(
     flight = replace(flight, source=None)
     checked: list[_Checked] = []
     found: list[Violation] = []
-    predictions: list[Prediction] = []
+    predictions: list[MissionPrediction] = []
     for drone, mission in enumerate(missions):
         own = flight.only(drone)
         if mission is None:
@@ -105,7 +105,7 @@ def _as_flown(violation: Violation, path: Path, drone: int) -> Violation:
     return replace(violation, worst=worst, margin=margin, deviation=violation.worst - worst)
 
 
-def _tracking(checked: list[_Checked], predictions: list[Prediction]) -> Tracking:
+def _tracking(checked: list[_Checked], predictions: list[MissionPrediction]) -> Tracking:
     clearances = (
         max(each.verdict.min_clearance_m - each.error, 0.0)
         for each in checked

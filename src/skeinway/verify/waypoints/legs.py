@@ -48,7 +48,7 @@ _SAME_PLACE = 1e-6
 _UNSET = math.nan, math.nan, math.nan
 
 
-class Leg(NamedTuple):
+class MissionLeg(NamedTuple):
     """A straight line from the end of the last leg, and what happens at its own end."""
 
     end: Floats
@@ -69,8 +69,8 @@ class Leg(NamedTuple):
     """Metres by which it may be displaced, since it begins wherever the drone comes to rest."""
 
 
-class Route(NamedTuple):
-    legs: list[Leg]
+class MissionRoute(NamedTuple):
+    legs: list[MissionLeg]
     """The first has no length, and ends where the route begins."""
     home: Floats
     """(2,): where the autopilot's frame has its origin."""
@@ -90,7 +90,7 @@ def trace_route(
     vehicle: Vehicle,
     *,
     lag: float = 0.0,
-) -> Route:
+) -> MissionRoute:
     """The legs round an origin, over a terrain. With None, each z counts from its datum.
 
     A loiter leaves the autopilot some freedom. With a `lag` of 0 it flies all of it. With 1, it
@@ -106,7 +106,7 @@ def trace_route(
     if not tracer.legs:
         raise InputError("it has no take-off and no waypoint.")
     home = tracer.legs[0].end[:2] if tracer.home is None else tracer.home
-    return Route(tracer.legs, home, list(dict.fromkeys(tracer.notes)))
+    return MissionRoute(tracer.legs, home, list(dict.fromkeys(tracer.notes)))
 
 
 class _Tracer:
@@ -132,7 +132,7 @@ class _Tracer:
         self._spots = dict(zip(map(tuple, placed), spots, strict=True))
         self._speeds = _UNSET
         self._tangent, self._circle_radius = np.zeros(3), 0.0
-        self.legs: list[Leg] = []
+        self.legs: list[MissionLeg] = []
         self.notes: list[str] = []
 
     def follow(self, item: Item, following: Item | None) -> None:
@@ -149,7 +149,7 @@ class _Tracer:
         elif item.command in POSITIONED:
             self._visit(item, following)
 
-    def _add(self, leg: Leg) -> None:
+    def _add(self, leg: MissionLeg) -> None:
         """A leg of no length is a stop at the end of the last one."""
         if self.legs and math.dist(leg.end, self._here) < _SAME_PLACE and self._is_level(leg):
             last = self.legs[-1]
@@ -160,7 +160,7 @@ class _Tracer:
         else:
             self.legs.append(leg)
 
-    def _is_level(self, leg: Leg) -> bool:
+    def _is_level(self, leg: MissionLeg) -> bool:
         """Ends that count from different ground part company once they are put on a terrain."""
         return self._knows_ground or np.array_equal(leg.datum, self.legs[-1].datum)
 
@@ -168,11 +168,11 @@ class _Tracer:
     def _here(self) -> Floats:
         return self.legs[-1].end
 
-    def _level_to(self, spot: Floats) -> Leg:
-        return Leg(np.append(spot, self._here[2]), self.legs[-1].datum, self._speeds)
+    def _level_to(self, spot: Floats) -> MissionLeg:
+        return MissionLeg(np.append(spot, self._here[2]), self.legs[-1].datum, self._speeds)
 
-    def _above(self, spot: Floats, height: float, datum: Floats) -> Leg:
-        return Leg(np.append(spot, self._ground(datum) + height), datum, self._speeds)
+    def _above(self, spot: Floats, height: float, datum: Floats) -> MissionLeg:
+        return MissionLeg(np.append(spot, self._ground(datum) + height), datum, self._speeds)
 
     def _ground(self, spot: Floats) -> float:
         return 0.0 if self._terrain.is_flat else float(self._terrain.pad_heights(spot))
@@ -218,7 +218,7 @@ class _Tracer:
             self._tangent = leg.end - self._here
             self._add(leg)
 
-    def _fly_spline(self, leg: Leg, following: Item | None) -> None:
+    def _fly_spline(self, leg: MissionLeg, following: Item | None) -> None:
         start, arriving = self._here, np.zeros(3)
         leaving = np.zeros(3) if self.legs[-1].stops else self._tangent
         if following is not None and following.command in POSITIONED:
@@ -229,7 +229,7 @@ class _Tracer:
         self._tangent = arriving
         self._add_curve(spline_points(start, leg.end, leaving, arriving), leg)
 
-    def _fly_circle(self, centre: Leg, turns: float, radius: float) -> None:
+    def _fly_circle(self, centre: MissionLeg, turns: float, radius: float) -> None:
         """With no radius it keeps that of the last circle, and at first turns on the spot."""
         stored = math.trunc(abs(radius)) if abs(radius) <= 255 else min(abs(radius) // 10, 200) * 10
         self._circle_radius = stored or self._circle_radius
@@ -245,7 +245,7 @@ class _Tracer:
             points = circle_points(middle, self._circle_radius, bearing, turns, self._lag)
             self._add_curve(points, centre._replace(end=points[-1]))
 
-    def _add_curve(self, points: Floats, last: Leg) -> None:
+    def _add_curve(self, points: Floats, last: MissionLeg) -> None:
         before = self.legs[-1].datum
         shares = np.linspace(0.0, 1.0, len(points) + 1)[1:-1]
         for point, share in zip(points[:-1], shares, strict=True):
@@ -253,7 +253,7 @@ class _Tracer:
             self._add(last._replace(end=point, datum=datum, hold=0.0, is_approximate=True))
         self._add(last._replace(is_approximate=True))
 
-    def _loiter_to_height(self, leg: Leg, radius: float) -> None:
+    def _loiter_to_height(self, leg: MissionLeg, radius: float) -> None:
         """ArduCopter flies a slant until it is near, and PX4 flies level. Then they climb."""
         way = leg.end - self._here
         near = px4.ACCEPTANCE_RADIUS + radius if self._is_px4 else self._vehicle.waypoint_radius
@@ -324,7 +324,7 @@ class _Tracer:
             raise InputError(f"item {item.number} has no position, and there is no home position.")
         return self.home
 
-    def _leg_to(self, item: Item, spot: Floats, *, is_height_optional: bool = False) -> Leg:
+    def _leg_to(self, item: Item, spot: Floats, *, is_height_optional: bool = False) -> MissionLeg:
         """The leg to an item's height over a spot. To ArduCopter, 0 is the present height."""
         height, over_terrain = item.params[6], item.frame in TERRAIN_FRAMES
         if math.isnan(height) and not is_height_optional:

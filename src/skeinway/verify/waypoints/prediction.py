@@ -15,7 +15,7 @@ from skeinway.core.polylines import path_length, subdivided
 from skeinway.core.vehicle import ARDUCOPTER, Vehicle
 from skeinway.verify.waypoints import px4
 from skeinway.verify.waypoints.arducopter import LONGEST_CHORD, SETTLED, Tuning, fly_legs
-from skeinway.verify.waypoints.legs import Leg, Route, trace_route
+from skeinway.verify.waypoints.legs import MissionLeg, MissionRoute, trace_route
 from skeinway.verify.waypoints.sequence import find_autopilots
 from skeinway.world.geodesy import to_geographic, to_local
 from skeinway.world.ground.terrain import Terrain
@@ -58,7 +58,7 @@ class Path(NamedTuple):
     role: Role
     rows: Floats
     """(n, 4): x, y and z, and how many of the route's legs lie behind."""
-    route: Route
+    route: MissionRoute
     error: float
     """Metres that the drone may lie further out."""
 
@@ -68,7 +68,7 @@ class Path(NamedTuple):
         return self.role in (Role.LEGS, Role.SET_POINT)
 
 
-class Prediction(NamedTuple):
+class MissionPrediction(NamedTuple):
     paths: list[Path]
     seconds: float
     """About how long the first autopilot takes over the straight legs."""
@@ -76,7 +76,7 @@ class Prediction(NamedTuple):
     """What is left open, as a verdict lists it."""
 
 
-def model_error(vehicle: Vehicle, route: Route) -> float:
+def model_error(vehicle: Vehicle, route: MissionRoute) -> float:
     """Metres by which the drone may lie outside its predicted paths, along straight legs.
 
     A harder tuning than stock saturates the motors in fast corners. The form is an assumption,
@@ -96,7 +96,7 @@ def model_error(vehicle: Vehicle, route: Route) -> float:
 
 def predict_mission(
     mission: WaypointMission, origin: Location, terrain: Terrain, vehicle: Vehicle, clearance: float
-) -> Prediction:
+) -> MissionPrediction:
     """The legs themselves, the deepest cuts of their corners, and the overshoot at stops.
 
     Where a corner may be cut by much, further paths lie between, so close together that no
@@ -136,10 +136,10 @@ def predict_mission(
     elif Autopilot.PX4 in autopilots:
         notes.append("tracking on PX4: its overshoot is taken to be that of ArduCopter")
     paths = [path._replace(rows=_over_terrain(path, terrain)) for path in paths]
-    return Prediction(paths, durations[0] if durations else 0.0, list(dict.fromkeys(notes)))
+    return MissionPrediction(paths, durations[0] if durations else 0.0, list(dict.fromkeys(notes)))
 
 
-def _cuts(route: Route, spacing: float) -> Iterator[Floats]:
+def _cuts(route: MissionRoute, spacing: float) -> Iterator[Floats]:
     radii, holds = np.array([(leg.acceptance_radius, leg.hold) for leg in route.legs]).T
     depths = min(math.ceil(radii.max() / spacing), _MOST_DEPTHS)
     for depth in range(1, depths + 1):
@@ -147,13 +147,13 @@ def _cuts(route: Route, spacing: float) -> Iterator[Floats]:
 
 
 def _fly(
-    route: Route, autopilot: Autopilot, origin: Location, vehicle: Vehicle
+    route: MissionRoute, autopilot: Autopilot, origin: Location, vehicle: Vehicle
 ) -> tuple[list[Path], float]:
     """The paths of ArduCopter's model, and its time. For PX4, only the overshoot is of use."""
     is_px4, points = autopilot is Autopilot.PX4, route.points
     radius = min(leg.acceptance_radius for leg in route.legs) if is_px4 else vehicle.waypoint_radius
     tuning = Tuning(vehicle.acceleration_xy, vehicle.acceleration_z, vehicle.waypoint_jerk, radius)
-    frame = _Frame(origin, route.home, is_spherical=not is_px4)
+    frame = _AutopilotFrame(origin, route.home, is_spherical=not is_px4)
     flat, error = frame.from_world(points), model_error(vehicle, route)
     legs = np.column_stack([flat, np.arange(len(flat))])
     paths, seconds = [], _SPOOL_UP
@@ -188,7 +188,7 @@ def _fly(
     return paths, seconds
 
 
-def _speeds(legs: list[Leg], vehicle: Vehicle, *, is_px4: bool) -> Floats:
+def _speeds(legs: list[MissionLeg], vehicle: Vehicle, *, is_px4: bool) -> Floats:
     """(leg, 3): each leg's limits. That of a landing is the mean of its fast and its slow part."""
     usual = _PX4_SPEED if is_px4 else vehicle.speed, vehicle.ascent, vehicle.descent
     speeds = np.array([leg.speeds for leg in legs])
@@ -202,7 +202,7 @@ def _speeds(legs: list[Leg], vehicle: Vehicle, *, is_px4: bool) -> Floats:
     return speeds
 
 
-class _Frame:
+class _AutopilotFrame:
     """The plane in which an autopilot's legs are straight. PX4's is all but the world's own.
 
     ArduPilot's is a grid of latitude and longitude round home, so a leg of 5 km to the east bows

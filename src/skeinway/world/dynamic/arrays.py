@@ -21,7 +21,7 @@ from skeinway.world.dynamic.obstacles import Moving, MovingObstacle, Shape, Sphe
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.convex_pieces import (
     BOTTOM,
-    SWELL,
+    INFLATION,
     TOP,
     Pieces,
     Solids,
@@ -41,12 +41,12 @@ _TYPICAL_SPEED = 2.0
 
 
 class DynamicArrays(NamedTuple):
-    tracks: FlightArrays
+    arrays: FlightArrays
     """Where the (0, 0, 0) of each body's shape is, for one lap."""
     laps: Floats
     """(body,): the seconds after which each repeats, or 0."""
     shapes: Solids
-    """Every shape, round its own (0, 0, 0). A sphere is a point with a swell."""
+    """Every shape, round its own (0, 0, 0). A sphere is a point with an inflation."""
     pieces: Ints
     """(body, 2): each body has the pieces of `shapes` from the first up to the second."""
     boxes: Floats
@@ -60,22 +60,22 @@ class DynamicArrays(NamedTuple):
 def dynamic_arrays(obstacles: Sequence[MovingObstacle]) -> DynamicArrays:
     """Index one or more moving obstacles. Other shows must be in the world's frame already."""
     shapes = [_pieces(each, index) for index, each in enumerate(obstacles)]
-    parts = list(map(_tracks, obstacles))
+    parts = list(map(_arrays_of_bodies, obstacles))
     owner = np.repeat(np.arange(len(parts)), [len(part.first) - 1 for part in parts])
-    tracks = FlightArrays(
+    arrays = FlightArrays(
         np.concatenate([part.spans for part in parts]),
         np.concatenate([part.controls for part in parts]),
         np.cumsum(np.concatenate([[0], *(np.diff(part.first) for part in parts)])),
     )
     repeats = np.array([isinstance(each, Moving) and each.repeat for each in obstacles])[owner]
-    laps = repeats * (tracks.spans[tracks.first[1:] - 1, 1] - tracks.spans[tracks.first[:-1], 0])
+    laps = repeats * (arrays.spans[arrays.first[1:] - 1, 1] - arrays.spans[arrays.first[:-1], 0])
     first, every = np.cumsum([0, *(len(shape.counts) for shape in shapes)]), gathered(shapes)
     lower, upper = piece_boxes(every)
     corners = np.minimum.reduceat(lower, first[:-1]), np.maximum.reduceat(upper, first[:-1])
     boxes = np.stack(corners, axis=1)[owner]
     pieces = np.column_stack([first[owner], first[owner + 1]])
     return DynamicArrays(
-        tracks, laps, indexed(every), pieces, boxes, owner, _index(tracks, laps, boxes)
+        arrays, laps, indexed(every), pieces, boxes, owner, _index(arrays, laps, boxes)
     )
 
 
@@ -86,23 +86,23 @@ def _pieces(obstacle: MovingObstacle, owner: int) -> Pieces:
         return pieces._replace(owner=np.full(len(pieces.counts), owner))
     x, y, z = shape.centre
     pieces = upright_pieces(np.array([[x, y]], np.float64), np.array([1]), z, z, owner)
-    pieces.sizes[:, SWELL] = shape.radius
+    pieces.sizes[:, INFLATION] = shape.radius
     return pieces
 
 
-def _tracks(obstacle: MovingObstacle) -> FlightArrays:
+def _arrays_of_bodies(obstacle: MovingObstacle) -> FlightArrays:
     if isinstance(obstacle, Moving):
         return arrays_of(Flight.from_curves([obstacle.curve]))
-    tracks = arrays_of(obstacle.flight)
-    return tracks._replace(spans=tracks.spans + obstacle.start)
+    arrays = arrays_of(obstacle.flight)
+    return arrays._replace(spans=arrays.spans + obstacle.start)
 
 
-def _index(tracks: FlightArrays, laps: Floats, boxes: Floats) -> BVH:
-    lengths = _leg_lengths(tracks.controls)
+def _index(arrays: FlightArrays, laps: Floats, boxes: Floats) -> BVH:
+    lengths = _leg_lengths(arrays.controls)
     size = max(_SHORTEST_STRETCH, float(lengths.sum()) / _MOST_STRETCHES)
     most = int(2 * lengths.sum() / size) + 2 * len(laps)
     lower, upper, bodies = np.empty((most, 4)), np.empty((most, 4)), np.empty(most, np.int64)
-    count = _cut(tracks, laps, lengths, size, lower, upper, bodies)
+    count = _cut(arrays, laps, lengths, size, lower, upper, bodies)
     lower, upper, bodies = lower[:count], upper[:count], bodies[:count]
     centres = (lower + upper) / 2 * (1.0, 1.0, 1.0, _TYPICAL_SPEED)
     lower[np.diff(bodies, prepend=-1) > 0, TIME] = -np.inf
@@ -122,7 +122,7 @@ def _leg_lengths(controls: Floats) -> Floats:
 
 @kernel
 def _cut(
-    tracks: FlightArrays,
+    arrays: FlightArrays,
     laps: Floats,
     lengths: Floats,
     size: float,
@@ -133,17 +133,17 @@ def _cut(
     """Box each curve as stretches of about `size`, and count them. One that repeats is whole."""
     count = 0
     for body in range(len(laps)):
-        time, gone, last = tracks.spans[tracks.first[body], 0], 0.0, tracks.first[body + 1] - 1
-        low = high = curve_of(tracks.controls, tracks.first[body])[0]
-        for leg in range(tracks.first[body], last + 1):
+        time, gone, last = arrays.spans[arrays.first[body], 0], 0.0, arrays.first[body + 1] - 1
+        low = high = curve_of(arrays.controls, arrays.first[body])[0]
+        for leg in range(arrays.first[body], last + 1):
             parts = int(2 * lengths[leg] / size) + 1
             for part in range(parts):
-                curve = section(curve_of(tracks.controls, leg), part / parts, (part + 1) / parts)
+                curve = section(curve_of(arrays.controls, leg), part / parts, (part + 1) / parts)
                 box = hull(curve)
                 low, high = lowest(low, box[0]), highest(high, box[1])
                 gone += lengths[leg] / parts
                 if (gone >= size and not laps[body]) or (leg == last and part == parts - 1):
-                    opens, closes = tracks.spans[leg, 0], tracks.spans[leg, 1]
+                    opens, closes = arrays.spans[leg, 0], arrays.spans[leg, 1]
                     until = closes - (closes - opens) * (1 - (part + 1) / parts)
                     set_row(lower, count, low)
                     set_row(upper, count, high)
@@ -160,8 +160,8 @@ def body_at(movers: DynamicArrays, leaf: int) -> int:
 @kernel
 def curve_from(movers: DynamicArrays, body: int, time: float, end: float) -> tuple[Cubic, float]:
     """A body's curve from `time` to its next knot or the finite `end`, and when that is."""
-    spans, lap = movers.tracks.spans, movers.laps[body]
-    leg, last = movers.tracks.first[body], movers.tracks.first[body + 1] - 1
+    spans, lap = movers.arrays.spans, movers.laps[body]
+    leg, last = movers.arrays.first[body], movers.arrays.first[body + 1] - 1
     shift = 0.0
     if lap > 0.0 and time > spans[leg, 0]:
         shift = math.floor((time - spans[leg, 0]) / lap) * lap
@@ -171,7 +171,7 @@ def curve_from(movers: DynamicArrays, body: int, time: float, end: float) -> tup
         leg, last = (middle + 1, last) if spans[middle, 1] + shift <= time else (leg, middle)
     opens, closes = spans[leg, 0] + shift, spans[leg, 1] + shift
     until = min(opens if time < opens else closes if time < closes else end, end)
-    return curve_between(movers.tracks, leg, time - shift, until - shift), until
+    return curve_between(movers.arrays, leg, time - shift, until - shift), until
 
 
 @kernel

@@ -9,9 +9,9 @@ from skeinway.world.geometry.convex_pieces import (
     BOTTOM,
     FACE,
     FORM,
+    INFLATION,
     NORMAL,
     RADIUS,
-    SWELL,
     TOP,
     UPRIGHT,
     Solids,
@@ -77,11 +77,11 @@ def _nearest_when_tilted(solids: Solids, piece: int, point: Vec, in_column: Vec)
 
 @kernel
 def nearest_point(solids: Solids, piece: int, point: Vec) -> Vec:
-    """The point of a convex piece that is nearest to `point`, moved towards it by the swell."""
+    """The point of a convex piece that is nearest to `point`, moved towards it by the inflation."""
     nearest = _nearest_in_column(solids, piece, point)
     if solids.sizes[piece, FORM] != UPRIGHT:
         nearest = _nearest_when_tilted(solids, piece, point, nearest)
-    swell = solids.sizes[piece, SWELL]
-    if swell != 0.0 and nearest != point:
-        return along(nearest, sub(point, nearest), min(swell / distance(point, nearest), 1.0))
+    inflation = solids.sizes[piece, INFLATION]
+    if inflation != 0.0 and nearest != point:
+        return along(nearest, sub(point, nearest), min(inflation / distance(point, nearest), 1.0))
     return nearest

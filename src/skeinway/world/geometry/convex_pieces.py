@@ -1,6 +1,6 @@
 """Convex pieces, as the compiled queries want them. Every obstacle is a union of such pieces.
 
-An upright piece is a convex polygon, grown by a radius and raised between two heights: a box has
+An upright piece is a convex polygon, inflated by a radius and raised between two heights: a box has
 four corners and no radius, and a cylinder has one corner. A tilted piece has no radius, and its
 corners lie in one plane. It is that face alone, or the part of its column beneath or above it.
 """
@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.core.spatial.bvh import BVH, build_tree
 
-RADIUS, BOTTOM, TOP, SWELL, FORM, NORMAL = range(6)
-"""Columns of `sizes`. SWELL is taken off every distance to a piece, so that one clearance can stand
-for several. NORMAL begins the three of a tilted face's unit normal, which does not point down."""
+RADIUS, BOTTOM, TOP, INFLATION, FORM, NORMAL = range(6)
+"""Columns of `sizes`. INFLATION is taken off every distance to a piece, so that one clearance can
+stand for several. NORMAL begins the three of a tilted face's unit normal, which does not point
+down."""
 UPRIGHT, FACE, BENEATH, ABOVE = 0.0, 2.0, 1.0, -1.0
 """Values of FORM."""
 NO_OWNER = -1
@@ -98,11 +99,11 @@ def pieces_of(solids: Solids) -> Pieces:
 def piece_boxes(pieces: Pieces) -> tuple[Floats, Floats]:
     """The lower and upper corners of a box round each piece, (piece, 3)."""
     corners, counts, sizes, _ = pieces
-    starts, swell = np.cumsum(counts) - counts, np.maximum(sizes[:, [SWELL]], 0.0)
+    starts, inflation = np.cumsum(counts) - counts, np.maximum(sizes[:, [INFLATION]], 0.0)
     lower = np.minimum.reduceat(corners, starts) - sizes[:, [RADIUS]]
     upper = np.maximum.reduceat(corners, starts) + sizes[:, [RADIUS]]
     lower[:, 2], upper[:, 2] = sizes[:, BOTTOM], sizes[:, TOP]
-    return lower - swell, upper + swell
+    return lower - inflation, upper + inflation
 
 
 def indexed(pieces: Pieces) -> Solids:

@@ -61,7 +61,7 @@ def _cut(footprints: NDArray[np.object_]) -> tuple[Floats, Ints, Ints]:
 
 @allocating_kernel
 def _merged(starts: Floats, diagonals: Ints, twins: Ints) -> tuple[Ints, Ints]:
-    """Remove each diagonal whose two sides form a convex ring (Hertel and Mehlhorn).
+    """Remove each diagonal whose two sides form a convex ring (Hertel and Mehlhorn 1983).
 
     The result is the edges of the rings, in order, and how many each has.
     """

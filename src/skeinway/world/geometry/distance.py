@@ -4,14 +4,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import allocating_kernel, kernel, plain_int
-from skeinway.core.spatial.bvh import (
-    END,
-    START,
-    item_at,
-    next_leaf,
-    next_nearest,
-    next_within,
-)
+from skeinway.core.spatial.bvh import END, START, item_at, next_leaf, next_nearest, next_within
 from skeinway.core.vectors import Vec, along, distance, dot, norm, row, sub
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.convex_pieces import Solids

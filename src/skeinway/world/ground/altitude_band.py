@@ -15,8 +15,8 @@ from skeinway.core.jit import allocating_kernel
 from skeinway.world.geometry.convex_pieces import (
     ABOVE,
     BENEATH,
+    INFLATION,
     NO_OWNER,
-    SWELL,
     Solids,
     gathered,
     indexed,
@@ -75,14 +75,14 @@ class Band(NamedTuple):
         faces[..., 2] += (blocks[:, _DIP if is_generous else _RISE] + lifts)[:, None]
         bottom = self.terrain.ground.lowest + lowest - _DEPTH
         parts = [tilted_pieces(faces, BENEATH, bottom, NO_OWNER)]
-        parts[0].sizes[:, SWELL] = np.maximum(is_steep * clearance, GRAZE) - self.clearance
+        parts[0].sizes[:, INFLATION] = np.maximum(is_steep * clearance, GRAZE) - self.clearance
         ground = self.ceiling_ground.ground
         if ground.lowest + highest < box[1, 2]:
             finest, widest = _CEILING_SHARE * depth, _WIDEST_SHARE * depth
             faces, blocks = _faces(self.ceiling_ground, box, finest, widest)
             faces[..., 2] += blocks[:, [_RISE if is_generous else _DIP]] + highest
             parts.append(tilted_pieces(faces, ABOVE, ground.highest + highest + _DEPTH, NO_OWNER))
-            parts[1].sizes[:, SWELL] = GRAZE - self.clearance
+            parts[1].sizes[:, INFLATION] = GRAZE - self.clearance
         return indexed(gathered([pieces_of(self.obstacles), *parts]))
 
 

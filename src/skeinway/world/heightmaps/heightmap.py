@@ -148,7 +148,7 @@ def _merged(tops: Floats, most: int) -> Floats:
                 continue
             if count == most:
                 return found[:0]
-            right, far, top = _grown(tops, left, near)
+            right, far, top = _largest_block(tops, left, near)
             tops[near:far, left:right] = -np.inf
             found[count] = float(left), float(near), float(right), float(far), top
             count += 1
@@ -156,7 +156,7 @@ def _merged(tops: Floats, most: int) -> Floats:
 
 
 @kernel
-def _grown(tops: Floats, left: int, near: int) -> tuple[int, int, float]:
+def _largest_block(tops: Floats, left: int, near: int) -> tuple[int, int, float]:
     """The column and the row past a block whose tops are within a step, and the highest of them."""
     span, right, far = (tops[near, left], tops[near, left]), left + 1, near + 1
     while right < tops.shape[1] and _fits(_span(tops, near, right, right + 1, span)):
