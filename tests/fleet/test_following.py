@@ -9,7 +9,7 @@ from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.followers.cost_to_go import Guidance
 from skeinway.fleet.followers.state import FollowerParams, braking_time_for, swarm_at_rest
 from skeinway.fleet.followers.step import Stepper
-from skeinway.fleet.reference import travelling
+from skeinway.fleet.reference import keyframed, travelling
 from skeinway.shapes.flat_layouts import shape_offsets
 from tests import naive
 
@@ -77,3 +77,13 @@ def test_the_filter_keeps_every_limit_behind_a_reckless_leader(seed, downwash):
     assert np.hypot(velocities[..., 0], velocities[..., 1]).max() <= pace.speed + 1e-6
     assert np.abs(velocities[..., 2]).max() <= pace.climb + 1e-6
     assert np.linalg.norm(np.diff(velocities, axis=0), axis=2).max() / TICK <= 3 + 1e-6
+
+
+def test_slots_pass_through_each_keyframe_and_go_straight_between():
+    keyframes = np.random.default_rng(0).uniform(-5, 5, (4, 6, 3))
+    phases = np.linspace(0, 3, 7)
+    leader = np.outer(phases, (10.0, 0.0, 1.0))
+    formation = keyframed(leader, keyframes, phases, np.zeros(7))
+    offsets = np.array([formation.slots(tick) for tick in range(7)]) - leader[:, None]
+    np.testing.assert_allclose(offsets[::2], keyframes)
+    np.testing.assert_allclose(offsets[1::2], (keyframes[:-1] + keyframes[1:]) / 2)

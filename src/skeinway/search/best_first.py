@@ -243,7 +243,8 @@ def _expand(
                 there = meet(tree, ahead)
                 if is_field and not tree.marks[there] and tree.costs[there] == math.inf:
                     tree.marks[there] = _toll_marks(grid, corridor, ahead)
-                if (cost := better_cost(tree, here, move, there)) < math.inf:
+                cost = better_cost(tree, here, move, there)
+                if cost < math.inf:
                     to_go = 0.0 if is_field else octile_distance(moved(cell, move), goal_cell)
                     relax(tree, heap, there, move, cost, TIE_BREAK * to_go)
     return False

@@ -114,8 +114,9 @@ def _expand(
 def _moves_back(local_map: LocalMap, tree: SearchTree, cell: Cell) -> Ints:
     """The moves from a cell to the search's source. There are none if it was not reached."""
     moves = [0][:0]
-    if search.is_reached(tree, place_to_read(local_map, cell)):
-        while (move := search.move_back(tree, place_to_read(local_map, cell))) >= 0:
-            moves.append(move)
-            cell = moved(cell, move)
+    place = place_to_read(local_map, cell)
+    while search.is_reached(tree, place) and search.move_back(tree, place) >= 0:
+        moves.append(search.move_back(tree, place))
+        cell = moved(cell, moves[-1])
+        place = place_to_read(local_map, cell)
     return np.array(moves)
