@@ -7,7 +7,7 @@ from pyproj import Transformer
 from skeinway.core.flights.flight import Location
 from skeinway.formats.maps.area import AreaOfInterest, part_to_read
 from skeinway.formats.maps.layer import MapFile
-from skeinway.mission.area_of_interest import mission_area
+from skeinway.mission.load_world import mission_area
 from skeinway.mission.schema.root import MissionFile
 from skeinway.world.geodesy import to_geographic
 

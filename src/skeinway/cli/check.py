@@ -1,54 +1,36 @@
 """`skeinway check`: hold flight files to their limits."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from skeinway.cli.flight_options import (
-    AltitudeReference,
-    AsJson,
-    Flights,
-    Maps,
-    MissionFile,
-    Origin,
-    VehicleName,
-    load_case,
-    with_limit_flags,
-)
+from skeinway.cli.flight_options import FLIGHT_OPTIONS, AsJson, Flights, load_case, with_options
 
 
-@with_limit_flags
+@with_options(FLIGHT_OPTIONS)
 def check(
     flights: Flights,
-    mission: MissionFile = None,
-    maps: Maps = None,
-    origin: Origin = None,
-    vehicle: VehicleName = None,
     as_json: AsJson = False,
     rounding: Annotated[
         float | None,
         typer.Option(metavar="M", help="How far the consumer may move a position."),
     ] = None,
-    altitude_reference: AltitudeReference = "home",
-    **flags: float | None,
+    **options: Any,
 ) -> None:
     """Check a flight against every limit at every instant.
 
     Each limit comes from its flag, then the mission, then the file, then the defaults.
     The exit status is 0 for a verified flight, 1 for a broken limit and 2 for bad input.
     """
-    from skeinway.cli.show_setup import describe_setup, setup_as_json
-    from skeinway.cli.verdict_text import describe_verdict, verdict_as_json
+    from skeinway.cli.verdict_text import describe_setup, describe_verdict, verdict_as_json
     from skeinway.formats.flights.show.setup import show_setup
     from skeinway.verify.check import check as check_flight
 
-    flight, world, limits = load_case(
-        flights, mission, maps, flags, origin, vehicle, altitude_reference
-    )
+    flight, world, limits = load_case(flights, options)
     verdict = check_flight(flight, world, limits, rounding=rounding)
     setup = show_setup(flight, world)
     if as_json:
-        typer.echo(verdict_as_json(verdict, world, **setup_as_json(setup)))
+        typer.echo(verdict_as_json(verdict, world, setup))
     else:
         # Settings would invite a flight that has failed.
         shown = setup if verdict.verified or (setup and setup.fault) else None

@@ -24,41 +24,11 @@ Flights: TypeAlias = Annotated[
         "GeoJSON file, or several that fly together.",
     ),
 ]
-MissionFile: TypeAlias = Annotated[
-    Path | None,
-    typer.Option(help="A mission file, for its world, limits and vehicle. It needs no fleet."),
-]
-Maps: TypeAlias = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map",
-        metavar="MAP",
-        help="A map's file, or its entry as in a mission: '{file: city.geojson, default_height: "
-        "25}'. A .plan gives its geofence. May be repeated.",
-    ),
-]
-Origin: TypeAlias = Annotated[
-    str | None,
-    typer.Option(metavar="LAT,LON", help="Where x = y = 0, for a flight with no location."),
-]
-VehicleName: TypeAlias = Annotated[
-    str | None,
-    typer.Option(
-        "--vehicle",
-        metavar="NAME",
-        help="What flies it: arducopter, show-drone, crazyflie, ideal, or an ArduPilot parameter "
-        "file. By default the mission's, or the one that the flight's file names.",
-    ),
-]
-AltitudeReference: TypeAlias = Annotated[
-    str,
-    typer.Option(
-        metavar="home|amsl",
-        help="What the pilot of a Skybrush show has heights count from: each drone's own pad, "
-        "which is Live's default, or sea level.",
-    ),
-]
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+Command: TypeAlias = Callable[..., None]
+Options: TypeAlias = dict[str, tuple[Any, str, str]]
+"""By name, the type of each option, what stands for its value, and its help."""
 
 _LIMIT_FLAGS = {
     "clearance": ("M", "Drone centre to any obstacle."),
@@ -78,40 +48,61 @@ _LIMIT_FLAGS = {
 }
 
 
-def with_limit_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command an option for each limit, in place of the `**flags` that receives them."""
-    signature = inspect.signature(command)
-    *own, _ = signature.parameters.values()
-    flags = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=typer.Option(None, metavar=unit, help=text, show_default=False),
-            annotation=float | None,
-        )
-        for name, (unit, text) in _LIMIT_FLAGS.items()
-    ]
-    vars(command)["__signature__"] = signature.replace(parameters=[*own, *flags])
-    return command
+FLIGHT_OPTIONS: Options = {
+    "mission": (Path, "PATH", "A mission, for its world, limits and vehicle. It needs no fleet."),
+    "map": (
+        list[str],
+        "MAP",
+        "A map's file, or its entry as in a mission: '{file: city.geojson, default_height: 25}'. "
+        "A .plan gives its geofence. May be repeated.",
+    ),
+    "origin": (str, "LAT,LON", "Where x = y = 0, for a flight with no location."),
+    "vehicle": (
+        str,
+        "NAME",
+        "What flies it: arducopter, show-drone, crazyflie, ideal, or an ArduPilot parameter file. "
+        "By default the mission's, or the one that the flight's file names.",
+    ),
+    "altitude_reference": (
+        str,
+        "home|amsl",
+        "What the pilot of a Skybrush show has heights count from: each drone's own pad, which is "
+        "the default here and in Live, or sea level.",
+    ),
+} | {name: (float, unit, text) for name, (unit, text) in _LIMIT_FLAGS.items()}
+
+
+def with_options(options: Options) -> Callable[[Command], Command]:
+    """Give a command options in place of the `**options` that receives them, None if left out."""
+
+    def extend(command: Command) -> Command:
+        signature = inspect.signature(command)
+        *parameters, rest = signature.parameters.values()
+        for name, (kind, metavar, text) in options.items():
+            flag = typer.Option(None, f"--{name.replace('_', '-')}", metavar=metavar, help=text)
+            parameters.append(
+                inspect.Parameter(name, rest.KEYWORD_ONLY, default=flag, annotation=kind | None)
+            )
+        vars(command)["__signature__"] = signature.replace(parameters=parameters)
+        return command
+
+    return extend
 
 
 def load_case(
-    flights: Sequence[Path],
-    mission: Path | None,
-    maps: Sequence[str] | None,
-    flags: Mapping[str, float | None],
-    place: str | None = None,
-    vehicle: str | None = None,
-    altitude_reference: str = "home",
+    flights: Sequence[Path], options: Mapping[str, Any]
 ) -> "tuple[Flight, World | None, Limits]":
     """A flight, the world that it is in, and its limits: from flags, mission, file and defaults."""
     from skeinway.core.vehicle import flown_by
     from skeinway.formats.flights.load import load_flight
     from skeinway.verify.limit_sources import resolve_limits
 
+    mission, place, vehicle = options["mission"], options["origin"], options["vehicle"]
+    reference = options["altitude_reference"] or "home"
+
     @cache
     def flight_round(origin: "Location | None") -> "Flight":
-        return load_flight(*flights, origin=origin, altitude_reference=altitude_reference)
+        return load_flight(*flights, origin=origin, altitude_reference=reference)
 
     stated: dict[str, float] = {}
     world, flown = None, None
@@ -129,9 +120,9 @@ def load_case(
 
         flown = load_vehicle(vehicle)
     flight = flown_by(flight, flown)
-    flagged = {name: value for name, value in flags.items() if value is not None}
+    flagged = {name: options[name] for name in _LIMIT_FLAGS if options[name] is not None}
     limits = resolve_limits(flagged, stated, flight.declared)
-    if maps:
+    if maps := options["map"]:
         from skeinway.mission.load_maps import with_maps
 
         entries = [*map(_map_entry, maps)]

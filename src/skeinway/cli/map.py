@@ -2,17 +2,40 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import typer
 
-from skeinway.cli.flight_options import AsJson, location
+from skeinway.cli.flight_options import AsJson, Options, location, with_options
 from skeinway.core.errors import InputError
 
-_Number: TypeAlias = float | None
 _MOST_ZONES = 20
+_KINDS = (
+    "buildings, obstacles, no-fly, keep-in or water; terrain, surface or heights; solid or shell."
+)
+_IGNORED = "A harmless feature's name, id, layer or KEY=VALUE; or unknown. May be repeated."
+_MAP_OPTIONS: Options = {
+    "kind": (str, "NAME", _KINDS),
+    "crs": (str, "CODE", "The coordinate system, as EPSG:32632."),
+    "up": (str, "y|z", "The axis that is up."),
+    "scale": (float, "M", "The file's unit."),
+    "z_scale": (float, "M", "The unit of its heights."),
+    "offset": (str, "X,Y,Z", "Added to its coordinates."),
+    "cell": (float, "M", "The side of its cells."),
+    "ground": (float, "M", "Its flat ground's height."),
+    "default_height": (float, "M", "Of a building that has none."),
+    "height_key": (str, "KEY", "The property that holds a height."),
+    "height_unit": (str, "m|ft", "Of heights that name no unit."),
+    "floor_height": (float, "M", "What a building's floor measures."),
+    "obstacle_heights": (str, "CLASS=M,...", "Of obstacles that have none: tree=25,fence=3."),
+    "ignore": (list[str], "NAME", _IGNORED),
+    "clearance": (float, "M", "Its own clearance."),
+    "height": (float, "M", "Of a floor plan's walls."),
+    "nodata": (float, "N", "A raster's void value."),
+}
 
 
+@with_options(_MAP_OPTIONS)
 def show_map(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Maps that combine, or one mission.")
@@ -23,55 +46,11 @@ def show_map(
     ] = None,
     origin: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Where x = y = 0.")] = None,
     radius: Annotated[
-        _Number,
+        float | None,
         typer.Option(metavar="M", min=1, max=1e5, help="Read a large map only this far from 0."),
     ] = None,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="buildings, obstacles, no-fly, keep-in or water; terrain, surface or heights; "
-            "solid or shell.",
-        ),
-    ] = None,
-    crs: Annotated[
-        str | None, typer.Option(metavar="CODE", help="The coordinate system, as EPSG:32632.")
-    ] = None,
-    up: Annotated[str | None, typer.Option(metavar="y|z", help="The axis that is up.")] = None,
-    scale: Annotated[_Number, typer.Option(metavar="M", help="The file's unit.")] = None,
-    z_scale: Annotated[_Number, typer.Option(metavar="M", help="The unit of its heights.")] = None,
-    offset: Annotated[
-        str | None, typer.Option(metavar="X,Y,Z", help="Added to its coordinates.")
-    ] = None,
-    cell: Annotated[_Number, typer.Option(metavar="M", help="The side of its cells.")] = None,
-    ground: Annotated[_Number, typer.Option(metavar="M", help="Its flat ground's height.")] = None,
-    default_height: Annotated[
-        _Number, typer.Option(metavar="M", help="Of a building that has none.")
-    ] = None,
-    height_key: Annotated[
-        str | None, typer.Option(metavar="KEY", help="The property that holds a height.")
-    ] = None,
-    height_unit: Annotated[
-        str | None, typer.Option(metavar="m|ft", help="Of heights that name no unit.")
-    ] = None,
-    floor_height: Annotated[
-        _Number, typer.Option(metavar="M", help="What a building's floor measures.")
-    ] = None,
-    obstacle_heights: Annotated[
-        str | None,
-        typer.Option(metavar="CLASS=M,...", help="Of obstacles that have none: tree=25,fence=3."),
-    ] = None,
-    ignore: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="A harmless feature's name, id, layer or KEY=VALUE; or unknown. May be repeated.",
-        ),
-    ] = None,
-    clearance: Annotated[_Number, typer.Option(metavar="M", help="Its own clearance.")] = None,
-    height: Annotated[_Number, typer.Option(metavar="M", help="Of a floor plan's walls.")] = None,
-    nodata: Annotated[_Number, typer.Option(metavar="N", help="A raster's void value.")] = None,
     as_json: AsJson = False,
+    **flags: Any,
 ) -> None:
     """Describe maps: what was read as what, their extent, and all that was assumed."""
     from skeinway.formats.io.files import write_atomically
@@ -79,26 +58,10 @@ def show_map(
 
     if output is not None and output.suffix.lower() != ".png":
         raise InputError(f"The picture '{output}' must end in .png.")
-    flags = {
-        "kind": kind,
-        "crs": crs,
-        "up": up,
-        "scale": scale,
-        "z_scale": z_scale,
-        "offset": None if offset is None else _offset(offset),
-        "cell": cell,
-        "ground": ground,
-        "default_height": default_height,
-        "height_key": height_key,
-        "height_unit": height_unit,
-        "floor_height": floor_height,
-        "obstacle_heights": None if obstacle_heights is None else _heights(obstacle_heights),
-        "ignore": ignore or None,
-        "clearance": clearance,
-        "height": height,
-        "nodata": nodata,
-    }
     options = {name: value for name, value in flags.items() if value is not None}
+    for name, parse in (("offset", _offset), ("obstacle_heights", _heights)):
+        if name in options:
+            options[name] = parse(options[name])
     world, facts = summarise_maps(
         files, None if origin is None else location(origin), options, radius
     )
@@ -127,8 +90,7 @@ def _heights(text: str) -> dict[str, float]:
 
 
 def _lines(facts: dict[str, Any], output: Path | None) -> list[str]:
-    from skeinway.formats.maps.assumptions import described
-    from skeinway.formats.maps.vector.summary import counted
+    from skeinway.formats.maps.assumptions import counted, described
 
     lines = []
     for each in facts["maps"]:

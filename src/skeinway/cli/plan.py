@@ -84,8 +84,7 @@ def _disowning_any_flight_in(folder: Path) -> Iterator[None]:
 
 
 def _describe(result: "Result", written: list[Path]) -> str:
-    from skeinway.cli.show_setup import describe_setup
-    from skeinway.cli.verdict_text import describe_verdict
+    from skeinway.cli.verdict_text import describe_setup, describe_verdict
 
     setup = describe_setup(result.setup if result.launchable else None)
     lines = [describe_verdict(result.verdict, result.mission.world) + setup, "", *result.notes]

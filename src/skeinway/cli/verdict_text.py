@@ -1,12 +1,15 @@
-"""A verdict as plain text, or as JSON."""
+"""A verdict and a show's set-up as plain text, or as JSON."""
 
 import json
 import math
 import textwrap
 from itertools import groupby
 
+from skeinway.formats.flights.show.setup import ShowSetup
+from skeinway.formats.io.files import printable
 from skeinway.formats.maps.assumptions import described
 from skeinway.report.key_figures import counted, key_figures, vehicle_note
+from skeinway.verify.firmware.launch import NOT_LAUNCHABLE
 from skeinway.verify.verdict import Verdict
 from skeinway.world.world import World
 
@@ -34,12 +37,12 @@ def describe_verdict(verdict: Verdict, world: World | None) -> str:
     return "\n".join(map(printable, lines))
 
 
-def printable(line: str) -> str:
-    """A name must not be able to move the cursor or start a line of its own."""
-    return "".join(c if c.isprintable() else "?" for c in line)
-
-
-def verdict_as_json(verdict: Verdict, world: World | None, **more: object) -> str:
+def verdict_as_json(
+    verdict: Verdict, world: World | None, setup: ShowSetup | None, **more: object
+) -> str:
+    if setup is not None:
+        more |= {"launchable": not setup.fault, "launch_fault": setup.fault}
+        more["setup"] = setup.as_dict()
     assumptions = world.assumptions if world else {}
     return json.dumps(verdict.as_dict() | {"assumptions": assumptions} | more, indent=2)
 
@@ -73,3 +76,13 @@ def _violations(verdict: Verdict) -> list[str]:
         if len(violations) > _SHOWN:
             lines.append(f"  ... and {len(violations) - _SHOWN:,} more, which --json lists.")
     return lines
+
+
+def describe_setup(setup: ShowSetup | None) -> str:
+    """A paragraph that opens with a blank line, or nothing for a flight that is not a show."""
+    if setup is None:
+        return ""
+    if setup.fault:
+        return "\n\n" + printable(NOT_LAUNCHABLE.format(setup.fault))
+    rows = (f"\n  {name.lower():<20}{value}" for name, value in setup.rows())
+    return "\n\nTo set in Skybrush Live" + "".join(rows)

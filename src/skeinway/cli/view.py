@@ -1,38 +1,24 @@
 """`skeinway view`: see a flight, whoever planned it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from skeinway.cli.flight_options import (
-    AltitudeReference,
-    Flights,
-    Maps,
-    MissionFile,
-    Origin,
-    VehicleName,
-    load_case,
-    with_limit_flags,
-)
+from skeinway.cli.flight_options import FLIGHT_OPTIONS, Flights, load_case, with_options
 
 
-@with_limit_flags
+@with_options(FLIGHT_OPTIONS)
 def view(
     flights: Flights,
     output: Annotated[
         Path,
         typer.Option("--output", "-o", metavar="FILE", help="A .html, .png, .gif or .mp4 file."),
     ],
-    mission: MissionFile = None,
-    maps: Maps = None,
-    origin: Origin = None,
-    vehicle: VehicleName = None,
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Instead of the mission's or flight's name.")
     ] = None,
-    altitude_reference: AltitudeReference = "home",
-    **flags: float | None,
+    **options: Any,
 ) -> None:
     """Check a flight, and write a 3D report, an overview or an animation of it.
 
@@ -41,14 +27,13 @@ def view(
     """
     from skeinway.cli.verdict_text import describe_verdict
     from skeinway.formats.io.files import title_of
-    from skeinway.report import view as view_file
+    from skeinway.report.view import require_viewable
+    from skeinway.report.view import view as write_view
 
-    view_file.require_viewable(output)
-    flight, world, limits = load_case(
-        flights, mission, maps, flags, origin, vehicle, altitude_reference
-    )
-    title = title or title_of((mission or flights[0]).resolve())
-    verdict = view_file.view(flight, output, world, limits, title=title)
+    require_viewable(output)
+    flight, world, limits = load_case(flights, options)
+    title = title or title_of((options["mission"] or flights[0]).resolve())
+    verdict = write_view(flight, output, world, limits, title=title)
     typer.echo(f"{describe_verdict(verdict, world)}\n\nWrote {output}")
     if not verdict.verified:
         raise typer.Exit(1)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.spaces import Box, Discrete
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
+from skeinway.envs.render import Renderer
 from skeinway.formats.training.recipes import load_recipe
 from skeinway.learning.mdp.environment import Episodes, act, has_timed_out, observe, start_episodes
 from skeinway.learning.mdp.observation import OBSERVERS, Observation, feature_count
@@ -46,7 +48,7 @@ class RouteProblem:
 
     def __init__(self, mission: MissionSource, recipe: RecipeSource, random_starts: bool) -> None:
         self.recipe = _add_crash_penalty(load_recipe(recipe))
-        self._observer = OBSERVERS[self.recipe.design.observer]
+        self.observer = OBSERVERS[self.recipe.design.observer]
         if mission is None:
             self.lattice, start, goal = training_problem(TEN_BOXES.query())
         else:
@@ -54,6 +56,10 @@ class RouteProblem:
         tasks = query_tasks(self.recipe.mdp, self.lattice, start, goal, seed=0).training
         # The first query is the mission's own.
         self.tasks = tasks if random_starts else tasks._replace(starts=tasks.starts[:1])
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        return Renderer(self.lattice)
 
     def observation_space(self) -> Box:
         shape = (feature_count(self.recipe.design.observer),)
@@ -66,10 +72,10 @@ class RouteProblem:
         return rng.integers(len(self.tasks.starts), size=count, dtype=np.int32)
 
     def start(self, tasks: TaskBatch, queries: Array) -> Episodes:
-        return start_episodes(tasks, self._observer, queries)
+        return start_episodes(tasks, self.observer, queries)
 
     def observe(self, tasks: TaskBatch, episodes: Episodes) -> Observation:
-        return observe(tasks, self._observer, episodes)
+        return observe(tasks, self.observer, episodes)
 
     def move(
         self, tasks: TaskBatch, episodes: Episodes, observation: Observation, actions: Array
@@ -99,9 +105,3 @@ def valid_actions(actions: Any, shape: tuple[int, ...]) -> Ints:
         wanted = f"{shape[0]} whole numbers" if shape else "one whole number"
         raise InputError(f"A step takes {wanted} from 0 to {len(MOVES) - 1}, not {actions!r}.")
     return array.astype(np.int32)
-
-
-def valid_render_mode(mode: str | None) -> str | None:
-    if mode not in (None, "rgb_array"):
-        raise InputError(f"There is no render mode '{mode}'. Use 'rgb_array'.")
-    return mode

@@ -1,7 +1,6 @@
 """Several drones on one lattice, each with its own goal, as a PettingZoo parallel environment."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -11,18 +10,12 @@ from gymnasium.spaces import Space
 
 from skeinway.core.arrays import Flags, Ints
 from skeinway.core.errors import InputError, place
-from skeinway.envs.base import (
-    MissionSource,
-    RecipeSource,
-    RouteProblem,
-    valid_actions,
-    valid_render_mode,
-)
+from skeinway.envs.base import MissionSource, RecipeSource, RouteProblem, valid_actions
 from skeinway.envs.conflicts import ranges_among, right_of_way
-from skeinway.envs.render import RENDERING, Renderer
+from skeinway.envs.render import RENDERING, valid_render_mode
 from skeinway.learning.inference.greedy import GreedyPolicy
 from skeinway.learning.mdp.environment import Episodes, act
-from skeinway.learning.mdp.observation import OBSERVERS, feature_count
+from skeinway.learning.mdp.observation import feature_count
 from skeinway.learning.mdp.state import initial_state
 from skeinway.learning.mdp.tasks import connected_cells
 from skeinway.learning.namespace import Array, pick
@@ -62,10 +55,8 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         self.render_mode = valid_render_mode(render_mode)
         problem = RouteProblem(mission, recipe, random_starts=False)
         self.problem: RouteProblem = problem
-        self._observer = OBSERVERS[problem.recipe.design.observer]
-        self._region = connected_cells(
-            problem.lattice, problem.lattice.index(problem.tasks.goals[0])
-        )
+        goal = problem.lattice.index(problem.tasks.goals[0])
+        self._region = connected_cells(problem.lattice, goal)
         if not isinstance(drones, Integral) or not 0 < drones <= len(self._region) // 2:
             raise InputError(
                 f"'drones' must be a whole number from 1 to {len(self._region) // 2:,}, which is "
@@ -103,7 +94,7 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
             drawn = self.np_random.choice(self._region, (2, count), replace=False)
             starts, goals = self.problem.lattice.cells(drawn).astype(np.int32)
         self._cells, self._flying = [], np.ones(count, np.bool_)
-        state = initial_state(starts, goals, self._observer.memory)
+        state = initial_state(starts, goals, self.problem.observer.memory)
         return self._enter(Episodes(np.zeros(count, np.int32), state), np.arange(count))
 
     def step(
@@ -117,9 +108,8 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         drones, chosen = np.flatnonzero(self._flying), np.zeros(len(self._flying), np.int64)
         chosen[drones] = [valid_actions(actions[agent], ()) for agent in self.agents]
         in_conflict, held = self._settle(chosen)
-        observation = self._observation._replace(
-            legal=self._observation.legal & (self._flying & ~held)[:, None]
-        )
+        legal = self._observation.legal & (self._flying & ~held)[:, None]
+        observation = self._observation._replace(legal=legal)
         episodes, step = act(self.problem.tasks, self._episodes, observation, chosen)
         step = step._replace(move=step.move * ~held[:, None], crashed=step.crashed & ~held)
         reward, terminated, truncated, arrived = self.problem.score(episodes, step)
@@ -140,18 +130,12 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         self._require_reset()
         order = np.argsort(~self._flying, kind="stable")
         trails = np.stack(self._cells, axis=1)
-        return self._renderer.of_several(trails[order], self._episodes.state.goal[order])
-
-    @cached_property
-    def _renderer(self) -> Renderer:
-        return Renderer(self.problem.lattice)
+        return self.problem.renderer.of_several(trails[order], self._episodes.state.goal[order])
 
     def _settle(self, actions: Ints) -> tuple[Flags, Flags]:
         """Which drones are in a conflict, and which hold their places."""
-        moves, legal = (
-            pick(self._observation.moves, actions),
-            pick(self._observation.legal, actions),
-        )
+        moves = pick(self._observation.moves, actions)
+        legal = pick(self._observation.legal, actions)
         order = self.np_random.permutation(np.flatnonzero(self._flying & legal))
         in_conflict, held = right_of_way(self._episodes.state.cell, MOVES[moves], order)
         # With no legal move a drone must still name one, and is not made to crash by it.
@@ -165,10 +149,8 @@ class DronesEnv(ParallelEnv):  # type: ignore[misc]
         self._ranges_alone = self.problem.tasks.ranges[np.ravel_multi_index(cells.T, lattice.shape)]
         ranges = ranges_among(cells, self._ranges_alone, self._flying, lattice.shape)
         shapes = self.problem.tasks.shapes[episodes.world]
-        self._episodes, self._observation = (
-            episodes,
-            self._observer.observe(episodes.state, ranges, shapes),
-        )
+        self._episodes = episodes
+        self._observation = self.problem.observer.observe(episodes.state, ranges, shapes)
         self._cells.append(cells)
         self.agents = [self.possible_agents[drone] for drone in np.flatnonzero(self._flying)]
         masks, positions = self._observation.legal.astype(np.int8), lattice.points(cells)

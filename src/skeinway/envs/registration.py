@@ -6,9 +6,8 @@ that the two imports may come in either order. Gymnasium and NumPy take 0.16 s t
 """
 
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from copy import copy
+from functools import partial
 from typing import Any
 
 ROUTE = "skeinway/Route-v0"
@@ -21,7 +20,7 @@ def register_environments() -> None:
         sys.meta_path.insert(0, _FINDER)
 
 
-def _register(gymnasium: ModuleType) -> None:
+def _register(gymnasium: Any) -> None:
     if ROUTE not in gymnasium.registry:
         gymnasium.register(
             ROUTE,
@@ -31,36 +30,25 @@ def _register(gymnasium: ModuleType) -> None:
 
 
 class _Finder:
-    """Finds Gymnasium as the other finders do, and has it loaded by a `_Loader`."""
+    """Finds Gymnasium as the other finders do, with a loader that registers afterwards."""
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(self, name: str, *where: Any) -> Any:
         if name != "gymnasium":
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec: Any = hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
-            if spec:
-                spec.loader = spec.loader and _Loader(spec.loader)
-                return spec  # type: ignore[no-any-return]
+            spec: Any = hasattr(finder, "find_spec") and finder.find_spec(name, *where)
+            if spec and spec.loader:
+                loader, spec.loader = spec.loader, copy(spec.loader)
+                spec.loader.exec_module = partial(self._load, loader)
+                return spec
         return None
 
-
-class _Loader:
-    """Gymnasium's own loader, which registers afterwards and leaves no trace of itself."""
-
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        _register(module)
-        if _FINDER in sys.meta_path:
-            sys.meta_path.remove(_FINDER)
+    def _load(self, loader: Any, gymnasium: Any) -> None:
+        gymnasium.__loader__ = gymnasium.__spec__.loader = loader
+        loader.exec_module(gymnasium)
+        _register(gymnasium)
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
 
-_FINDER = _Finder()
+_FINDER: Any = _Finder()

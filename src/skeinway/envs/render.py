@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from skeinway.core.arrays import Ints
+from skeinway.core.errors import InputError
 from skeinway.world.lattice import Lattice
 
 RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 10}
@@ -52,3 +53,9 @@ class Renderer:
             for x, y in pixels(cells):
                 draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
         return np.asarray(image)
+
+
+def valid_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, "rgb_array"):
+        raise InputError(f"There is no render mode '{mode}'. Use 'rgb_array'.")
+    return mode

@@ -1,6 +1,5 @@
 """`skeinway/Route-v0`: one drone that moves over a lattice to its goal."""
 
-from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -8,14 +7,8 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from skeinway.core.arrays import Flags, Ints
-from skeinway.envs.base import (
-    MissionSource,
-    RecipeSource,
-    RouteProblem,
-    valid_actions,
-    valid_render_mode,
-)
-from skeinway.envs.render import RENDERING, Renderer
+from skeinway.envs.base import MissionSource, RecipeSource, RouteProblem, valid_actions
+from skeinway.envs.render import RENDERING, valid_render_mode
 from skeinway.learning.mdp.environment import Episodes
 from skeinway.learning.namespace import Array
 
@@ -71,23 +64,15 @@ class RouteEnv(gymnasium.Env[Array, Any]):
         if self.render_mode is None:
             return None
         self._require_reset()
-        return self._renderer.of(np.array(self._cells), self._episodes.state.goal[0])
-
-    @cached_property
-    def _renderer(self) -> Renderer:
-        return Renderer(self.problem.lattice)
+        return self.problem.renderer.of(np.array(self._cells), self._episodes.state.goal[0])
 
     def _enter(self, episodes: Episodes) -> tuple[Array, dict[str, Any]]:
-        self._episodes, self._observation = (
-            episodes,
-            self.problem.observe(self.problem.tasks, episodes),
-        )
+        self._episodes = episodes
+        self._observation = self.problem.observe(self.problem.tasks, episodes)
         self._cells.append(episodes.state.cell[0])
         mask, position = self.action_masks(), self.problem.lattice.points(self._cells[-1])
-        return self._observation.features[0], {
-            "action_mask": mask.astype(np.int8),
-            "position": position,
-        }
+        info = {"action_mask": mask.astype(np.int8), "position": position}
+        return self._observation.features[0], info
 
     def _require_reset(self) -> None:
         if not self._cells:

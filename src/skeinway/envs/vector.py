@@ -1,7 +1,7 @@
 """Many episodes of `skeinway/Route-v0` in one call, compiled by JAX."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,15 +13,8 @@ from gymnasium.vector.utils import batch_space
 
 from skeinway.core.arrays import Flags
 from skeinway.core.errors import InputError
-from skeinway.envs.base import (
-    MissionSource,
-    Outcome,
-    RecipeSource,
-    RouteProblem,
-    valid_actions,
-    valid_render_mode,
-)
-from skeinway.envs.render import RENDERING, Renderer
+from skeinway.envs.base import MissionSource, Outcome, RecipeSource, RouteProblem, valid_actions
+from skeinway.envs.render import RENDERING, valid_render_mode
 from skeinway.learning.dqn.devices import find_device
 from skeinway.learning.dqn.reward_checks import check_and_hash_terms
 from skeinway.learning.mdp.environment import Episodes, restart_ended
@@ -46,28 +39,23 @@ def _reset(problem: RouteProblem, tasks: TaskBatch, queries: Array) -> _State:
     return _State(episodes, problem.observe(tasks, episodes), jax.numpy.zeros(len(queries), bool))
 
 
-def _step_then_wait(
-    problem: RouteProblem, tasks: TaskBatch, state: _State, actions: Array, queries: Array
+def _step(
+    problem: RouteProblem,
+    waits: bool,
+    tasks: TaskBatch,
+    state: _State,
+    actions: Array,
+    queries: Array,
 ) -> _Stepped:
-    """An episode that has ended spends its next step on restarting."""
+    """An episode restarts in the step that ends it or, if it `waits`, spends the next on that."""
     episodes, outcome = problem.move(tasks, state.episodes, state.observation, actions)
-    outcome = Outcome(*(field * ~state.ended for field in outcome))
-    episodes = restart_ended(episodes, problem.start(tasks, queries), state.ended)
+    if waits:
+        outcome = Outcome(*(field * ~state.ended for field in outcome))
+    last = None if waits else problem.observe(tasks, episodes).features
     ended = outcome.terminated | outcome.truncated
-    return _State(episodes, problem.observe(tasks, episodes), ended), outcome, None
-
-
-def _step_and_restart(
-    problem: RouteProblem, tasks: TaskBatch, state: _State, actions: Array, queries: Array
-) -> _Stepped:
-    """An episode restarts in the step that ends it."""
-    episodes, outcome = problem.move(tasks, state.episodes, state.observation, actions)
-    last, ended = problem.observe(tasks, episodes).features, outcome.terminated | outcome.truncated
-    episodes = restart_ended(episodes, problem.start(tasks, queries), ended)
+    restarted = state.ended if waits else ended
+    episodes = restart_ended(episodes, problem.start(tasks, queries), restarted)
     return _State(episodes, problem.observe(tasks, episodes), ended), outcome, last
-
-
-_STEPS = {AutoresetMode.NEXT_STEP: _step_then_wait, AutoresetMode.SAME_STEP: _step_and_restart}
 
 
 class RouteVectorEnv(VectorEnv[Array, Array, Array]):
@@ -95,7 +83,8 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._tasks: TaskBatch = jax.device_put(self.problem.tasks, find_device("cpu"))
         self._reset: Callable[..., _State] = jax.jit(partial(_reset, self.problem))
-        self._step: Callable[..., _Stepped] = jax.jit(partial(_STEPS[mode], self.problem))
+        waits = mode is AutoresetMode.NEXT_STEP
+        self._step: Callable[..., _Stepped] = jax.jit(partial(_step, self.problem, waits))
         self._latest: _State | None = None
 
     def reset(
@@ -128,11 +117,9 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
         if self.render_mode is None:
             return None
         state = self._state.episodes.state
-        return tuple(map(self._renderer.of, np.array(state.cell)[:, None], np.array(state.goal)))
-
-    @cached_property
-    def _renderer(self) -> Renderer:
-        return Renderer(self.problem.lattice)
+        return tuple(
+            map(self.problem.renderer.of, np.array(state.cell)[:, None], np.array(state.goal))
+        )
 
     @property
     def _state(self) -> _State:
@@ -149,7 +136,7 @@ class RouteVectorEnv(VectorEnv[Array, Array, Array]):
 
 
 def _valid_mode(given: AutoresetMode | str) -> AutoresetMode:
-    for mode in _STEPS:
+    for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP):
         if given in (mode, mode.value):
             return mode
     raise InputError(f"'autoreset_mode' must be 'NextStep' or 'SameStep', not {given!r}.")

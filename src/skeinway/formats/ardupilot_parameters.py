@@ -8,7 +8,7 @@ from typing import Any
 
 from skeinway.core.errors import InputError
 from skeinway.core.vehicle import GRAVITY, Vehicle
-from skeinway.formats.io.files import MEGABYTE, decode_text, read_bytes, title_of
+from skeinway.formats.io.files import MEGABYTE, decode_text, error_context, read_bytes, title_of
 
 _FIGURES = {
     "WPNAV_SPEED": ("speed", 0.01),
@@ -83,10 +83,8 @@ def read_vehicle(file: Path) -> Vehicle:
         key: values[name] * unit for name, (key, unit) in _FIGURES.items() if name in values
     }
     name, is_fed = f"{title_of(file)} (parameter file)", bool(mode & _ACCELERATION_CONTROL)
-    try:
+    with error_context(f"{subject} cannot be used. "):
         return _within_attitude_limits(Vehicle(name=name, feedforward=is_fed, **figures), values)
-    except InputError as error:
-        raise InputError(f"{subject} cannot be used. {error}") from error
 
 
 def _within_attitude_limits(vehicle: Vehicle, values: dict[str, float]) -> Vehicle:

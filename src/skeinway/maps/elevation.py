@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.maps.kinds import FLOOR_PLAN, UNSTATED
+from skeinway.formats.maps.layer import FLOOR_PLAN, UNSTATED
 from skeinway.maps.georeference import Georeference
 from skeinway.maps.grid_placement import area_of_cells, fit_cells, place_cells
 from skeinway.world.ground.ground_range import highest_under_cells
@@ -158,18 +158,12 @@ def standing_columns(
                 "heights above the ground, give 'kind: heights'; if its heights have another "
                 "zero or unit, give 'offset' or 'z_scale'."
             )
+    has_zeros = "zeros_as_no_data" in georef.assumptions
     what = "a wall" if georef.layer.kind == FLOOR_PLAN else "the surface"
     standing = cells._replace(heights=np.where(stands, np.maximum(tops, bottom), -np.inf))
     return [
         *_columns(standing, f"{what} of {name}", bottom, grid.miss, georef.assumptions),
-        *unknown_columns(
-            cells,
-            name,
-            bottom,
-            georef.assumptions,
-            "zeros_as_no_data" in georef.assumptions,
-            grid.miss,
-        ),
+        *unknown_columns(cells, name, bottom, georef.assumptions, has_zeros, grid.miss),
     ]
 
 

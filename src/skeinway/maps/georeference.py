@@ -10,7 +10,7 @@ import shapely
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Location
-from skeinway.formats.maps.area import UNNAMED_REACH
+from skeinway.formats.maps.area import UNNAMED_REACH, span_of
 from skeinway.formats.maps.layer import DEGREES, LOCAL, Layer, MapFile, Zone
 from skeinway.world.geodesy import MAX_REACH, centre_of, to_geographic, to_local
 
@@ -129,12 +129,6 @@ class Georeference:
 def lattice_over(lower: Floats, upper: Floats) -> Floats:
     """(81, 2): places spread over a rectangle, to fit a map's projection by."""
     return np.stack(np.meshgrid(*np.linspace(lower, upper, 9).T), axis=-1).reshape(-1, 2)
-
-
-def span_of(points: Floats) -> Floats:
-    """(2, k): the least and the greatest of each coordinate of some points, (..., k)."""
-    columns = points.reshape(-1, points.shape[-1]).T
-    return np.array([[column.min() for column in columns], [column.max() for column in columns]])
 
 
 def _landmarks(layer: Layer) -> Floats:

@@ -8,13 +8,9 @@ from numpy.polynomial import polynomial
 from scipy import ndimage
 
 from skeinway.core.arrays import Floats
-from skeinway.maps.georeference import Georeference, lattice_over, span_of
-from skeinway.world.heightmaps.heightmap import (
-    Cells,
-    empty_cells,
-    finest_side,
-    sampled,
-)
+from skeinway.formats.maps.area import span_of
+from skeinway.maps.georeference import Georeference, lattice_over
+from skeinway.world.heightmaps.heightmap import Cells, empty_cells, finest_side, sampled
 
 _BENT = 0.05
 """Metres, or the share of a cell if that is more, from which a grid is too bent to be turned."""

@@ -12,11 +12,10 @@ from shapely.geometry.base import BaseGeometry
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Location
-from skeinway.formats.maps.area import Part
-from skeinway.formats.maps.kinds import RASTERS
-from skeinway.formats.maps.layer import Layer, MapFile, Zone
-from skeinway.formats.maps.vector.summary import summary_of
-from skeinway.maps.georeference import Georeference, settle, span_of
+from skeinway.formats.maps.area import Part, span_of
+from skeinway.formats.maps.assumptions import summary_of
+from skeinway.formats.maps.layer import RASTERS, Layer, MapFile, Zone
+from skeinway.maps.georeference import Georeference, settle
 from skeinway.maps.placed_layer import PlacedLayer, outwards
 from skeinway.maps.zones import fence_solids, fenced_area, surround
 from skeinway.world.ground.buried_obstacles import Upright, ground_range, with_z_range, z_range
@@ -69,13 +68,13 @@ class MapSet:
 
         if self.elevation is not None or not self.terrain.is_flat:
             raise InputError(
-                f"{layers[0].georef.file.subject} has a terrain, but the mission's maps have set "
+                f"{layers[0].file.subject} has a terrain, but the mission's maps have set "
                 "the ground already. Add it to the mission's maps."
             )
         for placed in self.layers:
-            if placed.has_levels and placed.georef.file.ground is not None:
+            if placed.has_levels and placed.file.ground is not None:
                 raise InputError(
-                    f"{placed.georef.file.subject} has a 'ground', but the world has a terrain. "
+                    f"{placed.file.subject} has a 'ground', but the world has a terrain. "
                     "Leave it out; 'offset' raises or lowers a map."
                 )
         _require_known_kinds(layers)
@@ -88,7 +87,7 @@ class MapSet:
                 each.lowest_ground or own for each, own in zip(grids, grounds, strict=True)
             ]
             self._ceiling_ground = terrain_of(lowest_grounds, self.elevation)[0]
-        name = " or ".join(placed.georef.file.path.name for placed in layers)
+        name = " or ".join(placed.file.path.name for placed in layers)
         lowest = self.terrain.ground.lowest
         has_zeros = any("zeros_as_no_data" in placed.georef.assumptions for placed in layers)
         self._obstacles += unknown_columns(cells, name, lowest, self._assumptions, has_zeros)
@@ -97,12 +96,12 @@ class MapSet:
     def _lay_flat_ground(self) -> bool:
         """Whether its level is given. Roofs are not ground, so otherwise it is the lowest."""
         layers = [placed for placed in self.layers if placed.has_levels]
-        given = [level for placed in layers if (level := placed.georef.file.ground) is not None]
+        given = [level for placed in layers if (level := placed.file.ground) is not None]
         if layers and self.elevation is None:
             for placed in () if given else layers:
-                if placed.georef.layer.part is not None and placed.georef.layer.raster is not None:
+                if placed.layer.part is not None and placed.layer.raster is not None:
                     raise InputError(
-                        f"{placed.georef.file.subject} is too large to read whole, so its lowest "
+                        f"{placed.file.subject} is too large to read whole, so its lowest "
                         "level is not known. Add a terrain, or give the map its 'ground'."
                     )
             self.elevation = min(given or [placed.lowest_level() for placed in layers])
@@ -136,7 +135,7 @@ class MapSet:
         for placed in () if is_preview else self.layers:
             if "pixels_as_metres" in placed.georef.assumptions:
                 raise InputError(
-                    f"{placed.georef.file.subject} does not say how large a pixel is. Give that in "
+                    f"{placed.file.subject} does not say how large a pixel is. Give that in "
                     "metres as 'scale' or, for a ROS map, name its .yaml file."
                 )
         fences = [*(fence for placed in self.layers for fence in placed.keep_in), *fences]
@@ -157,7 +156,7 @@ class MapSet:
         everything = [*self._obstacles, *obstacles, *as_zones(walls)]
         counts = dict(sorted(assumptions.items()))
         elevation = self._sea_level_elevation
-        summaries = [summary_of(each.georef.file, each.georef.layer) for each in self.layers]
+        summaries = [summary_of(each.file, each.layer) for each in self.layers]
         water = [*self._base.water, *(each for placed in self.layers for each in placed.water)]
         return World(
             everything,
@@ -183,7 +182,7 @@ class MapSet:
     @property
     def _parts(self) -> list[Part]:
         """Of the maps that were read only near the mission."""
-        return [part for placed in self.layers if (part := placed.georef.layer.part) is not None]
+        return [part for placed in self.layers if (part := placed.layer.part) is not None]
 
     def _known_area(self) -> BaseGeometry | None:
         """Where the terrain is known or, with none, any map; None if no map has a grid."""
@@ -245,8 +244,8 @@ def _require_known_kinds(layers: Sequence[PlacedLayer]) -> None:
         for other, others in grids.items():
             if other is not placed and others.area.intersects(inner or grid.area.centroid):
                 raise InputError(
-                    f"{placed.georef.file.subject} does not say what it holds, and overlaps "
-                    f"{other.georef.file.path.name}. Give it 'kind: terrain' for bare ground, "
+                    f"{placed.file.subject} does not say what it holds, and overlaps "
+                    f"{other.file.path.name}. Give it 'kind: terrain' for bare ground, "
                     "'kind: surface' for roofs and treetops, or 'kind: heights' for heights above "
                     "the ground."
                 )
@@ -254,9 +253,7 @@ def _require_known_kinds(layers: Sequence[PlacedLayer]) -> None:
 
 def _ground_clearance(layers: Sequence[PlacedLayer]) -> float | None:
     """That which the maps of a terrain have of their own. A scan's is for what stands on it."""
-    files = [
-        placed.georef.file for placed in layers if placed.georef.layer.kind.startswith("terrain")
-    ]
+    files = [placed.file for placed in layers if placed.layer.kind.startswith("terrain")]
     if len({file.clearance for file in files}) > 1:
         names = " and ".join(file.path.name for file in files)
         raise InputError(f"The maps {names} make one terrain. Give them the same 'clearance'.")

@@ -10,8 +10,9 @@ import shapely
 
 from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
+from skeinway.formats.maps.area import span_of
 from skeinway.formats.maps.layer import FaceRole, Faces, Zone
-from skeinway.maps.georeference import Georeference, lattice_over, span_of
+from skeinway.maps.georeference import Georeference, lattice_over
 from skeinway.maps.zones import extrude_zones, level_zones, place_zones
 from skeinway.world.geodesy import MAX_REACH
 from skeinway.world.ground.ground_range import LOW
@@ -30,7 +31,8 @@ class PlacedLayer:
     """One map, placed in x and y. Its heights still count from its own zero."""
 
     def __init__(self, georef: Georeference) -> None:
-        self.georef, layer = georef, georef.layer
+        self.georef, self.file, self.layer = georef, georef.file, georef.layer
+        layer = self.layer
         self.buildings = place_zones(georef, layer.buildings)
         self.structures = _within_reach(place_zones(georef, layer.obstacles))
         self.no_fly = _within_reach(place_zones(georef, layer.no_fly))
@@ -65,7 +67,7 @@ class PlacedLayer:
     def _grid(self) -> "ElevationGrid | None":
         from skeinway.maps import elevation, scans  # SciPy's image filters are slow to import.
 
-        georef, layer = self.georef, self.georef.layer
+        georef, layer = self.georef, self.layer
         if layer.raster is not None:
             return elevation.grid_from_raster(georef, layer.raster)
         if layer.points is not None and layer.kind == "shell":
@@ -78,7 +80,7 @@ class PlacedLayer:
         return elevation.grid_from_faces(georef, triangles[is_soil], span_of(triangles[..., :2]))
 
     def _extent(self) -> Floats | None:
-        if (own := self.georef.layer.extent) is not None:
+        if (own := self.layer.extent) is not None:
             places = self.georef.placed(lattice_over(own[0, :2], own[1, :2]))
             return np.column_stack([span_of(places), self.georef.heights(own[:, 2])])
         if self.faces is not None and len(self.faces.triangles):
@@ -87,11 +89,11 @@ class PlacedLayer:
             span = np.reshape(self.grid.area.bounds, (2, 2))
         elif self.shell is not None:
             span = span_of(self.shell[:, :2])
-        elif (covered := self.georef.layer.covered) is not None:
+        elif (covered := self.layer.covered) is not None:
             span = span_of(self.georef.placed(covered))
         else:
             return None
-        return np.column_stack([outwards(span), (0.0, self.georef.file.height or math.inf)])
+        return np.column_stack([outwards(span), (0.0, self.file.height or math.inf)])
 
     @property
     def has_levels(self) -> bool:
@@ -99,7 +101,7 @@ class PlacedLayer:
         if self.grid is not None:
             return not self.grid.is_above_ground
         has_heights = self.faces is not None or self.shell is not None
-        return has_heights and (self.georef.is_on_earth or self.georef.layer.kind == "city")
+        return has_heights and (self.georef.is_on_earth or self.layer.kind == "city")
 
     @property
     def is_surveyed(self) -> bool:
@@ -139,7 +141,7 @@ class PlacedLayer:
 
     def _boxes(self, terrain: Terrain) -> list[Obstacle]:
         """Those of a map on Earth stand on the ground. Others are where the file has them."""
-        georef, boxes = self.georef, self.georef.layer.boxes
+        georef, boxes = self.georef, self.layer.boxes
         if not boxes or (georef.is_plain and (terrain.is_flat or not georef.is_on_earth)):
             if georef.scale == georef.z_scale == 1.0 and not georef.shift.any():
                 return list(boxes)

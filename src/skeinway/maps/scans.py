@@ -5,16 +5,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from skeinway.core.arrays import Flags, Floats
+from skeinway.formats.maps.area import span_of
 from skeinway.formats.maps.layer import Points
 from skeinway.maps.elevation import ElevationGrid
-from skeinway.maps.georeference import Georeference, lattice_over, span_of
+from skeinway.maps.georeference import Georeference, lattice_over
 from skeinway.maps.grid_placement import area_of_cells, place_cells
-from skeinway.world.heightmaps.heightmap import (
-    Cells,
-    columns_under,
-    filled,
-    finest_side,
-)
+from skeinway.world.heightmaps.heightmap import Cells, columns_under, filled, finest_side
 from skeinway.world.heightmaps.lidar_gridding import (
     gaps_closed,
     ground_of_scan,
@@ -64,11 +60,8 @@ def grid_from_scan(georef: Georeference, points: Points) -> ElevationGrid:
     if points.is_wire.any():
         units = np.append(metres, 1.0)
         wires = points_along_wires(positions[points.is_wire] * units, side / 10) / units
-        np.maximum(
-            surface.heights,
-            np.nan_to_num(highest_of(wires).heights, nan=-np.inf),
-            out=surface.heights,
-        )
+        wire_tops = np.nan_to_num(highest_of(wires).heights, nan=-np.inf)
+        np.maximum(surface.heights, wire_tops, out=surface.heights)
     water = None
     if points.is_water.any():
         is_wet = np.isfinite(highest_of(positions[points.is_water]).heights)

@@ -111,10 +111,8 @@ def _ground_under(zones: Sequence[Zone], terrain: Terrain) -> list[list[float]]:
     if terrain.is_flat or not zones:
         return [[0.0, 0.0]] * len(zones)
     areas = [area_of(zone) for zone in zones]
-    corners, counts = (
-        shapely.get_coordinates(areas),
-        shapely.get_num_coordinates(areas).astype(np.int64),
-    )
+    corners = shapely.get_coordinates(areas)
+    counts = shapely.get_num_coordinates(areas).astype(np.int64)
     ranges: list[list[float]] = ground_under_outlines(terrain, corners, counts).tolist()
     return ranges
 

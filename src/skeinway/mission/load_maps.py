@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from skeinway.core.errors import InputError, suggestion
 from skeinway.core.flights.flight import Flight, Location
-from skeinway.formats.io.files import collector_paused, read_bytes
+from skeinway.formats.io.files import collector_paused, require_file
 from skeinway.formats.maps.area import AreaOfInterest, flight_area
 from skeinway.formats.maps.layer import Layer, MapFile
 from skeinway.formats.maps.unread_formats import refuse_suffix
@@ -176,8 +176,7 @@ def read_maps(
 
 def _reader(file: MapFile) -> Reader:
     if (suffix := file.path.suffix.lower()) not in READERS:
-        if not file.path.is_file():
-            read_bytes(file.path, "map", 0)  # It says what is there instead.
+        require_file(file.path, "map")
         refuse_suffix(file)
         raise InputError(f"{file.subject} has an unknown suffix. Maps are {', '.join(READERS)}.")
     return READERS[suffix]

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from skeinway.core.errors import InputError
 from skeinway.formats.flights.load import load_flight
-from skeinway.formats.io.files import located
+from skeinway.formats.io.files import error_context, located
 from skeinway.mission.schema.base import Section
 from skeinway.mission.schema.moving import (
     MovingBox,
@@ -35,10 +34,8 @@ def _obstacle(section: Section, label: str, world: World, folder: Path) -> Movin
     if isinstance(section, ShowSection):
         name = f"{label} ({section.name or Path(section.file[0]).name})"
         files = [located(folder, file) for file in section.file]
-        try:
+        with error_context(f"In {label}: "):
             flight = load_flight(*files, origin=world.origin)
-        except InputError as error:
-            raise InputError(f"In {label}: {error}") from error
         return OtherShow(flight, section.start, name, clearance=section.clearance)
     assert isinstance(section, TrackedSection)
     name = (

@@ -1,18 +1,20 @@
 """The world of a mission file: its maps, its own obstacles and its fence."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import BaseModel
 
 from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Flight, Location
-from skeinway.formats.maps.area import flight_area
+from skeinway.formats.maps.area import AreaOfInterest, flight_area
 from skeinway.formats.maps.layer import Zone
-from skeinway.mission.area_of_interest import mission_area
 from skeinway.mission.load_maps import read_maps
 from skeinway.mission.schema.base import Section
-from skeinway.mission.schema.positions import Origin, position, site
+from skeinway.mission.schema.positions import Origin, Place, position, site
 from skeinway.mission.schema.root import MissionFile, WorldSection
 from skeinway.mission.schema.world import (
     BoxSection,
@@ -27,6 +29,7 @@ from skeinway.world.world import World
 
 if TYPE_CHECKING:
     from skeinway.maps.merge import MapSet
+_POSITION_KEYS = ("at", "to", "via", "goals")
 
 
 def read_mission_maps(
@@ -128,3 +131,33 @@ def _zone(section: ZoneSection, name: str, world: World) -> Zone:
         )
     top, radius = section.top or math.inf, section.radius or 0.0
     return Zone(shape, section.floor, top, name, section.clearance, radius)
+
+
+def mission_area(mission: MissionFile) -> AreaOfInterest | None:
+    """The bounds, or else the positions of the fleet and the steps. None if there are neither."""
+    world, visited = mission.world, list(_positions([mission.fleet, mission.steps]))
+    if not (places := world.bounds or visited):
+        return None
+    metres = [place[:2] for place in places if not isinstance(place, Origin)]
+    degrees = [(place.lon, place.lat) for place in places if isinstance(place, Origin)]
+    is_in_degrees = all(isinstance(place, Origin) for place in [*visited, *places])
+    has_own = world.obstacles or world.moving or world.keep_in
+    return AreaOfInterest(
+        np.array(metres, np.float64).reshape(-1, 2),
+        np.array(degrees, np.float64).reshape(-1, 2),
+        is_bounded=world.bounds is not None,
+        is_origin_free=is_in_degrees and not has_own,
+        clearance=(mission.limits or {}).get("clearance", 0.0),
+    )
+
+
+def _positions(value: Any, *, is_position: bool = False) -> Iterator[Place]:
+    """All that stand under one of the keys for a position, at any depth."""
+    if is_position and isinstance(value, Origin | tuple):
+        yield value  # type: ignore[misc]
+    elif isinstance(value, BaseModel):
+        for key, member in value:
+            yield from _positions(member, is_position=key in _POSITION_KEYS)
+    elif isinstance(value, list):
+        for member in value:
+            yield from _positions(member, is_position=is_position)

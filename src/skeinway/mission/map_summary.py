@@ -14,13 +14,7 @@ from skeinway.maps.merge import MapSet
 from skeinway.mission.load import read_mission
 from skeinway.mission.load_maps import map_files, read_maps
 from skeinway.mission.load_world import read_mission_maps, world_for
-from skeinway.report.scene.zone_shapes import (
-    WATER,
-    ZoneRegion,
-    is_region,
-    regions_of,
-    solid_things,
-)
+from skeinway.report.scene.zone_shapes import WATER, ZoneRegion, is_region, regions_of, solid_things
 from skeinway.world.geodesy import to_geographic
 from skeinway.world.geometry.convex_pieces import TOP
 from skeinway.world.world import World
@@ -71,14 +65,14 @@ def _description(world: World, maps: MapSet | None) -> dict[str, Any]:
     sizes = solid_things(world).sizes
     files = [
         {
-            "file": str(placed.georef.file.path),
-            "format": placed.georef.layer.format,
-            "kind": placed.georef.layer.kind,
+            "file": str(placed.file.path),
+            "format": placed.layer.format,
+            "kind": placed.layer.kind,
             "coordinate_system": placed.georef.system,
             "height_unit_m": placed.georef.z_scale,
-            "counts": {name: count for name, count in placed.georef.layer.counts.items() if count},
-            "harmless": placed.georef.layer.harmless,
-            "read_in_part": placed.georef.layer.part is not None,
+            "counts": {name: count for name, count in placed.layer.counts.items() if count},
+            "harmless": placed.layer.harmless,
+            "read_in_part": placed.layer.part is not None,
         }
         for placed in (maps.layers if maps else ())
     ]

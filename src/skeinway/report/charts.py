@@ -8,7 +8,7 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.limits import Limits
 from skeinway.report import series
-from skeinway.report.key_figures import UNTIMED, acceleration_limits, qualifier
+from skeinway.report.key_figures import UNTIMED, qualifier, stated_limits
 from skeinway.report.playback_samples import PlaybackSamples
 from skeinway.report.report_data import ReportData
 from skeinway.verify.verdict import Kind, Verdict
@@ -76,12 +76,8 @@ def charts(subject: ReportData, frames: PlaybackSamples) -> list[Chart]:
         titles = "Least separation", "Speed", "Climb", "Acceleration"
         timed = [Chart(title, "", (), absent=UNTIMED.capitalize()) for title in titles]
     separation, *motion = timed
-    return [
-        separation,
-        _clearance(plot, frames, heights, subject),
-        *motion,
-        _altitude(plot, heights),
-    ]
+    clearance = _clearance(plot, frames, heights, subject)
+    return [separation, clearance, *motion, _altitude(plot, heights)]
 
 
 class _Plotter(NamedTuple):
@@ -167,7 +163,7 @@ def _acceleration(plot: _Plotter, peaks: Floats) -> Chart:
         return Chart(title, "m/s²", (), absent="Straight legs do not give it")
     lines = tuple(
         plot.line(qualifier(kind, limits).strip(), peaks[_ACCELERATIONS[kind]], limit, kind)
-        for kind, limit in acceleration_limits(limits).items()
+        for kind, limit in stated_limits(limits, *_ACCELERATIONS).items()
     )
     return Chart(title, "m/s²", lines, plot.spans(*_ACCELERATIONS, Kind.VELOCITY_JUMP))
 

@@ -100,35 +100,25 @@ def key_figures(verdict: Verdict) -> list[KeyFigure]:
     alone = "one drone" if verdict.drones == 1 else "no pair to compare"
     separation = {Kind.SEPARATION: limits.separation}
     clearance = {Kind.CLEARANCE: verdict.min_clearance_limit_m}
-    acceleration = verdict.max_acceleration_m_s2
+    climb = stated_limits(limits, Kind.ASCENT, Kind.CLIMB)
+    acceleration = stated_limits(
+        limits, Kind.ACCELERATION, Kind.ACCELERATION_XY, Kind.ACCELERATION_Z
+    )
     return [
         figure("Least separation", verdict.min_separation_m, "m", separation, alone),
         figure("Least clearance", verdict.min_clearance_m, "m", clearance, "no obstacles given"),
         figure("Top speed", verdict.max_speed_m_s, "m/s", {Kind.SPEED: limits.speed}, UNTIMED),
-        figure("Top climb", verdict.max_climb_m_s, "m/s", climb_limits(limits), UNTIMED),
+        figure("Top climb", verdict.max_climb_m_s, "m/s", climb, UNTIMED),
         figure(
-            "Top acceleration", acceleration, "m/s²", acceleration_limits(limits), "not checked"
+            "Top acceleration", verdict.max_acceleration_m_s2, "m/s²", acceleration, "not checked"
         ),
         figure("Top altitude", verdict.max_altitude_m, "m", {Kind.CEILING: limits.ceiling}),
     ]
 
 
-def climb_limits(limits: Limits) -> dict[Kind, float]:
-    return _stated({Kind.ASCENT: limits.ascent, Kind.CLIMB: limits.climb})
-
-
-def acceleration_limits(limits: Limits) -> dict[Kind, float]:
-    return _stated(
-        {
-            Kind.ACCELERATION: limits.acceleration,
-            Kind.ACCELERATION_XY: limits.acceleration_xy,
-            Kind.ACCELERATION_Z: limits.acceleration_z,
-        }
-    )
-
-
-def _stated(bounds: dict[Kind, float | None]) -> dict[Kind, float]:
-    return {kind: bound for kind, bound in bounds.items() if bound is not None}
+def stated_limits(limits: Limits, *kinds: Kind) -> dict[Kind, float]:
+    """Those of some kinds of limit that are set."""
+    return {kind: bound for kind in kinds if (bound := getattr(limits, kind)) is not None}
 
 
 def qualifier(kind: Kind, limits: Limits) -> str:

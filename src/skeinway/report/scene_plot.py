@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Floats
 from skeinway.core.vectors import as_vec
+from skeinway.formats.io.files import printable
 from skeinway.report.playback_samples import PlaybackSamples
 from skeinway.report.report_data import ReportData
 from skeinway.report.scene.moving_shapes import Bodies, bodies_of
@@ -77,8 +78,8 @@ def write(
     figure: Figure, x: float, y: float, text: str, size: float, colour: str, **style: object
 ) -> Text:
     """Text at shares of the figure. It may be a user's, so it is never read as a formula."""
-    printable = "".join(c if c.isprintable() else "?" for c in text)
-    written = figure.text(x, y, printable, size=size, color=colour, parse_math=False, usetex=False)
+    plain = printable(text)
+    written = figure.text(x, y, plain, size=size, color=colour, parse_math=False, usetex=False)
     written.set(**style)
     return written
 

@@ -42,7 +42,7 @@ _PAPERS_FOLLOWERS = {
 """L and S of the three followers in its table."""
 
 
-class FormationRun(NamedTuple):
+class FleetRun(NamedTuple):
     leader: str
     seed: int
     followers: str = "none"
@@ -54,11 +54,11 @@ def formation_study(
     """Only the agent is random, so the other leaders, and their followers, are run once."""
     scene, offsets = TEN_CYLINDERS, np.array(TRIANGLE, float)
     agents = agent_records(runner, {AGENT: (recipe, [scene] * seeds)}, device)
-    runs = {FormationRun(FIELD, 0): partial(baseline_run, scene, "apf", 0)}
-    runs[FormationRun(LATTICE, 0)] = partial(lattice_run, scene)
-    runs[FormationRun(ANY_ANGLE, 0)] = partial(any_angle_run, scene)
-    runs[FormationRun(ROOMY, 0)] = partial(any_angle_run, scene, offsets)
-    records = {FormationRun(*key): record for key, record in agents.items()}
+    runs = {FleetRun(FIELD, 0): partial(baseline_run, scene, "apf", 0)}
+    runs[FleetRun(LATTICE, 0)] = partial(lattice_run, scene)
+    runs[FleetRun(ANY_ANGLE, 0)] = partial(any_angle_run, scene)
+    runs[FleetRun(ROOMY, 0)] = partial(any_angle_run, scene, offsets)
+    records = {FleetRun(*key): record for key, record in agents.items()}
     records |= runner.results(runs, "Routing the other leaders")
     routes = {key: np.array(record["route"]) for key, record in records.items() if record["route"]}
     flown = runner.results(_follower_runs(routes, offsets), "Flying the followers")
@@ -78,23 +78,20 @@ def formation_study(
     return Findings("The formation paper", method, _claims(rows), tables, plots, data)
 
 
-def _follower_runs(
-    routes: Mapping[FormationRun, Floats], offsets: Floats
-) -> dict[FormationRun, Run]:
-    runs = {}
+def _follower_runs(routes: Mapping[FleetRun, Floats], offsets: Floats) -> dict[FleetRun, Run]:
+    runs: dict[FleetRun, Run] = {}
     for (leader, seed, _), route in routes.items():
         given = TEN_CYLINDERS, route, offsets
-        runs[FormationRun(leader, seed, "safe")] = partial(safe_run, *given)
-        runs[FormationRun(leader, seed, "classical")] = partial(
-            field_run, *given, classical_update, CLASSICAL
-        )
-        runs[FormationRun(leader, seed, "published")] = partial(
-            field_run, *given, published_update, Gains()
-        )
+        by_followers = {
+            "safe": partial(safe_run, *given),
+            "classical": partial(field_run, *given, classical_update, CLASSICAL),
+            "published": partial(field_run, *given, published_update, Gains()),
+        }
+        runs |= {FleetRun(leader, seed, name): run for name, run in by_followers.items()}
     return runs
 
 
-def _leader_row(key: FormationRun, record: Record) -> Row:
+def _leader_row(key: FleetRun, record: Record) -> Row:
     row: Row = key._asdict() | {"arrived": record["route"] is not None}
     if row["arrived"]:
         row |= route_measures(np.array(record["route"]))
@@ -104,7 +101,7 @@ def _leader_row(key: FormationRun, record: Record) -> Row:
     return row
 
 
-def _follower_row(key: FormationRun, flown: Mapping[FormationRun, Record]) -> Row:
+def _follower_row(key: FleetRun, flown: Mapping[FleetRun, Record]) -> Row:
     """Followers with no route to follow have not arrived. Those that are stuck have no L or S."""
     record = flown.get(key, {"arrived": False, "measures": {}})
     measures = record["measures"]
@@ -192,9 +189,7 @@ def _followers(rows: list[Row]) -> Table:
     return Table("followers", "Followers", note, summaries)
 
 
-def _tracks_plot(
-    routes: Mapping[FormationRun, Floats], flown: Mapping[FormationRun, Record]
-) -> Plot:
+def _tracks_plot(routes: Mapping[FleetRun, Floats], flown: Mapping[FleetRun, Record]) -> Plot:
     shown = [key for key in routes if key.seed == 0 and key.leader in (AGENT, FIELD, ROOMY)]
     figure, axes = panels(len(shown), len(FOLLOWERS))
     for key, panels_of_leader in zip(shown, axes, strict=True):

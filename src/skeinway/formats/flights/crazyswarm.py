@@ -9,7 +9,7 @@ from skeinway.core.curves import Curve
 from skeinway.core.errors import InputError
 from skeinway.formats.flights.polynomials import TERMS, Polynomials, as_cubics, cubics_needed
 from skeinway.formats.flights.samples import MAX_PIECES
-from skeinway.formats.io.csv_numbers import NumberTable
+from skeinway.formats.io.csv_text import NumberTable
 from skeinway.formats.io.zip import member_names, pack_archive
 
 CAPACITY = 31

@@ -13,8 +13,8 @@ from skeinway.core.flights.mavlink import MAX_ITEMS
 from skeinway.core.flights.source import Source
 from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.flights import crazyswarm, kml
-from skeinway.formats.flights import geojson as geojson_paths
 from skeinway.formats.flights.geographic_paths import flight_of_traces
+from skeinway.formats.flights.geojson import decode_geojson
 from skeinway.formats.flights.npz import decode_npz
 from skeinway.formats.flights.routes import qgc_plan
 from skeinway.formats.flights.routes.mavlink import route_of
@@ -25,11 +25,18 @@ from skeinway.formats.flights.samples import (
     flight_of_legs,
     refuse_past_limits,
 )
-from skeinway.formats.flights.show.documents import SHOW, parse_document
-from skeinway.formats.flights.show.skyc import decode_bare_show, decode_show
+from skeinway.formats.flights.show.documents import SHOW, open_archive, open_bare, parse_document
+from skeinway.formats.flights.show.reading import read_show
 from skeinway.formats.flights.skybrush_csv import decode_csv, is_headed_as_samples
-from skeinway.formats.io.csv_numbers import NumberTable
-from skeinway.formats.io.files import MEGABYTE, as_utf8, collector_paused, read_bytes, refuse_many
+from skeinway.formats.io.csv_text import NumberTable
+from skeinway.formats.io.files import (
+    MEGABYTE,
+    as_utf8,
+    collector_paused,
+    error_context,
+    read_bytes,
+    refuse_many,
+)
 from skeinway.formats.io.json import parse_json
 from skeinway.formats.io.zip import MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES, Zip, gunzip
 
@@ -48,12 +55,10 @@ def decode_flight(data: bytes, name: str, origin: Location | None = None) -> Fli
 
     Latitudes and longitudes become metres round `origin`, by default the first of them.
     """
-    try:
+    with error_context(f"Cannot read the flight '{name}': "):
         if data.startswith(_GZIP):
             return _decode(gunzip(data), Path(re.sub(r"(?i)\.gz$", "", name)), origin)
         return _decode(data, Path(name), origin)
-    except InputError as error:
-        raise InputError(f"Cannot read the flight '{name}': {error}") from error
 
 
 def read_flight(path: Path, origin: Location | None) -> Flight:
@@ -96,7 +101,7 @@ def _decode(data: bytes, path: Path, origin: Location | None) -> Flight:
 
 def _zipped(archive: Zip) -> Flight:
     if SHOW in archive.names:
-        return decode_show(archive)
+        return read_show(open_archive(archive), archive.data)
     if any(name.endswith(".npy") for name in archive.names):
         return decode_npz(archive)
     if any(name.lower().endswith((".kml", ".wpml")) for name in archive.names):
@@ -114,10 +119,10 @@ def _json(data: bytes, stem: str, origin: Location | None) -> Flight:
     document = parse_document(data, "it")
     if qgc_plan.is_plan(document):
         return route_of(qgc_plan.decode_plan(parse_json(data, "it")), stem, origin)
-    if geojson_paths.is_collection(document):
-        return flight_of_traces(geojson_paths.decode_geojson(document), origin)
+    if isinstance(document, dict) and document.get("type") == "FeatureCollection":
+        return flight_of_traces(decode_geojson(document), origin)
     if isinstance(document, dict) and "swarm" in document:
-        return decode_bare_show(document, data)
+        return read_show(open_bare(document, data), data)
     raise InputError("it is JSON, but not a Skybrush show, a QGroundControl plan or GeoJSON.")
 
 

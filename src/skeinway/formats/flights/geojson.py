@@ -36,16 +36,10 @@ class _Collection(BaseModel):
     features: Annotated[list[_Feature], BOUNDED]
 
 
-def is_collection(document: Any) -> bool:
-    return isinstance(document, dict) and document.get("type") == "FeatureCollection"
-
-
 def encode_geojson(traces: Iterable[Trace], title: str) -> bytes:
     features = b",\n".join(to_json(_feature(trace)) for trace in traces)
-    return b'{"type":"FeatureCollection","name":%b,"features":[\n%b\n]}\n' % (
-        to_json(title),
-        features,
-    )
+    template = b'{"type":"FeatureCollection","name":%b,"features":[\n%b\n]}\n'
+    return template % (to_json(title), features)
 
 
 def _feature(trace: Trace) -> dict[str, Any]:

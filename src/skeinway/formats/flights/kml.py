@@ -11,7 +11,7 @@ import numpy as np
 from skeinway.core.errors import InputError
 from skeinway.core.limits import MAX_DRONES
 from skeinway.formats.flights.geographic_paths import DECIMALS, Trace
-from skeinway.formats.io.files import collector_paused, decode_text, refuse_many
+from skeinway.formats.io.files import collector_paused, decode_text, printable, refuse_many
 from skeinway.formats.io.number_text import fill
 
 MAX_TAGS = 10_000_000
@@ -33,8 +33,7 @@ def encode_kml(traces: Iterable[Trace], title: str) -> bytes:
 
 
 def _name(text: str) -> str:
-    """XML cannot hold control characters, even escaped."""
-    return f"<name>{escape(''.join(c if c.isprintable() else '?' for c in text))}</name>"
+    return f"<name>{escape(printable(text))}</name>"
 
 
 def _placemark(trace: Trace) -> str:

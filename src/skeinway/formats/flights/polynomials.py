@@ -105,12 +105,8 @@ def _turning_points(terms: Floats) -> Floats:
 
 class _PolynomialFitter:
     def __init__(self, curve: Curve, limits: Limits, terrain: Terrain) -> None:
-        self._terrain = terrain
-        self._curve, self._limits, self._pace = (
-            curve,
-            limits,
-            Pace.of(limits).isotropic().share(*_HEADROOM),
-        )
+        self._curve, self._limits, self._terrain = curve, limits, terrain
+        self._pace = Pace.of(limits).isotropic().share(*_HEADROOM)
         self._flight = Flight.from_curves([curve])
         self._velocities = derivative_controls(curve.controls, np.diff(curve.knots))
 

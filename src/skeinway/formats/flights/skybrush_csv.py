@@ -10,7 +10,7 @@ from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.lights import WHITE, Lights
 from skeinway.formats.flights.samples import PathSamples, changes
-from skeinway.formats.io.csv_numbers import NumberTable
+from skeinway.formats.io.csv_text import NumberTable
 from skeinway.formats.io.number_text import fill
 from skeinway.formats.io.zip import member_names, pack_archive
 
@@ -58,9 +58,8 @@ def decode_csv(table: NumberTable) -> tuple[PathSamples, Lights, bool]:
 
 
 def is_headed_as_samples(table: NumberTable) -> bool:
-    return table.header is not None and bool(
-        re.fullmatch(_TITLES[0], _plain(table.header.cells[0]))
-    )
+    title = table.header.cells[0] if table.header else ""
+    return bool(re.fullmatch(_TITLES[0], _plain(title)))
 
 
 def _plain(cell: str) -> str:

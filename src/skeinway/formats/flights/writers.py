@@ -1,8 +1,9 @@
 """For each format, a flight's files: the smallest first, then ever closer to the flight."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -122,25 +123,19 @@ def _csv(job: Job) -> Attempts:
     return ([encode_csv(job.flight, drones)] for drones in _even_samplings(job.flight))
 
 
-def _traces(job: Job) -> Iterator[Iterator[Trace]]:
-    flight, origin, terrain = job.flight, job.origin(), job.world.terrain
-    if not flight.timed:
-        curves = map(flight.curve, range(flight.drones))
-        legs = [
-            PathSamples(c.knots, np.vstack([c.controls[:1, 0], c.controls[:, 3]])) for c in curves
-        ]
-        return iter([traces_of(flight, legs, origin, terrain)])
-    return (
-        traces_of(flight, _sparse_samples(flight, step), origin, terrain) for step in _ROW_STEPS
-    )
+def _paths(encode: Callable[[Iterator[Trace], str], bytes], job: Job) -> Attempts:
+    flight, origin = job.flight, job.origin()
+    samplings: Iterable[Iterable[PathSamples]]
+    if flight.timed:
+        samplings = (_sparse_samples(flight, step) for step in _ROW_STEPS)
+    else:
+        samplings = [map(_corners, map(flight.curve, range(flight.drones)))]
+    for drones in samplings:
+        yield [encode(traces_of(flight, drones, origin, job.world.terrain), job.title)]
 
 
-def _kml(job: Job) -> Attempts:
-    return ([encode_kml(traces, job.title)] for traces in _traces(job))
-
-
-def _geojson(job: Job) -> Attempts:
-    return ([encode_geojson(traces, job.title)] for traces in _traces(job))
+def _corners(legs: Curve) -> PathSamples:
+    return PathSamples(legs.knots, np.vstack([legs.controls[:1, 0], legs.controls[:, 3]]))
 
 
 def _npz(job: Job) -> Attempts:
@@ -172,16 +167,9 @@ def _polynomials(job: Job, drone: int) -> Polynomials:
     return pieces
 
 
-def _route_context(job: Job) -> RouteContext:
-    return RouteContext(job.limits, job.world, job.origin(), job.flight.vehicle or ARDUCOPTER)
-
-
-def _wpl(job: Job) -> Attempts:
-    return write_wpl(job.flight, job.verdict.max_speed_m_s, _route_context(job))
-
-
-def _plan(job: Job) -> Attempts:
-    return write_plan(job.flight, job.verdict.max_speed_m_s, _route_context(job))
+def _routes(write: Callable[..., Attempts], job: Job) -> Attempts:
+    context = RouteContext(job.limits, job.world, job.origin(), job.flight.vehicle or ARDUCOPTER)
+    return write(job.flight, job.verdict.max_speed_m_s, context)
 
 
 WRITERS: dict[str, Callable[[Job], Attempts]] = {
@@ -189,8 +177,8 @@ WRITERS: dict[str, Callable[[Job], Attempts]] = {
     "csv": _csv,
     "crazyswarm": _crazyswarm,
     "npz": _npz,
-    "plan": _plan,
-    "wpl": _wpl,
-    "kml": _kml,
-    "geojson": _geojson,
+    "plan": partial(_routes, write_plan),
+    "wpl": partial(_routes, write_wpl),
+    "kml": partial(_paths, encode_kml),
+    "geojson": partial(_paths, encode_geojson),
 }

@@ -1,10 +1,11 @@
-"""CSV as programs and spreadsheets save it."""
+"""CSV as programs and spreadsheets save it: cells of text, or rows of numbers under a header."""
 
 import csv
 import io
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,12 +13,15 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
-from skeinway.formats.io.files import decode_text
+from skeinway.formats.io.files import MEGABYTE, as_utf8, decode_text
+from skeinway.formats.io.number_text import extract
 
 _SAMPLE_LINES = 50
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_HEAD_ROWS = 12
+_LEAST_COLUMNS = 4
 
 
 class Row(NamedTuple):
@@ -98,3 +102,59 @@ def _decimal_mark(rows: list[Row], delimiter: str) -> str:
             if not _MAY_BE_THOUSANDS.fullmatch(cell):
                 return marks[-1]
     return "," if delimiter != "," and "," in marks else "."
+
+
+def _is_data(row: Row) -> bool:
+    """A row with one spoiled cell is data too, so that it is refused and not skipped."""
+    numbers = [is_number(cell) for cell in row.cells]
+    return len(numbers) > 1 and (numbers[0] or sum(numbers) >= _LEAST_COLUMNS - 1)
+
+
+class NumberTable:
+    """Rows of numbers under an optional title and header. `subject` is as for `read_rows`."""
+
+    def __init__(self, data: bytes, subject: str) -> None:
+        self._data, self.subject = as_utf8(data, subject), subject
+        self._head = self._data[: self._data.find(b"\n", MEGABYTE) + 1 or None]
+        head = read_rows(self._head, subject, _HEAD_ROWS).rows
+        starts = [at for at, row in enumerate(head) if _is_data(row)]
+        if not starts:
+            raise InputError(f"{subject} has no row of numbers among its first {_HEAD_ROWS}.")
+        self._start = starts[0]
+        self.preamble = head[: self._start]
+        self.first = head[self._start]
+        wide = [row for row in self.preamble if len(row.cells) >= _LEAST_COLUMNS]
+        self.header = wide[-1] if wide else None
+
+    def numbers(self, columns: int) -> Floats:
+        """The first columns of every row from the first on, (row, column)."""
+        width = len((self.header or self.first).cells)
+        values = self._plain_numbers()
+        if columns <= values.shape[1] <= width and np.isfinite(values).all():
+            return values[:, :columns]
+        rows = self._table.rows[self._start :]
+        for row in rows:
+            if len(row.cells) > max(width, columns):
+                raise InputError(
+                    f"{self.subject}, line {row.line}, has {len(row.cells)} values where "
+                    f"{width} are expected. Decimal commas need semicolons between the values."
+                )
+        return self._table.numbers(rows, range(columns))
+
+    def row(self, index: int) -> Row:
+        """The row that gave some numbers."""
+        return self._table.rows[self._start + index]
+
+    @cached_property
+    def _table(self) -> CsvTable:
+        return read_rows(self._data, self.subject)
+
+    def _plain_numbers(self) -> Floats:
+        """The rows as a program writes them, read in bulk; none if they are spelled otherwise."""
+        above = self._head.splitlines(keepends=True)[: self.first.line - 1]
+        body = self._data[sum(map(len, above)) :].replace(b"\r\n", b"\n").rstrip()
+        template, values = extract(body.replace(b"\n", b"|"))
+        width = len(self.first.cells)
+        rows, rest = divmod(len(values), width)
+        is_plain = not rest and template + b"|" == (b",".join([b"#"] * width) + b"|") * rows
+        return values.reshape(-1, width) if is_plain else np.empty((0, 0))

@@ -3,6 +3,7 @@
 import codecs
 import gc
 import glob
+import math
 import os
 import secrets
 import time
@@ -40,7 +41,7 @@ def read_bytes(path: str | os.PathLike[str], what: str, limit: int) -> bytes:
         return file.read_bytes()
 
 
-def require_file(file: Path, what: str, limit: int) -> None:
+def require_file(file: Path, what: str, limit: float = math.inf) -> None:
     """As `read_bytes`, for a file that a library is to open."""
     with _unreadable_reported(file, what):
         if not file.exists():
@@ -135,3 +136,17 @@ def refuse_many(data: bytes, mark: bytes, limit: int, fault: str) -> None:
     """Count what a file holds by a mark, such as the line end, before it is parsed."""
     if len(data) > limit and data.count(mark) > limit:
         raise InputError(f"{fault}; the limit is {limit:,}.")
+
+
+@contextmanager
+def error_context(opening: str) -> Iterator[None]:
+    """Put `opening` before the message of an InputError that is raised within."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{opening}{error}") from error
+
+
+def printable(text: str) -> str:
+    """With `?` for each control character, which could move a cursor or spoil XML."""
+    return "".join(c if c.isprintable() else "?" for c in text)

@@ -48,7 +48,7 @@ class AreaOfInterest:
         places = self.metres
         if origin is not None:
             places = np.vstack([places, np.column_stack(to_local(origin, *self.degrees.T))])
-        span = _span(places)
+        span = span_of(places)
         if self.is_bounded:
             return span
         return _grown(span, max(DETOUR_ROOM, float(np.hypot(*(span[1] - span[0]))) / 2)).round()
@@ -56,7 +56,7 @@ class AreaOfInterest:
 
 def flight_area(flight: Flight, clearance: float) -> AreaOfInterest:
     """For a flight in the world's frame. Its curves lie within their control points."""
-    return AreaOfInterest(_span(flight.controls.reshape(-1, 3)[:, :2]), clearance=clearance)
+    return AreaOfInterest(span_of(flight.controls.reshape(-1, 3)[:, :2]), clearance=clearance)
 
 
 class Part(NamedTuple):
@@ -99,20 +99,22 @@ def part_to_read(
         origin = centre_of(lon, lat)
     bounds = area.rectangle(origin)
     places = np.vstack([bounds, (0.0, 0.0)]) if with_origin else bounds
-    known = _grown(_span(places), MARGIN + max(area.clearance, file.clearance or 0.0))
+    known = _grown(span_of(places), MARGIN + max(area.clearance, file.clearance or 0.0))
     window = _grown(known, 1.0)  # The edges bend a little between their samples.
     if to_degrees is not None and system is not None and origin is not None:
         x, y = to_degrees.transform(*to_geographic(origin, *_edge(window).T), direction="INVERSE")
         if system.is_geographic:  # The map's longitudes may run past 180.
             x = (x - whole[:, 0].mean() + 180.0) % 360.0 - 180.0 + whole[:, 0].mean()
-        window = _span(np.column_stack([x, y]))
+        window = span_of(np.column_stack([x, y]))
     if not np.isfinite(window).all() or ((window[0] <= whole[0]) & (window[1] >= whole[1])).all():
         return None
     return Part(origin, bounds, known, (window - shift) / scale)
 
 
-def _span(places: Floats) -> Floats:
-    return np.array([places.min(axis=0), places.max(axis=0)])
+def span_of(points: Floats) -> Floats:
+    """(2, k): the least and the greatest of each coordinate of some points, (..., k)."""
+    columns = points.reshape(-1, points.shape[-1]).T
+    return np.array([[column.min() for column in columns], [column.max() for column in columns]])
 
 
 def _grown(rectangle: Floats, room: float) -> Floats:

@@ -1,8 +1,9 @@
-"""What each count in a world's `assumptions` means."""
+"""What was read of a map, and what each count in a world's `assumptions` means, in words."""
 
 import math
 from collections.abc import Mapping
 
+from skeinway.formats.maps.layer import Layer, MapFile
 from skeinway.formats.maps.vector.vocabulary import OBSTACLES
 
 MEANINGS = {
@@ -50,6 +51,7 @@ MEANINGS = {
     "resampled_maps": "Grids that bend in metres, and were resampled: {}.",
     "meshes_read_as_solid": "Meshes taken to be solid beneath their faces: {}. See 'kind'.",
     "meshes_read_as_shell": "Meshes that face inwards, read as thin walls: {}. See 'kind'.",
+    "clouds_beside_faces": "Point clouds left out of a file that also has faces: {}.",
     "faces_below_ground": "Faces beneath z = 0, where no drone flies: {}. See 'ground'.",
 }
 
@@ -68,3 +70,16 @@ def _sentence(key: str, count: int) -> str:
         words["plural"] = obstacle.plural.capitalize()
         words["blocked"] = "flown round" if is_endless else f"blocked up to {obstacle.tallest:g} m"
     return MEANINGS[meaning].format(f"{count:,}", **words)
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
+
+
+def summary_of(file: MapFile, layer: Layer) -> str:
+    """A sentence or two for the report."""
+    named = f"{file.path.name} ({layer.format})" if layer.format else file.path.name
+    where = ", near the mission only" if layer.part else ""
+    text = f"{named} was read as {layer.kind}{where}"
+    text += f" ({counted(layer.counts)})." if any(layer.counts.values()) else "."
+    return text + (f" Taken as harmless: {counted(layer.harmless)}." if layer.harmless else "")

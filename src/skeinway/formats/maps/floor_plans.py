@@ -15,8 +15,7 @@ from skeinway.core.arrays import Flags, Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, decode_text, located, read_bytes
 from skeinway.formats.io.yaml import parse_yaml
-from skeinway.formats.maps.kinds import FLOOR_PLAN
-from skeinway.formats.maps.layer import Layer, MapFile, damage_reported
+from skeinway.formats.maps.layer import FLOOR_PLAN, Layer, MapFile, damage_reported, require_few
 from skeinway.world.heightmaps.heightmap import MOST_CELLS, Cells
 
 MAX_BYTES = 128 * MEGABYTE
@@ -26,6 +25,7 @@ _FREE, _OCCUPIED = 0.196, 0.65
 _UNEXPLORED = 205
 """The grey of what ROS has not seen. A `free_thresh` of 0.25, as is common, would call it free."""
 _GRID_HEADER = re.compile(r"\s*type\s+\w+\s+height\s+(\d{1,9})\s+width\s+(\d{1,9})\s+map\s", re.I)
+_TOO_LARGE = "Crop it to where you fly, or save it coarser."
 _OPEN_GROUND, _BLOCKED = b".GS", b"@OTW"
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -87,7 +87,7 @@ def read_grid_map(file: MapFile) -> Layer:
             "'height ...', 'width ...' and 'map'."
         )
     (depth, width), rows = map(int, header.groups()), text[header.end() :].split()
-    _require_few(depth * width, file.subject)
+    require_few(depth * width, MOST_CELLS, "cells", file.subject, _TOO_LARGE)
     if len(rows) != depth or not rows or any(len(row) != width for row in rows):
         raise InputError(f"{file.subject} does not have {depth} rows of {width} cells, as it says.")
     cells = np.frombuffer("".join(rows).encode("ascii", "replace"), np.uint8).reshape(depth, width)
@@ -100,20 +100,12 @@ def read_grid_map(file: MapFile) -> Layer:
     return _layer(file, is_free, is_wall, np.array([[1.0, 0.0, -0.5], [0.0, 1.0, -0.5]]))
 
 
-def _require_few(cells: int, subject: str) -> None:
-    if cells > MOST_CELLS:
-        raise InputError(
-            f"{subject} has {cells:,} cells, and the limit is {MOST_CELLS:,}. Crop it to where you "
-            "fly, or save it coarser."
-        )
-
-
 def _pixels(path: Path) -> tuple[Floats, Floats, Flags]:
     """Each pixel's darkest and lightest channel, of 255, and whether it is opaque."""
     data, subject = read_bytes(path, "map", MAX_BYTES), f"The map '{path}'"
     with damage_reported(subject, "PNG, PGM or BMP"), warnings.catch_warnings(action="ignore"):
         image: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "PPM", "BMP"))
-        _require_few(image.width * image.height, subject)
+        require_few(image.width * image.height, MOST_CELLS, "cells", subject, _TOO_LARGE)
         if image.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them.
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         pixels = np.asarray(image.convert("RGBA"))

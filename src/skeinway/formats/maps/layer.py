@@ -28,6 +28,10 @@ LOCAL = "local"
 
 _FARTHEST = 1e12
 """In a file's own units. The Earth is smaller than this in millimetres."""
+UNSTATED = "terrain or surface"
+"""A raster of which neither its name nor an option says what it holds."""
+FLOOR_PLAN = "floor plan"
+RASTERS = ("terrain", "surface", "heights", UNSTATED)
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,10 @@ class MapFile:
     def subject(self) -> str:
         """What opens a message about it."""
         return f"The map '{self.path}'"
+
+    @property
+    def ignored(self) -> set[str]:
+        return {name.strip().lower() for name in self.ignore or ()}
 
 
 class Zone(NamedTuple):
@@ -183,3 +191,8 @@ def damage_reported(subject: str, format_name: str) -> Iterator[None]:
         raise InputError(
             f"{subject} is damaged, or is not {format_name} ({error!s:.120})."
         ) from error
+
+
+def require_few(count: int, limit: int, what: str, subject: str, remedy: str) -> None:
+    if count > limit:
+        raise InputError(f"{subject} has {count:,} {what}, and the limit is {limit:,}. {remedy}")

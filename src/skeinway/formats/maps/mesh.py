@@ -13,10 +13,17 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, read_bytes
 from skeinway.formats.io.json import parse_json
-from skeinway.formats.maps.layer import FaceRole, Faces, Layer, MapFile, require_sensible, upright
+from skeinway.formats.maps.layer import (
+    FaceRole,
+    Faces,
+    Layer,
+    MapFile,
+    require_few,
+    require_sensible,
+    upright,
+)
 from skeinway.formats.maps.mesh_geometry import MAX_FACES, geometry_in
-from skeinway.formats.maps.pcd import MAX_POINTS, cloud_layer, require_few_points
-from skeinway.formats.maps.up_axis import up_axis
+from skeinway.formats.maps.pcd import MAX_POINTS, cloud_layer, require_few_points, up_axis
 
 MAX_BYTES = 256 * MEGABYTE
 
@@ -40,7 +47,7 @@ def read_mesh_map(file: MapFile) -> Layer:
         return cloud_layer(file, points, up)
     triangles = np.vstack([mesh.triangles for mesh in meshes])
     require_sensible(triangles, file.subject)
-    assumptions = Counter(skipped_non_polygons=len(clouds))
+    assumptions = Counter(clouds_beside_faces=len(clouds))
     triangles = upright(triangles, up or up_axis(file, triangles))
     kind = "solid" if file.kind == "surface" else file.kind
     if kind is None:
@@ -63,10 +70,7 @@ def _promised(data: bytes, suffix: str, file: MapFile) -> tuple[int, int]:
         if len(data) != 84 + 50 * faces:
             raise InputError(f"{file.subject} is cut short, or is not STL: its length is wrong.")
     require_few_points(vertices, file)
-    if faces > MAX_FACES:
-        raise InputError(
-            f"{file.subject} has {faces:,} faces, and the limit is {MAX_FACES:,}. Simplify it."
-        )
+    require_few(faces, MAX_FACES, "faces", file.subject, "Simplify it.")
     return faces, vertices
 
 

@@ -6,7 +6,7 @@ import trimesh
 
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import decode_text, refuse_many
-from skeinway.formats.maps.layer import damage_reported
+from skeinway.formats.maps.layer import damage_reported, require_few
 
 MAX_FACES = 1_000_000
 _TEXT_FORMATS = ("obj", "off")
@@ -39,11 +39,8 @@ def geometry_in(
         faces = sum(len(part.faces) for part in placed if isinstance(part, trimesh.Trimesh))
         points = sum(len(part.vertices) for part in placed if isinstance(part, trimesh.PointCloud))
         parts = scene.dump() if faces <= MAX_FACES and points <= most_points else []
-    for size, limit in ((faces, MAX_FACES), (points, most_points)):
-        if size > limit:
-            raise InputError(
-                f"{subject} has {size:,} faces or points, and the limit is {limit:,}. Simplify it."
-            )
+    require_few(faces, MAX_FACES, "faces", subject, "Simplify it.")
+    require_few(points, most_points, "points", subject, "Simplify it.")
     meshes = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
     clouds = [part for part in parts if isinstance(part, trimesh.PointCloud) and len(part.vertices)]
     if not meshes and not clouds:

@@ -11,16 +11,18 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, as_utf8, read_bytes
+from skeinway.formats.maps.area import UNNAMED_REACH
 from skeinway.formats.maps.layer import (
+    LOCAL,
     Layer,
     MapFile,
     Points,
     damage_reported,
     maps_extra,
+    require_few,
     require_sensible,
     upright,
 )
-from skeinway.formats.maps.up_axis import up_axis
 
 MAX_BYTES = 1024 * MEGABYTE
 MAX_POINTS = 30_000_000
@@ -34,11 +36,8 @@ _MOST_VALUES = 4096
 
 
 def require_few_points(count: int, file: MapFile) -> None:
-    if count > MAX_POINTS:
-        raise InputError(
-            f"{file.subject} has {count:,} points, and the limit is {MAX_POINTS:,}. "
-            "Crop it to where you fly, or split it into tiles."
-        )
+    remedy = "Crop it to where you fly, or split it into tiles."
+    require_few(count, MAX_POINTS, "points", file.subject, remedy)
 
 
 def cloud_layer(
@@ -98,3 +97,18 @@ def read_pcd(file: MapFile) -> Layer:
             f"{file.subject} has {len(positions):,} points, but its header says {header.points:,}."
         )
     return cloud_layer(file, positions)
+
+
+def up_axis(file: MapFile, points: Floats) -> str:
+    """For finite points, (..., 3). In a map's system y is a northing, which no height can be."""
+    if file.up is not None:
+        return file.up
+    is_northing = np.abs(points[..., 1]).min() * (file.scale or 1.0) > UNNAMED_REACH
+    if is_northing or file.crs not in (None, LOCAL):
+        return "z"
+    flat = points.reshape(-1, 3)
+    y, z = (f"from {axis.min():.6g} to {axis.max():.6g}" for axis in flat.T[1:])
+    raise InputError(
+        f"{file.subject} does not say which axis is up. Its y runs {y}, and its z {z}. "
+        "Give 'up: y' or 'up: z'."
+    )

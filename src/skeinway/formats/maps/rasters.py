@@ -15,10 +15,9 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.formats.io.files import MEGABYTE, require_file
-from skeinway.formats.maps.area import Part, part_to_read
+from skeinway.formats.maps.area import Part, part_to_read, span_of
 from skeinway.formats.maps.coordinate_systems import parse_system
-from skeinway.formats.maps.kinds import UNSTATED
-from skeinway.formats.maps.layer import LOCAL, Layer, MapFile, damage_reported, maps_extra
+from skeinway.formats.maps.layer import LOCAL, UNSTATED, Layer, MapFile, damage_reported, maps_extra
 from skeinway.world.heightmaps.heightmap import MOST_CELLS, Cells, pooled
 from skeinway.world.heightmaps.voids import zero_voids
 
@@ -163,7 +162,7 @@ def _part(file: MapFile, layer: Layer, whole: Cells, sides: Floats) -> Part | No
     most = MOST_CELLS if layer.kind == "surface" else _LARGE_CELLS
     if whole.heights.size <= most and (sides * whole.heights.shape[::-1]).max() <= _LARGE_SIDE:
         return None
-    extent = np.array([whole.outline().min(axis=0), whole.outline().max(axis=0)])
+    extent = span_of(whole.outline())
     return part_to_read(file, layer.crs, extent, with_origin=layer.kind in ("terrain", UNSTATED))
 
 

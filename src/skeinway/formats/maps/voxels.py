@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import InputError
-from skeinway.formats.io.files import MEGABYTE, decode_text, read_bytes
+from skeinway.formats.io.files import MEGABYTE, decode_text, error_context, read_bytes
 from skeinway.formats.io.zip import Zip
 from skeinway.formats.maps.layer import Layer, MapFile, damage_reported
 from skeinway.world.heightmaps.voxel_boxes import runs_in, voxel_boxes
@@ -89,13 +89,11 @@ def read_occupancy(file: MapFile) -> Layer:
 
 
 def _only_member(data: bytes, subject: str) -> bytes:
-    try:
+    with error_context(f"{subject} cannot be read: "):
         archive = Zip(data)
         if len(archive.names) != 1:
             raise InputError(f"it holds {len(archive.names)} arrays. Save the grid alone.")
         return archive.read(archive.names[0], MAX_ARRAY_BYTES + MEGABYTE)
-    except InputError as error:
-        raise InputError(f"{subject} cannot be read: {error}") from error
 
 
 def _array(data: bytes, subject: str) -> NDArray[Any]:

@@ -48,12 +48,6 @@ def random_episodes(recipe: Recipe, tasks: TaskBatch, key: Array) -> Episodes:
     return start_episodes(tasks, OBSERVERS[recipe.design.observer], queries)
 
 
-def _restart(
-    recipe: Recipe, tasks: TaskBatch, episodes: Episodes, ended: Array, key: Array
-) -> Episodes:
-    return restart_ended(episodes, random_episodes(recipe, tasks, key), ended)
-
-
 def _observe(recipe: Recipe, tasks: TaskBatch, episodes: Episodes, precision: str) -> Observation:
     observation = observe(tasks, OBSERVERS[recipe.design.observer], episodes)
     return observation._replace(features=observation.features.astype(precision))
@@ -109,15 +103,15 @@ def collect_experience(
         made = _Move(
             observation.features, allowed, action, action == greedy, reward, step.arrived, ended
         )
-        return _restart(recipe, tasks, episodes, ended, keys[1]), made
+        return restart_ended(episodes, random_episodes(recipe, tasks, keys[1]), ended), made
 
     keys = jax.random.split(key, (recipe.stretch + 1, 2))
     episodes, moves = jax.lax.scan(move, episodes, keys[1:])
-    transitions = _transitions(
-        recipe, discount, moves, _observe(recipe, tasks, episodes, precision)
-    )
+    last = _observe(recipe, tasks, episodes, precision)
+    transitions = _transitions(recipe, discount, moves, last)
     timed_out = has_timed_out(recipe.mdp, episodes)
     stats = EpisodeStats(
         moves.ended.sum() + timed_out.sum(), moves.arrived.sum(), moves.reward.sum()
     )
-    return _restart(recipe, tasks, episodes, timed_out, keys[0, 0]), transitions, stats
+    episodes = restart_ended(episodes, random_episodes(recipe, tasks, keys[0, 0]), timed_out)
+    return episodes, transitions, stats

@@ -21,31 +21,21 @@ class Evaluation(NamedTuple):
     """Of the route, in cells."""
 
 
-class _Rollouts(NamedTuple):
-    episodes: Episodes
-    going: Array
-    evaluation: Evaluation
-
-
 def evaluate(design: NetworkConfig, tasks: TaskBatch, layers: Layers) -> Evaluation:
     observer = OBSERVERS[design.observer]
 
-    def move(rollouts: _Rollouts) -> _Rollouts:
-        episodes, going, evaluation = rollouts
+    def move(carry: tuple[Array, Episodes, Evaluation]) -> tuple[Array, Episodes, Evaluation]:
+        going, episodes, (arrived, flown) = carry
         observation = observe(tasks, observer, episodes)
-        episodes, step = act(
-            tasks, episodes, observation, greedy_action(design, layers, observation)
-        )
+        action = greedy_action(design, layers, observation)
+        episodes, step = act(tasks, episodes, observation, action)
         going &= ~step.crashed
-        evaluation = Evaluation(
-            evaluation.arrived | (going & step.arrived),
-            evaluation.length + going * length(step.move),
-        )
+        evaluation = Evaluation(arrived | (going & step.arrived), flown + going * length(step.move))
         going &= ~step.arrived & (episodes.state.stalled < design.patience)
-        return _Rollouts(episodes, going, evaluation)
+        return going, episodes, evaluation
 
     episodes = start_episodes(tasks, observer, jnp.arange(len(tasks.starts)))
     there = has_arrived(episodes.state)
-    rollouts = _Rollouts(episodes, ~there, Evaluation(there, jnp.zeros(len(there))))
-    flown: _Rollouts = jax.lax.while_loop(lambda rollouts: rollouts.going.any(), move, rollouts)
-    return flown.evaluation
+    start = ~there, episodes, Evaluation(there, jnp.zeros(len(there)))
+    evaluation: Evaluation = jax.lax.while_loop(lambda carry: carry[0].any(), move, start)[2]
+    return evaluation

@@ -1,7 +1,7 @@
 """Deep Q-learning (Mnih et al. 2015). Acting, replay and updates run in one JAX loop."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -31,12 +31,7 @@ from skeinway.learning.dqn.replay import (
 from skeinway.learning.mdp.environment import Episodes
 from skeinway.learning.mdp.tasks import TaskBatch
 from skeinway.learning.namespace import Array, pick
-from skeinway.learning.network import (
-    Layers,
-    q_values,
-    quantile_values,
-    random_layers,
-)
+from skeinway.learning.network import Layers, q_values, quantile_values, random_layers
 from skeinway.learning.recipes import Recipe
 
 _IMPORTANCE_EXPONENT = (0.4, 1.0)
@@ -61,22 +56,8 @@ class LearnerState(NamedTuple):
     key: Array
 
 
-class _Fit(NamedTuple):
-    """How the online network fits a batch."""
-
-    losses: Array
-    """(batch,)."""
-    taken: Array
-    """(batch, quantile): the values of the actions taken."""
-    targets: Array
-    """(batch, quantile)."""
-    values: Array
-    """(batch, 26): Q in the first states."""
-
-    @property
-    def errors(self) -> Array:
-        """(batch,): the TD errors."""
-        return (self.targets - self.taken).sum(-1) / self.taken.shape[-1]
+_Fit: TypeAlias = tuple[Array, Array, Array]
+"""The losses and the TD errors, each (batch,), and Q in the first states, (batch, 26)."""
 
 
 def random_weights(recipe: Recipe, rng: np.random.Generator) -> Weights:
@@ -163,9 +144,8 @@ class Learner:
         if recipe.priority_exponent:
             priorities = priority(errors, recipe.priority_exponent)
             replay = update_priorities(replay, slots, priorities)
-        return LearnerState(
-            online, target, optimiser, replay, state.episodes, updates, state.key
-        ), loss
+        state = state._replace(online=online, target=target, optimiser=optimiser)
+        return state._replace(replay=replay, updates=updates), loss
 
     def loss(
         self, online: Weights, target: Weights, batch: Transition, importance: Array, key: Array
@@ -173,12 +153,9 @@ class Learner:
         """The weighted mean of the transitions' losses, and each TD error."""
         online_key, target_key = jax.random.split(key)
         measure = self._quantile_fit if self.recipe.design.quantiles > 1 else self._square_fit
-        fit = measure(
-            self._sample_network(online, online_key),
-            self._sample_network(target, target_key),
-            batch,
-        )
-        return (self._scale_by_value(importance, fit, batch) * fit.losses).mean(), fit.errors
+        layers = self._sample_network(online, online_key)
+        losses, errors, values = measure(layers, self._sample_network(target, target_key), batch)
+        return (self._scale_by_value(importance, values, batch) * losses).mean(), errors
 
     def _square_fit(self, online: Layers, target: Layers, batch: Transition) -> _Fit:
         """The papers' loss, (y - Q(s, a))^2."""
@@ -193,7 +170,7 @@ class Learner:
         if recipe.gap_share:
             y -= recipe.gap_share * action_gap(values, batch.action, batch.allowed)
         y, taken = jax.lax.stop_gradient(y), pick(values, batch.action)
-        return _Fit((y - taken) ** 2, taken[:, None], y[:, None], values)
+        return (y - taken) ** 2, y - taken, values
 
     def _quantile_fit(self, online: Layers, target: Layers, batch: Transition) -> _Fit:
         """Quantile regression, with RNDQN's TD error r + gamma max E[Z(s', a')] - E[Z(s, a)]."""
@@ -206,13 +183,13 @@ class Learner:
         if recipe.gap_share:
             y -= recipe.gap_share * action_gap(values, batch.action, batch.allowed)[:, None]
         y = jax.lax.stop_gradient(y)
-        return _Fit(quantile_loss(taken, y), taken, y, values)
+        return quantile_loss(taken, y), (y - taken).sum(-1) / taken.shape[-1], values
 
-    def _scale_by_value(self, importance: Array, fit: _Fit, batch: Transition) -> Array:
+    def _scale_by_value(self, importance: Array, values: Array, batch: Transition) -> Array:
         """The importance weights, lessened in states of large value if the recipe asks for that."""
         if not self.recipe.relative_above:
             return importance
-        size = abs(jnp.where(batch.allowed, fit.values, -np.inf).max(-1))
+        size = abs(jnp.where(batch.allowed, values, -np.inf).max(-1))
         return jax.lax.stop_gradient(importance / (1 + size / self.recipe.relative_above))
 
     def _sample_batch(self, state: LearnerState, key: Array) -> tuple[Array, Array]:

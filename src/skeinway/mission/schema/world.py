@@ -95,10 +95,8 @@ def _metres(value: object) -> object:
     """Of a length that is written with its unit."""
     if not isinstance(value, str):
         return value
-    from skeinway.formats.maps.vector.lengths import (  # Shapely is slow to import.
-        GROUND,
-        read_length,
-    )
+    # Shapely is slow to import.
+    from skeinway.formats.maps.vector.lengths import GROUND, read_length
 
     _, metres, reference = read_length("", value, (1.0,))
     if len(metres) != 1 or reference not in (None, GROUND):

@@ -10,15 +10,7 @@ import numpy as np
 
 from skeinway.core.errors import InputError, suggestion
 from skeinway.policies.store import SHIPPED
-from skeinway.studies.navigation.runs import (
-    AIDED,
-    ALONE,
-    FIELD,
-    GREEDY,
-    SEARCH,
-    UNWARY,
-    flights,
-)
+from skeinway.studies.navigation.runs import AIDED, ALONE, FIELD, GREEDY, SEARCH, UNWARY, flights
 from skeinway.studies.navigation.tasks import (
     DROPOUT,
     GENERATED,

@@ -110,12 +110,8 @@ class _Reader:
     def __init__(
         self, file: ShowFile, duration: float, barred: Collection[str], lost: list[str]
     ) -> None:
-        self._archive, self._duration, self._barred, self._lost = (
-            _opened(file),
-            duration,
-            barred,
-            lost,
-        )
+        self._duration, self._barred, self._lost = duration, barred, lost
+        self._archive = _opened(file)
         self._root = self._archive.root(SHOW)
         self._drones = self._archive.child(self._root, "swarm", "drones")
 

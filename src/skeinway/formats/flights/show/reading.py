@@ -23,6 +23,7 @@ from skeinway.formats.flights.show.frame import Metres, Placement, ShowFrame, Sh
 from skeinway.formats.flights.show.light_programs import decode_lights
 from skeinway.formats.flights.show.trajectory import Upload, decode_trajectory
 from skeinway.formats.flights.show.validation import declared_limits
+from skeinway.formats.io.files import error_context
 from skeinway.formats.io.json import BOUNDED
 from skeinway.verify.firmware.cardano import LINE
 from skeinway.world.geodesy import to_geographic
@@ -212,10 +213,8 @@ def _drones(archive: Archive, show: Node) -> Iterator[tuple[str, Curve, Upload, 
         label = archive.child(settings, "name").value
         name = f"drone_{number}" if label in (None, "") else str(label)
         trajectory = archive.expand(archive.child(settings, "trajectory"))
-        try:
+        with error_context(f"drone '{name}' "):
             curve, upload = decode_trajectory(trajectory)
-        except InputError as fault:
-            raise InputError(f"drone '{name}' {fault}") from fault
         pieces += len(curve.controls)
         refuse_past_limits(number, pieces)
         program = archive.child(settings, "lights", "data").value

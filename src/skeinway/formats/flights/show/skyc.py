@@ -1,7 +1,6 @@
 """Skybrush's compiled show, `.skyc`: a ZIP archive of JSON documents round `show.json`."""
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -9,12 +8,12 @@ from skeinway.core.arrays import Floats
 from skeinway.core.errors import InputError
 from skeinway.core.flights.flight import Flight, Location
 from skeinway.core.limits import Limits
-from skeinway.formats.flights.show.documents import open_archive, open_bare
+from skeinway.formats.flights.show.documents import open_archive
 from skeinway.formats.flights.show.frame import Placement, ShowFrame
 from skeinway.formats.flights.show.reading import read_show
 from skeinway.formats.flights.show.trajectory import upload_error
 from skeinway.formats.flights.show.writing import ShowWriter
-from skeinway.formats.io.files import collector_paused
+from skeinway.formats.io.files import collector_paused, error_context
 from skeinway.formats.io.zip import Zip, pack_archive
 from skeinway.verify.firmware.launch import ON_PAD
 from skeinway.world.ground.terrain import FLAT, Terrain
@@ -55,17 +54,5 @@ def encode_skyc(flight: Flight, limits: Limits, title: str, terrain: Terrain = F
 @collector_paused()
 def decode_skyc(data: bytes, name: str) -> Flight:
     """The flight in an archive, east, north and up. Messages call the archive `name`."""
-    try:
-        return decode_show(Zip(data))
-    except InputError as error:
-        raise InputError(f"Cannot read '{name}' as a Skybrush show: {error}") from error
-
-
-def decode_show(members: Zip) -> Flight:
-    """Messages continue a sentence whose subject is the archive."""
-    return read_show(open_archive(members), members.data)
-
-
-def decode_bare_show(document: Any, text: bytes) -> Flight:
-    """The flight in a `show.json` that holds its trajectories itself."""
-    return read_show(open_bare(document, text), text)
+    with error_context(f"Cannot read '{name}' as a Skybrush show: "):
+        return read_show(open_archive(Zip(data)), data)

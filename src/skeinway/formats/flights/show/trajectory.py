@@ -221,12 +221,8 @@ def _columns_of_text(text: bytes) -> _Columns:
     if not is_regular:  # Short entries, a dialect or a fault, which the lists tell apart.
         return _columns(parse_json(text, "has a list of points that"))
     heads = (np.cumsum(4 + 3 * counts) - 4 - 3 * counts)[:, None] + np.arange(4)
-    return (
-        values[heads[:, 0]],
-        values[heads[:, 1:]],
-        counts,
-        np.delete(values, heads).reshape(-1, 3),
-    )
+    inner = np.delete(values, heads).reshape(-1, 3)
+    return values[heads[:, 0]], values[heads[:, 1:]], counts, inner
 
 
 def _columns(points: Any) -> _Columns:

@@ -11,6 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import InputError
+from skeinway.formats.maps.area import span_of
 from skeinway.formats.maps.layer import (
     FaceRole,
     Faces,
@@ -122,7 +123,7 @@ def _layer(document: dict[str, Any], file: MapFile) -> Layer:
         for key, each in objects.items()
     }
     keys, ends = [], []
-    features = LayerBuilder(file, crs := _crs(document), Counter())
+    features = LayerBuilder(file, source := VectorMap("CityJSON", [], _crs(document)))
     for number, (key, city_object) in enumerate(objects.items(), start=1):
         geometries = city_object.get("geometry") or []
         if details[key] < 0 and geometries:
@@ -160,8 +161,7 @@ def _layer(document: dict[str, Any], file: MapFile) -> Layer:
     ]
     floors = np.array([np.nan if kind.startswith(_THIN) else -np.inf for kind in kinds])
     names = [f"{kind} '{key}'" for kind, key in zip(kinds, keys, strict=True)]
-    extent = np.array([vertices.min(axis=0)[:2], vertices.max(axis=0)[:2]])
-    layer = features.finish(VectorMap("CityJSON", [], crs, extent))
+    layer = features.finish(replace(source, extent=span_of(vertices[:, :2])))
     return replace(
         layer,
         kind="city",

@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 from skeinway.core.errors import InputError
 from skeinway.formats.flights.routes.qgc_plan import decode_fence, is_plan
 from skeinway.formats.flights.routes.wpl import decode_wpl
-from skeinway.formats.io.files import MEGABYTE, decode_text, read_bytes
+from skeinway.formats.io.files import MEGABYTE, decode_text, error_context, read_bytes
 from skeinway.formats.io.json import parse_json
 from skeinway.formats.maps.layer import DEGREES, Layer, MapFile
 from skeinway.formats.maps.unread_formats import refuse_text
@@ -73,7 +73,7 @@ def _refuse_options(file: MapFile, options: tuple[str, ...], what: str) -> None:
 
 def _layer(shapes: Iterator[_FencePart], format_name: str, file: MapFile) -> Layer:
     """A drone must be within every keep-in shape. The shapes' messages continue this one's."""
-    try:
+    with error_context(f"Cannot read '{file.path}' as a map: "):
         features = [
             make_feature(
                 [_geometry(each, number)], {"kind": each.kind, "radius": each.radius}, number
@@ -82,8 +82,6 @@ def _layer(shapes: Iterator[_FencePart], format_name: str, file: MapFile) -> Lay
         ]
         if not features:
             raise InputError("its geofence has no polygon and no circle.")
-    except InputError as error:
-        raise InputError(f"Cannot read '{file.path}' as a map: {error}") from error
     return build_layer(VectorMap(format_name, features, DEGREES, has_separate_fences=True), file)
 
 

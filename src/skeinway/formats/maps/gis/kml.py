@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import shapely
 
 from skeinway.core.errors import InputError
-from skeinway.formats.io.files import MEGABYTE, read_bytes
+from skeinway.formats.io.files import MEGABYTE, error_context, read_bytes
 from skeinway.formats.io.zip import Zip
 from skeinway.formats.maps.gis.ogr import gdal_session, read_features, tables_in
 from skeinway.formats.maps.gis.xml_trees import parse_xml
@@ -61,14 +61,12 @@ def _documents(file: MapFile) -> dict[str, bytes]:
     data = read_bytes(file.path, "map", MAX_BYTES)
     if not data.startswith(b"PK"):
         return {file.path.name: data}
-    try:
+    with error_context(f"Cannot read '{file.path}' as a map: "):
         archive, found, room = Zip(data), {}, MAX_BYTES
         for name in archive.names:
             if name.lower().endswith(".kml") and "__MACOSX" not in name:
                 found[name] = archive.read(name, max(room, 1))
                 room -= len(found[name])
-    except InputError as error:
-        raise InputError(f"Cannot read '{file.path}' as a map: {error}") from error
     return found
 
 

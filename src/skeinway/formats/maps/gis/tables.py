@@ -9,8 +9,9 @@ import numpy as np
 import shapely
 
 from skeinway.core.errors import InputError
-from skeinway.formats.io.files import MEGABYTE, read_bytes
+from skeinway.formats.io.files import MEGABYTE, error_context, read_bytes, require_file
 from skeinway.formats.io.zip import Zip
+from skeinway.formats.maps.area import span_of
 from skeinway.formats.maps.coordinate_systems import parse_system
 from skeinway.formats.maps.gis.ogr import (
     OgrTable,
@@ -42,7 +43,7 @@ _NO_SYSTEM = re.compile(r"undefined (geographic|cartesian|srs)", re.IGNORECASE)
 
 def read_shapefile(file: MapFile) -> Layer:
     """With the files of the same name beside it, which are part of the format."""
-    _require_file(file)
+    require_file(file.path, "map")
     beside = {p.suffix.lower(): p for p in file.path.parent.iterdir() if p.stem == file.path.stem}
     with gdal_session(file, "a Shapefile") as folder:
         source = _read_tables(_shapefile_tables(beside, file, folder), "Shapefile", file)
@@ -61,17 +62,12 @@ def read_zipped_shapefiles(file: MapFile) -> Layer:
 
 
 def read_geopackage(file: MapFile) -> Layer:
-    _require_file(file)
+    require_file(file.path, "map")
     with gdal_session(file, "a GeoPackage") as folder:
         path = plain_path([file.path], folder)
         _require_plain_geopackage(path, file)
         source = _read_tables(tables_in(path, "GPKG"), "GeoPackage", file)
     return build_layer(source, file)
-
-
-def _require_file(file: MapFile) -> None:
-    if not file.path.is_file():
-        read_bytes(file.path, "map", 0)  # It says what is there instead.
 
 
 def _header(path: Path) -> bytes:
@@ -99,7 +95,7 @@ def _shapefile_tables(parts: dict[str, Path], file: MapFile, folder: Path) -> li
 def _unpack(data: bytes, folder: Path, file: MapFile) -> dict[str, dict[str, Path]]:
     """The parts of each Shapefile by its name, under file names of our own."""
     found = {}
-    try:
+    with error_context(f"Cannot read '{file.path}' as a map: "):
         archive = Zip(data)
         members = {name.lower(): name for name in archive.names if "__MACOSX" not in name}
         for number, name in enumerate(each for each in members if each.endswith(".shp")):
@@ -112,8 +108,6 @@ def _unpack(data: bytes, folder: Path, file: MapFile) -> dict[str, dict[str, Pat
             found[members[name] if stem in found else stem] = parts
         if not found:
             raise InputError("it holds no Shapefile. Unpack it, and name the map within.")
-    except InputError as error:
-        raise InputError(f"Cannot read '{file.path}' as a map: {error}") from error
     return found
 
 
@@ -130,27 +124,24 @@ def _require_plain_geopackage(path: Path, file: MapFile) -> None:
                 )
         query = "SELECT table_name FROM gpkg_contents WHERE data_type = '2d-gridded-coverage'"
         for (name,) in database.execute(query):
-            if name.lower() not in _ignored(file):
+            if name.lower() not in file.ignored:
                 raise InputError(
                     f"{file.subject} has the raster '{name:.60}', which is not read. "
                     "Export that as GeoTIFF, and name it under 'ignore'."
                 )
 
 
-def _ignored(file: MapFile) -> set[str]:
-    return {name.strip().lower() for name in file.ignore or ()}
-
-
 def _read_tables(tables: list[OgrTable], format_name: str, file: MapFile) -> VectorMap:
     """Of a large table, only the part near the mission."""
     is_named = len(tables) > 1
-    tables = [table for table in tables if table.name.lower() not in _ignored(file)]
+    tables = [table for table in tables if table.name.lower() not in file.ignored]
     crs = _common_system(tables, file)
     source = VectorMap(format_name, [], crs)
     is_cut = [table.length > LARGE and _may_be_cut(table) for table in tables]
     if any(is_cut):
-        corners = np.vstack([t.extent for t, cut in zip(tables, is_cut, strict=True) if cut])
-        extent = np.array([corners.min(axis=0), corners.max(axis=0)])
+        extent = span_of(
+            np.vstack([t.extent for t, cut in zip(tables, is_cut, strict=True) if cut])
+        )
         if part := vector_part(file, crs, extent):
             source.part, source.extent = part, extent
     for table, cut in zip(tables, is_cut, strict=True):

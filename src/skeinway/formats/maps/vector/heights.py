@@ -64,11 +64,12 @@ class Settings:
         return [read_length(key, tags[key], units, suffixes)] if key in tags else []
 
 
-class Heights(NamedTuple):
-    """Metres above the ground, and above the sea. Of two tops the higher counts; NaN is none."""
+class VerticalLimits(NamedTuple):
+    """Metres above the ground and above the sea, as in a `Zone`. NaN is none."""
 
-    base: float
+    floor: float
     top: float
+    floor_amsl: float = math.nan
     top_amsl: float = math.nan
 
 
@@ -86,7 +87,7 @@ def floor_count(tags: Tags) -> float:
     return max([0.0, *counts])
 
 
-def building_heights(tags: Tags, settings: Settings) -> Heights:
+def building_heights(tags: Tags, settings: Settings) -> VerticalLimits:
     """Messages continue a sentence about the building."""
     file, stated, floors = settings.file, stated_heights(tags, settings), floor_count(tags)
     if floors and file.floor_height is not None:
@@ -96,7 +97,7 @@ def building_heights(tags: Tags, settings: Settings) -> Heights:
         if stated is not None and top <= stated.top:
             return stated
         settings.assumptions["heights_from_floors"] += 1
-        return (stated or Heights(0.0, top))._replace(top=top)
+        return (stated or VerticalLimits(0.0, top))._replace(top=top)
     if stated is not None:
         if math.isfinite(floors) and stated.top < floors * _LOWEST_FLOOR - _ROUNDING:
             return _endless(settings, "contradicted_heights")
@@ -104,13 +105,13 @@ def building_heights(tags: Tags, settings: Settings) -> Heights:
     if not floors and file.default_height is not None:
         _refuse_unread(tags, settings, "default_height")
         settings.assumptions["default_heights"] += 1
-        return Heights(0.0, file.default_height)
+        return VerticalLimits(0.0, file.default_height)
     for key in _unread(tags, settings, _is_height_key):
         settings.assumptions[f"unread_key:{key:.60}"] += 1
     return _endless(settings, "floor_counts_only" if floors else "infinite_heights")
 
 
-def stated_heights(tags: Tags, settings: Settings) -> Heights | None:
+def stated_heights(tags: Tags, settings: Settings) -> VerticalLimits | None:
     """The greatest stated height, or None. Zero and negative numbers stand for no data.
 
     It is endless where one that cannot be read, or an unread key, may be greater.
@@ -136,7 +137,7 @@ def stated_heights(tags: Tags, settings: Settings) -> Heights | None:
     base = max(min(bases, default=0.0), 0.0)
     if "sources" in tags:  # Overture's schema measures a part from its lowest point.
         top += base
-    return Heights(base if base < top else 0.0, top, top_amsl)
+    return VerticalLimits(base if base < top else 0.0, top, top_amsl=top_amsl)
 
 
 def _units(tags: Tags, settings: Settings) -> Units:
@@ -152,9 +153,9 @@ def _height_of_floors(tags: Tags, floors: float, floor_height: float) -> float:
     return floors * floor_height + max([floor_height, *(m for each in roofs for m in each.metres)])
 
 
-def _endless(settings: Settings, cause: str) -> Heights:
+def _endless(settings: Settings, cause: str) -> VerticalLimits:
     settings.assumptions[cause] += 1
-    return Heights(0.0, math.inf)
+    return VerticalLimits(0.0, math.inf)
 
 
 @lru_cache(maxsize=4096)

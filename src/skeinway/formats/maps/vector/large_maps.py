@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from skeinway.core.arrays import Floats
-from skeinway.formats.maps.area import Part, part_to_read
+from skeinway.formats.maps.area import Part, part_to_read, span_of
 from skeinway.formats.maps.layer import MapFile
 from skeinway.formats.maps.vector.classify import stated_zone
 from skeinway.formats.maps.vector.features import VectorMap
@@ -34,10 +34,7 @@ def near_mission(source: VectorMap, file: MapFile) -> VectorMap:
     boxes = shapely.bounds([part for each in features for part in each.parts]).reshape(-1, 2, 2)
     if not len(boxes):
         return source
-    extent = source.extent
-    extent = (
-        np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)]) if extent is None else extent
-    )
+    extent = span_of(boxes) if source.extent is None else source.extent
     if (part := vector_part(file, source.crs, extent)) is None:
         return source
     owners = np.repeat(np.arange(len(features)), [len(each.parts) for each in features])

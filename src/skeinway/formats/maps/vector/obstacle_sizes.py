@@ -3,7 +3,7 @@
 import math
 
 from skeinway.formats.maps.vector.features import Tags
-from skeinway.formats.maps.vector.heights import Heights, Settings, stated_heights
+from skeinway.formats.maps.vector.heights import Settings, VerticalLimits, stated_heights
 from skeinway.formats.maps.vector.lengths import Keys
 from skeinway.formats.maps.vector.vocabulary import OBSTACLES
 from skeinway.formats.maps.vector.zone_limits import radius_of
@@ -22,14 +22,15 @@ _STREAM_REACH, _RIVER_REACH = 1.0, 10.0
 
 def obstacle_size(
     name: str, tags: Tags, settings: Settings, *, is_area: bool
-) -> tuple[Heights, float]:
+) -> tuple[VerticalLimits, float]:
     """Its heights, and the metres that it takes up round its shape. `name` is its class."""
     heights = _heights(name, tags, settings)
     reach = radius_of(tags, settings)
     if name == "wind_turbine":  # Its stated height may be the hub's.
         blade = _half(tags, _ROTORS) or OBSTACLES[name].reach
         hub = 2 * _half(tags, _HUBS)
-        return Heights(0.0, max(heights.top, hub) + blade, heights.top_amsl + blade), reach or blade
+        top, top_amsl = max(heights.top, hub) + blade, heights.top_amsl + blade
+        return VerticalLimits(0.0, top, top_amsl=top_amsl), reach or blade
     if reach or is_area:
         return heights, reach
     if name == "tree":  # Its `diameter` is the trunk's.
@@ -38,16 +39,16 @@ def obstacle_size(
     return heights, max(OBSTACLES[name].reach, _half(tags, _WIDTHS), guys)
 
 
-def _heights(name: str, tags: Tags, settings: Settings) -> Heights:
+def _heights(name: str, tags: Tags, settings: Settings) -> VerticalLimits:
     """All is blocked beneath it: wires sag, and bridges have piers."""
     if "roof" in str(tags.get("location", "")):  # Its height counts from a roof of unknown height.
         settings.assumptions["rooftop_obstacles"] += 1
-        return Heights(0.0, math.inf)
+        return VerticalLimits(0.0, math.inf)
     if stated := stated_heights(tags, settings):
-        return stated._replace(base=0.0)
+        return stated._replace(floor=0.0)
     given = (settings.file.obstacle_heights or {}).get(name)
     settings.assumptions[f"{'no_height' if given is None else 'given_height'}:{name}"] += 1
-    return Heights(0.0, given or OBSTACLES[name].tallest)
+    return VerticalLimits(0.0, given or OBSTACLES[name].tallest)
 
 
 def water_reach(tags: Tags) -> float:

@@ -1,14 +1,19 @@
 """The shapes of features, made ready to be placed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from skeinway.core.arrays import Floats
 from skeinway.formats.maps.layer import DEGREES
 from skeinway.formats.maps.vector.classify import GeometryType
 
 _LONGEST_EDGE = 0.005
 """Degrees. An edge that is straight in degrees bends in metres, by under 1 cm on this length."""
+_STEP = 1e-3
+"""How far beside an edge its side is probed, as a share of its length."""
 
 
 def without_labels(parts: list[BaseGeometry]) -> list[BaseGeometry]:
@@ -49,3 +54,21 @@ def _unwrapped(shape: BaseGeometry) -> BaseGeometry:
     if np.abs(np.diff(outline[:, 0])).max() <= 180.0:
         return shape
     return shapely.transform(shape, lambda xy: np.column_stack([xy[:, 0] % 360.0, xy[:, 1]]))
+
+
+def sea_within(coast: Sequence[BaseGeometry], places: Floats | None) -> list[BaseGeometry]:
+    """The sea round some places, (n, 2). OpenStreetMap's coastlines have it on their right."""
+    corners = [shapely.get_coordinates(line) for line in coast]
+    starts = np.vstack([each[:-1] for each in corners])
+    edges = np.vstack([np.diff(each, axis=0) for each in corners])
+    frame = shapely.MultiPoint(np.vstack(corners) if places is None else places).envelope
+    if not frame.area or not len(edges):
+        return []
+    faces = shapely.get_parts(shapely.polygonize([shapely.union_all([frame.boundary, *coast])]))
+    middles, right = starts + edges / 2, _STEP * edges[:, ::-1] * (1, -1)
+    return [
+        face
+        for face in faces
+        if shapely.contains_xy(face, *(middles + right).T).sum()
+        > shapely.contains_xy(face, *(middles - right).T).sum()
+    ]

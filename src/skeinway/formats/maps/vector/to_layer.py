@@ -20,17 +20,15 @@ from skeinway.formats.maps.vector.classify import (
     geometry_type,
     stated_zone,
 )
-from skeinway.formats.maps.vector.coastline import sea_within
 from skeinway.formats.maps.vector.features import Feature, VectorMap
-from skeinway.formats.maps.vector.heights import NO_KEY, Settings, building_heights
+from skeinway.formats.maps.vector.heights import NO_KEY, Settings, VerticalLimits, building_heights
 from skeinway.formats.maps.vector.large_maps import near_mission
 from skeinway.formats.maps.vector.lengths import UNITS, Units
 from skeinway.formats.maps.vector.obstacle_sizes import obstacle_size, water_reach
-from skeinway.formats.maps.vector.outlines import densified, filled, without_labels
+from skeinway.formats.maps.vector.outlines import densified, filled, sea_within, without_labels
 from skeinway.formats.maps.vector.vocabulary import BUILDING, KEEP_IN, NO_FLY, OBSTACLES, WATER
 from skeinway.formats.maps.vector.zone_limits import (
     RADII,
-    VerticalLimits,
     clearance_of,
     facility_limits,
     is_facility_cell,
@@ -60,9 +58,7 @@ def build_layer(source: VectorMap, file: MapFile) -> Layer:
     """Classify every feature. One that is unknown stops the run."""
     if not source.features and source.part is None:
         raise InputError(f"{file.subject} has no features.")
-    source = near_mission(source, file)
-    tags_buildings = any("building" in feature.tags for feature in source.features)
-    builder = LayerBuilder(file, source.crs, source.assumptions, tags_buildings=tags_buildings)
+    builder = LayerBuilder(file, source := near_mission(source, file))
     for feature in source.features:
         builder.add(feature)
     return builder.finish(source)
@@ -71,18 +67,12 @@ def build_layer(source: VectorMap, file: MapFile) -> Layer:
 class LayerBuilder:
     """Collects the features of one map."""
 
-    def __init__(
-        self,
-        file: MapFile,
-        crs: str | None,
-        assumptions: Counter[str],
-        *,
-        tags_buildings: bool = False,
-    ) -> None:
-        self._file, self._crs = file, file.crs or crs
+    def __init__(self, file: MapFile, source: VectorMap) -> None:
+        self._file, self._crs = file, file.crs or source.crs
         self._unit, units = _units(file, self._crs)
-        self._settings = Settings(file, units, assumptions, tags_buildings)
-        self._ignored = {each.strip().lower() for each in file.ignore or ()}
+        tags_buildings = any("building" in feature.tags for feature in source.features)
+        self._settings = Settings(file, units, source.assumptions, tags_buildings)
+        self._ignored = file.ignored
         self._counts, self._harmless = Counter[str](), Counter[str]()
         self._zones: dict[str, list[Zone]] = {
             name: [] for name in (BUILDING, "obstacle", NO_FLY, KEEP_IN, WATER, words.COASTLINE)
@@ -154,17 +144,17 @@ class LayerBuilder:
             reach = 0.0 if is_area else water_reach(tags)
             self._zones[WATER].append(Zone(filled(shape, form), 0.0, 0.0, name, radius=reach))
         elif meaning in (BUILDING, UNLABELLED):
-            base, top, top_amsl = building_heights(tags, settings)
+            limits = building_heights(tags, settings)
             reach = 0.0 if is_area else max(OBSTACLES["structure"].reach, radius_of(tags, settings))
             outline = shape.convex_hull if form is GeometryType.LINE else filled(shape, form)
-            zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
+            zone = Zone(outline, *limits[:2], name, clearance_of(tags), reach, *limits[2:])
             self._zones[BUILDING if is_area else "obstacle"].append(zone)
         else:
             if is_area and _encloses(meaning, form, meanings, feature):
                 shape, is_area = shape.boundary if form is GeometryType.AREA else shape, False
-            (base, top, top_amsl), reach = obstacle_size(meaning, tags, settings, is_area=is_area)
+            limits, reach = obstacle_size(meaning, tags, settings, is_area=is_area)
             outline = densified(filled(shape, form) if is_area else shape, self._crs)
-            zone = Zone(outline, base, top, name, clearance_of(tags), reach, top_amsl=top_amsl)
+            zone = Zone(outline, *limits[:2], name, clearance_of(tags), reach, *limits[2:])
             self._zones["obstacle"].append(zone)
 
     def _add_zone(self, feature: Feature, shape: BaseGeometry, meaning: str) -> None:
@@ -181,9 +171,8 @@ class LayerBuilder:
             limits = VerticalLimits(0.0, math.inf)
         else:
             limits = zone_limits(tags, self._settings, is_keep_in=is_keep_in)
-        floor, top, floor_amsl, top_amsl = limits
         name, outline = feature.label(_noun(meaning)), densified(shape, self._crs)
-        zone = Zone(outline, floor, top, name, clearance_of(tags), radius, floor_amsl, top_amsl)
+        zone = Zone(outline, *limits[:2], name, clearance_of(tags), radius, *limits[2:])
         self._zones[KEEP_IN if is_keep_in else NO_FLY].append(zone)
 
     def finish(self, source: VectorMap) -> Layer:

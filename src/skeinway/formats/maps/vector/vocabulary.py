@@ -51,105 +51,99 @@ def _by_word(meanings: dict[str, str]) -> dict[str, str]:
 
 
 ANY = "*"
-TAGS = {
-    "barrier": _by_word(
-        {
-            "fence": ANY,
-            "wall": "wall city_wall retaining_wall",
-            "hedge": "hedge",
-            LOW: "kerb bollard block ditch cattle_grid bump_gate bus_trap planter chain log "
-            "entrance cycle_barrier spikes stile jersey_barrier guard_rail handrail",
-        }
-    ),
-    "man_made": _by_word(
-        {
-            "structure": ANY,
-            "mast": "mast tower communications_tower chimney antenna flagpole lighthouse",
-            "crane": "crane",
-            "bridge": "bridge gantry",
-            "tree": "tree",
-            "pole": "pole utility_pole surveillance monitoring_station street_cabinet",
-            WATER: "reservoir",
-            LAND: "pier quay breakwater groyne embankment dyke cutline clearcut courtyard tunnel "
-            "reservoir_covered",
-            LOW: "manhole drinking_fountain survey_point water_tap water_well planter",
-        }
-    ),
-    "power": _by_word(
-        {
-            "structure": ANY,
-            "power_line": "line",
-            "wire": "minor_line cable",
-            "pylon": "tower portal",
-            "pole": "pole catenary_mast cable_distribution_cabinet",
-        }
-    ),
-    "communication": _by_word({"wire": "line", LABELS: ANY}),
-    "aerialway": _by_word({"cableway": ANY}),
-    "roller_coaster": _by_word({"structure": ANY}),
-    "attraction": _by_word({"structure": ANY, LABELS: "animal"}),
-    "advertising": _by_word({"pole": ANY}),
-    "playground": _by_word({"pole": ANY, LOW: "sandpit"}),
-    "seamark:type": _by_word({"structure": ANY, LABELS: "harbour mooring berth anchorage notice"}),
-    "natural": _by_word(
-        {
-            LAND: ANY,
-            "tree": "tree tree_row tree_group wood",
-            "hedge": "scrub shrub shrubbery",
-            "cliff": "cliff",
-            "structure": "rock stone",
-            WATER: "water wetland bay strait mud reef shoal",
-            COASTLINE: "coastline",
-        }
-    ),
-    "landuse": _by_word(
-        {LAND: ANY, "tree": "forest orchard", WATER: "reservoir basin salt_pond aquaculture"}
-    ),
-    "landcover": _by_word({LAND: ANY, "tree": "trees", WATER: "water"}),
-    "water": _by_word({WATER: ANY}),
-    "waterway": _by_word({WATER: ANY, "structure": "dam"}),
-    "leisure": _by_word(
-        {
-            LAND: ANY,
-            WATER: "swimming_pool swimming_area",
-            "structure": "bleachers bandstand bird_hide",
-            LOW: "picnic_table",
-        }
-    ),
-    "highway": _by_word(
-        {ROADS: ANY, "pole": "street_lamp traffic_signals speed_camera traffic_mirror"}
-    ),
-    "area:highway": _by_word({ROADS: ANY}),
-    "railway": _by_word({ROADS: ANY, "pole": "signal"}),
-    "aeroway": _by_word(
-        {ROADS: ANY, "structure": "terminal hangar tower control_tower jet_bridge navigationaid"}
-        | {"pole": "windsock"}
-    ),
-    "amenity": _by_word(
-        {
-            LABELS: ANY,
-            LAND: "parking parking_space bicycle_parking motorcycle_parking bicycle_rental school "
-            "college university kindergarten hospital grave_yard marketplace bus_station taxi "
-            "recycling charging_station car_sharing biergarten",
-            "pole": "shelter clock",
-            WATER: "fountain",
-            LOW: "bench waste_basket waste_disposal post_box drinking_water",
-        }
-    ),
-    "tourism": _by_word(
-        {LABELS: ANY, "structure": "artwork", LAND: "camp_site caravan_site picnic_site zoo"}
-    ),
-    "historic": _by_word(
-        {"structure": ANY, LABELS: "yes", LOW: "boundary_stone milestone tomb"}
-        | {LAND: "district battlefield archaeological_site"}
-    ),
-    "parking": _by_word({LAND: ANY, "structure": "multi-storey carports garage_boxes sheds"}),
-    "emergency": _by_word({LABELS: ANY, "pole": "siren"}),
-    "military": _by_word({LAND: ANY, "structure": "bunker"}),
-    "bridge:support": _by_word({"bridge": ANY}),
-    "electrified": _by_word({"wire": "contact_line yes"}),
-    "trolley_wire": _by_word({"wire": "yes"}),
+_TAG_WORDS = {
+    "barrier": {
+        "fence": ANY,
+        "wall": "wall city_wall retaining_wall",
+        "hedge": "hedge",
+        LOW: "kerb bollard block ditch cattle_grid bump_gate bus_trap planter chain log "
+        "entrance cycle_barrier spikes stile jersey_barrier guard_rail handrail",
+    },
+    "man_made": {
+        "structure": ANY,
+        "mast": "mast tower communications_tower chimney antenna flagpole lighthouse",
+        "crane": "crane",
+        "bridge": "bridge gantry",
+        "tree": "tree",
+        "pole": "pole utility_pole surveillance monitoring_station street_cabinet",
+        WATER: "reservoir",
+        LAND: "pier quay breakwater groyne embankment dyke cutline clearcut courtyard tunnel "
+        "reservoir_covered",
+        LOW: "manhole drinking_fountain survey_point water_tap water_well planter",
+    },
+    "power": {
+        "structure": ANY,
+        "power_line": "line",
+        "wire": "minor_line cable",
+        "pylon": "tower portal",
+        "pole": "pole catenary_mast cable_distribution_cabinet",
+    },
+    "communication": {"wire": "line", LABELS: ANY},
+    "aerialway": {"cableway": ANY},
+    "roller_coaster": {"structure": ANY},
+    "attraction": {"structure": ANY, LABELS: "animal"},
+    "advertising": {"pole": ANY},
+    "playground": {"pole": ANY, LOW: "sandpit"},
+    "seamark:type": {"structure": ANY, LABELS: "harbour mooring berth anchorage notice"},
+    "natural": {
+        LAND: ANY,
+        "tree": "tree tree_row tree_group wood",
+        "hedge": "scrub shrub shrubbery",
+        "cliff": "cliff",
+        "structure": "rock stone",
+        WATER: "water wetland bay strait mud reef shoal",
+        COASTLINE: "coastline",
+    },
+    "landuse": {
+        LAND: ANY,
+        "tree": "forest orchard",
+        WATER: "reservoir basin salt_pond aquaculture",
+    },
+    "landcover": {LAND: ANY, "tree": "trees", WATER: "water"},
+    "water": {WATER: ANY},
+    "waterway": {WATER: ANY, "structure": "dam"},
+    "leisure": {
+        LAND: ANY,
+        WATER: "swimming_pool swimming_area",
+        "structure": "bleachers bandstand bird_hide",
+        LOW: "picnic_table",
+    },
+    "highway": {ROADS: ANY, "pole": "street_lamp traffic_signals speed_camera traffic_mirror"},
+    "area:highway": {ROADS: ANY},
+    "railway": {ROADS: ANY, "pole": "signal"},
+    "aeroway": {
+        ROADS: ANY,
+        "structure": "terminal hangar tower control_tower jet_bridge navigationaid",
+        "pole": "windsock",
+    },
+    "amenity": {
+        LABELS: ANY,
+        LAND: "parking parking_space bicycle_parking motorcycle_parking bicycle_rental school "
+        "college university kindergarten hospital grave_yard marketplace bus_station taxi "
+        "recycling charging_station car_sharing biergarten",
+        "pole": "shelter clock",
+        WATER: "fountain",
+        LOW: "bench waste_basket waste_disposal post_box drinking_water",
+    },
+    "tourism": {
+        LABELS: ANY,
+        "structure": "artwork",
+        LAND: "camp_site caravan_site picnic_site zoo",
+    },
+    "historic": {
+        "structure": ANY,
+        LABELS: "yes",
+        LOW: "boundary_stone milestone tomb",
+        LAND: "district battlefield archaeological_site",
+    },
+    "parking": {LAND: ANY, "structure": "multi-storey carports garage_boxes sheds"},
+    "emergency": {LABELS: ANY, "pole": "siren"},
+    "military": {LAND: ANY, "structure": "bunker"},
+    "bridge:support": {"bridge": ANY},
+    "electrified": {"wire": "contact_line yes"},
+    "trolley_wire": {"wire": "yes"},
 }
+TAGS = {key: _by_word(meanings) for key, meanings in _TAG_WORDS.items()}
 """By key and value. A feature has the meanings of all its tags."""
 
 KEYS = _by_word(

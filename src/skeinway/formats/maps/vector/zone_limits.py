@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from skeinway.core.errors import InputError
 from skeinway.formats.maps.vector.features import Tags
-from skeinway.formats.maps.vector.heights import HEIGHT_UNITS, NO_KEY, Settings
+from skeinway.formats.maps.vector.heights import HEIGHT_UNITS, NO_KEY, Settings, VerticalLimits
 from skeinway.formats.maps.vector.lengths import (
     ELLIPSOID,
     FOOT,
@@ -57,15 +57,6 @@ _LOWER, _UPPER = (
     _Side(keys, Keys(f"(?:{stems}){_OF_A_UNIT}"), Keys(f"(?:{stems}){_OF_A_REFERENCE}"))
     for keys, stems in ((_FLOORS, "floor|bottom|lower"), (_TOPS, "top|ceiling|upper"))
 )
-
-
-class VerticalLimits(NamedTuple):
-    """Metres above the ground and above the sea, as in a `Zone`."""
-
-    floor: float
-    top: float
-    floor_amsl: float = math.nan
-    top_amsl: float = math.nan
 
 
 def is_facility_cell(tags: Tags) -> bool:
