@@ -99,3 +99,41 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+SOURCES = [
+    file for folder in ("src", "benchmarks", "tests") for file in (ROOT / folder).rglob("*.py")
+]
+FOLDERS = {file.parent.name for file in SOURCES if "tests" not in file.relative_to(ROOT).parts}
+
+
+def is_defined(dotted):
+    """Whether a name is a module or a package, or is defined in one. Its start may be left out."""
+    parts = dotted.split(".")
+    if parts[0] == "skeinway" and parts[1] in skeinway.__all__:
+        return True
+    for cut in range(len(parts), 0, -1):
+        stem = "/".join(["", *parts[:cut]])
+        for file in SOURCES:
+            if file.as_posix().endswith((f"{stem}.py", f"{stem}/__init__.py")):
+                defined = re.findall(r"^ *(?:def |class )?(\w+)(?=[(:]| =)", file.read_text(), re.M)
+                if set(parts[cut:]) <= set(defined):
+                    return True
+    return False
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_that_a_page_names_exists(page):
+    text = page.read_text()
+    paths = {path.as_posix() for file in SOURCES for path in (file, file.parent)}
+    paths |= {file.as_posix() for file in ROOT.glob("examples/*.py")}
+    for name in re.findall(r"`([\w/]+\.py|\w+/[\w/]+/)`", text):
+        assert any(path.endswith(f"/{name.rstrip('/')}") for path in paths), name
+    # With two parts, a name may be a variable's attribute, such as `world.terrain`.
+    dotted = [
+        name for name in re.findall(r"`(\w+(?:\.\w+){2,})`", text) if name.split(".")[0] in FOLDERS
+    ]
+    dotted += re.findall(r"python -m (benchmarks[\w.]*\w)", text)
+    for section in re.findall(r"^#+ Equations\n(.*?)^#", text, re.M | re.S):
+        dotted += re.findall(r"`(\w+\.[\w.]+)`", section)
+    assert [name for name in dotted if not is_defined(name)] == []

@@ -263,6 +263,12 @@ def test_a_mesh_is_solid_inside_even_with_no_floor(folder, suffix):
     assert load_world(f"a.{suffix}", kind="shell", scale=2, **up).distances((70, 20, 25)) == 5
 
 
+def test_points_beside_the_faces_of_a_mesh_are_said_to_be_left_out(folder):
+    cloud = trimesh.PointCloud([[0, 0, 0], [1, 2, 3.0]])
+    trimesh.Scene([trimesh.creation.box(), cloud]).export(folder / "a.glb")
+    assert "Point clouds left out" in CliRunner().invoke(app, ["map", "a.glb"]).stdout
+
+
 @pytest.mark.parametrize("uri", ["../a.bin", "%2e%2e/a.bin", "file:a.bin", "link.bin"])
 def test_a_gltf_reads_nothing_outside_its_folder(folder, uri):
     (folder / "maps").mkdir()
