@@ -14,21 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.jit import kernel, plain_int, rare_kernel
-from skeinway.core.spatial.bvh import END, START, item_at
-from skeinway.core.vectors import Vec, along, clamp, distance, norm, row, set_row, sub
+from skeinway.core.jit import kernel, plain_int
+from skeinway.core.vectors import Vec, along, clamp, distance, row, set_row, sub
 from skeinway.search.adaptive_cells import (
     FULL,
-    Cells,
     CellSizes,
+    CellTree,
     away_from,
     leaves_touching,
     uncut_cells,
 )
 from skeinway.search.heap import Heap, empty_heap, pop, push
-from skeinway.search.line_of_sight import NOTHING, obstruction
-from skeinway.world.free_space import Space
-from skeinway.world.geometry.distance import least_distance, next_near
+from skeinway.world.free_space import Space, obstruction
+from skeinway.world.geometry.distance import NOTHING, least_distance, point_distance
 
 _ARRIVED, _SHUT_IN = plain_int(1), plain_int(0)
 _NEW, _OPEN, _CLOSED = 0, 1, 2
@@ -56,7 +54,7 @@ class SearchResult(NamedTuple):
     """How many it made."""
 
 
-class _Search(NamedTuple):
+class _ThetaSearch(NamedTuple):
     """The last two rows stand for the start and the goal."""
 
     vertices: Floats
@@ -86,7 +84,7 @@ def lazy_theta_star(
     `weight` multiplies the heuristic, as in weighted A*: above 1 is quicker, and less exact.
     """
     cells, offers = uncut_cells(space, cell_sizes, start, goal, most), _OFFERS_A_CELL * most
-    search = _Search(
+    search = _ThetaSearch(
         np.empty((most + 2, 3)),
         np.empty(most + 2),
         np.zeros((most + 2, 4), np.int64),
@@ -104,19 +102,6 @@ def lazy_theta_star(
     return SearchResult(search.vertices[way[::-1]], True, int(cells.used[0]))
 
 
-@rare_kernel
-def _nearest(space: Space, point: Vec, reach: float) -> tuple[float, Vec]:
-    """The distance to the nearest piece, if that is below `reach`, and the vector from it."""
-    nearest = 0.0, 0.0, 0.0
-    leaf = next_near(space.solids, START, point, reach)
-    while leaf != END and reach > 0.0:
-        away = away_from(space, item_at(space.solids.tree, leaf), point)
-        if norm(away) < reach:
-            reach, nearest = norm(away), away
-        leaf = next_near(space.solids, leaf, point, reach)
-    return reach, nearest
-
-
 @kernel
 def _representative_point(space: Space, lower: Vec, upper: Vec) -> tuple[bool, Vec]:
     """Whether a cell has one, and where: off the obstacles, by less where it is narrow."""
@@ -128,19 +113,19 @@ def _representative_point(space: Space, lower: Vec, upper: Vec) -> tuple[bool, V
         point = lower[0] + a * x, lower[1] + b * y, lower[2] + c * z
         spare, reach = _STANDOFF * size, least + _STANDOFF * size
         for _ in range(_NUDGES):
-            gap, away = _nearest(space, point, reach)
+            gap, piece = point_distance(space.solids, point, reach)
             if gap >= reach:
                 return True, point
             if gap < 1e-9:
                 break
-            point = along(point, away, (least + spare) / gap - 1.0)
+            point = along(point, away_from(space, piece, point), (least + spare) / gap - 1.0)
             point = clamp(point, space.lower, space.upper)
             spare, reach = spare / 3, least
     return False, point
 
 
 @kernel
-def _cost_from(search: _Search, source: int, cell: int) -> float:
+def _cost_from(search: _ThetaSearch, source: int, cell: int) -> float:
     cost: float = search.costs[source] + distance(
         row(search.vertices, source), row(search.vertices, cell)
     )
@@ -148,21 +133,21 @@ def _cost_from(search: _Search, source: int, cell: int) -> float:
 
 
 @kernel
-def _enqueue(search: _Search, cell: int) -> None:
+def _enqueue(search: _ThetaSearch, cell: int) -> None:
     to_go = distance(row(search.vertices, cell), row(search.vertices, len(search.vertices) - 1))
     if search.costs[cell] + to_go < search.longest:
         push(search.heap, search.costs[cell] + search.weight * to_go, cell)
 
 
 @kernel
-def _open(search: _Search, cell: int, vertex: Vec) -> None:
+def _open(search: _ThetaSearch, cell: int, vertex: Vec) -> None:
     set_row(search.vertices, cell, vertex)
     search.costs[cell], search.links[cell, _STATE] = math.inf, _OPEN
     search.links[cell, _LAST_OFFER], search.links[cell, _BLOCKER] = _NONE, NOTHING
 
 
 @kernel
-def _offer(search: _Search, offer: int, settled: int, cell: int) -> None:
+def _offer(search: _ThetaSearch, offer: int, settled: int, cell: int) -> None:
     links, source = search.links, search.links[settled, _PARENT]
     search.offers[offer, _SOURCE], search.offers[offer, _FALLBACK] = source, settled
     search.offers[offer, _EARLIER], links[cell, _LAST_OFFER] = links[cell, _LAST_OFFER], offer
@@ -173,7 +158,7 @@ def _offer(search: _Search, offer: int, settled: int, cell: int) -> None:
 
 
 @kernel
-def _take_next_offer(search: _Search, cell: int) -> None:
+def _take_next_offer(search: _ThetaSearch, cell: int) -> None:
     """Strike out the offers from a cell's would-be parent, and queue it with the best left."""
     offers, hidden = search.offers, search.links[cell, _PARENT]
     search.costs[cell], offer = math.inf, search.links[cell, _LAST_OFFER]
@@ -190,7 +175,7 @@ def _take_next_offer(search: _Search, cell: int) -> None:
 
 
 @kernel
-def _settle_next(space: Space, search: _Search) -> int:
+def _settle_next(space: Space, search: _ThetaSearch) -> int:
     """Close the best cell whose offer holds, and return it; _NONE if there is none."""
     links, goal = search.links, row(search.vertices, len(search.vertices) - 1)
     while search.heap.size[0]:
@@ -211,7 +196,7 @@ def _settle_next(space: Space, search: _Search) -> int:
 
 
 @kernel
-def _run(space: Space, cells: Cells, search: _Search) -> int:
+def _run(space: Space, cells: CellTree, search: _ThetaSearch) -> int:
     """Search until it has _ARRIVED, is _SHUT_IN or is FULL."""
     links, start, goal = search.links, len(search.vertices) - 2, len(search.vertices) - 1
     _open(search, start, cells.start)

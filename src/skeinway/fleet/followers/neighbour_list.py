@@ -1,4 +1,4 @@
-"""Finding the pairs of drones that are near enough to constrain each other in one tick.
+"""A neighbour list (Verlet 1967): the drones near enough to constrain each other in one tick.
 
 Each drone has a segment and a radius. Two are near if their relative segment, the first's less the
 second's, comes within the sum of their radii of the origin.
@@ -14,8 +14,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats
 from skeinway.core.jit import kernel, plain_int
-from skeinway.core.spatial.bvh import build_tree, refit
-from skeinway.core.spatial.bvh_pairs import Indices, note, overlaps
+from skeinway.core.spatial.bvh import Indices, build_tree, note, overlaps, refit
 from skeinway.core.vectors import (
     ZERO,
     Vec,

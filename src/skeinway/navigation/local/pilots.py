@@ -41,10 +41,10 @@ class PolicyPilot:
 
 
 class SearchPilot:
-    """A shortest route on the chart, searched for anew only when the chart bars it.
+    """A shortest route on the map, searched for anew only when the map bars it.
 
-    A chart that is always being cleared would let it shuttle between two closed ways. So while it
-    comes no nearer to the goal, it lets the chart be cleared only after 1, 2, 4... moves.
+    A map that is always being cleared would let it shuttle between two closed ways. So while it
+    comes no nearer to the goal, it lets the map be cleared only after 1, 2, 4... moves.
     """
 
     def __init__(self) -> None:
@@ -59,10 +59,8 @@ class SearchPilot:
         if not (len(self._moves) and around.stays_open(self._moves)):
             self.outcome, self._moves = around.route(self._goal)
         left = math.dist(around.cell, self._goal)
-        self._nearest, self._stalled = (
-            min(left, self._nearest),
-            self._stalled * (left >= self._nearest),
-        )
+        if left < self._nearest:
+            self._nearest, self._stalled = left, 0
         around.may_clear = self._stalled.bit_count() <= 1
         return int(self._moves[0]) if len(self._moves) else None
 

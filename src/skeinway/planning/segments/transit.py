@@ -15,7 +15,7 @@ from skeinway.core.polylines import arc_lengths, path_length
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.followers.calming import Calming
 from skeinway.fleet.followers.simulate import follow
-from skeinway.fleet.followers.state import FollowerParams, trail_for
+from skeinway.fleet.followers.state import FollowerParams, braking_time_for
 from skeinway.fleet.reference import Formation, changing, facing_ahead, travelling
 from skeinway.planning.script.segments import NO_VIA, FormationState, Travel, Via
 from skeinway.planning.segments.altitude_shifts import shift_into
@@ -388,7 +388,7 @@ class TransitPlanner:
         pace, separation = calming.pace, self._separation + 2 * calming.cut
         pace = pace._replace(climb=pace.isotropic().climb, acceleration=pace.level_acceleration)
         rules = FollowerParams(
-            pace, trail_for(pace), separation, self._spacing, limits.downwash, may_swap
+            pace, braking_time_for(pace), separation, self._spacing, limits.downwash, may_swap
         )
         cell = min(cell, self._airspace.default_step())
         airspace = Airspace(space._replace(clearance=space.clearance + calming.cut))

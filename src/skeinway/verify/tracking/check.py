@@ -17,6 +17,7 @@ from skeinway.verify.rules import Rule
 from skeinway.verify.scans.kinematics import extents_of
 from skeinway.verify.tracking.prediction import Prediction, predict
 from skeinway.verify.verdict import Kind, Tracking, Violation
+from skeinway.world.flight_placement import end_points
 from skeinway.world.world import World
 
 _TOUCHDOWN = 0.25
@@ -39,13 +40,13 @@ def check_tracking(
     vehicle = flight.vehicle
     assert vehicle is not None
     prediction = predict(flight, vehicle, _end_altitudes(flight, world), limits.separation)
-    tracks = arrays_of(prediction.flight)
+    arrays = arrays_of(prediction.flight)
     late = list(_late_takeoffs(flight, vehicle, prediction))
     violations, truncated = late[:MAX_SUBJECTS], [Kind.TAKEOFF] * (len(late) > MAX_SUBJECTS)
     peaks: dict[Kind, float] = {}
-    for rule in _with_errors(rules_of_place(tracks, extents_of(tracks)), prediction):
+    for rule in _with_errors(rules_of_place(arrays, extents_of(arrays)), prediction):
         most = 0 if rule.kind in broken else MAX_SUBJECTS
-        worst, found, has_more = judge(prediction.flight, tracks, world, limits, rule, most)
+        worst, found, has_more = judge(prediction.flight, arrays, world, limits, rule, most)
         if math.isfinite(worst) and rule.is_measure:
             peaks[rule.kind] = max(worst, peaks.get(rule.kind, -math.inf))
         violations += (_attributed(each, flight, vehicle, prediction, rule) for each in found)
@@ -67,12 +68,10 @@ def check_tracking(
 
 def _end_altitudes(flight: Flight, world: World) -> Floats:
     """(2, drone). Over a terrain that was not given, whatever is no higher than a pad is on one."""
-    ends = np.array(
-        [flight.controls[flight.first[:-1], 0], flight.controls[flight.first[1:] - 1, 3]]
-    )
+    ends = np.array(end_points(flight))
     if flight.highest_pad is not None and world.terrain.is_flat:
         return np.asarray(ends[..., 2] - flight.highest_pad)
-    return world.terrain.altitudes(ends.reshape(-1, 3)).reshape(2, -1)
+    return world.terrain.altitudes(ends)
 
 
 def _with_errors(rules: list[Rule], prediction: Prediction) -> Iterator[Rule]:
@@ -99,11 +98,8 @@ def _attributed(
         offset = prediction.flight.sample(drone, times) - flight.sample(drone, times)
         error = rule.errors.at(drone, violation.time_s) - rule.errors.at(drone, math.inf)
         deviation += float(np.linalg.norm(offset)) + max(error, 0.0)
-    worst = max(violation.worst, 0.0) if rule.kind in _DISTANCES else violation.worst
+    worst = max(violation.worst, 0.0) if rule.is_distance else violation.worst
     return replace(violation, worst=worst, vehicle=vehicle.name, deviation=deviation)
-
-
-_DISTANCES = Kind.CLEARANCE, Kind.SEPARATION
 
 
 def _late_takeoffs(flight: Flight, vehicle: Vehicle, prediction: Prediction) -> Iterator[Violation]:
