@@ -233,6 +233,11 @@ def test_the_pad_separation_is_horizontal():
     assert check(fleet(hover((0, 0, 0)), hover((1, 0, 2)))).min_separation_m is None
 
 
+def test_pads_may_be_exactly_their_separation_apart_whatever_the_rounding():
+    assert check(fleet(hover((0, 0, 0)), hover((1, 0, 0))), rounding=0.02).verified
+    assert not check(fleet(hover((0, 0, 0)), hover((0.998, 0, 0))), rounding=0.02).verified
+
+
 def test_at_the_minimum_altitude_the_full_separation_applies():
     assert kinds(check(fleet(hover((0, 0, 2.5)), hover((2, 0, 2.5))))) == {"separation"}
 
@@ -266,11 +271,10 @@ def test_a_flight_exactly_on_a_limit_passes(case):
     assert check(fleet(*curves), world).violations == ()
 
 
-def test_rounding_counts_once_for_clearance_and_twice_for_both_separations():
+def test_rounding_counts_once_for_clearance_and_twice_for_separation():
     for flight, world in (
         (fleet(hover((0, 0, 12.11))), ROOF),
         (fleet(hover((0, 0, 10)), hover((3.02, 0, 10))), None),
-        (fleet(hover((0, 0, 0)), hover((1.02, 0, 0))), None),
     ):
         assert check(flight, world, rounding=0.01).verified
         assert "for rounding" in only(check(flight, world, rounding=0.0101)).describe()

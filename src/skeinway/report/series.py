@@ -12,6 +12,7 @@ from skeinway.core.limits import Limits
 from skeinway.core.spatial.bvh import build_tree, refit
 from skeinway.core.spatial.closest_pair import closest_in_tree
 from skeinway.core.vectors import horizontal_norm, lerp, norm, row, scale, sub
+from skeinway.verify.rules import PAD_TOLERANCE
 from skeinway.world.geometry.convex_pieces import Solids
 from skeinway.world.geometry.distance import FAR, point_distance
 
@@ -69,7 +70,7 @@ def least_separation(positions: Floats, altitudes: Floats, limits: Limits) -> Fl
     """
     frames, drones, _ = positions.shape
     least = np.empty(frames)
-    is_low = altitudes < limits.min_altitude - 1e-6
+    is_low, apart = altitudes < limits.min_altitude - 1e-6, limits.pad_separation - PAD_TOLERANCE
     for block in np.array_split(np.arange(frames), min(frames, 1 + drones // _DRONES_A_TREE)):
         points = limits.squashed(positions[block])
         flying = abs(altitudes[block, :, None]) > PARKED
@@ -77,7 +78,7 @@ def least_separation(positions: Floats, altitudes: Floats, limits: Limits) -> Fl
         tree = build_tree(points[len(block) // 2], points[len(block) // 2])
         for frame, lower, upper in zip(block, lowers, uppers, strict=True):
             refit(tree, lower, upper)
-            least[frame] = closest_in_tree(tree, is_low[frame], limits.pad_separation)[0]
+            least[frame] = closest_in_tree(tree, is_low[frame], apart)[0]
     return np.where(least < FAR, least, np.nan)
 
 

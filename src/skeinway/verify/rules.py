@@ -47,6 +47,8 @@ _HORIZONTAL, _VERTICAL, _ALL = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
 _UP_TO_ZERO, _DOWN_TO_ZERO = (math.inf, math.inf, 0.0), (-math.inf, -math.inf, 0.0)
 _HEIGHT = KinematicQuantity(POSITION, upper=_UP_TO_ZERO)
 _DEPTH = KinematicQuantity(POSITION, lower=_DOWN_TO_ZERO)
+PAD_TOLERANCE = 0.001
+"""Metres. Drones stand where they are put, so no upload's rounding brings two pads closer."""
 _HELD = frozenset({Kind.CLEARANCE, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
 
 
@@ -170,7 +172,7 @@ def separation_rule(
         terrain = Terrain(terrain.heights / limits.downwash, terrain.placement)
     pads = PadRule(
         (limits.min_altitude - SLACK) / limits.downwash,
-        limits.pad_separation + 2 * rounding - SLACK,
+        limits.pad_separation - PAD_TOLERANCE,
         terrain.ground,
         rises,
     )

@@ -23,7 +23,7 @@ _TABU = 3
 """For so many swaps, one that has moved is no partner."""
 _PATIENCE = 300
 """Swaps after which the search ends, unless they lowered the count of conflicts."""
-_MOST_WORK = 4_000_000
+_MOST_WORK = 10_000_000
 """Swaps times drones."""
 
 

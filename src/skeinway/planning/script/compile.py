@@ -46,13 +46,14 @@ from skeinway.planning.script.segments import (
     Vertical,
     Via,
 )
-from skeinway.planning.script.vehicle_pace import layer_room, tracking_error
+from skeinway.planning.script.takeoff_layers import layer_heights
+from skeinway.planning.script.vehicle_pace import tracking_error
 from skeinway.shapes.paint import WHITE, Paint
 from skeinway.trajectory.synchronised import turned
-from skeinway.trajectory.takeoff_landing import layer_heights
 from skeinway.world.geodesy import MAX_REACH
 
-_LAYER_SLACK = 1.02
+_AS_PLACED = Margins(-1e-6, 0.0)
+"""Pads may be exactly their separation apart."""
 _NO_HEADING = 0.02
 """Metres sideways within which a move is vertical. Seven decimals of a degree are no more exact."""
 
@@ -65,7 +66,7 @@ def compile_mission(mission: Mission) -> Script:
     except InputError:
         if not wide.is_widened:
             raise
-    # Wide layers make changes of shape simple, but a later step has no room for them.
+    # Wide layers let a vehicle fly briskly, but a later step has no room for them.
     return _Compiler(mission, may_widen=False).compile()
 
 
@@ -82,14 +83,16 @@ class _Compiler:
                 f"The mission goes {reach:,.0f} m from its start, and a world reaches "
                 f"{MAX_REACH:,.0f} m from its origin. Check the positions, or split the mission."
             )
-        self.minimum = Margins.minimum(self.positions, mission.world, mission.vehicle)
-        self.nominal = Margins.nominal(
-            self.positions, mission.limits, mission.world, mission.vehicle
-        )
+        self.minimum, self.nominal = self._margins()
         self._front = _from_east(mission.front)
         self._above_pads: FormationState | None = None
         self._paint = Paint((WHITE,))
         self._lit = np.ones(len(mission.offsets), np.bool_) if mission.lit is None else mission.lit
+
+    def _margins(self) -> tuple[Margins, Margins]:
+        world, vehicle = self._mission.world, self._mission.vehicle
+        nominal = Margins.nominal(self.positions, self._mission.limits, world, vehicle)
+        return Margins.minimum(self.positions, world, vehicle), nominal
 
     def compile(self) -> Script:
         mission, starts_on_ground = self._mission, self.is_on_ground
@@ -176,7 +179,7 @@ class _Compiler:
         require_room(world, pads, what, limits.ceiling, self.minimum)
         require_pads(world, pads, what, limits, self.minimum)
         limit = "pad_separation" if limits.min_altitude else "separation"
-        margins = self.minimum._replace(tracking=0.0) if limits.min_altitude else self.minimum
+        margins = _AS_PLACED if limits.min_altitude else self.minimum
         require_apart(pads * LEVEL, f"In {label}, pads", limit, getattr(limits, limit), margins)
 
     def _blocked_column(self) -> tuple[Floats, str] | None:
@@ -190,23 +193,6 @@ class _Compiler:
                 f"the clearance of {blocked[1]}. Choose a place that is open overhead."
             )
         return Vertical(self._state.slots, self._terrain.pads(self._state.slots), upward)
-
-    def _layer_heights(self, level: float) -> Floats:
-        """The layers are wide enough for any straight change of shape, if the ceiling allows."""
-        limits, bounds, pads = self._mission.limits, self._mission.world.bounds, self._state.slots
-        least = limits.separation + 2 * self.minimum.total
-        apart = _LAYER_SLACK * (limits.separation + 2 * self.nominal.total)
-        wider = [math.sqrt(2) * apart] * any(isinstance(step, Form) for step in self._mission.steps)
-        if room := layer_room(self._mission.vehicle, upward=False):
-            wider.append(apart + room)
-        top = np.inf if bounds is None else bounds[1, 2]
-        top = np.minimum(pads[:, 2] + limits.ceiling, top) - self.minimum.tracking
-        for each in wider if self._may_widen else ():
-            heights = limits.downwash * layer_heights(pads * LEVEL, least, each)
-            if (level + heights <= top).all():
-                self.is_widened |= bool(heights.any())
-                return heights
-        return limits.downwash * layer_heights(pads * LEVEL, least, apart)
 
     def _take_off(self, label: str, step: Takeoff) -> list[Segment]:
         height = step.height
@@ -233,16 +219,13 @@ class _Compiler:
     def _rise(self, label: str, height: float) -> Vertical:
         self._require_pads(label)
         level = take_off_level(self._state, height)
-        offsets = np.column_stack([self._state.offsets[:, :2], self._layer_heights(level)])
+        pads, margins = self._state.slots, (self.minimum, self.nominal)
+        above = layer_heights(self._mission, label, pads, height, margins, is_wide=self._may_widen)
+        self.is_widened |= bool(above.any())
+        offsets = np.column_stack([self._state.offsets[:, :2], above])
         self._state = FormationState(self._state.at * LEVEL + (0, 0, level), offsets)
-        if offsets[:, 2].any() and (
-            height <= self._mission.limits.ceiling < height + offsets[:, 2].max()
-        ):
-            raise InputError(
-                f"In {label}, the pads are so close that the drones need layers up to "
-                f"{height + offsets[:, 2].max():.1f} m, above the ceiling. Widen the spacing, "
-                "lower the height, or raise 'ceiling'."
-            )
+        self.positions = np.vstack([self.positions, self._state.slots[above.argmax()]])
+        self.minimum, self.nominal = self._margins()
         self._require_free(f"the top of {label}")
         self._above_pads = self._state
         return self._vertical(label, upward=True)
@@ -316,7 +299,7 @@ class _Compiler:
         if home is None:
             if own_pads:
                 raise InputError(f"The fleet began in the air, so in {label} no drone has a pad.")
-            if closest_pair(start.slots * LEVEL)[0] < self._mission.limits.pad_separation:
+            if closest_pair(start.slots * LEVEL)[0] < self._mission.limits.pad_separation - 1e-6:
                 raise InputError(
                     f"In {label} the fleet lands where it is, but some drones are above others. "
                     "Form a shape with 'plane: horizontal' first."

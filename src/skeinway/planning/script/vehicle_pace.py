@@ -20,6 +20,8 @@ _HANDOVER_SHARE = 0.85
 """Of the top speed in the firmware's own climb."""
 _TAKEOFF_ROOM, _LAYER_ROOM = 1.2, 0.5
 """Metres: while the firmware hands over to the curve, and otherwise."""
+_LEVEL_ROOM = 0.9
+"""Metres. The check allows for the error of the firmware's climb in every direction."""
 
 
 def briskest_pace(limits: Limits, vehicle: Vehicle) -> Pace:
@@ -57,6 +59,12 @@ def tracking_error(limits: Limits, vehicle: Vehicle) -> float:
 def handover_speed(vehicle: Vehicle) -> float:
     """The climb rate, in m/s, that a curve can take over from the firmware's take-off."""
     return _HANDOVER_SHARE * math.sqrt(vehicle.acceleration_z * vehicle.takeoff_height)
+
+
+def level_room(vehicle: Vehicle) -> float:
+    """Metres beyond the separation that the drones of one layer keep, side by side."""
+    has_takeoff = vehicle.takeoff_height > 0 and not vehicle.is_ideal
+    return 2 * resting_error(vehicle) + _LEVEL_ROOM * has_takeoff
 
 
 def layer_room(vehicle: Vehicle, *, upward: bool) -> float:

@@ -39,7 +39,8 @@ def plan_reshape(
 def match_slots(context: PlanningContext, segment: Reshape) -> Ints:
     """A vehicle gets as much room for its tracking error as the least sum of squares would give."""
     limits, ends = context.mission.limits, (segment.start.slots, segment.end.slots)
-    least = limits.separation + 2 * context.script.minimum.total
+    margins = context.script.minimum._replace(rounding=context.script.nominal.rounding)
     spacing = min(closest_pair(limits.squashed(slots))[0] for slots in ends)
+    least = min(limits.separation + 2 * margins.total, spacing - 1e-6)
     roomy = min(least + context.script.tracking_room, spacing / math.sqrt(2) - 1e-6)
     return match_for_time(*ends, context.pace, max(least, roomy), limits.downwash)

@@ -42,9 +42,11 @@ def _vertical_run(flight: Flight, begins: Ints, stops: Ints, step: int) -> Ints:
         under_way: Flags = np.abs(moves(pieces)).max(axis=1) > _STILL
         return under_way
 
-    def is_no_climb(_: Ints, pieces: Ints) -> Flags:
-        move = moves(pieces)
+    def is_no_climb(drones: Ints, pieces: Ints) -> Flags:
+        move, heights = moves(pieces), flight.controls[pieces, ::step, 2]
+        starts_anew = (heights[:, 1] == heights[:, 0]) & (pieces != leaving[drones])
         others: Flags = (move[:, 2] <= 0.0) | (np.abs(move[:, :2]).max(axis=1) > VERTICAL)
+        others |= starts_anew
         return others
 
     leaving = first_pieces(begins, stops, step, is_under_way)
