@@ -9,8 +9,9 @@ import numpy as np
 
 from skeinway.core.errors import InputError
 from skeinway.core.limits import Limits
-from skeinway.formats.io.files import MEGABYTE, read_bytes, title_of
+from skeinway.formats.io.files import MEGABYTE, located, read_bytes, title_of
 from skeinway.formats.io.yaml import parse_yaml
+from skeinway.formats.shapes.formation_csv import read_formation
 from skeinway.mission.load_moving import with_moving_entries
 from skeinway.mission.load_world import read_mission_maps, world_for
 from skeinway.mission.model import Fly, Form, Hold, Land, Light, Mission, Spin, Step, Takeoff
@@ -19,7 +20,7 @@ from skeinway.mission.schema import steps as step_schema
 from skeinway.mission.schema.base import Section, validated
 from skeinway.mission.schema.positions import position
 from skeinway.mission.schema.shapes import ShapeSection, front_of, layout_for
-from skeinway.mission.schema.steps import FleetSection
+from skeinway.mission.schema.steps import FleetSection, GoalsFile
 from skeinway.mission.schema.vehicle import VehicleSection
 from skeinway.navigation.lidar.scanner import Scanner
 from skeinway.shapes.layout import Layout
@@ -43,7 +44,7 @@ def read_mission(
 def load_mission(path: str | os.PathLike[str]) -> Mission:
     """Read a mission in YAML or JSON, with its maps. Raises InputError for a faulty one."""
     file = Path(path)
-    written = read_mission(file)
+    written = _with_goals_read(read_mission(file), file.parent)
     stated = written.limits or {}
     limits = Limits(**stated)
     world = world_for(written.world, read_mission_maps(written, file.parent))
@@ -74,6 +75,17 @@ def load_mission(path: str | os.PathLike[str]) -> Mission:
         except InputError as error:
             raise InputError(f"In step {number}: {error}") from error
     return replace(mission, steps=tuple(steps))
+
+
+def _with_goals_read(written: schema.MissionFile, folder: Path) -> schema.MissionFile:
+    """The goals come before the maps, of which only the part near them may be read."""
+    steps = list(written.steps)
+    for number, entry in enumerate(steps):
+        if entry.fly and isinstance(entry.fly.goals, GoalsFile):
+            points = read_formation(located(folder, entry.fly.goals.file), are_goals=True)[0]
+            fly = entry.fly.model_copy(update={"goals": list(map(tuple, points.tolist()))})
+            steps[number] = entry.model_copy(update={"fly": fly})
+    return written.model_copy(update={"steps": steps})
 
 
 def as_mission(mission: MissionSource) -> Mission:
@@ -116,9 +128,13 @@ def _step(section: Section, mission: Mission, folder: Path) -> Step:
             front = front_of(section, layout, upright=True)
             return Form(layout.offsets, at, layout.colours, layout.lit, front, **common)
         case step_schema.FlySection():
-            via = np.array([position(each, world) for each in section.via]) if section.via else None
-            to = position(section.to, world)
-            return Fly(to, section.keep_shape, section.face_heading, via, **common)
+            assert not isinstance(section.goals, GoalsFile)
+            via, goals = (
+                np.array([position(place, world) for place in each]) if each else None
+                for each in (section.via, section.goals)
+            )
+            to = None if section.to is None else position(section.to, world)
+            return Fly(to, section.keep_shape, section.face_heading, via, goals, **common)
         case step_schema.HoldSection():
             return Hold(**common)
         case step_schema.SpinSection():

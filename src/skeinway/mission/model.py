@@ -16,7 +16,7 @@ from skeinway.shapes.paint import Paint
 from skeinway.world.world import World
 
 
-def as_points(values: ArrayLike, name: str, *, many: bool = False) -> Floats:
+def as_points(values: ArrayLike | None, name: str, *, many: bool = False) -> Floats:
     """A caller's position, (3,), or `many` of them, (n, 3), as floats of our own."""
     try:
         points = np.array(values, np.float64)
@@ -54,19 +54,29 @@ class Takeoff(Step):
 
 @dataclass(frozen=True, eq=False)
 class Fly(Step):
-    """Take the virtual leader to a position, with every slot filled at the end."""
+    """Take the virtual leader to a position, or else each drone to a goal of its own."""
 
-    to: Floats
+    to: Floats | None = None
     keep_shape: bool | None = None
     """True demands a rigid formation and False lets it flow. None is rigid where that is short."""
     face_heading: bool = False
     via: Floats | None = None
     """(n, 3): points that the leader passes through on the way, in order and with no stop."""
+    goals: Floats | None = None
+    """(drone, 3), in place of all those. Goal i is for the drone that began in slot i."""
 
     def __post_init__(self) -> None:
         if self.via is not None:
             object.__setattr__(self, "via", as_points(self.via, "via points", many=True))
-        object.__setattr__(self, "to", as_points(self.to, "goal"))
+        if self.goals is None:
+            object.__setattr__(self, "to", as_points(self.to, "goal"))
+        elif self.face_heading or any(x is not None for x in (self.to, self.via, self.keep_shape)):
+            raise InputError(
+                "With 'goals' there is no leader. Leave out 'to', 'via', 'keep_shape' and "
+                "'face_heading'."
+            )
+        else:
+            object.__setattr__(self, "goals", as_points(self.goals, "goals", many=True))
 
 
 @dataclass(frozen=True, eq=False)

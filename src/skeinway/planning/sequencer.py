@@ -158,8 +158,8 @@ class Sequencer:
         )
         if is_tried_once or (mission.world.moving and not heeds_tracks):
             return self._planners.plan(segment, start)
-        is_homing = isinstance(segment, Reshape) and segment.own_pads
-        key = segment, start.own_pads.tobytes() if is_homing else b""
+        own = start.own_slots(segment)
+        key = segment, b"" if own is None else own.tobytes()
         if key not in self._routed:
             self._routed[key] = self._planners.plan(segment, start)
         return self.slowdowns.apply(segment, self._routed[key])

@@ -72,13 +72,19 @@ def any_angle_route(
     ends, finest = (as_vec(start), as_vec(goal)), float(finest or _FINEST_CELL)
     if sees(space, *ends):
         return np.array(ends)
+    points = _improve(space, rough_route(space, start, goal, finest), _WHOLE_CELLS)
+    points = _polish(space, _through_passages(space, points, finest))
+    return _through_streets(space, points, finest)
+
+
+def rough_route(space: Space, start: Floats, goal: Floats, finest: float = _FINEST_CELL) -> Floats:
+    """The first route that is found, pulled nearly taut. It may be some percent too long."""
+    ends = as_vec(start), as_vec(goal)
     points, size, is_proven = _first_route(space, *ends, (math.inf, finest), _MOST_CELLS)
     if points is None:
         doubt = f"A passage too narrow for cells of {size:.2g} m may exist."
         raise no_route(space, start, goal, None if is_proven else doubt)
-    points = _improve(space, shorten(space, points, size, _ROUGH_MARGIN * size), _WHOLE_CELLS)
-    points = _polish(space, _through_passages(space, points, finest))
-    return _through_streets(space, points, finest)
+    return shorten(space, points, size, _ROUGH_MARGIN * size)
 
 
 def is_walled_in(space: Space, start: Floats, goal: Floats) -> bool:

@@ -24,10 +24,18 @@ _MOST_DRONE_TICKS = 100_000_000
 """About 20 minutes of 10,000 drones, whose tracks take 2.4 GB."""
 _SETTLING_TICKS = 480
 """The room that tracks first have for the time after the leader's arrival."""
+_LOST = 1.5
+"""The formation is lost once the mean distance from drone to slot is so many separations."""
+_LATE = 1.15, 5.0
+"""It is lost too if it takes so many times as long as its leader, and so many seconds more."""
 _LEAST_BRAKING_TIME = 0.6
 _TURN_SECONDS = 5.0
 _PATIENCE = 60.0
 """Seconds without headway, after the leader has arrived, before the followers give up."""
+
+
+class FormationLostError(NoFlightError):
+    """The followers are far from their slots, or long after their leader."""
 
 
 class FollowerResult(NamedTuple):
@@ -47,6 +55,7 @@ def follow(
     cell: float,
     drift: float,
     progress: Progress = silent,
+    must_keep_formation: bool = False,
 ) -> FollowerResult:
     """Fly drones that start at rest in their slots. Guidance uses a lattice of step `cell`.
 
@@ -72,6 +81,9 @@ def follow(
             gaps = _lengths(swarm.at - formation.slots(tick).take(swarm.slot, axis=0))
             slots.append(swarm.slot.copy())
             errors.append((gaps.mean(), gaps.max()))
+            is_late = tick > _LATE[0] * len(formation.leader) + _LATE[1] / TICK
+            if must_keep_formation and (is_late or gaps.mean() > _LOST * params.separation):
+                raise FormationLostError("The followers do not keep the formation.")
         stepper.advance(guidance.guide, params, tick)
         if tick + 4 > len(tracks):  # This tick's row, and the two at the goal.
             tracks = _lengthened(tracks)

@@ -17,9 +17,15 @@ _INITIALS = "nxyzrgb"
 """Of the headings."""
 
 
-def read_formation(file: Path) -> tuple[Floats, Colours | None]:
-    """The points, (n, 3), and their colours if any has one. The others are then white."""
-    table = read_rows(read_bytes(file, "formation", MAX_BYTES), f"The formation '{file}'")
+def read_formation(file: Path, *, are_goals: bool = False) -> tuple[Floats, Colours | None]:
+    """The points, (n, 3), and their colours if any has one. The others are then white.
+
+    Goals need no names.
+    """
+    what = "list of goals" if are_goals else "formation"
+    table = read_rows(read_bytes(file, what, MAX_BYTES), f"The {what} '{file}'")
+    if are_goals and max((len(row.cells) for row in table.rows), default=0) == 3:
+        table = table._replace(rows=[row._replace(cells=["", *row.cells]) for row in table.rows])
     rows = list(dropwhile(lambda row: not any(map(is_number, row.cells[1:4])), table.rows))
     if not rows:
         raise InputError(f"{table.subject} has no points. Its columns must be {_COLUMNS}.")
@@ -52,6 +58,8 @@ def _ends_in_totals(last: Row, points: Floats) -> bool:
 
 def _check_header(table: CsvTable, header: Row) -> None:
     """Columns go by position, so headings in another order would be misread."""
+    if any(cell.lower().startswith(("lat", "lon", "lng")) for cell in header.cells[1:3]):
+        raise InputError(f"{table.subject} is in degrees. Give x, y and z in metres.")
     initials = [cell[:1].lower() for cell in header.cells]
     for column, (found, expected) in enumerate(zip(initials, _INITIALS, strict=False)):
         if found != expected and found in set(_INITIALS) and expected in initials:

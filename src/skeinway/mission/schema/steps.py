@@ -3,11 +3,19 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from skeinway.core.errors import suggestion
 from skeinway.core.limits import MAX_DRONES
-from skeinway.mission.schema.base import FIRST_FAULT, Choice, Length, Number, Section, Triple
+from skeinway.mission.schema.base import (
+    FIRST_FAULT,
+    UNION_TAGS,
+    Choice,
+    Length,
+    Number,
+    Section,
+    Triple,
+)
 from skeinway.mission.schema.positions import Place
 from skeinway.mission.schema.shapes import ShapeSection
 from skeinway.shapes.paint import Paint
@@ -134,8 +142,22 @@ class FormSection(StepSection, ShapeSection):
         return self
 
 
+class GoalsFile(Section):
+    file: str = Field(description="A CSV file with x, y and z in each row, perhaps after a name.")
+
+
+Goals = Annotated[
+    Annotated[
+        list[Place], FIRST_FAULT, Field(min_length=1, max_length=MAX_DRONES), Tag(UNION_TAGS[0])
+    ]
+    | Annotated[GoalsFile, Tag(UNION_TAGS[1])],
+    Discriminator(lambda value: UNION_TAGS[isinstance(value, dict)]),
+]
+
+
 class FlySection(StepSection):
-    to: Place
+    to: Place | None = Field(None, description="Where the virtual leader goes.")
+    goals: Goals | None = Field(None, description="In place of 'to', a position for each drone.")
     via: Annotated[list[Place], FIRST_FAULT, Field(min_length=1, max_length=MAX_VIA)] | None = (
         Field(None, description="Points that the leader passes through on the way, with no stop.")
     )
@@ -143,6 +165,12 @@ class FlySection(StepSection):
         None, description="True demands a rigid formation, and false lets it flow round obstacles."
     )
     face_heading: Switch = Field(False, description="Turn the formation to face where it flies.")
+
+    @model_validator(mode="after")
+    def _has_a_goal(self) -> Self:
+        if self.to is None and self.goals is None:
+            raise ValueError("the key 'to' is missing. Give it, or 'goals' for each drone.")
+        return self
 
 
 class HoldSection(StepSection):

@@ -15,6 +15,7 @@ from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.mission.model import Fly, Form, Land, Mission, Spin, Step, Takeoff
 from skeinway.planning.script.formation_state import (
     LEVEL,
+    at_goals,
     formed,
     off_the_limits,
     on_pads,
@@ -232,6 +233,8 @@ class _Compiler:
 
     def _fly(self, label: str, step: Fly) -> list[Segment]:
         start, turn = self._require_airborne(label), None
+        if step.to is None:
+            return self._fly_to_goals(label, start, step)
         via = self._via(label, step)
         self._state, last = start._replace(at=step.to), [start.at, *via.points][-1]
         east, north, _ = step.to - last
@@ -266,6 +269,19 @@ class _Compiler:
             self._require_placed(f"via point {number} of {label}")
             passed.append(self._state)
         return Via(np.array([each.at for each in passed]), tuple(each.slots for each in passed))
+
+    def _fly_to_goals(self, label: str, start: FormationState, step: Fly) -> list[Segment]:
+        self._state, drones = at_goals(step), len(start.offsets)
+        if len(self._state.offsets) != drones:
+            count = len(self._state.offsets)
+            raise InputError(f"In {label}, give one goal a drone: {drones:,}, and not {count:,}.")
+        if self._mission.sensing:
+            raise InputError(
+                f"In {label}, 'goals' need the known map. Leave out 'sensing', or give 'to'."
+            )
+        self._lit = np.ones_like(self._lit)
+        self._require_free(f"the goals of {label}")
+        return [Reshape(start, self._state, own_goals=True)]
 
     def _turn(self, angle: float) -> None:
         self._state = self._state._replace(offsets=turned(self._state.offsets, angle))

@@ -67,6 +67,13 @@ def formed(state: FormationState, step: Form) -> FormationState:
     return FormationState(centre if step.at is None else step.at, step.offsets)
 
 
+def at_goals(step: Fly) -> FormationState:
+    """The virtual leader is at the centre of the box round them."""
+    assert step.goals is not None
+    centre = (step.goals.min(axis=0) + step.goals.max(axis=0)) / 2
+    return FormationState(centre, step.goals - centre)
+
+
 def outermost_positions(mission: Mission, state: FormationState) -> Floats:
     """The first drone's start, then the corners of a box round the slots of each step."""
     positions, home = [state.slots[0]], None
@@ -84,7 +91,7 @@ def outermost_positions(mission: Mission, state: FormationState) -> Floats:
                 if step.via is not None:
                     reach = np.array([state.offsets.min(axis=0), state.offsets.max(axis=0)])
                     positions += [step.via.min(axis=0) + reach[0], step.via.max(axis=0) + reach[1]]
-                state = state._replace(at=step.to)
+                state = at_goals(step) if step.to is None else state._replace(at=step.to)
             case Form():
                 state = formed(state, step)
         if isinstance(step, Spin) or (isinstance(step, Fly) and step.face_heading):

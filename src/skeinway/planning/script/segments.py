@@ -61,11 +61,14 @@ class Travel(Segment):
 
 @dataclass(frozen=True, eq=False)
 class Reshape(Segment):
-    """The drones change to other slots: whichever suit best, or those above their own pads."""
+    """The drones change to other slots: whichever suit best, unless each has its own."""
 
     start: FormationState
     end: FormationState
     own_pads: bool = False
+    """Whether each goes to the slot above the pad that it left."""
+    own_goals: bool = False
+    """Whether each goes to the slot that has its own number."""
 
 
 @dataclass(frozen=True, eq=False)

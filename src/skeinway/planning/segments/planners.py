@@ -23,6 +23,7 @@ from skeinway.planning.segments.reshape import plan_reshape
 from skeinway.planning.segments.synchronised import rest, rotation
 from skeinway.planning.segments.timeline import FleetState
 from skeinway.planning.segments.transit import TransitPlanner
+from skeinway.planning.segments.travel import travel
 from skeinway.planning.segments.vertical import vertical
 from skeinway.routing.planners import PolicySource
 from skeinway.world.geometry.convex_pieces import Pieces
@@ -32,7 +33,7 @@ class SegmentPlanners:
     """Plans segments among the still obstacles. Only a `fly` step is routed by `planner`."""
 
     def __init__(self, context: PlanningContext, planner: str, policies: PolicySource) -> None:
-        self.context, self._planner, self._policies = context, planner, policies
+        self.context, self.planner, self._policies = context, planner, policies
         self._floors: dict[Segment, float] = {}
         """The least altitude that each routed segment keeps."""
 
@@ -41,7 +42,7 @@ class SegmentPlanners:
 
     def transit(self, segment: Travel | Reshape, planner: str | None = None) -> TransitPlanner:
         is_leg = isinstance(segment, Travel) and segment.is_leg
-        planner = planner or (self._planner if is_leg else "search")
+        planner = planner or (self.planner if is_leg else "search")
         floor = self._floors.get(segment, self.floors(segment)[0])
         return TransitPlanner(
             self.context, segment.start, segment.end, planner, self._policies, floor, _via(segment)
@@ -83,7 +84,9 @@ def _via(segment: Travel | Reshape) -> Via:
 def _plan_travel(planners: SegmentPlanners, segment: Travel, start: FleetState) -> PlannedSegment:
     if planners.context.mission.sensing:
         return planners.route(segment, lambda transit: transit.sensed(segment, start.time))
-    return planners.route(segment, lambda transit: transit.travel(segment))
+    return planners.route(
+        segment, lambda transit: travel(planners.context, transit, segment, planners.planner)
+    )
 
 
 PLANNERS: dict[type, Callable[[SegmentPlanners, Any, FleetState], PlannedSegment]] = {

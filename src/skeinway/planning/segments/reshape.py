@@ -11,6 +11,7 @@ from skeinway.planning.segments.leg_heights import stays_high
 from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext
 from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.planning.segments.timeline import FleetState
+from skeinway.planning.segments.travel import change_drone_by_drone
 
 if TYPE_CHECKING:
     from skeinway.planning.segments.planners import SegmentPlanners
@@ -19,11 +20,12 @@ if TYPE_CHECKING:
 def plan_reshape(
     planners: "SegmentPlanners", segment: Reshape, start: FleetState
 ) -> PlannedSegment:
-    """Straight and synchronised where that verifies, and by the followers where it does not."""
+    """Straight and synchronised where that verifies, and drone by drone where it does not."""
     context, starts, ends = planners.context, segment.start.slots, segment.end.slots
     world = context.mission.world
     context.progress("Matching slots", 0.0)
-    slots = start.own_pads if segment.own_pads else match_slots(context, segment)
+    own = start.own_slots(segment)
+    slots = match_slots(context, segment) if own is None else own
     context.progress("Matching slots", 1.0)
     planned = straight_motion(context, starts, ends[slots], slots)
     is_high = stays_high(world, starts, ends[slots], planners.floors(segment))
@@ -32,7 +34,8 @@ def plan_reshape(
     ):
         return planned
     return planners.route(
-        segment, lambda transit: transit.reshape(slots, may_swap=not segment.own_pads)
+        segment,
+        lambda transit: change_drone_by_drone(context, transit, planned, may_swap=own is None),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.curves import Curve, concatenate
 from skeinway.core.motion import TICK
-from skeinway.planning.script.segments import Segment, Vertical
+from skeinway.planning.script.segments import Reshape, Segment, Vertical
 from skeinway.planning.segments.primitives import PlannedSegment
 
 
@@ -29,10 +29,12 @@ class FleetState(NamedTuple):
         """When all of them are ready."""
         return float(self.times.max())
 
-    @property
-    def own_pads(self) -> Ints:
-        """(slot,): the slot above the pad of the drone that is in each."""
-        return self.pads[np.argsort(self.slots)]
+    def own_slots(self, segment: Segment) -> Ints | None:
+        """(slot,): where a segment must take the drone that is in each, if it has no choice."""
+        if not (isinstance(segment, Reshape) and (segment.own_pads or segment.own_goals)):
+            return None
+        drones = np.argsort(self.slots)
+        return self.pads[drones] if segment.own_pads else drones
 
     def of(self, group: Ints | None) -> "FleetState":
         """The drones in some slots, in rising order, which are then numbered from 0."""

@@ -4,6 +4,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from skeinway.fleet.followers.calming import Calming
 from skeinway.fleet.followers.simulate import follow
 from skeinway.fleet.followers.state import FollowerParams, braking_time_for
 from skeinway.fleet.reference import Formation, changing, facing_ahead, travelling
+from skeinway.planning.script.margins import Margins
 from skeinway.planning.script.segments import NO_VIA, FormationState, Travel, Via
 from skeinway.planning.segments.altitude_shifts import shift_into
 from skeinway.planning.segments.metrics import Leg, Measures
@@ -67,6 +69,19 @@ _ROUGH_EXCESS = 1.13
 """How many times as long a route may be before it is pulled taut."""
 
 
+class Corridor(NamedTuple):
+    """Where a move is planned."""
+
+    airspace: Airspace
+    margins: Margins
+    start: FormationState
+    end: FormationState
+    spacing: float
+    """The least distance between two slots of either end, with heights over the downwash."""
+    shifts: list[Floats]
+    """From the true start and the true end to these, each (3,)."""
+
+
 class TransitPlanner:
     """A move between two formations, with the margins that its ends leave room for."""
 
@@ -94,6 +109,7 @@ class TransitPlanner:
         self._margins = script.nominal.within(available / 2, script.minimum)
         self._drift = DRIFT_SHARE * self._margins.fit_tolerance
         self._aside, self._start, self._end, self._via = np.zeros(3), start, end, via.points
+        self._must_keep_formation = False
         box = _flying_box(context, start.offsets, stops, floor)
 
         def with_margin(room: float) -> Airspace:
@@ -160,7 +176,17 @@ class TransitPlanner:
         transit._airspace = Airspace(space._replace(solids=solids))
         return transit
 
-    def travel(self, segment: Travel) -> PlannedSegment:
+    @property
+    def corridor(self) -> Corridor:
+        ends = self._start, self._end
+        return Corridor(self._airspace, self._margins, *ends, self._spacing, self._shifts)
+
+    def searched_route(self) -> Route:
+        """The leader's route by search, whatever the planner."""
+        return plan_route(self.leaders_query(squeezed=True), "search", self._policies)
+
+    def travel(self, segment: Travel, *, must_keep_formation: bool = False) -> PlannedSegment:
+        self._must_keep_formation = must_keep_formation
         return self._between_true_ends(self._travel(segment))
 
     def sensed(self, segment: Travel, begins: float, spare: int = 0) -> PlannedSegment:
@@ -393,7 +419,13 @@ class TransitPlanner:
         cell = min(cell, self._airspace.default_step())
         airspace = Airspace(space._replace(clearance=space.clearance + calming.cut))
         tracks, slot_history, mean, worst = follow(
-            airspace, formation, rules, cell, self._drift, context.progress
+            airspace,
+            formation,
+            rules,
+            cell,
+            self._drift,
+            context.progress,
+            self._must_keep_formation,
         )
         tracks = calming.apply(tracks)
 

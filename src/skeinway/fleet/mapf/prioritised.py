@@ -1,0 +1,124 @@
+"""Prioritised planning with repair, against a deadline that rises only as it must.
+
+Drones are planned one at a time, each among those before it. One that finds no free flight within
+the deadline takes the flight that evicts the fewest others, and those are planned again: the rip-up
+and reroute of MAPF-LNS2 (Li and others, AAAI 2022), with the history costs of PathFinder (McMurchie
+and Ebeling, FPGA 1995). The deadline begins as the slowest lone flight. Each rise has to be earned
+by evictions, so effort is counted in those and never in seconds.
+"""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.errors import NoFlightError, place
+from skeinway.core.motion import ticks_for
+from skeinway.core.progress import Progress, silent
+from skeinway.fleet.mapf.problem import Problem
+from skeinway.fleet.mapf.replanning import Search, Workspace, commit, find_evicting, find_free
+from skeinway.fleet.mapf.reservations import DELAY, NEVER, TICKS, Reservations
+from skeinway.fleet.mapf.routes import Paths
+from skeinway.trajectory.velocity_tuning import Hazards
+
+_TRIES = 6, 100
+"""Candidates for one drone: after which a delay is accepted, and at most."""
+_EVICTING_TRIES = 40
+_PRICE = 20.0, 2.0
+"""The evictions that earn a rise of 1% in the deadline: at first, and at the least."""
+_CHEAPENING = 20.0
+_MOST_CREDIT = 60
+_PATIENCE = 10, 2000
+"""The most evictions: for each drone, and besides."""
+_LONGEST_DETOUR = 2.0
+_MOST_DRONE_TICKS = 60_000_000
+
+
+class Traffic(NamedTuple):
+    """Moving obstacles, and the show time at which the drones may leave."""
+
+    hazards: Hazards | None
+    begin: float
+
+
+NO_TRAFFIC = Traffic(None, 0.0)
+
+
+class _Deadline:
+    """The tick by which every drone is to arrive. Evictions are the credit that raises it."""
+
+    def __init__(self, bound: int) -> None:
+        self.tick, self._bound, self._credit = bound, bound, 0.0
+
+    @property
+    def _price(self) -> float:
+        """Of one tick. It falls as the bound proves to be far out of reach."""
+        price = _PRICE[0] / (1 + _CHEAPENING * (self.tick / self._bound - 1))
+        return max(price, _PRICE[1]) * 100 / self.tick
+
+    @property
+    def affordable(self) -> int:
+        return self.tick + int(self._credit / self._price)
+
+    def raise_to(self, tick: int) -> None:
+        self._credit -= max(tick - self.tick, 0) * self._price
+        self.tick = max(self.tick, tick)
+
+    def note_eviction(self) -> None:
+        """Credit that finds no use raises the deadline a little, which gives every drone slack."""
+        self._credit += 1
+        if self._credit > _MOST_CREDIT:
+            self.tick, self._credit = math.ceil(1.01 * self.tick), self._credit - _PRICE[0]
+
+
+def plan_by_priority(
+    problem: Problem,
+    routes: Paths,
+    seconds: Floats,
+    order: Ints,
+    *,
+    traffic: Traffic = NO_TRAFFIC,
+    in_step: Floats | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> list[Floats]:
+    """Each drone's track, from tick 0 to its arrival. Raises NoFlightError if none are found."""
+    drones, in_step = len(order), np.empty(0) if in_step is None else in_step
+    deadline = _Deadline(max(ticks_for(seconds.max()), len(in_step) - 1, 1))
+    longest = math.ceil(_LONGEST_DETOUR * deadline.tick) + 160
+    table, work = Reservations.empty(problem, longest), Workspace.empty(drones, longest)
+    paths, weights, hazards = Paths.empty(drones), np.ones(drones), traffic.hazards
+    search = Search(problem, table, routes, paths, weights, in_step, traffic.begin)
+    waiting, evictions, turn = deque(order.tolist()), 0, seed << 20
+    while waiting:
+        drone, turn, due = waiting.popleft(), turn + 1, (deadline.tick, deadline.affordable)
+        progress("Planning the drones", 1 - len(waiting) / drones)
+        arrival = find_free(search, hazards, work, drone, due, _TRIES, turn % 2**32)
+        if arrival == NEVER:
+            evictions, weights[drone] = evictions + 1, weights[drone] + 1
+            deadline.note_eviction()
+            if (
+                evictions > _PATIENCE[0] * drones + _PATIENCE[1]
+                or deadline.tick * drones > _MOST_DRONE_TICKS
+            ):
+                raise _gave_up(problem, int(weights.argmax()))
+            if not find_evicting(search, hazards, work, drone, deadline.tick, _EVICTING_TRIES):
+                waiting.appendleft(drone)
+                continue
+        else:
+            deadline.raise_to(arrival)
+        waiting.extendleft(work.best.evicted[: commit(search, work.best, drone)].tolist())
+    return [
+        np.pad(track[: ticks + 1], ((delay + 1, 1), (0, 0)), mode="edge")
+        for track, (delay, ticks) in zip(table.tracks, table.timing[:, [DELAY, TICKS]], strict=True)
+    ]
+
+
+def _gave_up(problem: Problem, drone: int) -> NoFlightError:
+    start, goal = map(place, problem.ends[:, drone])
+    return NoFlightError(
+        f"No flight was found for the drone from {start} to {goal} that keeps clear of the rest. "
+        "One may exist. Widen the spacing, or split the step."
+    )

@@ -1,0 +1,334 @@
+"""Planning one drone among those that are planned already.
+
+Its candidates are mutations of its own paths and of others'. Each is flown as a whole after a
+delay, at full pace or evenly slowed, so no drone stops in the air.
+"""
+
+import math
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from skeinway.core.arrays import Floats, Ints
+from skeinway.core.jit import kernel, rare_kernel
+from skeinway.core.motion import TICK
+from skeinway.core.vectors import lerp, row, set_row
+from skeinway.fleet.mapf import mutations
+from skeinway.fleet.mapf.hazards import is_hit, may_be_hit
+from skeinway.fleet.mapf.mutations import copy_rows
+from skeinway.fleet.mapf.problem import GOAL, START, Problem
+from skeinway.fleet.mapf.reservations import (
+    DELAY,
+    LEAST_ARRIVAL,
+    LEAST_DELAY,
+    MOST_DELAY,
+    NEVER,
+    NOBODY,
+    OTHER,
+    WINDOW,
+    Reservations,
+    add_bound,
+    aloft,
+    bounds_from_passing,
+    bounds_from_standing,
+    box_of,
+    drones_near,
+    meets_at,
+    release,
+    reserve,
+)
+from skeinway.fleet.mapf.routes import Paths
+from skeinway.fleet.mapf.s_curves import MOST_POINTS, Changes, sample_path, time_path
+from skeinway.trajectory.velocity_tuning import Hazards
+
+_HAZARD = -2
+"""Stands for a moving obstacle where a drone's number is expected."""
+_MOST_EVICTED = 64
+_POINTS, _TICKS, _DELAY, _EVICTED = range(4)
+
+
+class Search(NamedTuple):
+    """The state of the whole search."""
+
+    problem: Problem
+    table: Reservations
+    routes: Paths
+    """Each drone's quickest path alone."""
+    paths: Paths
+    """The path that each was last given."""
+    weights: Floats
+    """(drone,): the cost of evicting each."""
+    in_step: Floats
+    """(tick,): the shares of its way that each has gone in a synchronised move, or empty."""
+    begin: float
+    """The show time of tick 0."""
+
+
+class Candidate(NamedTuple):
+    path: Floats
+    track: Floats
+    evicted: Ints
+    """The drones that it meets."""
+    sizes: Ints
+    """Its _POINTS, _TICKS and _DELAY, and the number _EVICTED."""
+
+    @classmethod
+    def empty(cls, longest: int) -> "Candidate":
+        arrays = np.empty((MOST_POINTS, 3)), np.empty((longest + 1, 3))
+        return cls(*arrays, np.empty(_MOST_EVICTED, np.int64), np.zeros(4, np.int64))
+
+
+class Workspace(NamedTuple):
+    trial: Candidate
+    best: Candidate
+    changes: Changes
+    bounds: Ints
+    near: Ints
+
+    @classmethod
+    def empty(cls, drones: int, longest: int) -> "Workspace":
+        rows = np.empty((8 * drones + 2, 4), np.int64), np.empty(8 * drones, np.int64)
+        return cls(Candidate.empty(longest), Candidate.empty(longest), Changes.empty(), *rows)
+
+
+@rare_kernel
+def _mutate(search: Search, drone: int, attempt: int, path: Floats) -> int:
+    """Write a path for a drone, and return its number of points. Later attempts go farther."""
+    problem, paths = search.problem, search.paths
+    source = paths if attempt % 2 and paths.counts[drone] else search.routes
+    count = copy_rows(source.points[drone], source.counts[drone], path)
+    if attempt < 2:
+        return count
+    other = random.randrange(len(paths.counts))
+    if attempt % 4 == 2 and search.routes.counts[drone] + search.routes.counts[other] > 4:
+        lane = paths.points[other, : paths.counts[other]]
+        adopted = mutations.adopt(problem, path, count, lane, True) if len(lane) > 2 else 0
+        if adopted and random.random() < 0.5:
+            return adopted
+        count = adopted or count
+    for _ in range(1 + (random.random() < 0.4) + (random.random() < 0.2)):
+        size = problem.separation * math.exp(random.uniform(-0.7, 0.5 + math.log(attempt) / 2))
+        kind = random.random()
+        if kind < 0.5:
+            count = mutations.change_lane(problem, path, count, size)
+        elif kind < 0.75 or count == 2:
+            count = mutations.bow(problem, path, count, size)
+        elif kind < 0.9:
+            count = mutations.jiggle(problem, path, count, size)
+        else:
+            count = mutations.straighten(problem, path, count)
+    return count
+
+
+@rare_kernel
+def _propose(search: Search, work: Workspace, drone: int, attempt: int, most: int, due: int) -> int:
+    """Make a candidate of at most so many ticks, and return those, or NOBODY.
+
+    One with time to spare before the tick `due` may be slowed.
+    """
+    problem, trial = search.problem, work.trial
+    count = trial.sizes[_POINTS] = _mutate(search, drone, attempt, trial.path)
+    if attempt == 0 and count == 2 and len(search.in_step):
+        for tick, share in enumerate(search.in_step):
+            set_row(trial.track, tick, lerp(row(trial.path, 0), row(trial.path, 1), share))
+        set_row(trial.track, len(search.in_step) - 1, row(trial.path, 1))
+        trial.sizes[_TICKS] = len(search.in_step) - 1
+        return len(search.in_step) - 1
+    seconds, most = (
+        time_path(problem, trial.path[:count], work.changes),
+        min(most, len(trial.track) - 1),
+    )
+    if seconds > most * TICK:
+        return NOBODY
+    ticks = math.ceil(seconds / TICK)
+    if ticks and random.random() < (0.8 if len(search.in_step) else 0.4 * (attempt > 16)):
+        ticks += int(max(min(most, due) - ticks, 0) * (1.0 - random.random() ** 2))
+    sample_path(problem.pace, trial.path[:count], work.changes, seconds, trial.track[: ticks + 1])
+    trial.sizes[_TICKS] = ticks
+    return ticks
+
+
+@kernel
+def _evict(candidate: Candidate, weights: Floats, other: int) -> float:
+    """Note a drone that a candidate meets, and return the cost that this adds."""
+    count = candidate.sizes[_EVICTED]
+    if other == _HAZARD or count == _MOST_EVICTED:
+        return math.inf
+    for each in candidate.evicted[:count]:
+        if each == other:
+            return 0.0
+    candidate.evicted[count], candidate.sizes[_EVICTED] = other, count + 1
+    cost: float = weights[other]
+    return cost
+
+
+@rare_kernel
+def _first_meeting(
+    search: Search, hazards: Hazards | None, work: Workspace, delay: int, suspect: int, spare: float
+) -> tuple[int, int, float]:
+    """Look along the trial's track for drones in flight and moving obstacles, from a suspect tick.
+
+    It passes over drones while the cost of evicting them is under `spare`. Returns whom it stopped
+    at, or NOBODY; the tick of the track; and the cost.
+    """
+    problem, table, track = (
+        search.problem,
+        search.table,
+        work.trial.track[: work.trial.sizes[_TICKS] + 1],
+    )
+    first, last = aloft(problem, track)
+    opens, closes = delay // WINDOW, (delay + len(track) + WINDOW - 2) // WINDOW
+    cost = 0.0
+    for step in range(closes - opens):
+        window = opens + ((delay + suspect) // WINDOW - opens + step) % (closes - opens)
+        begin, end = (
+            max(window * WINDOW - delay, 0),
+            min((window + 1) * WINDOW - delay, len(track) - 1),
+        )
+        lower, upper = box_of(track, begin, end)
+        for other in work.near[: drones_near(table, lower, upper, window, work.near)]:
+            for tick in range(max(begin, first), min(end, last)):
+                if meets_at(
+                    problem, table, other, row(track, tick), row(track, tick + 1), delay + tick
+                ):
+                    cost += _evict(work.trial, search.weights, other) if spare else 0.0
+                    if cost >= spare:
+                        return other, tick, cost
+                    break
+        if hazards is not None:
+            time = search.begin + (delay + 0.5) * TICK
+            if may_be_hit(hazards, lower, upper, time + begin * TICK, time + end * TICK):
+                for tick in range(begin, end):
+                    if is_hit(hazards, row(track, tick), row(track, tick + 1), time + tick * TICK):
+                        return _HAZARD, tick, math.inf
+    return NOBODY, 0, cost
+
+
+@rare_kernel
+def _bounds_at_ends(
+    search: Search, hazards: Hazards | None, work: Workspace, drone: int, until: int
+) -> int:
+    """Begin the list of bounds with those of a drone's waiting at its ends, up to a tick."""
+    count = bounds_from_passing(search.problem, search.table, drone, until, work.near, work.bounds)
+    if hazards is not None:
+        start, goal = row(search.problem.ends[START], drone), row(search.problem.ends[GOAL], drone)
+        most, least, end = NEVER, 0, search.begin + (until + 2) * TICK
+        for tick in range(until + 1 if may_be_hit(hazards, start, start, search.begin, end) else 0):
+            if is_hit(hazards, start, start, search.begin + (tick + 0.5) * TICK):
+                most = min(most, tick)
+        for tick in range(until + 1 if may_be_hit(hazards, goal, goal, search.begin, end) else 0):
+            if is_hit(hazards, goal, goal, search.begin + (tick + 0.5) * TICK):
+                least = tick + 1
+        count = add_bound(work.bounds, count, _HAZARD, 0, most, least)
+    return count
+
+
+@kernel
+def _keep(work: Workspace, delay: int) -> None:
+    trial, best = work.trial, work.best
+    trial.sizes[_DELAY] = delay
+    copy_rows(trial.path, trial.sizes[_POINTS], best.path)
+    copy_rows(trial.track, trial.sizes[_TICKS] + 1, best.track)
+    for index in range(len(trial.sizes)):
+        best.sizes[index] = trial.sizes[index]
+    for index in range(trial.sizes[_EVICTED]):
+        best.evicted[index] = trial.evicted[index]
+
+
+@kernel
+def _allowed_delays(bounds: Ints, ticks: int) -> tuple[int, int]:
+    least, most = 0, NEVER
+    for bound in bounds:
+        least = max(least, bound[LEAST_DELAY], bound[LEAST_ARRIVAL] - ticks)
+        most = min(most, bound[MOST_DELAY])
+    return least, most
+
+
+@rare_kernel
+def find_free(
+    search: Search,
+    hazards: Hazards | None,
+    work: Workspace,
+    drone: int,
+    ticks_due: tuple[int, int],
+    tries: tuple[int, int],
+    seed: int,
+) -> int:
+    """The earliest arrival of some candidates that meet nothing, or NEVER. The best is kept.
+
+    `ticks_due` are the deadline, and the latest arrival that is of use. The search ends once a
+    candidate meets the deadline with no delay, or with any after the first of `tries`.
+    """
+    random.seed(seed)
+    (deadline, latest), problem, trial, best = ticks_due, search.problem, work.trial, NEVER
+    passing, trial.sizes[_EVICTED] = _bounds_at_ends(search, hazards, work, drone, deadline), 0
+    for attempt in range(tries[1]):
+        if best <= deadline and (attempt >= tries[0] or work.best.sizes[_DELAY] == 0):
+            break
+        ticks = _propose(search, work, drone, attempt, latest, deadline)
+        if ticks == NOBODY:
+            continue
+        track = trial.track[: ticks + 1]
+        count = bounds_from_standing(problem, search.table, track, work.bounds, passing)
+        delay, most = _allowed_delays(work.bounds[:count], ticks)
+        most, tick = min(most, latest - ticks) if count != NOBODY else -1, 0
+        while delay <= most:
+            other, tick, _ = _first_meeting(search, hazards, work, delay, tick, 0.0)
+            if other == NOBODY:
+                best, latest = delay + ticks, delay + ticks - 1
+                _keep(work, delay)
+                break
+            delay, a, b = delay + 1, row(track, tick), row(track, tick + 1)
+            while other >= 0 and meets_at(problem, search.table, other, a, b, delay + tick):
+                delay += 1
+    return best
+
+
+@rare_kernel
+def find_evicting(
+    search: Search, hazards: Hazards | None, work: Workspace, drone: int, deadline: int, tries: int
+) -> bool:
+    """Keep the candidate within a deadline whose evictions cost least. False if there is none."""
+    trial, best = work.trial, math.inf
+    passing = _bounds_at_ends(search, hazards, work, drone, deadline)
+    for attempt in range(tries):
+        ticks = _propose(search, work, drone, attempt, deadline, deadline)
+        if ticks == NOBODY:
+            continue
+        count = bounds_from_standing(
+            search.problem, search.table, trial.track[: ticks + 1], work.bounds, passing
+        )
+        least, most = _allowed_delays(work.bounds[:count], ticks)
+        for choice in (least, most, random.randint(0, deadline - ticks)):
+            delay, cost, trial.sizes[_EVICTED] = min(max(choice, 0), deadline - ticks), 0.0, 0
+            for index in range(count):
+                soonest, latest = _allowed_delays(work.bounds[index : index + 1], ticks)
+                if not soonest <= delay <= latest:
+                    cost += _evict(trial, search.weights, work.bounds[index, OTHER])
+            if cost < best and count != NOBODY:
+                other, _, more = _first_meeting(search, hazards, work, delay, 0, best - cost)
+                if other == NOBODY:
+                    best = cost + more
+                    _keep(work, delay)
+    return best < math.inf
+
+
+@rare_kernel
+def commit(search: Search, best: Candidate, drone: int) -> int:
+    """Give a drone the candidate that was kept. Returns how many drones that evicts."""
+    for other in best.evicted[: best.sizes[_EVICTED]]:
+        if search.table.timing[other, DELAY] != NOBODY:
+            release(search.table, other)
+    search.paths.counts[drone] = copy_rows(
+        best.path, best.sizes[_POINTS], search.paths.points[drone]
+    )
+    reserve(
+        search.problem,
+        search.table,
+        drone,
+        best.track[: best.sizes[_TICKS] + 1],
+        best.sizes[_DELAY],
+    )
+    evicted: int = best.sizes[_EVICTED]
+    return evicted

@@ -1,0 +1,66 @@
+"""A formation's travel: as one body, behind its leader, or as a crowd."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from skeinway.core.errors import NoFlightError, NoRouteError
+from skeinway.core.flights.flight import Flight
+from skeinway.core.motion import TICK
+from skeinway.core.polylines import arc_lengths, points_at
+from skeinway.fleet.followers.simulate import FormationLostError
+from skeinway.planning.script.segments import Travel
+from skeinway.planning.segments.metrics import Leg
+from skeinway.planning.segments.multi_drone import MultiDronePlanner
+from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext
+from skeinway.planning.segments.transit import TransitPlanner
+
+_CROWD = 0.5
+"""Drones queue as a crowd once obstacles block this share of their straight lines."""
+
+
+def travel(
+    context: PlanningContext, transit: TransitPlanner, segment: Travel, planner: str
+) -> PlannedSegment:
+    """Followers fly it where they keep the formation well, and otherwise each drone is planned.
+
+    A step that asks for followers, or names a planner, gets them unless they are stuck.
+    """
+    if segment.must_be_rigid or len(segment.via.points):
+        return transit.travel(segment)
+    is_free = segment.keep_shape is None and not segment.turn and planner in ("auto", "search")
+    try:
+        return transit.travel(segment, must_keep_formation=is_free)
+    except FormationLostError:
+        with suppress(NoFlightError):
+            return _as_crowd(context, transit)
+        return transit.travel(segment)
+    except NoRouteError:
+        raise
+    except NoFlightError:
+        return _as_crowd(context, transit)
+
+
+def _as_crowd(context: PlanningContext, transit: TransitPlanner) -> PlannedSegment:
+    route = transit.searched_route()
+    middle = points_at(route.points, arc_lengths(route.points)[-1:] / 2)[0]
+    planned = MultiDronePlanner(context, transit.corridor).as_crowd(middle)
+    return replace(planned, leg=Leg((route,), (route.length,), planned.measures))
+
+
+def change_drone_by_drone(
+    context: PlanningContext, transit: TransitPlanner, straight: PlannedSegment, *, may_swap: bool
+) -> PlannedSegment:
+    """A change of shape whose straight, synchronised motion is not safe."""
+    planner, slots = MultiDronePlanner(context, transit.corridor), straight.slots
+    assert slots is not None
+    if may_swap and planner.blocked_share(slots) > _CROWD:
+        return replace(_as_crowd(context, transit), leg=None)
+    if not may_swap:
+        return planner.to_slots(slots)
+    curves = straight.curves(straight.least)
+    longest = max(curves, key=lambda curve: np.ptp(curve.controls[[0, -1], [0, 3]], axis=0).sum())
+    points = Flight.from_curves([longest]).sample(0, np.arange(straight.least + 1.0) * TICK)
+    gone = np.linalg.norm(points - points[0], axis=1)
+    return planner.to_slots(slots, gone / gone[-1])
