@@ -12,12 +12,15 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.vectors import (
     Vec,
+    along,
     distance,
+    dot,
     highest,
     lowest,
     nearest_on_segment,
     row,
     set_row,
+    sub,
 )
 from skeinway.fleet.roadmap.graph import NONE
 from skeinway.world.free_space import Space, sees
@@ -86,6 +89,17 @@ def is_clear(space: Space, a: Vec, b: Vec) -> bool:
 @kernel
 def squashed(point: Vec, downwash: float) -> Vec:
     return point[0], point[1], point[2] / downwash
+
+
+@kernel
+def segment_gap(a: Vec, b: Vec, c: Vec, d: Vec) -> float:
+    """The least distance between the segments a-b and c-d (Ericson 2005, section 5.1.9)."""
+    one, other, offset = sub(b, a), sub(d, c), sub(a, c)
+    skew = dot(one, one) * dot(other, other) - dot(one, other) ** 2
+    share = dot(one, other) * dot(other, offset) - dot(one, offset) * dot(other, other)
+    near = along(a, one, min(max(share / skew, 0.0), 1.0) if skew > 0.0 else 0.0)
+    far = nearest_on_segment(near, c, d)
+    return distance(far, nearest_on_segment(far, a, b))
 
 
 @kernel

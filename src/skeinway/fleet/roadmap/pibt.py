@@ -13,7 +13,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.fleet.roadmap.graph import NONE, Distances, Graph, degree, heading, slope
 
-_NEARER, _IN_THE_WAY, _OCCUPIED, _STRAIGHT = 8.0, 2.0, 1.0, 0.7
+_NEARER, _IN_THE_WAY, _OCCUPIED, _STRAIGHT = 16.0, 3.0, 2.0, 3.0
 """Weights in a drone's choice of a vertex, beside noise from 0 to 1. Distance comes first."""
 
 

@@ -18,6 +18,11 @@ from skeinway.world.geometry.distance import least_distance, point_distances
 
 _ROOM_A_DRONE = 6
 """Points of the fine lattice round the starts, and round the goals."""
+_FEWEST_LAYERS = 4
+_STEPS = np.array(list(product((-1, 0, 1), repeat=3)))
+_FORWARD = [step for step in _STEPS[14:] if not step.all()]
+"""One of each two opposite steps along an axis or across a face. With the diagonals many ways are
+equally short, so a crowd spreads over them."""
 _SAMPLES_A_CELL = 20
 _ROUTE_SAMPLES = 3
 """For each pitch along a route."""
@@ -46,6 +51,13 @@ class Samples(NamedTuple):
     coarse_pitch: float
 
 
+class _Lattice(NamedTuple):
+    points: Floats
+    links: Ints
+    stride: int
+    """The cells between its coarse points."""
+
+
 def sample_space(
     rules: Rules, ends: Floats, routes: list[Floats], layout: Layout, random: np.random.Generator
 ) -> Samples:
@@ -55,8 +67,7 @@ def sample_space(
     box = np.clip(
         [known.min(axis=0) - margin, known.max(axis=0) + margin], space.lower, space.upper
     )
-    lattice, stride = _lattice(box, cell, ends, layout)
-    lattice = lattice[_spare_clearance(rules, lattice, layout.pitch) >= 0]
+    lattice, lattice_links, stride = _lattice(rules, box, cell, ends, layout)
     cells = np.maximum((box[1] - box[0]) / cell, 1).prod()
     count = min(math.ceil(_SAMPLES_A_CELL * cells), layout.most)
     scattered = random.uniform(box[0], box[1], (count, 3))
@@ -67,12 +78,11 @@ def sample_space(
     along = np.setdiff1d(np.arange(len(ends), lasts[-1]), lasts)
     squashed = rules.squash(others)
     other_tree, lattice_tree = _tree(squashed), _tree(rules.squash(lattice))
-    axes = max(int((box[1] - box[0] >= cell).sum()), 1)
     links = [
         np.column_stack([along, along + 1]),
         _nearest(other_tree, squashed, _SAMPLE_LINKS + 1),
         _nearest(lattice_tree, squashed, _LATTICE_LINKS) + np.array([0, len(others)]),
-        _nearest(lattice_tree, lattice_tree.data, 2 * axes + 1) + len(others),
+        lattice_links + len(others),
     ]
     order = np.argsort(-_spare_clearance(rules, others, layout.pitch), kind="stable")
     order = order[lattice_tree.query(squashed[order])[0] >= layout.pitch]
@@ -91,32 +101,51 @@ def _spare_clearance(rules: Rules, points: Floats, most: float) -> Floats:
     return point_distances(rules.space.solids, points, clearance + most) - clearance
 
 
-def _lattice(box: Floats, cell: Floats, ends: Floats, layout: Layout) -> tuple[Floats, int]:
-    """The points of a lattice in a box, and how many cells lie between its coarse points."""
+def _lattice(rules: Rules, box: Floats, cell: Floats, ends: Floats, layout: Layout) -> _Lattice:
+    """The free points of a lattice in a box. A coarse one keeps some layers, for their lanes."""
     anchor = np.clip(layout.anchor, box[0], box[1])
     low = np.ceil((box[0] - anchor) / cell).astype(np.int64)
     shape = np.floor((box[1] - anchor) / cell).astype(np.int64) - low + 1
-    stride = 1
-    while np.ceil(shape / stride).prod() > layout.most:
+    stride, strides = 1, np.ones(3, np.int64)
+    while np.ceil(shape / strides).prod() > layout.most:
         stride += 1
-    axes = [
-        np.arange(-start % stride, size, stride) for start, size in zip(low, shape, strict=True)
-    ]
+        strides = np.clip(shape // _FEWEST_LAYERS, 1, stride)
+    axes = map(np.arange, -low % strides, shape, strides)
     keys = np.ravel_multi_index(np.ix_(*axes), shape).ravel()
     if stride > 1:
         nearest = np.rint((ends - anchor) / cell).astype(np.int64) - low
-        fine = [_cells_round(half, shape) for half in np.split(nearest, 2)]
-        keys = np.unique(np.concatenate([keys, *fine]))
-    points = anchor + (low + np.column_stack(np.unravel_index(keys, shape))) * cell
-    return np.clip(points, box[0], box[1]), stride
+        keys = np.unique(
+            np.concatenate([keys, *(_cells_round(at, shape) for at in np.split(nearest, 2))])
+        )
+    cells = np.column_stack(np.unravel_index(keys, shape))
+    points = np.clip(anchor + (low + cells) * cell, box[0], box[1])
+    is_free = _spare_clearance(rules, points, layout.pitch) >= 0
+    keys, cells = keys[is_free], cells[is_free]
+    links = [_links(keys, shape, cells + step) for step in _FORWARD]
+    if stride > 1:
+        beyond = (cells + low) % strides
+        is_fine = beyond.any(axis=1)[:, None]
+        links += [
+            _links(keys, shape, np.where(is_fine, -1, cells + step * strides)) for step in _FORWARD
+        ]
+        corners = np.array(list(product((0, 1), repeat=3))) * strides
+        links += [_links(keys, shape, np.where(is_fine, cells - beyond + at, -1)) for at in corners]
+    return _Lattice(points[is_free], np.vstack(links), stride)
+
+
+def _links(keys: Ints, shape: Ints, targets: Ints) -> Ints:
+    """Pairs of each lattice point with that in its target cell, (point, 3), where there is one."""
+    sources = np.flatnonzero(((targets >= 0) & (targets < shape)).all(axis=1))
+    wanted = np.ravel_multi_index(tuple(targets[sources].T), shape)
+    found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.compress(keys[found] == wanted, np.column_stack([sources, found]), axis=0)
 
 
 def _cells_round(cells: Ints, shape: Ints) -> Ints:
     """The numbers of some cells, (n, 3), and of enough round them to give each drone room."""
     wanted = min(_ROOM_A_DRONE * len(cells), math.prod(shape.tolist()))
-    steps = np.array(list(product((-1, 0, 1), repeat=3)))
     while True:
-        grown = (cells[:, None] + steps).reshape(-1, 3)
+        grown = (cells[:, None] + _STEPS).reshape(-1, 3)
         keys = np.unique(np.ravel_multi_index(tuple(grown.T), shape, mode="clip"))
         if len(keys) >= wanted:
             return keys

@@ -17,7 +17,7 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, plain_int, rare_kernel
 from skeinway.core.motion import TICK, ticks_for
-from skeinway.core.vectors import Vec, along, distance, dot, nearest_on_segment, row, sub
+from skeinway.core.vectors import row
 from skeinway.fleet.roadmap.graph import NONE
 from skeinway.fleet.roadmap.occupancy import (
     Occupancy,
@@ -25,6 +25,7 @@ from skeinway.fleet.roadmap.occupancy import (
     find_below,
     occupancy_of,
     remove,
+    segment_gap,
     squashed,
 )
 from skeinway.fleet.roadmap.paths import Paths
@@ -33,6 +34,8 @@ from skeinway.fleet.roadmap.speed_limits import Course
 _NEVER = plain_int(1 << 60)
 _ROUNDING = 1e-9
 _BISECTIONS = 5
+_TICKS_TO_RECOVER = 8
+"""After braking at speed, a drone takes so long to use its full acceleration again."""
 _TICKS_AT_ONCE = 256
 
 
@@ -56,6 +59,8 @@ class _Legs(NamedTuple):
 class _Drones(NamedTuple):
     arc: Floats
     step: Floats
+    urge: Floats
+    """The most by which its next step may be longer."""
     flown: Ints
     """The last point that it has passed."""
     cleared: Ints
@@ -76,9 +81,9 @@ def schedule(paths: Paths, course: Course, rules: Rules, gain: float) -> list[Fl
     by_rank = np.argsort(course.ranks)
     legs = _Legs(unflown, by_rank, half, rules.separation, over, leader, others_over)
     starts, lasts = course.first[:-1], course.first[1:] - 1
-    arc, step = np.zeros((2, paths.starts))
+    (arc, step), urge = np.zeros((2, paths.starts)), np.full(paths.starts, gain)
     drones = _Drones(
-        arc, step, starts.copy(), starts - 1, starts.copy(), np.full_like(starts, NONE)
+        arc, step, urge, starts.copy(), starts - 1, starts.copy(), np.full_like(starts, NONE)
     )
     batches = [np.zeros((paths.starts, 1))]
     while (drones.flown < lasts).any():
@@ -127,17 +132,6 @@ def _look_ahead(course: Course, legs: _Legs, drones: _Drones, drone: int, gain: 
         drones.permitted[drone] = point + 1
 
 
-@kernel
-def segment_gap(a: Vec, b: Vec, c: Vec, d: Vec) -> float:
-    """The least distance between the segments a-b and c-d (Ericson 2005, section 5.1.9)."""
-    one, other, offset = sub(b, a), sub(d, c), sub(a, c)
-    skew = dot(one, one) * dot(other, other) - dot(one, other) ** 2
-    share = dot(one, other) * dot(other, offset) - dot(one, offset) * dot(other, other)
-    near = along(a, one, min(max(share / skew, 0.0), 1.0) if skew > 0.0 else 0.0)
-    far = nearest_on_segment(near, c, d)
-    return distance(far, nearest_on_segment(far, a, b))
-
-
 @rare_kernel
 def _find_earlier(course: Course, legs: _Legs, leg: int) -> int:
     """Put the unflown legs that a leg waits for in the index's `found`, and count them."""
@@ -184,7 +178,9 @@ def _longest_step(
 ) -> float:
     room = max(course.arcs[drones.permitted[drone]] - drones.arc[drone], 0.0)
     low: float = max(drones.step[drone] - gain, 0.0)
-    high: float = min(drones.step[drone] + gain, course.cruise[drones.flown[drone] + 1])
+    high: float = min(
+        drones.step[drone] + drones.urge[drone], course.cruise[drones.flown[drone] + 1]
+    )
     high = min(high, _stopping_step(room, gain))
     if high <= low + _ROUNDING / 1000:
         return low
@@ -228,6 +224,8 @@ def _take_step(
 ) -> None:
     """Fly a step, and promise the braking after it."""
     arc, leg = drones.arc[drone], drones.flown[drone] + 1
+    urge = max(step - drones.step[drone], 0.0) + gain / _TICKS_TO_RECOVER
+    drones.urge[drone] = min(max(urge, gain - step / 4), gain)
     drones.arc[drone], drones.step[drone], now = arc + step, step, tick + 1
     while step > 0.0:
         arc, step, tick = arc + step, step - gain, tick + 1

@@ -15,6 +15,8 @@ from skeinway.fleet.roadmap.paths import Paths
 
 _ALONG, _TURNING = 0.75, 0.6
 """The shares of the acceleration that may change the speed, and that may turn."""
+_SKEW = 0.7
+"""In a sharp turn, those two are not at right angles. This slows it enough for their sum."""
 _STRAIGHT = 1e-9
 
 
@@ -68,11 +70,11 @@ def course_of(paths: Paths, is_tight: Flags, pace: Pace, agility: Agility) -> Co
     turns[first[:-1]] = turns[first[1:] - 1] = 0.0
     arcs = np.concatenate([np.cumsum(part) for part in np.split(lengths, first[1:-1])])
     cornering, is_stop = np.empty_like(arcs), np.empty(len(arcs), np.bool_)
-    is_tight, longest = is_tight[ranks], cruise.max()
+    is_tight, longest, sharpest = is_tight[ranks], cruise.max(), 2 * agility.turning / agility.along
     for part in map(slice, first[:-1], first[1:]):
         is_near = _is_near(arcs[part], is_tight[part], longest)
         is_stop[part] = is_near & (turns[part] > _STRAIGHT)
-        is_stop[part] |= turns[part] * agility.along > 2 * agility.turning
+        is_stop[part] |= turns[part] * (1 + _SKEW * turns[part]) > sharpest
         flown = np.where(is_stop[part], 0.0, turns[part])
         cornering[part] = _cornering_steps(arcs[part], flown, longest, agility.turning)
     is_stop |= cornering < agility.along / 2
@@ -106,5 +108,5 @@ def _cornering_steps(arcs: Floats, turns: Floats, longest: float, most: float) -
                 moment += turns[low] * abs(arcs[low] - arcs[point])
                 low += 1
             step, last = min(step, (most + moment) / turning), step
-        steps[point] = step
+        steps[point] = step / (1 + _SKEW * min(turning, 2.0))
     return steps
