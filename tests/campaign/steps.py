@@ -21,6 +21,7 @@ def missteps(case, flight, entries):
         start, end = entry["start_s"], entry["end_s"]
         before, after = flight.at([start, end])
         misses = {"time": _lateness(keys, start, end, "moving" in case.features)}
+        misses["bound"] = entry["bound_s"] - (end - start)
         match kind:
             case "takeoff":
                 leader = np.append(leader[:2], after[:, 2].min())

@@ -170,3 +170,12 @@ def test_moving_obstacles_go_along_their_tracks(visit):
             seen.append(np.argwhere(is_orange)[:, 1].mean())
         assert seen[2] - seen[0] > 60
         assert seen[1] == pytest.approx((seen[0] + seen[2]) / 2, abs=3)
+
+
+def test_a_plan_lists_each_step_s_time_beside_its_bound(visit, tmp_path):
+    steps = skeinway.Takeoff(20, name="<up>", seconds=21), skeinway.Hold(seconds=2)
+    start = np.zeros(3), np.zeros((1, 3))
+    mission = skeinway.Mission(skeinway.World(), skeinway.Limits(), *start, steps, vehicle="ideal")
+    skeinway.plan(mission).save(tmp_path / "out")
+    rows = visit((tmp_path / "out/report.html").read_bytes()).locator(".steps tbody tr")
+    expect(rows).to_have_text(["<up> 0:00.0 21.0 s 10.5 s 2.00", "hold 0:21.0 2.0 s 0.0 s –"])  # noqa: RUF001

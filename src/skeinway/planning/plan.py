@@ -18,6 +18,7 @@ from skeinway.planning.segments.planners import SegmentPlanners
 from skeinway.planning.segments.primitives import PlanningContext
 from skeinway.planning.sequencer import Sequence, Sequencer, TooSoonError
 from skeinway.planning.slowdowns import Slowdowns
+from skeinway.planning.step_bounds import with_bounds
 from skeinway.policies.store import Weights, planner_and_policies, policy_for
 from skeinway.routing.planners import NarrowWayError, PolicySource, training_problem
 from skeinway.verify.check import check
@@ -123,7 +124,8 @@ def _encode_and_check(context: PlanningContext, sequencer: Sequencer, sequence: 
     fault = launch_fault(flight, mission.world.terrain) if on_ground else IN_THE_AIR
     fault = fault or (unfit and "no show file can hold it. Fly it from another format.")
     waited = sum(step["waited_s"] for step in sequence.steps)
-    details = {"steps": list(sequence.steps), "waited_s": waited}
+    steps = with_bounds(mission, context.script, flight, sequence.steps)
+    details = {"steps": steps, "waited_s": waited}
     legs = sequence.legs
     return Result(mission, flight, verdict, legs, fault, tuple(archives), details, show_fault=unfit)
 

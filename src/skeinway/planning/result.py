@@ -132,6 +132,7 @@ class Result:
             self.mission.world,
             routes=tuple(leg.route.points for leg in self.legs),
             notes=self.notes,
+            steps=tuple(self.details.get("steps", ())),
             caution=self.launch_fault and NOT_LAUNCHABLE.format(self.launch_fault),
         )
 

@@ -1,6 +1,7 @@
 """What a report or a picture is about."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from skeinway.core.arrays import Floats
 from skeinway.core.flights.flight import Flight
@@ -23,6 +24,8 @@ class ReportData:
     """Sentences on how the flight was planned."""
     caution: str | None = None
     """What to say beside the verdict, such as that the flight is not launchable."""
+    steps: tuple[dict[str, Any], ...] = ()
+    """The summary's entries, for a flight that was planned."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "flight", (self.world or World()).placed(self.flight))

@@ -24,13 +24,18 @@ _LEVEL_ROOM = 0.9
 """Metres. The check allows for the error of the firmware's climb in every direction."""
 
 
-def briskest_pace(limits: Limits, vehicle: Vehicle) -> Pace:
-    """The briskest pace that keeps the limits, and that the vehicle can track."""
+def briskest_pace(
+    limits: Limits, vehicle: Vehicle, shares: tuple[float, float] = _ACCELERATION_SHARE
+) -> Pace:
+    """The briskest pace that keeps the limits, and some shares of the vehicle's accelerations.
+
+    By default, it is one that the vehicle can track.
+    """
     pace = Pace.of(limits)
     if vehicle.is_ideal:
         return pace
-    level = min(pace.level_acceleration, _ACCELERATION_SHARE[0] * vehicle.acceleration_xy)
-    vertical = min(pace.vertical_acceleration, _ACCELERATION_SHARE[1] * vehicle.acceleration_z)
+    level = min(pace.level_acceleration, shares[0] * vehicle.acceleration_xy)
+    vertical = min(pace.vertical_acceleration, shares[1] * vehicle.acceleration_z)
     return pace._replace(
         speed=min(pace.speed, vehicle.speed),
         climb=min(pace.climb, vehicle.descent),
