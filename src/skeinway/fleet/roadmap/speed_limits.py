@@ -29,8 +29,8 @@ class Agility(NamedTuple):
     @classmethod
     def of(cls, pace: Pace, drift: float) -> "Agility":
         """A spline leaves its track's polyline by an eighth of the change that turns it."""
-        whole = pace.isotropic().acceleration * TICK**2
-        slowest = min(pace.speed, pace.climb) * TICK
+        pace = pace.isotropic()
+        whole, slowest = pace.acceleration * TICK**2, min(pace.speed, pace.climb) * TICK
         return cls(min(_ALONG * whole, slowest), min(_TURNING * whole, 8 * drift))
 
     @property
