@@ -13,6 +13,7 @@ from skeinway.mission.model import Mission
 from skeinway.planning.low_takeoff import plan_past_takeoff_height
 from skeinway.planning.result import Result, UnsafeFlightError
 from skeinway.planning.script.compile import compile_mission
+from skeinway.planning.script.pad_flights import with_pad_flights
 from skeinway.planning.script.segments import Script, Travel
 from skeinway.planning.segments.planners import SegmentPlanners
 from skeinway.planning.segments.primitives import PlanningContext
@@ -60,6 +61,9 @@ def _plan_mission(
         )
 
     script = compile_mission(mission)
+    if (direct := with_pad_flights(script, mission)) is not script:
+        with suppress(NoFlightError):
+            return attempt(direct)
     if script.tracking_room:
         with suppress(NoFlightError):
             return attempt(script)

@@ -71,6 +71,15 @@ class Reshape(Segment):
     """Whether each goes to the slot that has its own number."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PadFlight(Reshape):
+    """A change of shape that begins or ends on the pads, and not in the layers above them."""
+
+    pads: Floats
+    """(slot, 3): beneath the slots of the start if it is `upward`, and else of the end."""
+    upward: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Rotation(Segment):
     start: FormationState

@@ -1,19 +1,26 @@
 """Segments in which each drone has a path and a clock of its own."""
 
+from copy import copy
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
-from skeinway.core.curves import Curve
+from skeinway.core.curves import Curve, concatenate
 from skeinway.core.errors import NoFlightError
 from skeinway.core.motion import TICK
+from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import as_vec
+from skeinway.fleet.assignment.bottleneck import bottleneck_bound
+from skeinway.fleet.assignment.matching import match_within
+from skeinway.fleet.assignment.reach import Reach
 from skeinway.fleet.mapf.crowds import queue_up
 from skeinway.fleet.mapf.prioritised import NO_TRAFFIC, Traffic, plan_by_priority
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.routes import find_blocked, route_alone
 from skeinway.fleet.roadmap.planner import plan_on_roadmap
+from skeinway.planning.script.segments import PadFlight
 from skeinway.planning.segments.metrics import Measures
 from skeinway.planning.segments.primitives import (
     DRIFT_SHARE,
@@ -22,9 +29,13 @@ from skeinway.planning.segments.primitives import (
     with_shifts,
 )
 from skeinway.planning.segments.transit import Corridor
+from skeinway.planning.segments.vertical import takeoff_wait
+from skeinway.trajectory.cubic_fit import Envelope, fit
 from skeinway.world.airspace import Airspace
 from skeinway.world.free_space import Space
+from skeinway.world.geometry.distance import point_distances
 
+_BOUND_SLACK = 1.005
 _PAIR_ROOM = 0.5
 """The share of the tracking error by which each drone keeps farther from the others."""
 
@@ -37,23 +48,68 @@ class MultiDronePlanner:
     ) -> None:
         self._context, self._corridor, self._traffic = context, corridor, traffic
         limits, pace = context.mission.limits, context.pace
-        least = limits.separation + 2 * corridor.margins.total
-        # Two splines leave their polylines by up to a TICK^2 / 8 each.
-        wanted = pace.acceleration * TICK**2 / 4 + 2 * _PAIR_ROOM * context.script.tracking_room
-        separation = least + max(min(wanted, (corridor.spacing - least) / 2), 0.0)
-        separation = min(separation, corridor.spacing - 1e-9)
+        separation = self._separation(corridor.spacing)
         ends = np.array([corridor.start.slots, corridor.end.slots])
         space = _inset(corridor.airspace.space, ends, corridor.margins.total)
         self._problem = Problem(space, pace, ends, separation, limits.downwash)
+
+    def _separation(self, spacing: float) -> float:
+        """With room for tracking, and for two splines to leave their polylines, as slots allow."""
+        context = self._context
+        least = context.mission.limits.separation + 2 * self._corridor.margins.total
+        wanted = context.pace.acceleration * TICK**2 / 4
+        wanted += 2 * _PAIR_ROOM * context.script.tracking_room
+        return min(least + max(min(wanted, (spacing - least) / 2), 0.0), spacing - 1e-9)
 
     def blocked_share(self, slots: Ints) -> float:
         """The share of the straight lines to some slots that obstacles block."""
         starts, goals = self._problem.ends
         return float(find_blocked(self._problem, np.array([starts, goals[slots]])).mean())
 
-    def to_slots(self, slots: Ints, in_step: Floats | None = None) -> PlannedSegment:
-        """Each drone goes to a given slot, and tries first to keep to a synchronised profile."""
+    def with_pads(self, segment: PadFlight) -> "MultiDronePlanner":
+        """This planner with one end on the pads. Drones fly vertically up to the lowest layer.
+
+        None flies by within a separation of the drones that are under the minimum altitude.
+        """
+        limits, problem, end = self._context.mission.limits, self._problem, int(not segment.upward)
+        space, pads, ends = problem.space, segment.pads, problem.ends.copy()
+        separation = self._separation(closest_pair(limits.squashed(ends[1 - end]))[0])
+        floor = float(pads[:, 2].max()) + limits.min_altitude + limits.downwash * separation
+        column = float(max(floor, ends[end, :, 2].min()) - pads[:, 2].min())
+        feet = pads + np.array([0.0, 0.0, column])
+        gap = point_distances(space.solids, feet, space.clearance + 1).min() - space.clearance
+        is_between = floor <= ends[1 - end, :, 2].min() and feet[:, 2].max() <= space.upper[2]
+        if not (gap > 0 and is_between and limits.min_altitude) or np.any(self._corridor.shifts):
+            raise NoFlightError("There is no room to fly straight between the pads and the figure.")
+        ends[end], planner = pads, copy(self)
+        planner._problem = problem._replace(
+            space=space._replace(lower=(*space.lower[:2], max(space.lower[2], floor))),
+            ends=ends,
+            separation=separation,
+            columns=(column * (end == START), column * (end == GOAL)),
+            low=limits.min_altitude - self._corridor.margins.total,
+        )
+        return planner
+
+    def to_slots(self, slots: Ints | None, in_step: Floats | None = None) -> PlannedSegment:
+        """Each drone goes to a given slot, or to whichever takes the least time.
+
+        With `in_step`, (tick,), each tries first to fly straight by those shares of its way.
+        """
+        if slots is None:
+            slots = self._match_with_pads()
         return self._plan(slots, None, in_step)
+
+    def _match_with_pads(self) -> Ints:
+        """Neighbours take turns, as their layers would. A later turn counts as a deeper pad."""
+        problem, corridor = self._problem, self._corridor
+        ends, end = (
+            np.array([corridor.start.slots, corridor.end.slots]),
+            int(problem.columns[GOAL] > 0),
+        )
+        ends[end, :, 2] -= ends[end, :, 2].max() - problem.ends[end, :, 2].max()
+        seconds = _BOUND_SLACK * bottleneck_bound(ends[START], ends[GOAL], problem.pace)
+        return match_within(ends[START], ends[GOAL], Reach.within(seconds, problem.pace))
 
     def as_crowd(self, portal: Floats) -> PlannedSegment:
         """The drones queue past a place, (3,), to whichever slots that suits."""
@@ -75,7 +131,7 @@ class MultiDronePlanner:
                 progress=context.progress,
             )
         except NoFlightError:
-            if self._traffic.hazards is not None:
+            if self._traffic.hazards is not None or any(problem.columns):
                 raise
             return self._on_roadmap(slots, any_goal=order is not None or in_step is not None)
         return self._segment(tracks, slots)
@@ -99,16 +155,32 @@ class MultiDronePlanner:
         self, each: list[Floats], slots: Ints, method: str = "prioritised"
     ) -> PlannedSegment:
         context, corridor, space = self._context, self._corridor, self._corridor.airspace.space
+        box, fitter, columns = (space.lower, space.upper), fit, self._problem.columns
+        if any(columns):
+            ground = float(self._problem.ends[..., 2].min())
+            box, fitter = ((*space.lower[:2], ground), space.upper), _fit_with_columns
+        if columns[START]:
+            vehicle = context.mission.vehicle
+            wait = max(takeoff_wait(own[:, 2:] - own[0, 2], vehicle) for own in each)
+            each = [np.pad(own, ((wait, 0), (0, 0)), mode="edge") for own in each]
         tracks = np.empty((len(each), max(map(len, each)), 3))
         for track, own in zip(tracks, each, strict=True):
             track[: len(own)], track[len(own) :] = own, own[-1]
 
         def curves(tracks: Floats, ticks: int) -> list[Curve]:
-            return context.fit_tracks(tracks, ticks, corridor.margins, (space.lower, space.upper))
+            return context.fit_tracks(tracks, ticks, corridor.margins, box, fitter)
 
         planned = context.along(tracks.swapaxes(0, 1), curves, Measures.of(method, each))
         before, after = corridor.shifts
         return with_shifts(context, replace(planned, slots=slots), before, -after)
+
+
+def _fit_with_columns(track: Floats, envelope: Envelope) -> Curve:
+    """Cubics that are exactly vertical for as long as a track is, at both its ends."""
+    moves = np.flatnonzero(np.abs(np.diff(track[:, :2], axis=0)).max(axis=1) > 1e-9)
+    cuts = [moves[0] - 1, moves[-1] + 1] if len(moves) else []
+    knots = np.unique([0, *cuts, len(track) - 2]).tolist()
+    return concatenate([fit(track[first : last + 2], envelope) for first, last in pairwise(knots)])
 
 
 def _inset(space: Space, ends: Floats, margin: float) -> Space:

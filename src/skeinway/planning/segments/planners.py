@@ -6,6 +6,7 @@ from typing import Any
 from skeinway.core.arrays import Floats
 from skeinway.planning.script.segments import (
     NO_VIA,
+    PadFlight,
     Reshape,
     Rest,
     Rotation,
@@ -15,6 +16,7 @@ from skeinway.planning.script.segments import (
     Via,
 )
 from skeinway.planning.segments.leg_heights import leg_floors, plan_highest
+from skeinway.planning.segments.multi_drone import MultiDronePlanner
 from skeinway.planning.segments.primitives import (
     PlannedSegment,
     PlanningContext,
@@ -89,9 +91,20 @@ def _plan_travel(planners: SegmentPlanners, segment: Travel, start: FleetState) 
     )
 
 
+def _plan_pad_flight(
+    planners: SegmentPlanners, segment: PadFlight, start: FleetState
+) -> PlannedSegment:
+    def plan(transit: TransitPlanner) -> PlannedSegment:
+        planner = MultiDronePlanner(planners.context, transit.corridor).with_pads(segment)
+        return planner.to_slots(start.own_slots(segment))
+
+    return planners.route(segment, plan)
+
+
 PLANNERS: dict[type, Callable[[SegmentPlanners, Any, FleetState], PlannedSegment]] = {
     Travel: _plan_travel,
     Reshape: plan_reshape,
+    PadFlight: _plan_pad_flight,
     Rotation: lambda planners, segment, _: rotation(planners.context, segment),
     Vertical: lambda planners, segment, _: vertical(planners.context, segment),
     Rest: lambda planners, segment, _: rest(planners.context, segment),

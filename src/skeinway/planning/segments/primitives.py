@@ -88,14 +88,19 @@ class PlanningContext:
         return self.top_pace.share(*_FITTING_SHARE)
 
     def fit_tracks(
-        self, tracks: Floats, ticks: int, margins: Margins, box: tuple[Vec, Vec] = _EVERYWHERE
+        self,
+        tracks: Floats,
+        ticks: int,
+        margins: Margins,
+        box: tuple[Vec, Vec] = _EVERYWHERE,
+        fitter: Callable[[Floats, Envelope], Curve] = fit,
     ) -> list[Curve]:
         """Few cubics for each of some tracks, (tick, n, 3), slowed to last so many ticks."""
         envelope = Envelope((1 - DRIFT_SHARE) * margins.fit_tolerance, self._fitting_pace, *box)
         curves = []
         for index, track in enumerate(tracks.swapaxes(0, 1)):
             self.progress("Fitting curves", index / tracks.shape[1])
-            curves.append(fit(time_scale(np.ascontiguousarray(track), ticks), envelope))
+            curves.append(fitter(time_scale(np.ascontiguousarray(track), ticks), envelope))
         self.progress("Fitting curves", 1.0)
         return curves
 

@@ -8,7 +8,7 @@ import numpy as np
 from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.curves import Curve, concatenate
 from skeinway.core.motion import TICK
-from skeinway.planning.script.segments import Reshape, Segment, Vertical
+from skeinway.planning.script.segments import PadFlight, Reshape, Segment, Vertical
 from skeinway.planning.segments.primitives import PlannedSegment
 
 
@@ -91,7 +91,7 @@ class Timeline:
             end.positions[drones] = lasts[:, 3]
             end.velocities[drones] = 3 * (lasts[:, 3] - lasts[:, 2]) / spans
             end.times[drones] = start.time + ticks * TICK
-        if isinstance(segment, Vertical) and segment.upward:
+        if isinstance(segment, Vertical | PadFlight) and segment.upward:
             end.pads[drones] = end.slots[drones]
         end.slots[drones] = np.sort(end.slots[drones])[end_slots[history[-1]]]
         entry = TimelineEntry(start, ticks * TICK, curves, history, end_slots, colours, fade)

@@ -55,7 +55,7 @@ def vertical(context: PlanningContext, segment: Vertical) -> PlannedSegment:
             heights, climb, least_lags(len(levels), upper, lower, needs)[kind_levels]
         )
         tracks = (altitudes if segment.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
-        wait = _takeoff_wait(altitudes, vehicle) if segment.upward else 0
+        wait = takeoff_wait(altitudes, vehicle) if segment.upward else 0
 
         def curves(ticks: int) -> list[Curve]:
             fitted = context.fit_tracks(tracks, ticks - wait, context.script.minimum, box)
@@ -91,7 +91,7 @@ def _vertical_pace(context: PlanningContext, *, upward: bool, is_stacked: bool) 
     return Pace(0.0, speed, acceleration, jerk=pace.jerk)
 
 
-def _takeoff_wait(altitudes: Floats, vehicle: Vehicle) -> int:
+def takeoff_wait(altitudes: Floats, vehicle: Vehicle) -> int:
     """The ticks on the pads that leave the firmware the time for its own take-off."""
     is_up = altitudes.max(axis=1) >= vehicle.takeoff_height
     if not (vehicle.takeoff_height and is_up.any()):
