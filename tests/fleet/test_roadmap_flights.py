@@ -7,10 +7,12 @@ from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.roadmap import planner
 from skeinway.fleet.roadmap.planner import plan_on_roadmap
 from skeinway.trajectory.cubic_fit import Envelope, fit
+from skeinway.trajectory.jerk_limiting import peak_jerk
 from tests import naive
 
 CLEARANCE, SEPARATION, DRIFT = 1.0, 2.0, 0.01
 PACE = Pace(5.0, 2.0, 3.0)
+PACES = PACE, PACE._replace(jerk=8.0)
 
 
 def plan(obstacles, bounds, starts, goals, any_goal=False, downwash=1.0, pace=PACE, seed=0):
@@ -25,6 +27,7 @@ def plan(obstacles, bounds, starts, goals, any_goal=False, downwash=1.0, pace=PA
         downwash=downwash,
         drift=DRIFT,
         seed=seed,
+        must_keep_jerk=pace.jerk < np.inf,
     )
 
 
@@ -49,6 +52,7 @@ def fly(obstacles, bounds, starts, goals, any_goal=False, downwash=1.0, pace=PAC
     assert pace.seconds_at_top_speed(np.diff(points, axis=0).reshape(-1, 3)).max() <= TICK + 1e-9
     changes = np.diff(points, 2, axis=0).reshape(-1, 3) / TICK**2
     assert pace.shares_of_acceleration(changes).max() <= 1 + 1e-9
+    assert peak_jerk(points) <= pace.jerk
 
     envelope = Envelope(0.001, pace, *(tuple(map(float, corner)) for corner in bounds))
     limits = Limits(
@@ -56,7 +60,7 @@ def fly(obstacles, bounds, starts, goals, any_goal=False, downwash=1.0, pace=PAC
         separation=SEPARATION - 2 * DRIFT - 0.005,
         downwash=downwash,
         speed=1.01 * pace.speed,
-        climb=1.01 * pace.upward,
+        climb=1.01 * max(pace.climb, pace.upward),
         acceleration=1.01 * pace.acceleration,
         min_altitude=0,
     )
@@ -96,16 +100,17 @@ PLANE = [(-20, -20, 9.95), (32, 20, 10.05)]
 
 
 @pytest.mark.parametrize("any_goal", [False, True])
-@pytest.mark.parametrize("downwash", [1.0, 2.0])
-def test_a_close_packed_ball_is_shuffled_in_place(any_goal, downwash):
+@pytest.mark.parametrize(("downwash", "pace"), [(1.0, PACES[0]), (2.0, PACES[1])])
+def test_a_close_packed_ball_is_shuffled_in_place(any_goal, downwash, pace):
     ball = close_packed(55, 1.03 * SEPARATION) * [1, 1, downwash] + [0, 0, 30]
     goals = np.random.default_rng(0).permutation(ball) + np.array([0.7, 0.2, 0.4])
-    fly([], OPEN, ball, goals, any_goal, downwash)
+    fly([], OPEN, ball, goals, any_goal, downwash, pace)
 
 
-def test_starts_and_goals_may_have_no_room_to_spare():
+@pytest.mark.parametrize("pace", PACES)
+def test_starts_and_goals_may_have_no_room_to_spare(pace):
     grid = np.argwhere(np.ones((3, 3, 2))) * SEPARATION + [0.0, 0.0, 10.0]
-    fly([Box((-5, -9, 0), (-CLEARANCE, 9, 30))], OPEN, grid, grid[::-1])
+    fly([Box((-5, -9, 0), (-CLEARANCE, 9, 30))], OPEN, grid, grid[::-1], pace=pace)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -113,15 +118,16 @@ def test_clouds_change_places_through_a_forest(seed):
     random = np.random.default_rng(seed)
     trees = [Cylinder((*random.uniform(-12, 12, 2), 0), 1.5, 40) for _ in range(12)]
     west, east = (cloud(seed, 12, 2.1, 7) + np.array([x, 0, 10]) for x in (-22, 22))
-    pace = Pace(6.0, 1.0, 4.0, 1.5, 2.0) if seed % 2 else PACE
+    pace = (*PACES, Pace(6.0, 1.0, 4.0, 1.5, 2.0), Pace(6.0, 3.0, 4.0, 3.0, 0.5, 2.0, 3.0))[seed]
     bounds = [(-40, -15, 3), (40, 15, 16)]
     fly(trees, bounds, np.vstack([west, east]), np.vstack([east, west]), pace=pace, seed=seed)
 
 
 @pytest.mark.parametrize("width", [0.5, 0.02])
-def test_two_rows_pass_through_one_lane_in_a_plane(width):
+@pytest.mark.parametrize("pace", PACES)
+def test_two_rows_pass_through_one_lane_in_a_plane(width, pace):
     west, east = row_at(-6, 4), row_at(18, 4)
-    fly(lane(width), PLANE, np.vstack([west, east]), np.vstack([east, west]))
+    fly(lane(width), PLANE, np.vstack([west, east]), np.vstack([east, west]), pace=pace)
 
 
 def test_a_queue_passes_a_lane():

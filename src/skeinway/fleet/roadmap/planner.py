@@ -9,7 +9,9 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import NoFlightError, place
 from skeinway.core.motion import TICK, Pace
+from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.matching import match
+from skeinway.fleet.followers.calming import Calming
 from skeinway.fleet.roadmap.connection import NoPlanError, Problem
 from skeinway.fleet.roadmap.construction import Roadmap, legs_of
 from skeinway.fleet.roadmap.entry import Entry, enter
@@ -23,11 +25,14 @@ from skeinway.fleet.roadmap.scheduling import schedule
 from skeinway.fleet.roadmap.smoothing import smooth, tight_legs
 from skeinway.fleet.roadmap.speed_limits import Agility, course_of
 from skeinway.fleet.roadmap.tswap import tswap
+from skeinway.trajectory.jerk_limiting import moving_average
 from skeinway.world.airspace import Airspace
 
 _PITCHES = 1.8, 1.45, 1.01, 1.45, 2.05, 1.2, 1.01, 1.45
 """Of each roadmap in turn, in separations. Crowds flow best on a wide one, and a close one has
 more places to pass."""
+_CALMING_ROOM = 0.02
+"""How far the average may move a drone, in separations."""
 _SMALL_FLEET = 50
 """Up to so many drones, the first two roadmaps are both tried, and the quicker flight is taken."""
 _FEWEST_VERTICES, _VERTICES_A_DRONE, _MOST_VERTICES = 20_000, 100, 1_000_000
@@ -49,17 +54,19 @@ def plan_on_roadmap(
     downwash: float,
     drift: float,
     seed: int,
+    must_keep_jerk: bool = False,
 ) -> tuple[list[Floats], Ints]:
     """Each drone's track from tick 0, and the goal that it takes.
 
     The starts, (drone, 3), must keep the clearance and the separation, and so must the goals. The
-    tracks' polylines keep both, and their splines stay within `drift` metres of them.
+    tracks' polylines keep both, and their splines stay within `drift` metres of them. They keep the
+    pace, but its jerk only as far as there is room to, unless they must.
     """
-    rules, agility = (
-        Rules(airspace.space, float(separation), float(downwash)),
-        Agility.of(pace, drift),
-    )
-    padded, ends = rules.padded(agility.cut), np.vstack([starts, goals]).astype(np.float64)
+    rules = Rules(airspace.space, float(separation), float(downwash))
+    ends = np.vstack([starts, goals]).astype(np.float64)
+    calming = _calming(rules, ends, pace, must_keep_jerk)
+    agility = Agility.of(calming.pace, drift)
+    padded = rules.padded(agility.cut + calming.cut)
     problem = Problem(rules, padded, ends, any_goal, np.random.default_rng(seed))
     problem.find_first_routes()
     flights, failures = [], []
@@ -67,7 +74,7 @@ def plan_on_roadmap(
         try:
             roadmap, pitch = problem.connected_roadmap(_layout(problem, attempt))
             paths, taken = _search(problem, roadmap)
-            flights.append((_time(smooth(paths, padded, pitch), padded, pace, agility), taken))
+            flights.append((_time(smooth(paths, padded, pitch), padded, calming, agility), taken))
         except NoPlanError as error:
             failures.append(error)
         if flights and (attempt or problem.count > _SMALL_FLEET):
@@ -75,6 +82,15 @@ def plan_on_roadmap(
     # A search that came to its end tells more than a roadmap too coarse to be entered.
     telling = max(failures, key=lambda failure: failure.is_proven)
     raise NoFlightError(f"{telling} {len(failures) - 1} other roadmaps failed too. {_REMEDY}")
+
+
+def _calming(rules: Rules, ends: Floats, pace: Pace, is_required: bool) -> Calming:
+    """The moving average over the tracks. Unless required, it must fit between the ends' drones."""
+    room = _CALMING_ROOM * rules.separation
+    if not is_required:
+        spacing = min(closest_pair(half)[0] for half in np.split(rules.squash(ends), 2))
+        room = min(room, max(spacing - rules.separation, 0.0) / 3)
+    return Calming.within(pace, room, is_required=is_required)
 
 
 def _layout(problem: Problem, attempt: int) -> Layout:
@@ -144,13 +160,17 @@ def _reach_own_goals(problem: Problem, graph: Graph, starts: Ints, goals: Ints) 
     )
 
 
-def _time(paths: Paths, padded: Rules, pace: Pace, agility: Agility) -> list[Floats]:
+def _time(paths: Paths, padded: Rules, calming: Calming, agility: Agility) -> list[Floats]:
     """The tracks. Where turns crowd together and break the pace, all are timed more gently."""
-    is_tight = tight_legs(paths, padded)
+    is_tight, (pace, window) = tight_legs(paths, padded), calming
     while True:
-        tracks = schedule(paths, course_of(paths, is_tight, pace, agility), padded, agility.along)
+        course = course_of(paths, is_tight, pace, agility, window)
+        tracks = schedule(paths, course, padded, agility.along)
         changes = (np.diff(track, 2, axis=0) / TICK**2 for track in tracks)
         excess = max(pace.shares_of_acceleration(change).max() for change in changes)
         if excess <= 1.0:
-            return tracks
+            break
         agility = Agility(*(0.98 / excess * most for most in agility))
+    for drone, track in enumerate(tracks):
+        tracks[drone] = moving_average(track, window)
+    return tracks

@@ -48,6 +48,7 @@ class _Legs(NamedTuple):
     half: float
     """Of the longest."""
     separation: float
+    longest_lag: int
     over: Ints
     """The tick by which its drone has promised to be at its end."""
     leader: Ints
@@ -61,6 +62,8 @@ class _Drones(NamedTuple):
     step: Floats
     urge: Floats
     """The most by which its next step may be longer."""
+    rested: Ints
+    """The ticks for which it has stood still."""
     flown: Ints
     """The last point that it has passed."""
     cleared: Ints
@@ -79,11 +82,20 @@ def schedule(paths: Paths, course: Course, rules: Rules, gain: float) -> list[Fl
     over, leader, others_over = np.full(count, _NEVER), np.full(count, NONE), np.full(count, NONE)
     over[course.first[:-1]] = NONE
     by_rank = np.argsort(course.ranks)
-    legs = _Legs(unflown, by_rank, half, rules.separation, over, leader, others_over)
+    legs = _Legs(
+        unflown, by_rank, half, rules.separation, course.lags.max(), over, leader, others_over
+    )
     starts, lasts = course.first[:-1], course.first[1:] - 1
     (arc, step), urge = np.zeros((2, paths.starts)), np.full(paths.starts, gain)
     drones = _Drones(
-        arc, step, urge, starts.copy(), starts - 1, starts.copy(), np.full_like(starts, NONE)
+        arc,
+        step,
+        urge,
+        np.zeros_like(starts),
+        starts.copy(),
+        starts - 1,
+        starts.copy(),
+        np.full_like(starts, NONE),
     )
     batches = [np.zeros((paths.starts, 1))]
     while (drones.flown < lasts).any():
@@ -106,7 +118,8 @@ def _fly(course: Course, legs: _Legs, drones: _Drones, gain: float, now: int, ar
     for tick in range(now, now + arcs.shape[1]):
         for drone in range(len(arcs)):
             last = course.first[drone + 1] - 1
-            while drones.cleared[drone] < last and legs.over[drones.cleared[drone] + 1] < tick:
+            past = tick - legs.longest_lag
+            while drones.cleared[drone] < last and legs.over[drones.cleared[drone] + 1] < past:
                 drones.cleared[drone] += 1
                 remove(legs.unflown, course.ranks[drones.cleared[drone]])
             if drones.flown[drone] < last:
@@ -122,7 +135,9 @@ def _look_ahead(course: Course, legs: _Legs, drones: _Drones, drone: int, gain: 
     arc, step = drones.arc[drone], drones.step[drone]
     horizon = arc + (step + 2 * gain) ** 2 / (2 * gain)
     for point in range(drones.permitted[drone], course.first[drone + 1] - 1):
-        must_stop = course.is_stop[point] and (drones.flown[drone] < point or step > 0.0)
+        must_stop = course.rests[point] > (
+            drones.rested[drone] if drones.flown[drone] == point else 0
+        )
         is_held = drones.awaited[drone] != NONE and legs.over[drones.awaited[drone]] == _NEVER
         if course.arcs[point] > horizon or must_stop or is_held:
             return
@@ -204,8 +219,8 @@ def _may_take(
     while step > 0.0:
         arc += step
         while leg <= drones.permitted[drone] and arc > course.arcs[leg - 1] + _ROUNDING / 2:
-            leader = legs.leader[leg]
-            if legs.others_over[leg] >= tick or (leader != NONE and legs.over[leader] >= tick):
+            leader, past = legs.leader[leg], tick - course.lags[leg]
+            if leader != NONE and max(legs.over[leader], legs.others_over[leg]) >= past:
                 return False
             if step > course.cruise[leg]:
                 return False
@@ -226,10 +241,11 @@ def _take_step(
     arc, leg = drones.arc[drone], drones.flown[drone] + 1
     urge = max(step - drones.step[drone], 0.0) + gain / _TICKS_TO_RECOVER
     drones.urge[drone] = min(max(urge, gain - step / 4), gain)
+    drones.rested[drone] = 0 if step > 0.0 else drones.rested[drone] + 1
     drones.arc[drone], drones.step[drone], now = arc + step, step, tick + 1
     while step > 0.0:
         arc, step, tick = arc + step, step - gain, tick + 1
         while leg <= drones.permitted[drone] and arc >= course.arcs[leg] - _ROUNDING:
-            legs.over[leg] = tick
+            legs.over[leg] = max(tick + course.lags[leg], legs.over[leg - 1])
             drones.flown[drone] += tick == now
             leg += 1

@@ -54,12 +54,17 @@ class Course(NamedTuple):
     """(point,): the longest step on its leg."""
     cornering: Floats
     """(point,): the longest step past it."""
-    is_stop: Flags
-    """(point,): whether the drone must come to rest there."""
+    rests: Ints
+    """(point,): the ticks for which the drone must stand still there."""
+    lags: Ints
+    """(point,): the further ticks between its leg and any that goes before or after it."""
 
 
-def course_of(paths: Paths, is_tight: Flags, pace: Pace, agility: Agility) -> Course:
-    """A drone stops at sharp turns, and at any turn near a leg too tight for it to be cut."""
+def course_of(paths: Paths, is_tight: Flags, pace: Pace, agility: Agility, window: int) -> Course:
+    """A drone stops at sharp turns, and at any turn near a leg too tight for it to be cut.
+
+    There it stays for the `window` of ticks over which its track will be averaged.
+    """
     ranks = np.argsort(paths.drones, kind="stable")
     first = np.searchsorted(paths.drones[ranks], np.arange(paths.starts + 1))
     points, legs = paths.points[ranks], (paths.points - paths.origins())[ranks]
@@ -69,17 +74,19 @@ def course_of(paths: Paths, is_tight: Flags, pace: Pace, agility: Agility) -> Co
     turns = np.append(np.linalg.norm(np.diff(directions, axis=0), axis=1), 0.0)
     turns[first[:-1]] = turns[first[1:] - 1] = 0.0
     arcs = np.concatenate([np.cumsum(part) for part in np.split(lengths, first[1:-1])])
-    cornering, is_stop = np.empty_like(arcs), np.empty(len(arcs), np.bool_)
-    is_tight, longest, sharpest = is_tight[ranks], cruise.max(), 2 * agility.turning / agility.along
-    for part in map(slice, first[:-1], first[1:]):
-        is_near = _is_near(arcs[part], is_tight[part], longest)
-        is_stop[part] = is_near & (turns[part] > _STRAIGHT)
-        is_stop[part] |= turns[part] * (1 + _SKEW * turns[part]) > sharpest
-        flown = np.where(is_stop[part], 0.0, turns[part])
-        cornering[part] = _cornering_steps(arcs[part], flown, longest, agility.turning)
-    is_stop |= cornering < agility.along / 2
-    cornering[is_stop] = np.inf
-    return Course(points, paths.drones[ranks], first, ranks, arcs, cruise, cornering, is_stop)
+    is_tight, longest = is_tight[ranks], cruise.max()
+    parts = list(map(slice, first[:-1], first[1:]))
+    is_near = [_is_near(arcs[part], is_tight[part], (window + 1) * longest) for part in parts]
+    is_exact = np.concatenate(is_near) & (turns > _STRAIGHT)
+    is_sharp = turns * (1 + _SKEW * turns) * agility.along > 2 * agility.turning
+    turns[is_exact | is_sharp] = 0.0
+    cornering = np.concatenate(
+        [_cornering_steps(arcs[part], turns[part], longest, agility.turning) for part in parts]
+    )
+    rests = np.where(is_exact, window, is_sharp | (cornering < agility.along / 2))
+    cornering[rests > 0] = np.inf
+    lags = (window - 1) * is_tight
+    return Course(points, paths.drones[ranks], first, ranks, arcs, cruise, cornering, rests, lags)
 
 
 def _is_near(arcs: Floats, is_marked: Flags, reach: float) -> Flags:

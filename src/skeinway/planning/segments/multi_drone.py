@@ -147,6 +147,7 @@ class MultiDronePlanner:
             separation=problem.separation,
             downwash=problem.downwash,
             drift=drift,
+            must_keep_jerk=self._context.mission.limits.jerk is not None,
             seed=self._context.mission.seed,
         )
         return self._segment(tracks, slots[taken], "roadmap")
