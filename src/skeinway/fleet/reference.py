@@ -15,6 +15,7 @@ from skeinway.world.free_space import Space
 
 _PHASE, _COS, _SIN = range(3)
 _PACE_SAMPLES = 64
+_CATCHING_UP = 1.2
 _HEADING_SECONDS = 3.0
 """A formation that faces its heading faces along the chord from this long ago to this far ahead."""
 
@@ -34,6 +35,9 @@ class Formation(NamedTuple):
     def size(self) -> int:
         """How many slots it has."""
         return int(self.keyframes.shape[1])
+
+    passes: Floats = np.empty(0)
+    """(via,): the ticks at which the leader passes each via point."""
 
     def slots(self, tick: int) -> Floats:
         """(slot, 3). A negative tick counts from the end."""
@@ -81,6 +85,26 @@ def facing_ahead(
     return _paced(leader, [offsets, offsets], np.zeros(len(leader)), angles, pace)
 
 
+def follower_pace(formation: Formation, pace: Pace) -> Pace:
+    """The pace with no more vertical speed than a formation needs, where that is slow to stop.
+
+    Followers look as far ahead as they need to stop, so it would slow them on a level way too.
+    """
+    level = pace.speed / pace.level_acceleration
+    needed = _CATCHING_UP * float(np.abs(_sampled_velocities(formation)[:, 2]).max())
+    return with_vertical_speed(pace, max(needed, level * pace.vertical_acceleration))
+
+
+def with_vertical_speed(pace: Pace, most: float) -> Pace:
+    return pace._replace(climb=min(pace.climb, most), ascent=min(pace.upward, most))
+
+
+def _sampled_velocities(formation: Formation) -> Floats:
+    """Those of all slots at some ticks, (n, 3)."""
+    ticks = np.linspace(0, len(formation.leader) - 2, _PACE_SAMPLES).astype(int).tolist()
+    return np.vstack([formation.slots(tick + 1) - formation.slots(tick) for tick in ticks]) / TICK
+
+
 def _swing(start: float, end: float, radius: float, pace: Pace) -> Floats:
     """Angles from rest to rest that move a point at `radius` along its arc within a pace."""
     ends = np.array([[start, 0.0, 0.0], [end, 0.0, 0.0]]) * radius
@@ -100,11 +124,8 @@ def _paced(
     leader: Floats, keyframes: ArrayLike, phases: Floats, angles: Floats, pace: Pace
 ) -> Formation:
     """The formation, slowed as a whole until its fastest slot keeps a pace's speeds."""
-    formation, excess = keyframed(leader, keyframes, phases, angles), 1.0
-    for tick in np.linspace(0, len(leader) - 2, _PACE_SAMPLES).astype(int).tolist():
-        velocities = (formation.slots(tick + 1) - formation.slots(tick)) / TICK
-        speed, climb = np.hypot(*velocities.T[:2]).max(), np.abs(velocities[:, 2]).max()
-        excess = max(excess, speed / pace.speed, climb / pace.climb)
+    velocities = _sampled_velocities(keyframed(leader, keyframes, phases, angles))
+    excess = max(pace.seconds_at_top_speed(velocities).max(), 1.0)
     ticks = math.ceil(duration_in_ticks(leader) * excess)
     leader, phases, angles = (time_scale(track, ticks) for track in (leader, phases, angles))
     return keyframed(leader, keyframes, phases, angles)

@@ -100,7 +100,9 @@ def _slow_until_safe(
         try:
             return _encode_and_check(context, sequencer, sequencer.run(untimed=untimed))
         except UnsafeFlightError as error:
-            if not sequencer.slowdowns.respond(error.verdict.violations):
+            violations = error.verdict.violations
+            is_eased = sequencer.joiner.respond(violations)
+            if not (sequencer.slowdowns.respond(violations) or is_eased):
                 raise
     return _encode_and_check(context, sequencer, sequencer.run(untimed=untimed))
 

@@ -74,10 +74,13 @@ class Result:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A sentence on each leg, and one on the waiting."""
+        """A sentence on each leg, and one each on the waiting and on stops."""
         notes = [f"Leg {n}: {_describe_leg(leg)}." for n, leg in enumerate(self.legs, 1)]
         if self.mission.world.moving:
             notes.append(f"The fleet waited {self.details['waited_s']:.1f} s for moving obstacles.")
+        steps = enumerate(self.details.get("steps", ()), 1)
+        if stops := [str(number) for number, step in steps if step["flows"] is False]:
+            notes.append(f"No safe way was found to flow on after step {', '.join(stops)}.")
         if self.show_fault:
             notes.append(f"There is no .skyc file. {self.show_fault}")
         return tuple(notes)

@@ -7,12 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Floats
+from skeinway.core.arrays import Colours, Floats
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.core.vehicle import Vehicle
+from skeinway.mission.model import Land
+from skeinway.planning.flow.joins import Joiner, Move
+from skeinway.planning.flow.legs import (
+    MergedSteps,
+    UntimelyError,
+    keep_times,
+    merge_legs,
+    passing_ticks,
+    split,
+)
 from skeinway.planning.lighting import light_timeline
 from skeinway.planning.script.segments import CompiledStep, Reshape, Rest, Segment, Travel
 from skeinway.planning.segments.deconfliction import Deconflictor, ObstructedError, Window
@@ -21,7 +31,7 @@ from skeinway.planning.segments.planners import SegmentPlanners
 from skeinway.planning.segments.primitives import PlannedSegment
 from skeinway.planning.segments.synchronised import rest
 from skeinway.planning.segments.timeline import FleetState, Timeline
-from skeinway.planning.slowdowns import Slowdowns
+from skeinway.planning.slowdowns import Slowdowns, slow
 from skeinway.world.geometry.convex_pieces import Pieces
 
 _STILL_FADE = 1.0
@@ -42,6 +52,8 @@ class Sequence(NamedTuple):
     legs: tuple[Leg, ...] = ()
     last_moved: Segment | None = None
     """The last segment that took the fleet anywhere, unless one since has ignored known tracks."""
+    flowing: Move | None = None
+    """The last segment, if it is to run into the next without stopping."""
 
 
 class Sequencer:
@@ -54,7 +66,9 @@ class Sequencer:
         self._not_before: dict[Segment, float] = {}
         """The times before which some segments are not to end."""
         self._is_untimed = False
-        self.slowdowns = Slowdowns()
+        self._unflyable: dict[Segment, NoFlightError] = {}
+        self._steps = merge_legs(self._context.script.steps, self._context.mission)
+        self.slowdowns, self.joiner = Slowdowns(), Joiner(planners.context)
 
     def run(self, *, untimed: bool = False) -> Sequence:
         """Sequence every step. Where the fleet would be hit as it waits, it arrives there later.
@@ -62,7 +76,7 @@ class Sequencer:
         `untimed` leaves out every `until`, and the `seconds` of each step that moves.
         """
         self._not_before, self._is_untimed = {}, untimed
-        steps, furthest = self._context.script.steps, 0
+        steps, furthest = self._steps, 0
         done = [Sequence(Timeline.at_rest(self._context.script.start.slots))]
         errors: list[ObstructedError] = []
         while len(done) <= len(steps):
@@ -73,7 +87,7 @@ class Sequencer:
                 if error.swept is None or not error.cause or len(errors) > _MOST_RETRIES:
                     raise errors[0] from None
                 self._not_before[error.cause], furthest = error.swept, max(furthest, len(done))
-                culprit = next(n for n, each in enumerate(steps) if error.cause in each.segments)
+                culprit = next(n for n, each in enumerate(steps) if each.holds(error.cause))
                 del done[culprit + 1 :]
             except InputError:
                 if errors:  # It was only the later arrival that left a step too little time.
@@ -97,16 +111,92 @@ class Sequencer:
         )
 
     def _append_step(self, before: Sequence, compiled: CompiledStep) -> Sequence:
+        if isinstance(compiled, MergedSteps):
+            return self._append_merged(before, compiled)
         try:
-            after, (first, *others) = self._append_segments(before, compiled)
+            after, plans = self._append_segments(before, compiled)
         except NoFlightError as error:
             error.args = (f"In {compiled.label}: {error}",)
             raise
+        return self._summarised(after, compiled, plans)
+
+    def _append_merged(self, before: Sequence, merged: MergedSteps) -> Sequence:
+        """Fly steps as one motion or, where there is none, one after the other."""
+        try:
+            planned, ends = self._plan_merged(before, merged)
+        except NoFlightError as error:
+            try:
+                return reduce(self._append_step, merged.parts, before)
+            except TooSoonError:
+                if isinstance(error, UntimelyError):
+                    raise TooSoonError(*error.args) from None
+                raise
+        (segment,), after = merged.segments, before._replace(last_moved=merged.segments[0])
+        is_timed = (merged.is_timed and not self._is_untimed) or bool(
+            self._context.mission.world.moving
+        )
+        for part, own in zip(merged.parts, split(merged, planned, ends), strict=True):
+            move = Move.of(segment, own, own.least, is_timed=is_timed)
+            if part is not merged.parts[0]:
+                after = _with_last_step(after._replace(flowing=None), flows=True)
+            lights = part.colours, part.step.fade
+            after = self._append(after, segment, (own, own.least), lights, move)
+            after = self._summarised(after, part, [own])
+        end = after.timeline.end.time
+        self.slowdowns.note(segment, planned, end - ends[-1] * TICK, end)
+        return after
+
+    def _plan_merged(
+        self, before: Sequence, merged: MergedSteps
+    ) -> tuple[PlannedSegment, list[int]]:
+        """The one motion of some fly steps, and the tick at which each of them ends."""
+        (segment,), start = merged.segments, before.timeline.end
+        if segment in self._unflyable:
+            raise self._unflyable[segment]
+        try:
+            planned = self._plan(segment, start)
+        except NoFlightError as error:
+            self._unflyable[segment] = error
+            raise
+        if self._heeds_tracks(segment):
+            ticks = planned.least, None
+            planned = self._deconflict(segment, planned, start, ticks, before.last_moved)
+        if self._is_untimed or not merged.is_timed:
+            return planned, passing_ticks(merged, planned)
+        planned, rates = self.slowdowns.unslowed(segment, planned)
+        rates, ends = keep_times(merged, planned, rates, start.time, self._context.pace)
+        return slow(planned, rates), ends
+
+    def _append(
+        self,
+        before: Sequence,
+        segment: Segment,
+        motion: tuple[PlannedSegment, int],
+        lights: tuple[Colours | None, float | None],
+        move: Move | None,
+    ) -> Sequence:
+        """A segment of so many ticks, joined to the last one if that flows."""
+        after = before._replace(timeline=before.timeline.append(segment, *motion, *lights))
+        if before.flowing and move:
+            joined = self.joiner.join(after.timeline, before.flowing, move)
+            after = after._replace(timeline=joined or after.timeline)
+            if before.steps and before.steps[-1]["end_s"] == before.timeline.end.time:
+                end = after.timeline.entries[-1].start.time if joined else before.timeline.end.time
+                after = _with_last_step(after, end_s=end, flows=joined is not None)
+        return after._replace(flowing=move)
+
+    def _summarised(
+        self, after: Sequence, compiled: CompiledStep, plans: list[PlannedSegment]
+    ) -> Sequence:
+        first, *others = plans
+        if isinstance(compiled.step, Land) or not self._context.mission.flows(compiled.step):
+            after = after._replace(flowing=None)
         measures = reduce(Measures.then, [planned.measures for planned in others], first.measures)
         summary = {
             "name": compiled.step.name or type(compiled.step).__name__.lower(),
-            "start_s": before.timeline.end.time,
+            "start_s": after.steps[-1]["end_s"] if after.steps else 0.0,
             "end_s": after.timeline.end.time,
+            "flows": None,
             "waited_s": sum(planned.waited for planned in (first, *others)) * TICK,
         }
         is_leg = isinstance(compiled.segments[0], Travel) and compiled.segments[0].is_leg
@@ -116,8 +206,8 @@ class Sequencer:
     def _append_segments(
         self, before: Sequence, compiled: CompiledStep
     ) -> tuple[Sequence, list[PlannedSegment]]:
-        step, timeline, last_moved = compiled.step, before.timeline, before.last_moved
-        plans = [self._plan(each, timeline.end.of(each.group)) for each in compiled.segments]
+        step, after, last_moved = compiled.step, before, before.last_moved
+        plans = [self._plan(each, before.timeline.end.of(each.group)) for each in compiled.segments]
         is_still = plans[0].least == 0
         fade = _STILL_FADE if step.fade is None and is_still else step.fade
         least = sum(planned.least for planned in plans)
@@ -127,7 +217,8 @@ class Sequencer:
         left = self._ticks(before, compiled, least, unasked)
         for index, segment in enumerate(compiled.segments):
             planned, later = plans[index], sum(each.least for each in plans[index + 1 :])
-            start, ticks = timeline.end.of(segment.group), planned.least if index else left - later
+            start = after.timeline.end.of(segment.group)
+            ticks = planned.least if index else left - later
             latest = None if step.until is None or self._is_untimed else left - later
             if self._heeds_tracks(segment):
                 moves = planned.least > 0
@@ -139,10 +230,16 @@ class Sequencer:
                     planned = self._keep_watch(segment, start, ticks - planned.least, latest)
                     ticks = planned.least
             lights = (None, None) if index else (compiled.colours, fade)
-            timeline = timeline.append(segment, planned, ticks, *lights)
-            self.slowdowns.note(segment, planned, start.time, start.time + ticks * TICK)
+            is_timed = (compiled.is_timed and not self._is_untimed) or segment in self._not_before
+            move = Move.of(segment, planned, ticks, is_timed=is_timed)
+            if index and not self._context.mission.flows(step):
+                after = after._replace(flowing=None)
+            after = self._append(after, segment, (planned, ticks), lights, move)
+            entry = after.timeline.entries[-1]
+            end = entry.start.time + entry.seconds
+            self.slowdowns.note(segment, planned, end - ticks * TICK, end)
             plans[index], left = planned, left - ticks
-        return before._replace(timeline=timeline, last_moved=last_moved), plans
+        return after._replace(last_moved=last_moved), plans
 
     def _heeds_tracks(self, segment: Segment) -> bool:
         """Whether a segment must avoid known tracks. Drones that fly by their scans know none."""
@@ -230,6 +327,10 @@ class Sequencer:
                 f"With '{key}: {asked:g}' in {compiled.label}, the flight lasts over a day."
             )
         return ticks
+
+
+def _with_last_step(sequence: Sequence, **entries: Any) -> Sequence:
+    return sequence._replace(steps=(*sequence.steps[:-1], sequence.steps[-1] | entries))
 
 
 def _vehicle_note(vehicle: Vehicle) -> str:

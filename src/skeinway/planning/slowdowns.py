@@ -19,7 +19,7 @@ from skeinway.planning.segments.primitives import PlannedSegment
 from skeinway.verify.verdict import Kind, Violation
 
 _CURABLE = frozenset({Kind.CLEARANCE, Kind.SEPARATION, Kind.CEILING, Kind.GROUND, Kind.BOUNDS})
-_CAUSE_SECONDS = 4.0
+CAUSE_SECONDS = 4.0
 """How long before a violation the motion may have caused it."""
 _STEP = 0.4, 0.92
 """The least and the greatest share of its speed that a stretch keeps in one round."""
@@ -53,9 +53,17 @@ class Slowdowns:
             rates = self._rates.setdefault(segment, np.ones(planned.least + 1))
             if len(rates) != planned.least + 1:  # It has been planned anew, by another way.
                 rates = np.full(planned.least + 1, rates.min())
-            slowed = _slow(planned, rates)
+            slowed = slow(planned, rates)
             self._slowed[segment] = planned, replace(slowed, curves=lru_cache(1)(slowed.curves))
         return self._slowed[segment][1]
+
+    def unslowed(self, segment: Segment, planned: PlannedSegment) -> tuple[PlannedSegment, Floats]:
+        """What `apply` made a motion of, and the rates by which it did."""
+        first = self._slowed[segment][0] if segment in self._slowed else planned
+        rates = self._rates.get(segment, np.ones(1))
+        return first, rates if len(rates) == first.least + 1 else np.full(
+            first.least + 1, rates.min()
+        )
 
     def note(self, segment: Segment, planned: PlannedSegment, begin: float, end: float) -> None:
         """Record when a move is flown."""
@@ -95,7 +103,7 @@ class Slowdowns:
                 for each in earlier
                 if each.begin < violation.start_s or not isinstance(each.segment, Vertical)
             ] or earlier
-        recent = [each for each in earlier if each.end > violation.start_s - _CAUSE_SECONDS]
+        recent = [each for each in earlier if each.end > violation.start_s - CAUSE_SECONDS]
         return recent or earlier[-1:]
 
 
@@ -113,13 +121,14 @@ def _leading_up(flown: _Flown, violation: Violation, ticks: int) -> Floats:
     if flown.clock is None:
         return np.ones(ticks)
     times = np.linspace(flown.begin, flown.end, len(flown.clock))
-    span = min(violation.start_s, flown.end) - _CAUSE_SECONDS, violation.end_s
+    span = min(violation.start_s, flown.end) - CAUSE_SECONDS, violation.end_s
     first, last = np.interp(span, times, flown.clock) * ((ticks - 1) / flown.clock[-1])
     during: Floats = (np.arange(ticks) >= math.floor(first)) & (np.arange(ticks) <= math.ceil(last))
     return during
 
 
-def _slow(planned: PlannedSegment, rates: Floats) -> PlannedSegment:
+def slow(planned: PlannedSegment, rates: Floats) -> PlannedSegment:
+    """A motion with each of its ticks flown at no more than some share of its speed, (tick,)."""
     if not planned.least or rates.min() == 1.0:
         return planned
     if planned.retime is None:

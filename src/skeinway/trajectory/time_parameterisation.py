@@ -23,7 +23,7 @@ from skeinway.core.polylines import (
     turning_angles,
 )
 from skeinway.core.vectors import norm, row, scale, sub
-from skeinway.trajectory.jerk_limiting import limit_jerk
+from skeinway.trajectory.jerk_limiting import averaging_ticks, limit_jerk
 from skeinway.trajectory.pace_shares import share_within_acceleration
 
 _NO_LENGTH = 1e-6
@@ -65,7 +65,7 @@ def run_along(points: Floats, pace: Pace, faults: Callable[[Run], Floats] | None
     fine = subdivided(points, max(min(braking, length) / 16, length / _MOST_SEGMENTS))
     arc = arc_lengths(fine)
     bends = _bends(points, arc)
-    tops = _top_speeds(points, fine, bends, pace)
+    tops = np.minimum(_top_speeds(points, fine, bends, pace), _cruising_peak(fine, pace))
     for _ in range(_MOST_SLOWINGS):
         squares = tops**2
         _limit_speeding_up(fine, bends, pace, squares, 1)
@@ -105,6 +105,19 @@ def _sampled(points: Floats, speeds: Floats, pace: Pace) -> tuple[Run, float]:
         if excess <= 1.0 + 1e-9:
             return Run(calm[:, :3].copy(), calm[:, 3]), (len(calm) - len(track)) / 2 + 1.5
         ticks = math.ceil(ticks * math.sqrt(excess))
+
+
+def _cruising_peak(points: Floats, pace: Pace) -> float:
+    """The speed of a short run that cruises while its acceleration fades: v^2 / a + v t = length.
+
+    Were the acceleration to reverse at once, the average would have to be twice as long.
+    """
+    if pace.jerk == math.inf:
+        return math.inf
+    steps = np.diff(points, axis=0)
+    acceleration = float((segment_lengths(points) / pace.shares_of_acceleration(steps)).max())
+    gain = acceleration * TICK * averaging_ticks(pace._replace(acceleration=acceleration))
+    return (math.sqrt(gain**2 + 4 * acceleration * path_length(points)) - gain) / 2
 
 
 def _turning_directions(points: Floats) -> Floats:

@@ -47,6 +47,8 @@ _TUNED_BRAKING_TIME = 1.2
 """Seconds: the longest braking time at which attraction has its full strength."""
 _FORESIGHT = 3.0
 """Seconds that a follower looks beyond its stop point."""
+_LEAST_HORIZON = 8
+"""Ticks that it looks ahead near a via point."""
 _SIGHT_CHORDS = 3
 _SIDESTEP = 0.5
 """In the paper's metres."""
@@ -95,7 +97,12 @@ def look_ahead(
     space: Space, formation: Formation, params: FollowerParams, tick: int, places: Places
 ) -> None:
     fill_slots(space, formation, tick + 1, places.next)
-    fill_slots(space, formation, tick + _horizon(params), places.soon)
+    soon = tick + _horizon(params)
+    for passing in formation.passes:  # To head for what lies beyond a via point would cut it off.
+        if passing > tick - params.braking_time / TICK:
+            soon = min(soon, max(round(passing), tick + _LEAST_HORIZON))
+            break
+    fill_slots(space, formation, soon, places.soon)
 
 
 @kernel

@@ -7,8 +7,6 @@ move of zero, so a safe move always exists; and the spline stays in the hull of 
 so it is safe between ticks too. This assumes a valid start at rest and obstacles that stand still.
 """
 
-import math
-
 import numpy as np
 
 from skeinway.core.arrays import Floats
@@ -22,10 +20,8 @@ from skeinway.core.vectors import (
     capped,
     dot,
     highest,
-    horizontal_norm,
     lerp,
     lowest,
-    norm,
     row,
     scale,
     set_row,
@@ -33,6 +29,13 @@ from skeinway.core.vectors import (
     unit,
 )
 from skeinway.fleet.followers.state import FollowerParams, Swarm, field_unit, velocity_of
+from skeinway.trajectory.pace_shares import (
+    acceleration_share,
+    share_within_acceleration,
+    share_within_ball,
+    speed_share,
+    top_ascent,
+)
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.closest_point import nearest_point
 from skeinway.world.geometry.distance import closest_approach
@@ -52,22 +55,17 @@ _AXES = np.eye(3)
 def within_speed(velocity: Vec, pace: Pace) -> Vec:
     """A velocity in the same direction that keeps the speed and the climb."""
     east, north, up = velocity
-    if east * east + north * north <= pace.speed**2 and abs(up) <= pace.climb:
+    if east * east + north * north <= pace.speed**2 and -pace.climb <= up <= top_ascent(pace):
         return velocity
-    excess = max(horizontal_norm(velocity) / pace.speed, abs(up) / pace.climb)
-    return scale(velocity, 1.0 / excess)
+    return scale(velocity, 1.0 / speed_share(pace, velocity))
 
 
 @kernel
 def move_towards(swarm: Swarm, params: FollowerParams, drone: int, desired: Vec) -> Vec:
     """The move of the stop point that comes nearest to a desired velocity within the pace."""
     velocity = velocity_of(swarm, drone)
-    change = capped(
-        sub(within_speed(desired, params.pace), velocity), params.pace.acceleration * TICK
-    )
-    most = params.pace.acceleration_z * TICK
-    if abs(change[2]) > most:
-        change = scale(change, most / abs(change[2]))
+    change = sub(within_speed(desired, params.pace), velocity)
+    change = scale(change, 1.0 / max(acceleration_share(params.pace, change) / TICK, 1.0))
     stop = along(row(swarm.at, drone), add(velocity, change), params.braking_time)
     return sub(stop, row(swarm.stop, drone))
 
@@ -149,28 +147,15 @@ def _onto_planes(planes: Floats, count: int, move: Vec, column: int) -> Vec:
 
 
 @kernel
-def _share_within_ball(start: Vec, change: Vec, radius: float) -> float:
-    """The largest share of `change`, up to 1, that keeps `start` plus it within a ball."""
-    if norm(add(start, change)) <= radius or dot(change, change) == 0.0:
-        return 1.0
-    a, b, c = dot(change, change), dot(start, change), min(dot(start, start) - radius**2, 0.0)
-    return min((math.sqrt(b * b - a * c) - b) / a, 1.0)
-
-
-@kernel
 def _share_within_pace(swarm: Swarm, params: FollowerParams, drone: int, move: Vec) -> float:
     pace, change = params.pace, scale(move, 1.0 / params.braking_time)
     coasting = scale(sub(row(swarm.stop, drone), row(swarm.at, drone)), 1.0 / params.braking_time)
     braking = sub(coasting, velocity_of(swarm, drone))
+    middle, half = (top_ascent(pace) - pace.climb) / 2, (top_ascent(pace) + pace.climb) / 2
     return min(
-        _share_within_ball(
-            (coasting[0], coasting[1], 0.0), (change[0], change[1], 0.0), pace.speed
-        ),
-        _share_within_ball((0.0, 0.0, coasting[2]), (0.0, 0.0, change[2]), pace.climb),
-        _share_within_ball(braking, change, pace.acceleration * TICK),
-        _share_within_ball(
-            (0.0, 0.0, braking[2]), (0.0, 0.0, change[2]), pace.acceleration_z * TICK
-        ),
+        share_within_ball((coasting[0], coasting[1], 0.0), (change[0], change[1], 0.0), pace.speed),
+        share_within_ball((0.0, 0.0, coasting[2] - middle), (0.0, 0.0, change[2]), half),
+        share_within_acceleration(pace, braking, change, TICK),
     )
 
 

@@ -13,7 +13,7 @@ from skeinway.core.progress import Progress, silent
 from skeinway.fleet.followers.cost_to_go import Guidance
 from skeinway.fleet.followers.state import FollowerParams, Swarm, braking_time_for, swarm_at_rest
 from skeinway.fleet.followers.step import Stepper
-from skeinway.fleet.reference import Formation
+from skeinway.fleet.reference import Formation, with_vertical_speed
 from skeinway.world.airspace import Airspace
 from skeinway.world.geometry.distance import point_distances
 
@@ -135,8 +135,8 @@ def _slowed(swarm: Swarm, params: FollowerParams, farthest: float) -> FollowerPa
     pace, velocities = params.pace, (swarm.at - swarm.before) / TICK
     needed = max(math.sqrt(pace.acceleration * farthest), _LEAST_BRAKING_TIME * pace.acceleration)
     speed = min(pace.speed, max(np.hypot(*velocities.T[:2]).max(), needed))
-    climb = min(pace.climb, max(np.abs(velocities[:, 2]).max(), needed / 2))
-    slower = pace._replace(speed=float(speed), climb=float(climb))
+    vertical = float(max(np.abs(velocities[:, 2]).max(), needed / 2))
+    slower = with_vertical_speed(pace, vertical)._replace(speed=float(speed))
     slowed = params._replace(pace=slower, braking_time=braking_time_for(slower))
     swarm.stop[:] = swarm.at + (swarm.stop - swarm.at) * (slowed.braking_time / params.braking_time)
     return slowed

@@ -1,6 +1,5 @@
 """The state of the followers and the rules they fly by, as kernels see them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +61,8 @@ class FollowerParams(NamedTuple):
 
 def braking_time_for(pace: Pace) -> float:
     """The least with which a drone that holds its stop point brakes within a pace."""
-    whole = math.hypot(pace.speed, pace.climb) / pace.acceleration
-    return max(whole, pace.climb / pace.acceleration_z, TICK)
+    fastest = np.array([[pace.speed, 0.0, max(pace.climb, pace.upward)]])
+    return max(float(pace.shares_of_acceleration(fastest)[0]), TICK)
 
 
 @kernel

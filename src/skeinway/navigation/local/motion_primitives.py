@@ -25,7 +25,6 @@ from skeinway.core.vectors import (
     clamp,
     distance,
     dot,
-    horizontal_norm,
     lerp,
     norm,
     row,
@@ -35,6 +34,7 @@ from skeinway.core.vectors import (
 )
 from skeinway.navigation.lidar.range_image import RangeImage
 from skeinway.navigation.local.shield import Shield, berth, proves
+from skeinway.trajectory.pace_shares import acceleration_share, speed_share, top_ascent
 from skeinway.world.free_space import Space, sees
 
 _BRAKING_SHARE = 0.8
@@ -86,7 +86,7 @@ class Situation(NamedTuple):
 
 def stride_for(pace: Pace) -> int:
     """A drone looks ahead for over twice the time that it takes to stop, and 4 s or more."""
-    return max(round(2.4 * pace.speed / pace.acceleration / TICK / _LOOKS), 2)
+    return max(round(2.4 * pace.speed / pace.level_acceleration / TICK / _LOOKS), 2)
 
 
 def horizon(drone: Drone) -> float:
@@ -96,8 +96,8 @@ def horizon(drone: Drone) -> float:
 
 def motion_primitives(pace: Pace) -> Floats:
     """(n, 5): the way to the aim in a second, the share of the speed, and that of the horizon."""
-    ways = [(0.0, 0.0, -pace.climb), (0.0, 0.0, pace.climb)]
-    for rise, count in (0.0, 16), (-pace.climb, 8), (pace.climb, 8):
+    ways = [(0.0, 0.0, -pace.climb), (0.0, 0.0, pace.upward)]
+    for rise, count in (0.0, 16), (-pace.climb, 8), (pace.upward, 8):
         angles = np.arange(count) * math.tau / count
         ways += [(pace.speed * math.cos(a), pace.speed * math.sin(a), rise) for a in angles]
     timings = (1.0, 0.125), (1.0, 0.25), (1.0, 0.5), (1.0, 1.0), (0.4, 0.25), (0.4, 0.6)
@@ -106,32 +106,40 @@ def motion_primitives(pace: Pace) -> Floats:
 
 
 @kernel
-def _kick(pace: Pace) -> float:
-    """The most that one step differs from the last."""
-    return pace.acceleration * TICK**2
+def _kick(pace: Pace, way: Vec) -> float:
+    """The most that one step differs from the last, along a way or against it."""
+    share = acceleration_share(pace, way)
+    return TICK**2 * (norm(way) / share if share else pace.acceleration)
+
+
+@kernel
+def _within_kick(pace: Pace, change: Vec) -> Vec:
+    share = acceleration_share(pace, change)
+    return scale(change, TICK**2 / share) if share > TICK**2 else change
 
 
 @kernel
 def braked(pace: Pace, step: Vec) -> Vec:
     """The next step of a drone that stops on a straight line."""
-    return sub(step, capped(step, _kick(pace)))
+    return sub(step, _within_kick(pace, step))
 
 
 @kernel
 def stopping_way(pace: Pace, step: Vec) -> Vec:
     """The sum of a step and of all that follow it, if each is `braked`."""
-    count = math.ceil(norm(step) / _kick(pace))
-    return scale(unit(step), count * (norm(step) - _kick(pace) * (count - 1) / 2))
+    kick = _kick(pace, step)
+    count = math.ceil(norm(step) / kick)
+    return scale(unit(step), count * (norm(step) - kick * (count - 1) / 2))
 
 
 @kernel
 def _towards(pace: Pace, step: Vec, way: Vec, share: float) -> Vec:
     """The next step of a drone that is to stop at the end of a way, at a share of its speed."""
-    left, heading, braking = norm(way), unit(way), _BRAKING_SHARE * _kick(pace)
-    slowness = max(horizontal_norm(heading) / pace.speed, abs(heading[2]) / pace.climb)
+    left, heading, braking = norm(way), unit(way), _BRAKING_SHARE * _kick(pace, way)
+    slowness = speed_share(pace, heading)
     length = min(braking * (math.sqrt(0.25 + 2 * left / braking) - 0.5), left)
     desired = scale(heading, min(length, share * TICK / max(slowness, 1e-12)))
-    return add(step, capped(sub(desired, step), _kick(pace)))
+    return add(step, _within_kick(pace, sub(desired, step)))
 
 
 @kernel
@@ -225,7 +233,7 @@ def _eased(pace: Pace, situation: Situation, step: Vec) -> Vec:
     """A step whose acceleration goes only part of the way from the last one's, within the pace."""
     x, y, z = lerp(add(situation.step, situation.change), step, _EASING)
     level = capped((x, y, 0.0), pace.speed * TICK)
-    return level[0], level[1], min(max(z, -pace.climb * TICK), pace.climb * TICK)
+    return level[0], level[1], min(max(z, -pace.climb * TICK), top_ascent(pace) * TICK)
 
 
 @rare_kernel
@@ -248,7 +256,7 @@ def best_step(drone: Drone, situation: Situation, image: RangeImage, choices: Fl
         cost = (
             _JOLT
             * distance(step, add(situation.step, situation.change))
-            / _kick(pace)
+            / (pace.acceleration * TICK**2)
             * (lasting > 0)
         )
         cost += _cost(drone, situation, aim, share, lasting, least - cost)

@@ -179,8 +179,15 @@ class ReactiveLoop:
 
 
 def _able_to_stop(pace: Pace, length: float) -> Pace:
-    """The pace, slowed until its `stopping_way` is within `length` in any direction."""
-    while math.hypot(*stopping_way(pace, (pace.speed * TICK, 0.0, pace.climb * TICK))) > length:
-        speed = 0.98 * max(pace.speed, pace.climb)
-        pace = Pace(min(pace.speed, speed), min(pace.climb, speed), pace.acceleration)
-    return pace
+    """The pace, slowed until its `stopping_way` is within `length` in any direction.
+
+    Each round lowers the horizontal or the vertical speed: that which takes longer to stop.
+    """
+    speed, vertical = pace.speed, max(pace.climb, pace.upward)
+    while math.hypot(*stopping_way(pace, (speed * TICK, 0.0, vertical * TICK))) > length:
+        if speed / pace.level_acceleration > vertical / pace.vertical_acceleration:
+            speed *= 0.98
+        else:
+            vertical *= 0.98
+    climb, ascent = min(pace.climb, vertical), min(pace.upward, vertical)
+    return pace._replace(speed=speed, climb=climb, ascent=ascent)

@@ -30,6 +30,8 @@ class Via(NamedTuple):
     """(via, 3)."""
     occupied: tuple[Floats, ...]
     """For each, the positions, (n, 3), that are known to be free: the slots, or the leader's."""
+    has_goals: bool = False
+    """Whether some are the goals of steps, which could also be flown one by one."""
 
 
 NO_VIA = Via(np.empty((0, 3)), ())
@@ -112,6 +114,13 @@ class CompiledStep:
     """The first takes any time that the step has to spare, and carries its change of colour."""
     colours: Colours | None
     """(slot, 3) after the step, or None if the drones keep theirs."""
+
+    @property
+    def is_timed(self) -> bool:
+        return self.step.seconds is not None or self.step.until is not None
+
+    def holds(self, segment: Segment) -> bool:
+        return segment in self.segments
 
 
 @dataclass(frozen=True, eq=False)

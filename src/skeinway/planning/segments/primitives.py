@@ -84,7 +84,7 @@ class PlanningContext:
         return self.top_pace.share(*_PLANNING_SHARE)
 
     @property
-    def _fitting_pace(self) -> Pace:
+    def fitting_pace(self) -> Pace:
         return self.top_pace.share(*_FITTING_SHARE)
 
     def fit_tracks(
@@ -96,7 +96,7 @@ class PlanningContext:
         fitter: Callable[[Floats, Envelope], Curve] = fit,
     ) -> list[Curve]:
         """Few cubics for each of some tracks, (tick, n, 3), slowed to last so many ticks."""
-        envelope = Envelope((1 - DRIFT_SHARE) * margins.fit_tolerance, self._fitting_pace, *box)
+        envelope = Envelope((1 - DRIFT_SHARE) * margins.fit_tolerance, self.fitting_pace, *box)
         curves = []
         for index, track in enumerate(tracks.swapaxes(0, 1)):
             self.progress("Fitting curves", index / tracks.shape[1])
@@ -127,7 +127,7 @@ class PlanningContext:
     def refit(self, track: Floats) -> Curve:
         """Cubics for points, (tick, 3), of a fitted curve. The first fit used up the tolerance."""
         box = as_vec(track.min(axis=0)), as_vec(track.max(axis=0))
-        return fit(track, Envelope(self.script.minimum.fit_tolerance, self._fitting_pace, *box))
+        return fit(track, Envelope(self.script.minimum.fit_tolerance, self.fitting_pace, *box))
 
     def first_violation(self, curves: list[Curve], *, is_aloft: bool = True) -> Violation | None:
         """What one move alone would break among the still obstacles, however slowly it is flown."""

@@ -7,7 +7,7 @@ import numpy as np
 from skeinway.core.arrays import Flags, Floats, Ints, Position
 from skeinway.core.curves import derivative_controls
 from skeinway.core.errors import InputError, NoFlightError, NoRouteError, place
-from skeinway.core.motion import LONGEST, TICK, Pace
+from skeinway.core.motion import LONGEST, TICK, Pace, duration_in_ticks, time_scale
 from skeinway.core.polylines import without_repeats
 from skeinway.learning.recipes import LEARNED
 from skeinway.navigation.casting import Simulator
@@ -91,7 +91,7 @@ class SensedTransit:
         if evader.failure:
             while not evader.can_stand:
                 track.append(evader.brake())
-            track += [*track[::-1], *self._glided(config, pace, simulator)]
+            track += [*_retraced(track, pace), *self._glided(config, pace.isotropic(), simulator)]
         self._context.progress("Flying by scans", 1.0)
         points = np.vstack([start, start, np.array(track).clip(*config.bounds)[1:-1], goal, goal])
         unaided = evader.unaided and not evader.failure
@@ -102,7 +102,7 @@ class SensedTransit:
         if not self._context.mission.world.traffic:
             return _LEAD * cell
         speed = math.hypot(pace.speed, pace.climb)
-        needed = speed**2 / (2 * pace.acceleration) + speed * TICK - CORNER * cell
+        needed = speed**2 / (2 * pace.level_acceleration) + speed * TICK - CORNER * cell
         return max(min(needed, _MOST_LEAD * cell, _LEAD_SHARE * self._sight(scanner)), 0.0)
 
     def _sight(self, scanner: Scanner) -> float:
@@ -172,6 +172,13 @@ class SensedTransit:
         start, goal = self._query.start, self._query.goal
         left = math.dist(at, goal) / max(math.dist(start, goal), 1e-9)
         self._context.progress("Flying by scans", min(max(1 - left, 0.0), 0.99))
+
+
+def _retraced(track: list[Position], pace: Pace) -> Floats:
+    """A track that ends at rest, flown back: more slowly, if it climbs faster than it may sink."""
+    back = np.array([track[-1], *track[::-1], track[0]])
+    excess = pace.seconds_at_top_speed(np.diff(back, axis=0)).max() / TICK
+    return time_scale(back, math.ceil(duration_in_ticks(back) * excess - 1e-6))[1:-1]
 
 
 def _stopped(at: Position, reason: str) -> NoRouteError:

@@ -17,7 +17,7 @@ from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.followers.calming import Calming
 from skeinway.fleet.followers.simulate import follow
 from skeinway.fleet.followers.state import FollowerParams, braking_time_for
-from skeinway.fleet.reference import Formation, changing, facing_ahead, travelling
+from skeinway.fleet.reference import Formation, changing, facing_ahead, follower_pace, travelling
 from skeinway.planning.script.margins import Margins
 from skeinway.planning.script.segments import NO_VIA, FormationState, Travel, Via
 from skeinway.planning.segments.altitude_shifts import shift_into
@@ -26,9 +26,11 @@ from skeinway.planning.segments.primitives import (
     DRIFT_SHARE,
     PlannedSegment,
     PlanningContext,
+    Retimed,
     with_shifts,
 )
 from skeinway.planning.segments.sensed_transit import SensedTransit
+from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.routing.names import TRAINED_HERE
 from skeinway.routing.planners import PolicySource, Query, Route, plan_route
 from skeinway.routing.shortening import with_room
@@ -55,6 +57,7 @@ _DETOUR_SECONDS = 2.0
 """About what slowing for a narrow place costs."""
 _PAIR_ROOM = 0.25
 """The share of the tracking error by which each follower keeps farther from the others."""
+_NO_MOVE = 1e-6
 _MOST_CUT = 0.1
 """The share of the separation by which calming may move a follower."""
 _CUT_ROOM = 3.0
@@ -200,7 +203,6 @@ class TransitPlanner:
             pace, offsets = context.pace, self._start.offsets
             swing = self._end.offsets[0] - offsets[0]  # Of a lone drone that turns to its heading.
             query = Query(self._airspace, self._start.at, self._end.at + swing)
-        pace = pace.isotropic()
         if context.mission.limits.jerk:  # A dodge may reverse the acceleration within a tick.
             pace = pace._replace(acceleration=min(pace.acceleration, pace.jerk * TICK / 2))
             begins += TICK
@@ -241,9 +243,10 @@ class TransitPlanner:
                 return self._rigid(*self._short_rigid_route(routes))
         timed = self._timed(query, routes)
         formation = self._led(segment, timed.track)
+        formation = formation._replace(passes=_passes(timed, formation.leader))
         planned = self._flowing(formation, min(route.cell for route in routes))
         leg = Leg(tuple(routes), tuple(timed.lengths.tolist()), planned.measures)
-        return replace(planned, leg=leg, passes=_passes(timed, formation.leader) / planned.least)
+        return replace(planned, leg=leg, passes=formation.passes / planned.least)
 
     def _led(self, segment: Travel, leader: Floats) -> Formation:
         offsets = self._start.slots - leader[0]
@@ -378,6 +381,10 @@ class TransitPlanner:
         timed = self._timed(query, routes, is_rigid=True)
         planned = self._as_one(timed.track, query.start, query.airspace.space)
         leg = Leg(tuple(routes), tuple(timed.lengths.tolist()), planned.measures)
+        if len(routes) == 1 and len(routes[0].points) == 2 and routes[0].length > _NO_MOVE:
+            slots = self._start.slots
+            line = straight_motion(self._context, slots, slots + (query.goal - query.start))
+            planned = _flown_as(planned, line)
         rest = (planned.least - duration_in_ticks(timed.track)) / 2
         return replace(planned, leg=leg, passes=(timed.passes + rest) / planned.least)
 
@@ -411,8 +418,10 @@ class TransitPlanner:
     ) -> PlannedSegment:
         context, limits, space = self._context, self._context.mission.limits, self._airspace.space
         calming = self._calming(formation.leader)
-        pace, separation = calming.pace, self._separation + 2 * calming.cut
-        pace = pace._replace(climb=pace.isotropic().climb, acceleration=pace.level_acceleration)
+        pace, separation = (
+            follower_pace(formation, calming.pace),
+            self._separation + 2 * calming.cut,
+        )
         rules = FollowerParams(
             pace, braking_time_for(pace), separation, self._spacing, limits.downwash, may_swap
         )
@@ -436,6 +445,17 @@ class TransitPlanner:
         measures = Measures.of("followers", map(np.asfortranarray, tracks.swapaxes(0, 1)))
         measures = measures._replace(mean_shape_error=float(mean), max_shape_error=float(worst))
         return replace(context.along(tracks, curves, measures), slot_history=slot_history)
+
+
+def _flown_as(planned: PlannedSegment, line: PlannedSegment) -> PlannedSegment:
+    """A straight track flown as an S-curve, which needs fewer cubics, unless a part is slowed."""
+
+    def retime(rates: Floats) -> Retimed:
+        assert planned.retime is not None
+        ticks = np.linspace(0, line.least, planned.least + 1)
+        return planned.retime(np.interp(ticks, np.arange(len(rates)), rates))
+
+    return replace(planned, least=line.least, curves=line.curves, retime=retime)
 
 
 def _passes(timed: TimedRoute, leader: Floats) -> Floats:

@@ -27,9 +27,9 @@ def travel(
 
     A step that asks for followers, or names a planner, gets them unless they are stuck.
     """
-    if segment.must_be_rigid or len(segment.via.points):
-        return transit.travel(segment)
     is_free = segment.keep_shape is None and not segment.turn and planner in ("auto", "search")
+    if segment.must_be_rigid or len(segment.via.points):
+        return transit.travel(segment, must_keep_formation=is_free and segment.via.has_goals)
     try:
         return transit.travel(segment, must_keep_formation=is_free)
     except FormationLostError:

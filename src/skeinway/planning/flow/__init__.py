@@ -1,0 +1,1 @@
+"""Steps that flow: one move runs into the next without stopping."""
