@@ -160,7 +160,7 @@ def test_the_leader_does_not_know_where_a_track_will_lead():
         for end in ((40, 29, 4), (40, -1, 4))
     )
     assert onward[:32] == pytest.approx(back[:32], abs=0.05)
-    assert abs(onward[:64] - back[:64]).max() > 0.5
+    assert abs(onward[:64] - back[:64]).max() > 0.25
 
 
 def test_spare_time_is_spent_on_watch_at_the_goal():

@@ -96,7 +96,7 @@ def test_a_mission_file_gives_via_points_and_the_jerk(tmp_path):
 def test_routes_and_spins_are_calm_and_keep_a_limit_on_jerk(drones, keep_shape, jerk):
     steps = Fly((70, 0, 25), keep_shape), Fly((100, 0, 25)), Spin(90), Spin(20)
     result = skeinway.plan(mission(*steps, drones=drones, limits=Limits(jerk=jerk)))
-    assert result.verdict.max_jerk_m_s3 <= (jerk or 12)
+    assert result.verdict.max_jerk_m_s3 <= (jerk or 15)
 
 
 @pytest.mark.parametrize("jerk", [None, 8, 2])

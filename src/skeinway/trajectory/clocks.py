@@ -33,7 +33,6 @@ def slowed_clock(rates: Floats, pace: Pace) -> Floats:
         TICK,
     )
     window = math.ceil(2 * fastest / (seconds * pace.jerk * TICK))
-    rates = _least_nearby(rates, window // 2)
     fading = np.arange(len(rates)) * TICK / seconds
     slowness = np.exp(-slope_limited(-np.log(np.maximum(1 - rates**2, 1e-12)), fading))
     rates = np.sqrt(1 - slowness)
@@ -52,9 +51,3 @@ def smoothed_clock(clock: Floats, reach: int) -> Floats:
     smooth: Floats = np.convolve(mirrored, np.full(window, 1 / window), mode="valid")
     smooth[[0, -1]] = clock[[0, -1]]
     return smooth.clip(clock[0], clock[-1])
-
-
-def _least_nearby(values: Floats, reach: int) -> Floats:
-    padded = np.pad(values, reach, mode="edge")
-    least: Floats = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1).min(axis=1)
-    return least

@@ -76,6 +76,7 @@ class _Search(NamedTuple):
     begin: float
     step: int
     """Ticks between decisions. Delay and progress count in units of step / (2 _RATES) ticks."""
+    is_steady: bool
     known: NDArray[np.int8]
     """(ticks of delay + 1, tick of the move): 0, _CLEAR or _BLOCKED."""
     changes: NDArray[np.int16]
@@ -107,11 +108,14 @@ def tune_velocity(
     begin: float,
     least: int,
     patience: int,
+    *,
+    is_steady: bool = False,
 ) -> Floats | Conflict:
     """The clock with the least delay, of `patience` ticks at most, for a move at the time `begin`.
 
     It gives the progress, in ticks of the move, for each tick that the move then lasts: `least` or
-    more. The control points of tracks are to be taken there.
+    more. The control points of tracks are to be taken there. A steady clock waits only at the
+    start, and then keeps one rate.
     """
     ticks = len(volumes.peaks) - 1
     ramp = volumes.peaks[:, _SPEED].max() / (_RATES * _RAMP_SHARE)
@@ -121,7 +125,7 @@ def tune_velocity(
     shape = delays + 2 * _RATES, steps, _RATES + 1
     known = np.zeros((int(delays * unit) + step + steps * step - ticks + 4, ticks + 1), np.int8)
     tables = known, np.zeros(shape, np.int16), np.zeros(shape, np.int8), np.full((2, 3), -1)
-    search = _Search(volumes, hazards, float(begin), step, *tables)
+    search = _Search(volumes, hazards, float(begin), step, is_steady, *tables)
     delay, progress, rate, last = _explore(search, delays, least)
     if delay < 0:
         (body, _, tick), (_, _, latest) = search.conflicts.tolist()
@@ -243,7 +247,7 @@ def _try_step(
         for near in range(min(max(int(at - now / 2), 0), end), min(int(at + now), end) + 1):
             top = min(now + 1 / (_RATES * step), 1.0)
             push = top**2 * peaks[near, _PUSH] + ramp * peaks[near, _SPEED]
-            if ramp and push > 1.0:
+            if ramp and (push > 1.0 or search.is_steady):
                 return False, False
             if (near <= at or near < at + now / 2) and not _is_clear(search, near, first + tick):
                 return False, False

@@ -11,7 +11,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, derivative_controls, hermite_curve
 from skeinway.core.flights.flight import Flight
 from skeinway.core.limits import Limits
-from skeinway.core.motion import Pace
+from skeinway.core.motion import TICK, Pace
 from skeinway.formats.flights.samples import STILL
 from skeinway.world.ground.terrain import FLAT, Terrain
 
@@ -23,6 +23,8 @@ _SHARES = np.linspace(0.0, 1.0, 65)
 _FROM_BEZIER = np.array([[1, 0, 0, 0], [-3, 3, 0, 0], [3, -6, 3, 0], [-1, 3, -3, 1]], np.float64)
 _HEADROOM = 0.9995, 0.998
 """The shares of the speeds and of the acceleration that samples may reach: peaks lie between."""
+_JERK_SAMPLES = 32
+"""In a tick."""
 _UNFLYABLE = 1e6
 """Added to the error of a piece that breaks a limit, so that it is the last resort."""
 
@@ -129,6 +131,17 @@ class _PolynomialFitter:
         terms[0] = start
         return terms, error
 
+    def _keeps_jerk(self, terms: Floats, first: int, last: int) -> bool:
+        """Whether a piece does, within itself and against the curve on either side of it."""
+        begin, end = self._curve.knots[[first, last]]
+        times = np.arange(begin - TICK, end + TICK, TICK / _JERK_SAMPLES) + TICK / _JERK_SAMPLES / 2
+        before, after = (self._flight.sample(0, times + side, order=1) for side in (-1e-5, 1e-5))
+        pushes, inside = (after - before) / 2e-5, (begin < times) & (times < end)
+        pushes[inside] = _powers((times[inside] - begin) / (end - begin), 2) @ terms
+        pushes[inside] /= (end - begin) ** 2
+        changes = np.linalg.norm(pushes[_JERK_SAMPLES:] - pushes[:-_JERK_SAMPLES], axis=1)
+        return bool(changes.max() <= self._pace.jerk * TICK)
+
     def cost(self, first: int, last: int) -> float:
         terms, error = self.piece(first, last)
         duration = self._curve.knots[last] - self._curve.knots[first]
@@ -139,6 +152,7 @@ class _PolynomialFitter:
             np.hypot(velocities[:, 0], velocities[:, 1]).max() <= self._pace.speed
             and np.abs(velocities[:, 2]).max() <= self._pace.climb
             and np.linalg.norm(pushes, axis=1).max() <= self._pace.acceleration
+            and (self._limits.jerk is None or self._keeps_jerk(terms, first, last))
             and floor - 1e-9 <= altitudes.min()
             and altitudes.max() <= self._limits.ceiling + 1e-9
         )

@@ -13,7 +13,12 @@ from skeinway.trajectory.jerk_limiting import averaging_ticks
 
 _SMALLER = 0.7
 """Each further blend replaces at most this share of what the last one did."""
-_CUTS = 20
+_NARROWEST = 0.3
+"""The share of the most that a blend may replace, below which it is no better than a stop."""
+_LEAST_SAVING = 0.15
+"""The share of what it replaces that a turn must save."""
+_EASINGS = np.array([0.0, 0.25, 0.5, 0.75, 1.0])
+_CUTS = 16
 """How many places to leave a move, or to rejoin one, are tried at most."""
 
 
@@ -49,36 +54,67 @@ def overlaps(before: list[Curve], after: list[Curve], most: int, pace: Pace) -> 
         moved = second.positions[: ticks + 3] - second.positions[0]
         velocities = first.velocities[-ticks - 3 :] + second.velocities[: ticks + 3]
         both = States(first.positions[-ticks - 3 :] + moved, velocities)
-        pushes = both.accelerations()
-        velocities = np.concatenate([velocities, velocities[:-1] + pushes[0] * TICK / 2])
-        if greatest_shares(pace, velocities, pushes, np.diff(pushes, axis=1) / TICK).max() > 1:
-            continue
-        curves = []
-        for drone, (early, late) in enumerate(zip(before, after, strict=True)):
-            knots = np.union1d(knot_ticks(early) - (end - ticks), knot_ticks(late))
-            knots = knots[(knots >= 0) & (knots <= ticks)]
-            curves.append(
-                hermite_curve(
-                    TICK * knots.astype(np.float64), *(each[knots + 1, drone] for each in both)
-                )
+        if both.shares(pace).max() <= 1:
+            yield Blend(ticks, ticks, _curves(both, (before, end - ticks), (after, 0)))
+            largest = int(_SMALLER * ticks)
+
+
+def easings(
+    before: list[Curve], after: list[Curve], most: tuple[int, int], pace: Pace, share: float
+) -> Iterator[Blend]:
+    """Blends that save no time, each narrower than the last.
+
+    Each drone flies a mean of its stop and of a turn, with as much of the turn as keeps the pace,
+    up to a share. So one that must turn back, as in a spin, does not make the others stop.
+    """
+    end, (tail, head) = int(knot_ticks(before[0])[-1]), most
+    while min(tail / most[0], head / most[1]) >= _NARROWEST and tail + head >= 3:
+        parts = States.of(before, end - tail - 1, end), States.of(after, 1, head + 1)
+        stop = States(*map(np.concatenate, zip(*parts, strict=True)))
+        pushes, ticks = stop.accelerations(), np.array([tail + head])
+        leaving = np.array([stop.positions[1], stop.velocities[1], pushes[1, 0]])
+        meeting = np.array([stop.positions[-2], stop.velocities[-2], pushes[0, -1]])
+        curves = _Turn.between(leaving, meeting, ticks, pace).curves()
+        changes = np.subtract(States.of(curves, -1, tail + head + 1), stop)
+        changes[:, [0, -1]] = 0.0
+        eased = np.zeros(len(before))
+        for each in share * _EASINGS[1:]:
+            eased[States(*(stop + each * changes)).shares(pace) <= 1] = each
+        if eased.mean() >= share * _EASINGS[1]:
+            mean = States(*(stop + eased[:, None] * changes))
+            yield Blend(
+                tail, head, _curves(mean, (before, end - tail), (after, -tail), (curves, 0))
             )
-        yield Blend(ticks, ticks, curves)
-        largest = int(_SMALLER * ticks)
+        tail, head = int(_SMALLER * tail), int(_SMALLER * head)
+
+
+def _curves(states: States, *sources: tuple[list[Curve], int]) -> list[Curve]:
+    """The curves through states but their first and last, with the knots of those they are made of.
+
+    Each source is some curves, and their tick at which these begin.
+    """
+    curves, ticks = [], len(states.positions) - 3
+    for drone in range(states.positions.shape[1]):
+        knots = np.concatenate([knot_ticks(each[drone]) - begin for each, begin in sources])
+        knots = np.unique(knots.clip(0, ticks))
+        at_knots = (each[knots + 1, drone] for each in states)
+        curves.append(hermite_curve(TICK * knots.astype(np.float64), *at_knots))
+    return curves
 
 
 def turns(
-    before: list[Curve], after: list[Curve], most: tuple[int, int], pace: Pace, *, may_save: bool
+    before: list[Curve], after: list[Curve], most: tuple[int, int], pace: Pace
 ) -> Iterator[Blend]:
     """Turns that leave the first move before its stop, and meet the second after its start.
 
     These keep the pace, and replace at most so many ticks of each. The first saves the most time,
-    or else is the widest. Each further one is much smaller.
+    and each further one is much smaller.
     """
     end = int(knot_ticks(before[0])[-1])
     first, second = States.of(before, end - most[0] - 1, end), States.of(after, 0, most[1] + 1)
     leaving = np.array([first.positions[1:], first.velocities[1:], first.accelerations()[1]])
     meeting = np.array([second.positions[:-1], second.velocities[:-1], second.accelerations()[0]])
-    leaving, choices = leaving[:, ::-1], _choices(most, may_save=may_save)
+    leaving, choices = leaving[:, ::-1], _choices(most)
     while len(choices):
         tail, head, ticks = choices[0].tolist()
         best = _Turn.between(leaving[:, tail], meeting[:, head], choices[:1, 2], pace)
@@ -92,14 +128,13 @@ def turns(
             choices = choices[1:][its.shares(pace) <= 1] if len(ticks) else choices[1:]
 
 
-def _choices(most: tuple[int, int], *, may_save: bool) -> Ints:
+def _choices(most: tuple[int, int]) -> Ints:
     """(n, 3): the tail, the head and the ticks of each turn to try, the best first."""
-    sides = [np.arange(each, 0, -(each // _CUTS + 1)) for each in most]
-    savings = np.arange(sum(most) if may_save else 1)
-    tails, heads, saved = (each.ravel() for each in np.meshgrid(*sides, savings))
+    sides = [np.arange(each, int(_NARROWEST * each), -(each // _CUTS + 1)) for each in most]
+    tails, heads, ticks = (each.ravel() for each in np.meshgrid(*sides, np.arange(3, sum(most))))
     widths = tails + heads
-    ticks, order = widths - saved, np.lexsort([np.where(saved, widths, -widths), -saved])
-    order = order[ticks[order] >= 3]
+    order = np.lexsort([widths, ticks - widths])
+    order = order[(ticks <= (1 - _LEAST_SAVING) * widths)[order]]
     return np.take(np.column_stack([tails, heads, ticks]), order, axis=0)
 
 

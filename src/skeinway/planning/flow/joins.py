@@ -12,7 +12,7 @@ from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve, concatenate
 from skeinway.core.flights.flight import Flight
 from skeinway.core.motion import TICK, ticks_for
-from skeinway.planning.flow.blends import Blend, overlaps, turns
+from skeinway.planning.flow.blends import Blend, easings, overlaps, turns
 from skeinway.planning.flow.states import States, cut, knot_ticks
 from skeinway.planning.script.segments import Segment, Travel, Vertical
 from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext
@@ -28,6 +28,8 @@ _ABOVE_FLOOR = 1.0
 """Metres above the minimum altitude, and the firmware's own climb, that are flown vertically."""
 _SETTLING_ROOM = 2.0
 """Times the tracking error: the further metres in which a vehicle settles onto its vertical."""
+_TURNING_TIME = 1.3
+"""Times the time that a drone takes to stop. A right angle at speed needs (1 + sqrt 2) / 2."""
 _GENTLER, _GENTLEST = 0.6, 0.1
 
 
@@ -112,10 +114,8 @@ class Joiner:
         )
         velocities = np.concatenate([each.velocities for each in near]).reshape(-1, 3)
         braking = pace.shares_of_acceleration(velocities).max()
-        reach = ticks_for(braking) + 2 * averaging_ticks(pace)
+        reach = ticks_for(_TURNING_TIME * braking) + 2 * averaging_ticks(pace)
         may_save = not (first.is_timed or second.is_timed)
-        if not may_save:  # Such moves brake gently, from far off.
-            reach = max(reach, min(tail, head) // 2)
         is_upright = {type(first.segment), type(second.segment)} == {Vertical, Travel}
         most = int(share * min(tail, head))
         if may_save and is_upright and most > reach and self._context.mission.world.terrain.is_flat:
@@ -123,7 +123,11 @@ class Joiner:
                 lambda each: each.saved > reach, overlaps(before, after, most, pace)
             )
         sides = min(tail, reach), min(head, reach)
-        yield from turns(before, after, sides, pace.share(1.0, share), may_save=may_save)
+        if may_save:
+            yield from turns(before, after, sides, pace.share(1.0, share))
+        else:  # Such moves brake gently, from far off.
+            sides = max(sides[0], min(tail, head) // 2), max(sides[1], min(tail, head) // 2)
+        yield from easings(before, after, sides, pace, share)
 
     def _ticks_aloft(self, positions: Floats) -> int:
         """For how many ticks drones that sink from some positions, (tick, drone, 3), may turn."""

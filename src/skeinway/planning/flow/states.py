@@ -29,6 +29,12 @@ class States(NamedTuple):
         early, late = self.velocities[:-1] - mean, self.velocities[1:] - mean
         return np.array([-4 * early - 2 * late, 2 * early + 4 * late]) / TICK
 
+    def shares(self, pace: Pace) -> Floats:
+        """The most of a pace that each drone uses, (drone,)."""
+        pushes = self.accelerations()
+        velocities = np.concatenate([self.velocities, self.velocities[:-1] + pushes[0] * TICK / 2])
+        return greatest_shares(pace, velocities, pushes, np.diff(pushes, axis=1) / TICK)
+
 
 def greatest_shares(pace: Pace, velocities: Floats, pushes: Floats, jerks: Floats) -> Floats:
     """The most of a pace, (n,), that each of n motions uses. The arguments are (..., n, 3)."""

@@ -163,9 +163,11 @@ class Deconflictor:
             ):
                 yield from self._paced(self._way(planned, ticks), strict, 0.0)[0]
         swept = yield from self._with_detours(way, window, detour, np.zeros(3), longest)
-        for factor in _GENTLER if self._context.mission.limits.jerk else ():
-            gentler = self._way(planned, math.ceil(factor * planned.least))
-            yield from self._paced(gentler, window, longest)[0]
+        if self._context.mission.limits.jerk:
+            yield from self._paced(way, window, longest, is_steady=True)[0]
+            for factor in _GENTLER:
+                gentler = self._way(planned, math.ceil(factor * planned.least))
+                yield from self._paced(gentler, window, longest)[0]
         if swept is None or detour is None:
             return
         for aside, refuge in islice(self._refuges(way, window, detour, swept), _MOST_REFUGES):
@@ -177,6 +179,7 @@ class Deconflictor:
         """Attempts along a way and its detours. Returns the `swept` of the way's conflict."""
         ways, closed, swept = [way], pack(()), None
         starts, ends = _ends(way.flight)
+        ends = np.vstack([ends, *way.flight.positions(way.planned.passes * way.ticks * TICK)])
         while True:
             plans, conflict = self._paced(ways[-1], window, _PATIENCE[0])
             yield from plans
@@ -217,14 +220,16 @@ class Deconflictor:
                     yield aside, self._way(planned, planned.least)
 
     def _paced(
-        self, way: _Way, window: Window, patience: float
+        self, way: _Way, window: Window, patience: float, *, is_steady: bool = False
     ) -> tuple[Iterator[PlannedSegment], Conflict | None]:
         """A way with the least waiting, or else what stands in it."""
         least = max(window.asked, window.earliest)
         delay = max(least - way.ticks, 0) + math.ceil(patience / TICK)
         if window.latest is not None:
             delay = min(delay, window.latest - way.ticks - 1)
-        clock = tune_velocity(way.volumes, self._hazards, window.begin, least, max(delay, 0))
+        clock = tune_velocity(
+            way.volumes, self._hazards, window.begin, least, max(delay, 0), is_steady=is_steady
+        )
         if isinstance(clock, Conflict):
             return iter(()), clock
         plans = self._on_clock(way, clock, least)

@@ -104,11 +104,14 @@ class PlanningContext:
         self.progress("Fitting curves", 1.0)
         return curves
 
+    @property
+    def resting_ticks(self) -> int:
+        """Under a limit on jerk, a move rests for a tick at each end, so any other may adjoin."""
+        return int(self.mission.limits.jerk is not None)
+
     def between_rests(self, tracks: Floats) -> Floats:
-        """Under a limit on jerk, tracks rest for a tick at each end, so any move may adjoin."""
-        if self.mission.limits.jerk is None:
-            return tracks
-        return np.concatenate([tracks[:1], tracks, tracks[-1:]])
+        """Tracks, (tick, ...), with those rests."""
+        return np.concatenate([tracks[:1], tracks, tracks[-1:]]) if self.resting_ticks else tracks
 
     def along(
         self, tracks: Floats, curves: Callable[[Floats, int], list[Curve]], measures: Measures

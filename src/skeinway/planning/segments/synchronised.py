@@ -1,7 +1,6 @@
 """The moves that all drones make in step: rests, straight moves and spins."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from skeinway.planning.segments.primitives import (
     PlannedSegment,
     PlanningContext,
     Retimed,
+    pad_with_shifts,
 )
 from skeinway.trajectory.spins import circling, rotate_about_leader
 from skeinway.trajectory.synchronised import least_ticks, straight
@@ -39,7 +39,13 @@ def straight_motion(
     def retime(rates: Floats) -> Retimed:
         rate = float(rates.min())
         pace = context.pace.share(min(_CRUISE * rate, 1.0), rate**2)
-        return Retimed(least_ticks(ends - starts, pace), partial(straight, starts, ends, pace))
+        least, rests = least_ticks(ends - starts, pace), context.resting_ticks * bool(length)
+
+        def curves(ticks: int) -> list[Curve]:
+            moving = straight(starts, ends, pace, ticks - 2 * rests)
+            return pad_with_shifts(context, moving, (rests, rests)) if rests else moving
+
+        return Retimed(least + 2 * rests, curves)
 
     least, curves, _ = retime(np.ones(1))
     measures = Measures("straight" if length else "rest", length)

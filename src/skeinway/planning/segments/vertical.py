@@ -56,6 +56,7 @@ def vertical(context: PlanningContext, segment: Vertical) -> PlannedSegment:
         )
         tracks = (altitudes if segment.upward else altitudes[::-1])[..., None] * (0.0, 0.0, 1.0)
         wait = takeoff_wait(altitudes, vehicle) if segment.upward else 0
+        tracks = context.between_rests(tracks)
 
         def curves(ticks: int) -> list[Curve]:
             fitted = context.fit_tracks(tracks, ticks - wait, context.script.minimum, box)
