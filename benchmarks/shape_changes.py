@@ -27,8 +27,8 @@ LIMITS = [
     {"separation": 2, "speed": 6, "climb": 3, "acceleration": 3, "acceleration_z": 2},
     {"separation": 3, "speed": 10, "climb": 2.5, "ascent": 3, "acceleration": 5},
 ]
-CENTRE = np.array([0.0, 0.0, 2500.0])
-"""High enough for an upright ring of 2,000 drones."""
+LOWEST = 10.0
+"""Metres above the ground of the lowest slot."""
 
 
 def draw_shape(rng):
@@ -47,7 +47,7 @@ def draw_shape(rng):
 
 
 def draw_mission(seed, vehicle):
-    """One change between two shapes, of which half are figures of one kind, as in a countdown."""
+    """One change between two shapes. Text often stays text, and three centres in ten move."""
     rng = np.random.default_rng(seed)
     count = round(100 * 20 ** rng.random())
     first, second = draw_shape(rng), draw_shape(rng)
@@ -55,12 +55,23 @@ def draw_mission(seed, vehicle):
     while second == first or (stays_text and "text" not in second):
         second = draw_shape(rng)
     shift = rng.uniform(-1, 1, 3) * (60, 60, 20) * (rng.random() < 0.3)
-    return {
-        "vehicle": vehicle,
-        "limits": LIMITS[rng.integers(len(LIMITS))] | {"ceiling": 5000},
-        "fleet": first | {"count": count, "at": CENTRE.tolist()},
-        "steps": [{"form": second | {"at": (CENTRE + shift).tolist()}}],
-    }
+    limits = LIMITS[rng.integers(len(LIMITS))] | {"ceiling": 5000}
+
+    def centred(height):
+        centre = np.array([0.0, 0.0, height])
+        return {
+            "vehicle": vehicle,
+            "limits": limits,
+            "fleet": first | {"count": count, "at": centre.tolist()},
+            "steps": [{"form": second | {"at": (centre + shift).tolist()}}],
+        }
+
+    return centred(LOWEST - min(slots[:, 2].min() for slots in ends_of(load(centred(0.0)))))
+
+
+def ends_of(mission):
+    (form,) = mission.steps
+    return mission.at + mission.offsets, form.at + form.offsets
 
 
 def rest_to_rest(distances, speed, acceleration):
@@ -113,8 +124,9 @@ def measure(seed, vehicle):
     document = draw_mission(seed, vehicle)
     mission, started = load(document), time.process_time()
     result = skeinway.plan(mission)
-    cpu, (step,), (form,) = time.process_time() - started, result.summary["steps"], mission.steps
-    bound = bottleneck(mission.at + mission.offsets, form.at + form.offsets, mission.limits)
+    cpu, (step,) = time.process_time() - started, result.summary["steps"]
+    bound = bottleneck(*ends_of(mission), mission.limits)
+    assert abs(step["bound_s"] - bound) < 0.01, "The summary has another bound."
     first, second = (
         shape.get("text") or shape["shape"]
         for shape in (document["fleet"], document["steps"][0]["form"])

@@ -14,7 +14,7 @@ from skeinway.fleet.assignment.reach import Reach
 from skeinway.trajectory.s_curve import SCurve
 from skeinway.trajectory.synchronised import least_ticks
 
-FACTORS = 1.0, 1.03, 1.06
+FACTORS = 1.0, 1.03
 """Times the reach of the quickest motion: what is allowed at first, and while conflicts remain."""
 _HAIR = 1e-6
 """Metres, so that no rounding leaves a drone without a slot."""

@@ -40,10 +40,15 @@ def plan_reshape(
 
 
 def match_slots(context: PlanningContext, segment: Reshape) -> Ints:
-    """A vehicle gets as much room for its tracking error as the least sum of squares would give."""
-    limits, ends = context.mission.limits, (segment.start.slots, segment.end.slots)
-    margins = context.script.minimum._replace(rounding=context.script.nominal.rounding)
-    spacing = min(closest_pair(limits.squashed(slots))[0] for slots in ends)
-    least = min(limits.separation + 2 * margins.total, spacing - 1e-6)
-    roomy = min(least + context.script.tracking_room, spacing / math.sqrt(2) - 1e-6)
-    return match_for_time(*ends, context.pace, max(least, roomy), limits.downwash)
+    """Drones get room for the rounding and the tracking error, where the shapes' spacing has it.
+
+    The least sum of squares would keep that spacing divided by sqrt 2.
+    """
+    limits, script = context.mission.limits, context.script
+    ends = segment.start.slots, segment.end.slots
+    spacing = min(closest_pair(limits.squashed(slots))[0] for slots in ends) - 1e-6
+    least = limits.separation + 2 * script.minimum.total
+    rounded = least + 2 * max(script.nominal.rounding - script.minimum.rounding, 0.0)
+    separation = min(rounded + script.tracking_room, spacing / math.sqrt(2))
+    separation = separation if separation >= least else min(rounded, spacing)
+    return match_for_time(*ends, context.pace, separation, limits.downwash)
