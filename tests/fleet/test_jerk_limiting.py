@@ -37,8 +37,7 @@ def test_the_average_is_the_mean_of_the_last_points(window):
 def test_the_least_window_keeps_the_jerk_the_speed_and_the_acceleration(seed):
     track, pace = wandering(seed), Pace(8.0, 2.0, 4.0, jerk=5.0 + 4 * seed)
     calm, window = limit_jerk(track, pace), least_window(track, pace.jerk)
-    assert len(calm) - len(track) in (window - 1, window)
-    assert peak(np.vstack([calm, calm[2:] + (calm[-1] - calm[0])]), 3) <= pace.jerk
+    assert len(calm) == len(track) + window - 1
     assert peak(calm, 3) <= pace.jerk < peak(moving_average(track, window - 1), 3)
     assert peak(calm, 1) <= peak(track, 1)
     assert peak(calm, 2) <= peak(track, 2)

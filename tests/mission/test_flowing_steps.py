@@ -134,7 +134,7 @@ def test_any_two_moves_join_without_a_stop(vehicle, jerk):
     flowing = mission(*steps, at=(0, 0, 0), drones=9, vehicle=vehicle, limits=Limits(jerk=jerk))
     result, stopping = skeinway.plan(flowing), skeinway.plan(replace(flowing, flow=False))
     assert flows(result) == [True] * 5 + [None]
-    assert speeds(result, ends(result)[:-1]).min() > 0.7
+    assert speeds(result, ends(result)[:-1]).min() > 0.5
     assert result.flight.duration < stopping.flight.duration - 10
     assert result.verdict.max_jerk_m_s3 <= (jerk or 15)
     assert result.launchable

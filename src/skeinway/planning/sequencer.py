@@ -13,7 +13,7 @@ from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.core.vehicle import Vehicle
-from skeinway.mission.model import Land
+from skeinway.mission.model import Land, Takeoff
 from skeinway.planning.flow.joins import Joiner, Move
 from skeinway.planning.flow.legs import (
     MergedSteps,
@@ -191,12 +191,13 @@ class Sequencer:
         first, *others = plans
         if isinstance(compiled.step, Land) or not self._context.mission.flows(compiled.step):
             after = after._replace(flowing=None)
+        is_fused = isinstance(compiled.step, Takeoff) and not first.least  # The next step flies it.
         measures = reduce(Measures.then, [planned.measures for planned in others], first.measures)
         summary = {
             "name": compiled.step.name or type(compiled.step).__name__.lower(),
             "start_s": after.steps[-1]["end_s"] if after.steps else 0.0,
             "end_s": after.timeline.end.time,
-            "flows": None,
+            "flows": True if is_fused else None,
             "waited_s": sum(planned.waited for planned in (first, *others)) * TICK,
         }
         is_leg = isinstance(compiled.segments[0], Travel) and compiled.segments[0].is_leg

@@ -56,14 +56,12 @@ def moving_average(tracks: Floats, window: int) -> Floats:
 def limit_jerk(tracks: Floats, pace: Pace, carrying: Floats | None = None) -> Floats:
     """Tracks, (tick, ..., 3), averaged over the fewest ticks that keep the pace's jerk.
 
-    They leave and come to rest with half that jerk at most, so that one may follow another at once.
     `carrying`, (tick,), is averaged with a single track, and comes back as its fourth column.
     """
     window = least_window(tracks, pace.jerk)
-    calm = moving_average(
+    return moving_average(
         tracks if carrying is None else np.column_stack([tracks, carrying]), window
     )
-    return calm if is_joinable(calm[..., :3], pace.jerk) else moving_average(calm, 2)
 
 
 def quickest(pace: Pace, plan: Callable[[Pace], _Plan], ticks: Callable[[_Plan], int]) -> _Plan:
@@ -80,9 +78,9 @@ def quickest(pace: Pace, plan: Callable[[Pace], _Plan], ticks: Callable[[_Plan],
     return best
 
 
-def is_joinable(tracks: Floats, jerk: float) -> bool:
-    """Whether the first and the last tick of some tracks each use half of a jerk at most."""
-    return _greatest_square(tracks[[2, -3]] - tracks[[1, -2]]) <= (jerk * TICK**3 / 2) ** 2
+def end_jerk(tracks: Floats) -> float:
+    """The greatest jerk with which tracks, (tick, ..., 3), leave or come to rest, in m/s^3."""
+    return math.sqrt(_greatest_square(tracks[[2, -3]] - tracks[[1, -2]])) / TICK**3
 
 
 def peak_jerk(tracks: Floats) -> float:

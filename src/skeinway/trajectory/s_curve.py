@@ -7,8 +7,8 @@ import numpy as np
 from skeinway.core.arrays import Floats
 from skeinway.core.motion import TICK, Pace
 
-JUMP = 0.5
-"""The ticks over which a jump in acceleration counts as spread. The next may be at that instant."""
+JUMP = 0.25
+"""The ticks over which a jump in acceleration counts as spread. Another move may adjoin it."""
 
 
 class SCurve(NamedTuple):

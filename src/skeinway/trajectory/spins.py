@@ -9,7 +9,6 @@ from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.motion import TICK, Pace
 from skeinway.trajectory.jerk_limiting import (
-    is_joinable,
     least_window,
     moving_average,
     peak_jerk,
@@ -44,10 +43,7 @@ def _circling(radius: float, angle: float, drift: float, pace: Pace) -> Floats:
     angles = angle * distances / distances[-1]
     window = least_window(radius * angles[:, None], pace.jerk)
     while True:
-        calm = moving_average(angles, window)
-        track = on_circle(calm)
-        if not is_joinable(track, pace.jerk):
-            track = on_circle(moving_average(calm, 2))
+        track = on_circle(moving_average(angles, window))
         if peak_jerk(track) <= pace.jerk * (1 + 1e-9):
             return track
         window += 1

@@ -1,6 +1,6 @@
 """Motions that can take the place of the stop between two moves."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ _NARROWEST = 0.3
 _LEAST_SAVING = 0.15
 """The share of what it replaces that a turn must save."""
 _EASINGS = np.array([0.0, 0.25, 0.5, 0.75, 1.0])
+_MOST_RETREATS = 6
 _CUTS = 16
 """How many places to leave a move, or to rejoin one, are tried at most."""
 
@@ -60,12 +61,17 @@ def overlaps(before: list[Curve], after: list[Curve], most: int, pace: Pace) -> 
 
 
 def easings(
-    before: list[Curve], after: list[Curve], most: tuple[int, int], pace: Pace, share: float
+    before: list[Curve],
+    after: list[Curve],
+    most: tuple[int, int],
+    pace: Pace,
+    share: float,
+    unsafe: Callable[[Blend], list[int]],
 ) -> Iterator[Blend]:
-    """Blends that save no time, each narrower than the last.
+    """Blends that save no time and have no `unsafe` drones, each narrower than the last.
 
-    Each drone flies a mean of its stop and of a turn, with as much of the turn as keeps the pace,
-    up to a share. So one that must turn back, as in a spin, does not make the others stop.
+    Each drone flies a mean of its stop and of a turn, with as much of the turn as is safe and keeps
+    the pace, up to a share. So one that must turn back, as in a spin, does not make others stop.
     """
     end, (tail, head) = int(knot_ticks(before[0])[-1]), most
     while min(tail / most[0], head / most[1]) >= _NARROWEST and tail + head >= 3:
@@ -80,11 +86,16 @@ def easings(
         eased = np.zeros(len(before))
         for each in share * _EASINGS[1:]:
             eased[States(*(stop + each * changes)).shares(pace) <= 1] = each
-        if eased.mean() >= share * _EASINGS[1]:
+        for _ in range(_MOST_RETREATS):
+            if eased.mean() < share * _EASINGS[1]:
+                break
             mean = States(*(stop + eased[:, None] * changes))
-            yield Blend(
-                tail, head, _curves(mean, (before, end - tail), (after, -tail), (curves, 0))
-            )
+            sources = (before, end - tail), (after, -tail), (curves, 0)
+            blend = Blend(tail, head, _curves(mean, *sources))
+            if not (drones := unsafe(blend)):
+                yield blend
+                break
+            eased[drones] = (eased[drones] > share * _EASINGS[2]) * eased[drones] / 2
         tail, head = int(_SMALLER * tail), int(_SMALLER * head)
 
 

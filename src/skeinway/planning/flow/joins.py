@@ -74,7 +74,7 @@ class Joiner:
         self._spans.pop(second.segment, None)
         for blend in self._blends(before, after, first, second):
             begin = timeline.entries[-1].start.time - blend.tail * TICK
-            if self._is_safe(blend):
+            if not self._unsafe_drones(blend):
                 joined = _with_blend(timeline, blend)
                 if not self._meets_traffic(joined):
                     self._spans[second.segment] = begin, begin + blend.ticks * TICK
@@ -127,7 +127,7 @@ class Joiner:
             yield from turns(before, after, sides, pace.share(1.0, share))
         else:  # Such moves brake gently, from far off.
             sides = max(sides[0], min(tail, head) // 2), max(sides[1], min(tail, head) // 2)
-        yield from easings(before, after, sides, pace, share)
+        yield from easings(before, after, sides, pace, share, self._unsafe_drones)
 
     def _ticks_aloft(self, positions: Floats) -> int:
         """For how many ticks drones that sink from some positions, (tick, drone, 3), may turn."""
@@ -139,11 +139,12 @@ class Joiner:
         floor += min(_ABOVE_FLOOR, abs(lowest[0] - floor) / 4)
         return int(np.logical_and.accumulate(lowest > floor).sum()) - 1
 
-    def _is_safe(self, blend: Blend) -> bool:
+    def _unsafe_drones(self, blend: Blend) -> list[int]:
         mission, margins = self._context.mission, self._context.script.minimum
         flight, rounding = Flight.from_curves(blend.curves), margins.rounding + margins.tracking
         verdict = check(flight, mission.world.still, mission.limits, rounding=rounding)
-        return all(violation.kind in _OF_ITS_ENDS for violation in verdict.violations)
+        faults = (each for each in verdict.violations if each.kind not in _OF_ITS_ENDS)
+        return sorted({drone for fault in faults for drone in fault.drones})
 
     def _meets_traffic(self, timeline: Timeline) -> bool:
         """Whether the last two moves meet a moving obstacle. The second now ends sooner."""

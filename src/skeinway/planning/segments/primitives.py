@@ -22,6 +22,8 @@ from skeinway.planning.script.vehicle_pace import (
 from skeinway.planning.segments.metrics import Leg, Measures
 from skeinway.trajectory.clocks import slowed_clock
 from skeinway.trajectory.cubic_fit import Envelope, fit
+from skeinway.trajectory.jerk_limiting import end_jerk
+from skeinway.trajectory.s_curve import JUMP
 from skeinway.trajectory.synchronised import least_ticks, straight
 from skeinway.verify.check import check
 from skeinway.verify.verdict import Kind, Violation
@@ -110,8 +112,10 @@ class PlanningContext:
         return int(self.mission.limits.jerk is not None)
 
     def between_rests(self, tracks: Floats) -> Floats:
-        """Tracks, (tick, ...), with those rests."""
-        return np.concatenate([tracks[:1], tracks, tracks[-1:]]) if self.resting_ticks else tracks
+        """Tracks, (tick, ..., 3), with those rests. Brisk ones get them with no limit too."""
+        if end_jerk(tracks) <= (0.0 if self.resting_ticks else JUMP * self.pace.jerk):
+            return tracks
+        return np.concatenate([tracks[:1], tracks, tracks[-1:]])
 
     def along(
         self, tracks: Floats, curves: Callable[[Floats, int], list[Curve]], measures: Measures

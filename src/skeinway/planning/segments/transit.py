@@ -205,15 +205,15 @@ class TransitPlanner:
             query = Query(self._airspace, self._start.at, self._end.at + swing)
         if context.mission.limits.jerk:  # A dodge may reverse the acceleration within a tick.
             pace = pace._replace(acceleration=min(pace.acceleration, pace.jerk * TICK / 2))
-            begins += TICK
-        begins += TICK * least_ticks(self._shifts[0][None], context.pace)
+        begins += TICK * (least_ticks(self._shifts[0][None], context.pace) + 1)
         sensed_transit = SensedTransit(context, query, offsets, self._drift)
         route, track, thinnest = sensed_transit.fly(
             self._planner, self._policies, pace, begins, spare
         )
         leg = Leg((route,), (path_length(track),), Measures.of("rigid", [track]), thinnest, track)
         if segment.must_be_rigid:
-            planned = self._as_one(track, query.start, sensed_transit.space)
+            rested = np.vstack([track[0], track, track[-1]])  # The tick that `begins` allows for.
+            planned = self._as_one(rested, query.start, sensed_transit.space)
             return self._between_true_ends(replace(planned, leg=leg))
         return self.behind(segment, leg)
 
