@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -74,3 +75,14 @@ def test_a_limit_on_vertical_acceleration_does_not_slow_a_level_change():
 def test_goals_of_their_own_allow_no_swap():
     (step,) = steps_of(Fly(goals=PAIR[::-1] + np.array([0, 0, 10])), at=(0, 0, 10))
     assert step["bound_s"] == pytest.approx(20 / 8 + 2, abs=2e-3)
+
+
+@pytest.mark.parametrize("name", ["countdown", "ten_figures"])
+def test_changes_of_shape_come_near_their_bounds(name):
+    mission = case(name)
+    forms = [isinstance(step, Form) for step in mission.steps]
+    mission = replace(mission, steps=tuple(s for s in mission.steps if not isinstance(s, Land)))
+    times, bounds = times_and_bounds(compress(plan(mission).summary["steps"], forms))
+    assert (bounds <= times).all()
+    assert (times <= 1.3 * bounds).all()
+    assert times.sum() <= 1.15 * bounds.sum()

@@ -21,12 +21,18 @@ _HAIR = 1e-6
 
 
 def match_for_time(
-    starts: Floats, goals: Floats, pace: Pace, separation: float, downwash: float = 1.0
+    starts: Floats,
+    goals: Floats,
+    pace: Pace,
+    separation: float,
+    downwash: float = 1.0,
+    *,
+    leeway: float = 0.0,
 ) -> Ints:
     """The goal, (n,), for each of the starts, (n, 3), for the quickest straight motion in step.
 
     Among the moves that fit in that time, the sum of squares is nearly least. Swaps then remove
-    conflicts, and a few may remain.
+    conflicts, and a few may remain. With some `leeway`, moves may be longer by that share.
     """
     bound = bottleneck_bound(starts, goals, pace)
     if len(starts) < 2:
@@ -34,7 +40,7 @@ def match_for_time(
     starts, goals = np.asarray(starts, np.float64), np.asarray(goals, np.float64)
     quickest, tried = _quickest_reach(starts, goals, pace, bound), []
     for factor in FACTORS:
-        reach = quickest.scaled(factor)
+        reach = quickest.scaled(factor + leeway)
         slots = match_within(starts, goals, reach, downwash)
         slots, conflicts = remove_conflicts(starts, goals, slots, reach, separation, downwash)
         if not conflicts:

@@ -1,9 +1,11 @@
 """A change of shape: which drone takes which slot, and how it gets there."""
 
 import math
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from skeinway.core.arrays import Ints
+from skeinway.core.errors import NoFlightError
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.least_time import match_for_time
 from skeinway.planning.script.segments import Reshape
@@ -12,34 +14,52 @@ from skeinway.planning.segments.primitives import PlannedSegment, PlanningContex
 from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.planning.segments.timeline import FleetState
 from skeinway.planning.segments.travel import change_drone_by_drone
+from skeinway.verify.verdict import Kind
 
 if TYPE_CHECKING:
     from skeinway.planning.segments.planners import SegmentPlanners
+
+_DELAYED, _LEEWAY = 1.15, 0.1
+"""If conflicts make a change so many times longer, it is also tried with moves so much longer."""
 
 
 def plan_reshape(
     planners: "SegmentPlanners", segment: Reshape, start: FleetState
 ) -> PlannedSegment:
     """Straight and synchronised where that verifies, and drone by drone where it does not."""
-    context, starts, ends = planners.context, segment.start.slots, segment.end.slots
-    world = context.mission.world
-    context.progress("Matching slots", 0.0)
-    own = start.own_slots(segment)
-    slots = match_slots(context, segment) if own is None else own
-    context.progress("Matching slots", 1.0)
-    planned = straight_motion(context, starts, ends[slots], slots)
-    is_high = stays_high(world, starts, ends[slots], planners.floors(segment))
-    if not planned.least or (
-        is_high and not context.first_violation(planned.curves(planned.least))
-    ):
-        return planned
-    return planners.route(
+    context, own = planners.context, start.own_slots(segment)
+    if own is not None:
+        return _to_slots(planners, segment, own, may_swap=False)[0]
+    planned, delay = _to_slots(planners, segment, match_slots(context, segment), may_swap=True)
+    if delay > _DELAYED:
+        with suppress(NoFlightError):
+            slots = match_slots(context, segment, _LEEWAY)
+            wider, _ = _to_slots(planners, segment, slots, may_swap=True)
+            return min(planned, wider, key=lambda each: each.least)
+    return planned
+
+
+def _to_slots(
+    planners: "SegmentPlanners", segment: Reshape, slots: Ints, *, may_swap: bool
+) -> tuple[PlannedSegment, float]:
+    """The motion, and how many times longer the conflicts between its drones make it."""
+    context, starts, ends = planners.context, segment.start.slots, segment.end.slots[slots]
+    straight, violation = straight_motion(context, starts, ends, slots), None
+    if not straight.least:
+        return straight, 1.0
+    if stays_high(context.mission.world, starts, ends, planners.floors(segment)):
+        violation = context.first_violation(straight.curves(straight.least))
+        if not violation:
+            return straight, 1.0
+    planned = planners.route(
         segment,
-        lambda transit: change_drone_by_drone(context, transit, planned, may_swap=own is None),
+        lambda transit: change_drone_by_drone(context, transit, straight, may_swap=may_swap),
     )
+    is_conflict = violation and violation.kind is Kind.SEPARATION
+    return planned, planned.least / straight.least if is_conflict else 1.0
 
 
-def match_slots(context: PlanningContext, segment: Reshape) -> Ints:
+def match_slots(context: PlanningContext, segment: Reshape, leeway: float = 0.0) -> Ints:
     """Drones get room for the rounding and the tracking error, where the shapes' spacing has it.
 
     The least sum of squares would keep that spacing divided by sqrt 2.
@@ -51,4 +71,7 @@ def match_slots(context: PlanningContext, segment: Reshape) -> Ints:
     rounded = least + 2 * max(script.nominal.rounding - script.minimum.rounding, 0.0)
     separation = min(rounded + script.tracking_room, spacing / math.sqrt(2))
     separation = separation if separation >= least else min(rounded, spacing)
-    return match_for_time(*ends, context.pace, separation, limits.downwash)
+    context.progress("Matching slots", 0.0)
+    slots = match_for_time(*ends, context.pace, separation, limits.downwash, leeway=leeway)
+    context.progress("Matching slots", 1.0)
+    return slots
