@@ -80,7 +80,7 @@ class Problem:
         for _ in range(_ROUNDS_OF_ROUTES):
             routes = list(self.routes.values())
             samples = sample_space(self.padded, self.ends, routes, layout, self.random)
-            roadmap = build_roadmap(self.rules, samples, len(self.ends))
+            roadmap = build_roadmap(self.rules, self.padded, samples, len(self.ends))
             cut_off = self._cut_off(roadmap)
             if not cut_off:
                 return roadmap, samples.coarse_pitch

@@ -42,14 +42,19 @@ class Roadmap(NamedTuple):
     """(vertex,): a number that vertices share if edges join them."""
 
 
-def build_roadmap(rules: Rules, samples: Samples, ends: int) -> Roadmap:
-    """The parts of a roadmap that the first `ends` samples belong to."""
+def build_roadmap(rules: Rules, padded: Rules, samples: Samples, ends: int) -> Roadmap:
+    """The parts of a roadmap that the first `ends` samples belong to.
+
+    Its edges keep the `padded` rules, but for those through links that it needs.
+    """
     points, chosen = samples.points, samples.vertices
+    needed = _distinct(samples.links[: samples.needed], len(points))
+    is_tight = _are_clear(rules.space, points, needed) & ~_are_clear(padded.space, points, needed)
     links = _distinct(samples.links, len(points))
-    links = links[_are_clear(rules.space, points, links)]
-    cells = _grow_cells(rules.space, points, links, chosen)
+    links = np.vstack([links[_are_clear(padded.space, points, links)], needed[is_tight]])
+    cells = _grow_cells(padded.space, points, links, chosen)
     occupancy = occupancy_of(points[chosen], 2 * samples.coarse_pitch, rules.downwash)
-    links = _edge_links(rules, cells, chosen, links, occupancy)
+    links = _edge_links(padded, cells, chosen, links, occupancy)
     edges = cells.vertices[links]
     joined = coo_array((np.ones(len(edges), np.bool_), tuple(edges.T)), (len(chosen),) * 2)
     components = connected_components(joined, directed=False)[1].astype(np.int64)

@@ -1,8 +1,9 @@
 """One step of all drones on a graph, by priority inheritance with backtracking (PIBT).
 
 Okumura et al. 2022, with the swap operation of Okumura 2023, "Improving LaCAM for scalable
-eventually optimal multi-agent pathfinding". One departure: drones never rotate round a full cycle,
-so the moves of a step can always be flown one after another.
+eventually optimal multi-agent pathfinding". There are two departures. Drones never rotate round a
+full cycle, so the moves of a step can always be flown one after another. And a drone that is pushed
+from behind in a queue goes on or stays, but does not step aside, so that crowds do not jostle.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.fleet.roadmap.graph import NONE, Distances, Graph, degree, heading, slope
 
-_NEARER, _IN_THE_WAY, _OCCUPIED, _STRAIGHT = 16.0, 3.0, 2.0, 3.0
+_NEARER, _IN_THE_WAY, _OCCUPIED, _STRAIGHT, _STAYING = 16.0, 3.0, 2.0, 3.0, -4.0
 """Weights in a drone's choice of a vertex, beside noise from 0 to 1. Distance comes first."""
 
 
@@ -31,6 +32,8 @@ class Step(NamedTuple):
     """(drone, most neighbours + 1): where it may go, the best first."""
     costs: Floats
     """(most neighbours + 1,): room for sorting."""
+    options: Ints
+    """(drone,): how many of those it will take."""
     tried: Ints
     """(drone,): how many of its choices."""
     partner: Ints
@@ -40,11 +43,13 @@ class Step(NamedTuple):
 
 
 def empty_step(graph: Graph, drones: int) -> Step:
-    now, after, tried, partner, pushers = np.full((5, drones), NONE)
+    now, after, options, tried, partner, pushers = np.full((6, drones), NONE)
     occupant, claimant = np.full((2, len(graph.points)), NONE)
     width = int(np.diff(graph.first).max()) + 1
     choices = np.empty((drones, width), np.int64)
-    return Step(now, after, occupant, claimant, choices, np.empty(width), tried, partner, pushers)
+    return Step(
+        now, after, occupant, claimant, choices, np.empty(width), options, tried, partner, pushers
+    )
 
 
 @kernel
@@ -142,6 +147,14 @@ def _swap_partner(graph: Graph, distances: Distances, step: Step, drone: int) ->
 
 
 @kernel
+def _is_queue(distances: Distances, step: Step, pusher: int, drone: int) -> bool:
+    """Whether a drone's best move is the way that its pusher is going."""
+    here, best = step.now[drone], step.choices[drone, 0]
+    is_advancing = slope(distances, pusher, step.now[pusher], here) < 0
+    return is_advancing and slope(distances, pusher, here, best) < 0
+
+
+@kernel
 def _rank_choices(
     graph: Graph, distances: Distances, step: Step, drone: int, pusher: int, salt: int
 ) -> None:
@@ -152,7 +165,7 @@ def _rank_choices(
         vertex = choice(graph, here, index)
         cost = _NEARER * slope(distances, drone, here, vertex)
         cost += scramble(salt + drone, vertex) / 2.0**53
-        cost += _OCCUPIED * (step.occupant[vertex] != NONE)
+        cost += _STAYING if vertex == here else _OCCUPIED * (step.occupant[vertex] != NONE)
         cost -= _STRAIGHT * heading(graph, here, vertex, distances.goals[drone])
         if pusher != NONE:
             cost += _IN_THE_WAY * (slope(distances, pusher, here, vertex) < 0)
@@ -163,12 +176,16 @@ def _rank_choices(
             slot -= 1
         step.costs[slot], step.choices[drone, slot] = cost, vertex
     step.tried[drone], step.partner[drone] = 0, _swap_partner(graph, distances, step, drone)
+    step.options[drone] = count
+    if pusher != NONE and step.partner[drone] == NONE and _is_queue(distances, step, pusher, drone):
+        while slope(distances, drone, here, step.choices[drone, step.options[drone] - 1]) >= 0:
+            step.options[drone] -= 1
 
 
 @kernel
-def _claim_a_choice(graph: Graph, step: Step, drone: int) -> bool:
+def _claim_a_choice(step: Step, drone: int) -> bool:
     """Claim the best choice not yet tried; for a drone that backs away, the worst."""
-    count = degree(graph, step.now[drone]) + 1
+    count = step.options[drone]
     step.next[drone] = NONE
     while step.tried[drone] < count:
         index = step.tried[drone] if step.partner[drone] == NONE else count - 1 - step.tried[drone]
@@ -187,7 +204,7 @@ def _push(graph: Graph, distances: Distances, step: Step, drone: int, salt: int)
         if is_new:
             pusher = step.pushers[depth - 1] if depth else NONE
             _rank_choices(graph, distances, step, drone, pusher, salt)
-        is_new = _claim_a_choice(graph, step, drone)
+        is_new = _claim_a_choice(step, drone)
         if not is_new:
             step.next[drone], step.claimant[step.now[drone]] = step.now[drone], drone
             depth -= 1

@@ -124,7 +124,9 @@ def _search(problem: Problem, roadmap: Roadmap) -> tuple[Paths, Ints]:
 
 
 def _enter(problem: Problem, roadmap: Roadmap, homes: Ints, what: str) -> Entry:
-    entry = enter(roadmap, problem.rules, homes)
+    entry = enter(roadmap, problem.padded, homes)
+    if (entry.vertices == NONE).any():
+        entry = enter(roadmap, problem.rules, homes)
     if (entry.vertices == NONE).any():
         index = entry.vertices.argmin()
         raise NoPlanError(

@@ -46,6 +46,8 @@ class Samples(NamedTuple):
     """(sample, 3). The starts come first, then the goals."""
     links: Ints
     """(link, 2): pairs that are near each other. Obstacles may lie between them."""
+    needed: int
+    """The first so many links follow routes or begin at an end. They may have no room to spare."""
     vertices: Ints
     """The samples that are vertices."""
     coarse_pitch: float
@@ -78,18 +80,22 @@ def sample_space(
     along = np.setdiff1d(np.arange(len(ends), lasts[-1]), lasts)
     squashed = rules.squash(others)
     other_tree, lattice_tree = _tree(squashed), _tree(rules.squash(lattice))
-    links = [
-        np.column_stack([along, along + 1]),
-        _nearest(other_tree, squashed, _SAMPLE_LINKS + 1),
-        _nearest(lattice_tree, squashed, _LATTICE_LINKS) + np.array([0, len(others)]),
-        lattice_links + len(others),
-    ]
+    nearest = np.vstack(
+        [
+            _nearest(other_tree, squashed, _SAMPLE_LINKS + 1),
+            _nearest(lattice_tree, squashed, _LATTICE_LINKS) + np.array([0, len(others)]),
+        ]
+    )
+    needed = np.vstack([np.column_stack([along, along + 1]), nearest[nearest[:, 0] < len(ends)]])
+    links = np.vstack([needed, nearest, lattice_links + len(others)])
     order = np.argsort(-_spare_clearance(rules, others, layout.pitch), kind="stable")
     order = order[lattice_tree.query(squashed[order])[0] >= layout.pitch]
     vertices = np.append(
         _thinned(other_tree, order, layout.pitch), len(others) + np.arange(len(lattice))
     )
-    return Samples(np.vstack([others, lattice]), np.vstack(links), vertices, stride * layout.pitch)
+    return Samples(
+        np.vstack([others, lattice]), links, len(needed), vertices, stride * layout.pitch
+    )
 
 
 def _tree(points: Floats) -> KDTree:
