@@ -27,6 +27,7 @@ from skeinway.core.vectors import (
 )
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.s_curves import Changes, time_path
+from skeinway.trajectory.pace_shares import speed_share
 from skeinway.world.free_space import obstruction
 from skeinway.world.geometry.distance import NOTHING
 
@@ -140,6 +141,29 @@ def change_lane(problem: Problem, path: Floats, count: int, size: float) -> int:
             offset = scale(unit(cross(ahead, (0.0, 0.0, 1.0))), aside)
         _move_corner(problem, path, count, point, (0.0, 0.0, rise))
         _move_corner(problem, path, count, point, offset)
+    return count
+
+
+@rare_kernel
+def dogleg(problem: Problem, path: Floats, count: int) -> int:
+    """Of a segment's level and vertical parts, make the quicker one in a short stretch of it.
+
+    The slower part goes on at its top speed, so that costs little time.
+    """
+    first, last = _fixed_ends(problem, count)
+    segment = random.randrange(first, last)
+    a, b = row(path, segment), row(path, segment + 1)
+    major, minor = (b[0] - a[0], b[1] - a[1], 0.0), (0.0, 0.0, b[2] - a[2])
+    if speed_share(problem.pace, major) < speed_share(problem.pace, minor):
+        major, minor = minor, major
+    if count + 2 > len(path) or norm(minor) < problem.separation:
+        return count
+    least = speed_share(problem.pace, minor) / speed_share(problem.pace, major)
+    share = min(least ** random.uniform(0.4, 1.0), 0.9)
+    begin = random.uniform(0.0, 1.0 - share)
+    c, d = along(a, major, begin), add(along(a, major, begin + share), minor)
+    if _sees(problem, a, c) and _sees(problem, c, d) and _sees(problem, d, b):
+        return _insert(path, _insert(path, count, segment + 1, d), segment + 1, c)
     return count
 
 

@@ -17,21 +17,25 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import NoFlightError, place
 from skeinway.core.motion import ticks_for
 from skeinway.core.progress import Progress, silent
-from skeinway.fleet.mapf.problem import Problem
+from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.replanning import Search, Workspace, commit, find_evicting, find_free
 from skeinway.fleet.mapf.reservations import DELAY, NEVER, TICKS, Reservations
 from skeinway.fleet.mapf.routes import Paths
 from skeinway.trajectory.velocity_tuning import Hazards
 
-_TRIES = 6, 100
-"""Candidates for one drone: after which a delay is accepted, and at most."""
+_TRIES = 100, 400
+"""The fewest and the most candidates for one drone."""
+_EFFORT = 250_000
+"""Candidates for all drones."""
 _EVICTING_TRIES = 40
 _PRICE = 20.0, 2.0
 """The evictions that earn a rise of 1% in the deadline: at first, and at the least."""
 _CHEAPENING = 20.0
+_DRONES_A_PRICE = 500
 _MOST_CREDIT = 60
 _PATIENCE = 10, 2000
 """The most evictions: for each drone, and besides."""
+_ONE_WAY = 0.6
 _LONGEST_DETOUR = 2.0
 _MOST_DRONE_TICKS = 60_000_000
 
@@ -49,7 +53,8 @@ NO_TRAFFIC = Traffic(None, 0.0)
 class _Deadline:
     """The tick by which every drone is to arrive. Evictions are the credit that raises it."""
 
-    def __init__(self, bound: int) -> None:
+    def __init__(self, bound: int, drones: int) -> None:
+        self._worth = max(drones / _DRONES_A_PRICE, 1.0)
         self.tick, self._bound, self._credit = bound, bound, 0.0
 
     @property
@@ -68,9 +73,18 @@ class _Deadline:
 
     def note_eviction(self) -> None:
         """Credit that finds no use raises the deadline a little, which gives every drone slack."""
-        self._credit += 1
+        self._credit += 1 / self._worth
         if self._credit > _MOST_CREDIT:
             self.tick, self._credit = math.ceil(1.01 * self.tick), self._credit - _PRICE[0]
+
+
+def priorities(problem: Problem, seconds: Floats) -> Ints:
+    """The order in which to plan: the front first if all go one way, or else the slowest."""
+    ends = problem.ends / (problem.pace.speed, problem.pace.speed, problem.pace.climb)
+    moves = ends[GOAL] - ends[START]
+    heading = moves.mean(axis=0)
+    is_one_way = np.linalg.norm(heading) > _ONE_WAY * np.linalg.norm(moves, axis=1).mean()
+    return np.argsort(-(ends.sum(axis=0) @ heading if is_one_way else seconds), kind="stable")
 
 
 def plan_by_priority(
@@ -86,16 +100,23 @@ def plan_by_priority(
 ) -> list[Floats]:
     """Each drone's track, from tick 0 to its arrival. Raises NoFlightError if none are found."""
     drones, in_step = len(order), np.empty(0) if in_step is None else in_step
-    deadline = _Deadline(max(ticks_for(seconds.max()), len(in_step) - 1, 1))
+    deadline = _Deadline(max(ticks_for(seconds.max()), len(in_step) - 1, 1), drones)
     longest = math.ceil(_LONGEST_DETOUR * deadline.tick) + 160
     table, work = Reservations.empty(problem, longest), Workspace.empty(drones, longest)
     paths, weights, hazards = Paths.empty(drones), np.ones(drones), traffic.hazards
     search = Search(problem, table, routes, paths, weights, in_step, traffic.begin)
     waiting, evictions, turn = deque(order.tolist()), 0, seed << 20
+    for _ in range(drones if len(in_step) else 0):  # All that can keep step are planned first.
+        drone = waiting.popleft()
+        if find_free(search, hazards, work, drone, (deadline.tick,) * 2, 1, 0) == NEVER:
+            waiting.append(drone)
+        else:
+            commit(search, work.best, drone)
+    tries = min(max(_EFFORT // drones, _TRIES[0]), _TRIES[1])
     while waiting:
         drone, turn, due = waiting.popleft(), turn + 1, (deadline.tick, deadline.affordable)
         progress("Planning the drones", 1 - len(waiting) / drones)
-        arrival = find_free(search, hazards, work, drone, due, _TRIES, turn % 2**32)
+        arrival = find_free(search, hazards, work, drone, due, tries, turn % 2**32)
         if arrival == NEVER:
             evictions, weights[drone] = evictions + 1, weights[drone] + 1
             deadline.note_eviction()

@@ -13,9 +13,10 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.motion import TICK
-from skeinway.core.vectors import lerp, row, set_row
+from skeinway.core.vectors import row
 from skeinway.fleet.mapf import mutations
 from skeinway.fleet.mapf.hazards import is_hit, may_be_hit
+from skeinway.fleet.mapf.in_step import add_bow, fill_straight
 from skeinway.fleet.mapf.mutations import copy_rows
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.reservations import (
@@ -44,6 +45,7 @@ from skeinway.trajectory.velocity_tuning import Hazards
 
 _HAZARD = -2
 """Stands for a moving obstacle where a drone's number is expected."""
+_SLOWEST = 1.3
 _MOST_EVICTED = 64
 _POINTS, _TICKS, _DELAY, _EVICTED = range(4)
 
@@ -92,9 +94,15 @@ class Workspace(NamedTuple):
         return cls(Candidate.empty(longest), Candidate.empty(longest), Changes.empty(), *rows)
 
 
+@kernel
+def _random_size(problem: Problem, attempt: int) -> float:
+    """Metres, for a mutation. Later attempts go farther."""
+    return problem.separation * math.exp(random.uniform(-0.7, 0.5 + math.log(attempt) / 2))
+
+
 @rare_kernel
 def _mutate(search: Search, drone: int, attempt: int, path: Floats) -> int:
-    """Write a path for a drone, and return its number of points. Later attempts go farther."""
+    """Write a path for a drone, and return its number of points."""
     problem, paths = search.problem, search.paths
     source = paths if attempt % 2 and paths.counts[drone] else search.routes
     count = copy_rows(source.points[drone], source.counts[drone], path)
@@ -107,8 +115,10 @@ def _mutate(search: Search, drone: int, attempt: int, path: Floats) -> int:
         if adopted and random.random() < 0.5:
             return adopted
         count = adopted or count
+    if random.random() < 0.5:
+        count = mutations.dogleg(problem, path, count)
     for _ in range(1 + (random.random() < 0.4) + (random.random() < 0.2)):
-        size = problem.separation * math.exp(random.uniform(-0.7, 0.5 + math.log(attempt) / 2))
+        size = _random_size(problem, attempt)
         kind = random.random()
         if kind < 0.5:
             count = mutations.change_lane(problem, path, count, size)
@@ -128,13 +138,16 @@ def _propose(search: Search, work: Workspace, drone: int, attempt: int, most: in
     One with time to spare before the tick `due` may be slowed.
     """
     problem, trial = search.problem, work.trial
+    ticks, is_straight = len(search.in_step) - 1, search.routes.counts[drone] == 2
+    if is_straight and 0 < ticks <= most and (attempt % 3 or not attempt):
+        trial.sizes[_POINTS] = copy_rows(search.routes.points[drone], 2, trial.path)
+        trial.sizes[_TICKS], track = ticks, trial.track[: ticks + 1]
+        fill_straight(problem, drone, search.in_step, track)
+        for _ in range(random.randint(1, 2) if attempt else 0):
+            if not add_bow(problem, track, _random_size(problem, attempt) / 2):
+                return NOBODY
+        return ticks
     count = trial.sizes[_POINTS] = _mutate(search, drone, attempt, trial.path)
-    if attempt == 0 and count == 2 and len(search.in_step):
-        for tick, share in enumerate(search.in_step):
-            set_row(trial.track, tick, lerp(row(trial.path, 0), row(trial.path, 1), share))
-        set_row(trial.track, len(search.in_step) - 1, row(trial.path, 1))
-        trial.sizes[_TICKS] = len(search.in_step) - 1
-        return len(search.in_step) - 1
     seconds, most = (
         time_path(problem, trial.path[:count], work.changes),
         min(most, len(trial.track) - 1),
@@ -143,7 +156,8 @@ def _propose(search: Search, work: Workspace, drone: int, attempt: int, most: in
         return NOBODY
     ticks = math.ceil(seconds / TICK)
     if ticks and random.random() < (0.8 if len(search.in_step) else 0.4 * (attempt > 16)):
-        ticks += int(max(min(most, due) - ticks, 0) * (1.0 - random.random() ** 2))
+        spare = min(most, due, due if len(search.in_step) else int(_SLOWEST * ticks)) - ticks
+        ticks += int(max(spare, 0) * (1.0 - random.random() ** 2))
     sample_path(problem.pace, trial.path[:count], work.changes, seconds, trial.track[: ticks + 1])
     trial.sizes[_TICKS] = ticks
     return ticks
@@ -252,25 +266,28 @@ def find_free(
     work: Workspace,
     drone: int,
     ticks_due: tuple[int, int],
-    tries: tuple[int, int],
+    tries: int,
     seed: int,
 ) -> int:
     """The earliest arrival of some candidates that meet nothing, or NEVER. The best is kept.
 
     `ticks_due` are the deadline, and the latest arrival that is of use. The search ends once a
-    candidate meets the deadline with no delay, or with any after the first of `tries`.
+    candidate meets the deadline with no delay, or with any in a synchronised move.
     """
     random.seed(seed)
     (deadline, latest), problem, trial, best = ticks_due, search.problem, work.trial, NEVER
     passing, trial.sizes[_EVICTED] = _bounds_at_ends(search, hazards, work, drone, deadline), 0
-    for attempt in range(tries[1]):
-        if best <= deadline and (attempt >= tries[0] or work.best.sizes[_DELAY] == 0):
+    for attempt in range(tries):
+        if best <= deadline and (len(search.in_step) or work.best.sizes[_DELAY] == 0):
             break
         ticks = _propose(search, work, drone, attempt, latest, deadline)
         if ticks == NOBODY:
             continue
         track = trial.track[: ticks + 1]
-        count = bounds_from_standing(problem, search.table, track, work.bounds, passing)
+        is_polite = (best < NEVER or attempt < tries // 2) and not len(search.in_step)
+        count = bounds_from_standing(
+            problem, search.table, track, work.bounds, passing, drone if is_polite else NOBODY
+        )
         delay, most = _allowed_delays(work.bounds[:count], ticks)
         most, tick = min(most, latest - ticks) if count != NOBODY else -1, 0
         while delay <= most:
@@ -297,7 +314,7 @@ def find_evicting(
         if ticks == NOBODY:
             continue
         count = bounds_from_standing(
-            search.problem, search.table, trial.track[: ticks + 1], work.bounds, passing
+            search.problem, search.table, trial.track[: ticks + 1], work.bounds, passing, NOBODY
         )
         least, most = _allowed_delays(work.bounds[:count], ticks)
         for choice in (least, most, random.randint(0, deadline - ticks)):

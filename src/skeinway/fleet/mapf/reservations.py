@@ -230,7 +230,7 @@ def bounds_from_passing(
 
 @rare_kernel
 def bounds_from_standing(
-    problem: Problem, table: Reservations, track: Floats, bounds: Ints, count: int
+    problem: Problem, table: Reservations, track: Floats, bounds: Ints, count: int, polite: int
 ) -> int:
     """Add the delays at which a track passes others' starts once they have left, and their goals
     before they come. Returns the number of bounds, or NOBODY if there is no room for them."""
@@ -243,12 +243,13 @@ def bounds_from_standing(
             while leaf != END:
                 other, leaf = item_at(tree, leaf), next_overlap(tree, leaf, lower, upper)
                 delay, point = table.timing[other, DELAY], row(problem.ends[end], other)
-                for step in range(0 if delay == NOBODY else last - first):
+                is_spared = end == START and polite not in (NOBODY, other)
+                for step in range(last - first if delay != NOBODY or is_spared else 0):
                     tick = first + step if end == START else last - 1 - step
                     if _is_near(
                         problem, sub(row(track, tick), point), sub(row(track, tick + 1), point)
                     ):
-                        if count == len(bounds):
+                        if count == len(bounds) or delay == NOBODY:
                             return NOBODY
                         least = delay - tick if end == START else 0
                         most = (

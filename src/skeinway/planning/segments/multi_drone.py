@@ -16,7 +16,7 @@ from skeinway.fleet.assignment.bottleneck import bottleneck_bound
 from skeinway.fleet.assignment.matching import match_within
 from skeinway.fleet.assignment.reach import Reach
 from skeinway.fleet.mapf.crowds import queue_up
-from skeinway.fleet.mapf.prioritised import NO_TRAFFIC, Traffic, plan_by_priority
+from skeinway.fleet.mapf.prioritised import NO_TRAFFIC, Traffic, plan_by_priority, priorities
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.routes import find_blocked, route_alone
 from skeinway.fleet.roadmap.planner import plan_on_roadmap
@@ -124,7 +124,7 @@ class MultiDronePlanner:
                 problem,
                 routes,
                 seconds,
-                np.argsort(-seconds, kind="stable") if order is None else order,
+                priorities(problem, seconds) if order is None else order,
                 traffic=self._traffic,
                 in_step=in_step,
                 seed=context.mission.seed,
