@@ -23,9 +23,9 @@ from skeinway.fleet.mapf.reservations import DELAY, NEVER, TICKS, Reservations
 from skeinway.fleet.mapf.routes import Paths
 from skeinway.trajectory.velocity_tuning import Hazards
 
-_TRIES = 100, 400
+_TRIES = 100, 300
 """The fewest and the most candidates for one drone."""
-_EFFORT = 250_000
+_EFFORT = 150_000
 """Candidates for all drones."""
 _EVICTING_TRIES = 40
 _PRICE = 20.0, 2.0
