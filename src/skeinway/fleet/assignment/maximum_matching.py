@@ -5,6 +5,7 @@ after Efrat, Itai and Katz, "Geometry helps in bottleneck matching and related p
 Algorithmica 31, 2001. Each phase visits a drone or a slot at most once.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,14 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, plain_int
 from skeinway.core.spatial.bvh import BVH, END, START, build_tree, item_at
-from skeinway.core.vectors import Vec, row
+from skeinway.core.vectors import Vec, highest, lowest, row, set_row
 from skeinway.fleet.assignment.reach import Reach, meets_box
 
 NOBODY = -1
 _TAKEN = plain_int(2**62)
 _FIRST_LAYER = plain_int(0)
+_FAR, _FAR_BACK = (math.inf,) * 3, (-math.inf,) * 3
+"""The lower and the upper corner of an empty box."""
 
 
 class Pool(NamedTuple):
@@ -60,12 +63,34 @@ def complete(drones: Pool, slots: Pool, reach: Reach, owners: Ints) -> bool:
 @kernel
 def _fill(pool: Pool, layers: Ints) -> None:
     """Put every point back, each in its layer."""
-    leaves = len(pool.tree.items)
-    for leaf in range(leaves):
-        item = pool.tree.items[leaf]
-        pool.layers[leaves + leaf] = layers[item] if item >= 0 else _TAKEN
+    tree, leaves = pool.tree, len(pool.tree.items)
+    for leaf in range(leaves, 2 * leaves):
+        item = item_at(tree, leaf)
+        if item < 0 or layers[item] == _TAKEN:
+            _set_node(pool, leaf, _TAKEN, _FAR, _FAR_BACK)
+        else:
+            _set_node(pool, leaf, layers[item], row(pool.points, item), row(pool.points, item))
     for node in range(leaves - 1, 0, -1):
-        pool.layers[node] = min(pool.layers[2 * node], pool.layers[2 * node + 1])
+        _fit_to_children(pool, node)
+
+
+@kernel
+def _set_node(pool: Pool, node: int, layer: int, lower: Vec, upper: Vec) -> bool:
+    """Returns whether that changes it."""
+    tree = pool.tree
+    before = pool.layers[node], row(tree.lower, node), row(tree.upper, node)
+    pool.layers[node] = layer
+    set_row(tree.lower, node, lower)
+    set_row(tree.upper, node, upper)
+    return bool(before != (layer, lower, upper))
+
+
+@kernel
+def _fit_to_children(pool: Pool, node: int) -> bool:
+    tree, left, right = pool.tree, 2 * node, 2 * node + 1
+    lower = lowest(row(tree.lower, left), row(tree.lower, right))
+    upper = highest(row(tree.upper, left), row(tree.upper, right))
+    return _set_node(pool, node, min(pool.layers[left], pool.layers[right]), lower, upper)
 
 
 @kernel
@@ -82,17 +107,18 @@ def _take(pool: Pool, reach: Reach, centre: Vec, layer: int, after: int) -> int:
         elif node < len(tree.items):
             node *= 2
         else:
-            _remove(pool.layers, node)
+            _remove(pool, node)
             break
     return node
 
 
 @kernel
-def _remove(layers: Ints, node: int) -> None:
-    least = _TAKEN
-    while node and layers[node] != least:
-        layers[node] = least
-        least, node = min(least, layers[node ^ 1]), node >> 1
+def _remove(pool: Pool, leaf: int) -> None:
+    """The boxes above it shrink, so that later searches pass over what is left."""
+    _set_node(pool, leaf, _TAKEN, _FAR, _FAR_BACK)
+    node = leaf >> 1
+    while node and _fit_to_children(pool, node):
+        node >>= 1
 
 
 @kernel

@@ -19,8 +19,8 @@ from skeinway.verify.verdict import Kind
 if TYPE_CHECKING:
     from skeinway.planning.segments.planners import SegmentPlanners
 
-_DELAYED, _LEEWAY = 1.15, 0.1
-"""If conflicts make a change so many times longer, it is also tried with moves so much longer."""
+_DELAYED, _MOST_LEEWAY = 1.05, 0.1
+"""If conflicts make a change so many times longer, it is also tried with longer moves."""
 
 
 def plan_reshape(
@@ -33,7 +33,7 @@ def plan_reshape(
     planned, delay = _to_slots(planners, segment, match_slots(context, segment), may_swap=True)
     if delay > _DELAYED:
         with suppress(NoFlightError):
-            slots = match_slots(context, segment, _LEEWAY)
+            slots = match_slots(context, segment, min((delay - 1) / 2, _MOST_LEEWAY))
             wider, _ = _to_slots(planners, segment, slots, may_swap=True)
             return min(planned, wider, key=lambda each: each.least)
     return planned
