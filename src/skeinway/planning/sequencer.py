@@ -1,18 +1,20 @@
 """The sequencer plans a script's segments in order, times them and appends them to a timeline."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Colours, Floats
+from skeinway.core.arrays import Colours, Floats, Ints
 from skeinway.core.errors import InputError, NoFlightError
 from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.core.vehicle import Vehicle
+from skeinway.fleet.mapf.prioritised import Traffic
 from skeinway.mission.model import Land, Takeoff
 from skeinway.planning.flow.joins import Joiner, Move
 from skeinway.planning.flow.legs import (
@@ -24,9 +26,10 @@ from skeinway.planning.flow.legs import (
     split,
 )
 from skeinway.planning.lighting import light_timeline
-from skeinway.planning.script.segments import CompiledStep, Reshape, Rest, Segment, Travel
+from skeinway.planning.script.segments import CompiledStep, Rest, Segment, Travel
 from skeinway.planning.segments.deconfliction import Deconflictor, ObstructedError, Window
 from skeinway.planning.segments.metrics import Leg, Measures
+from skeinway.planning.segments.multi_drone import DRONE_BY_DRONE
 from skeinway.planning.segments.planners import SegmentPlanners
 from skeinway.planning.segments.primitives import PlannedSegment
 from skeinway.planning.segments.synchronised import rest
@@ -36,6 +39,8 @@ from skeinway.world.geometry.convex_pieces import Pieces
 
 _STILL_FADE = 1.0
 """Seconds in which colours change by default in a step that does not move."""
+_BRIEF_WAIT = round(15 / TICK)
+"""Ticks that a formation may lose to moving obstacles before its drones fly apart."""
 _MOST_RETRIES = 8
 """How often earlier steps are delayed for the sake of one step."""
 
@@ -287,18 +292,38 @@ class Sequencer:
         asked, latest = ticks
         earliest = math.ceil((self._not_before.get(segment, 0.0) - start.time) / TICK)
         window = Window(start.time, asked, min(earliest, latest or earliest), latest)
-        detour = None
-        if planned.least and isinstance(segment, Travel | Reshape):
-            detour = partial(self._detour, segment, planned)
         try:
-            drones = start.drones[np.argsort(start.slots)]
-            return self._deconflictor.fit(planned, window, drones, detour)
+            return self._pass_traffic(
+                segment, planned, window, start.drones[np.argsort(start.slots)]
+            )
         except ObstructedError as error:
             error.cause = last_moved
             raise
 
+    def _pass_traffic(
+        self, segment: Segment, planned: PlannedSegment, window: Window, drones: Ints
+    ) -> PlannedSegment:
+        """On one clock if that costs little time, else drone by drone, else on one at any cost."""
+        fit, method = partial(self._deconflictor.fit, drones=drones), planned.measures.method
+        detour = None
+        if planned.least and isinstance(segment, Travel):
+            detour = partial(self._detour, segment, planned)
+        if not (planned.least and self._planners.may_fly_apart(segment)):
+            return fit(planned, window, detour=detour)
+        is_apart, is_lone = method in DRONE_BY_DRONE, len(drones) == 1
+        soon = max(window.asked, window.earliest, planned.least) + (0 if is_apart else _BRIEF_WAIT)
+        brief = window if is_lone else window._replace(latest=min(soon, window.latest or soon))
+        with suppress(ObstructedError):
+            return fit(planned, brief, detour=detour if method == "rigid" else None)
+        with suppress(NoFlightError):
+            traffic = Traffic(self._deconflictor.hazards, window.begin)
+            apart = self.slowdowns.apply(segment, self._planners.among(traffic, segment, planned))
+            if apart.least <= (window.latest or apart.least):
+                return fit(apart, window, detour=None)
+        return fit(planned, window, detour=None if is_apart else detour)
+
     def _detour(
-        self, segment: Travel | Reshape, first: PlannedSegment, closed: Pieces, aside: Floats
+        self, segment: Travel, first: PlannedSegment, closed: Pieces, aside: Floats
     ) -> PlannedSegment:
         return self.slowdowns.apply(segment, self._planners.detour(segment, first, closed, aside))
 

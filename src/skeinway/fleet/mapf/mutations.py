@@ -32,6 +32,8 @@ from skeinway.world.free_space import obstruction
 from skeinway.world.geometry.distance import NOTHING
 
 _HALVINGS = 3
+_MOST_CORNERS = 12
+"""Hill climbing spends no more on a path than on one with so many."""
 
 
 @rare_kernel
@@ -214,13 +216,23 @@ def adopt(problem: Problem, path: Floats, count: int, other: Floats, is_whole: b
 
 
 @rare_kernel
+def simplify(problem: Problem, path: Floats) -> int:
+    """A taut route has many corners round each edge. Leave about one, and return the count."""
+    random.seed(0)
+    count = len(path)
+    for _ in range(6 * len(path)):
+        count = straighten(problem, path, count)
+    return count
+
+
+@rare_kernel
 def quicken(
     problem: Problem, path: Floats, count: int, trial: Floats, changes: Changes, tries: int
 ) -> tuple[int, float]:
     """Hill climbing on the time to fly a path alone. Returns its count and its seconds."""
     random.seed(count)
     best = time_path(problem, path[:count], changes)
-    for attempt in range(tries * (count - 2)):
+    for attempt in range(tries * min(count - 2, _MOST_CORNERS)):
         size = problem.separation * math.exp(random.uniform(-3.0, 1.0))
         tried = copy_rows(path, count, trial)
         if attempt % 2 == 0:

@@ -11,7 +11,7 @@ from skeinway.core.jit import allocating_kernel
 from skeinway.core.polylines import path_length
 from skeinway.core.progress import Progress
 from skeinway.core.vectors import row
-from skeinway.fleet.mapf.mutations import adopt, quicken
+from skeinway.fleet.mapf.mutations import adopt, quicken, simplify
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.s_curves import MOST_POINTS, Changes
 from skeinway.routing.any_angle import any_angle_route, rough_route
@@ -99,6 +99,7 @@ def _search(problem: Problem, ends: Floats, drone: int, *, is_thorough: bool) ->
     except NoRouteError as error:
         error.args = (f"Drone {drone + 1} cannot reach its goal even alone. {error}",)
         raise
+    route = route[: simplify(problem._replace(columns=(0.0, 0.0)), route)]
     if len(route) > MOST_POINTS - 2:
         raise NoFlightError(f"The route of drone {drone + 1} has too many bends. Split the step.")
     return route

@@ -99,7 +99,7 @@ class Deconflictor:
         self._pace = context.top_pace.share(1.0, _ACCELERATION_SHARE)
 
     @cached_property
-    def _hazards(self) -> Hazards:
+    def hazards(self) -> Hazards:
         groups, nominal = self._world.traffic, self._context.script.nominal
         obstacles = [obstacle for group in groups for obstacle in group.obstacles]
         keep = np.repeat(
@@ -145,7 +145,7 @@ class Deconflictor:
 
     def _longest_wait(self, begin: float) -> float:
         """Seconds after which waiting brings nothing new."""
-        movers = self._hazards.movers
+        movers = self.hazards.movers
         left = max(movers.arrays.spans.max() - begin, 0.0) + _LAPS * movers.laps.max()
         return min(float(left) + _PATIENCE[1], _LONGEST_WAIT)
 
@@ -186,7 +186,7 @@ class Deconflictor:
             if detour is None or conflict is None or len(ways) > _MOST_DETOURS:
                 break
             time, berth = window.begin + conflict.tick * TICK, len(ways) * BERTH
-            more = closure(self._hazards, conflict.body, time, berth, self._clearance)
+            more = closure(self.hazards, conflict.body, time, berth, self._clearance)
             more = clear_of(more, np.vstack([starts + aside, ends]), self._clearance)
             if not len(more.owner):
                 break
@@ -211,7 +211,7 @@ class Deconflictor:
         """Steps aside to where the fleet can stay past the tick `swept`, each with a way on."""
         starts = _ends(way.flight)[0]
         stay = Window(window.begin, 0, swept + round(_PATIENCE[0] / TICK))
-        unit = self._hazards.reach + np.ptp(starts, axis=0).max() / 2
+        unit = self.hazards.reach + np.ptp(starts, axis=0).max() / 2
         for aside in steps_aside(self._context.pace, unit):
             step = straight_motion(self._context, starts, starts + aside)
             if self._paced(self._way(step, step.least), stay, 0.0)[1] is None:
@@ -228,7 +228,7 @@ class Deconflictor:
         if window.latest is not None:
             delay = min(delay, window.latest - way.ticks - 1)
         clock = tune_velocity(
-            way.volumes, self._hazards, window.begin, least, max(delay, 0), is_steady=is_steady
+            way.volumes, self.hazards, window.begin, least, max(delay, 0), is_steady=is_steady
         )
         if isinstance(clock, Conflict):
             return iter(()), clock

@@ -8,7 +8,7 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, concatenate
-from skeinway.core.errors import NoFlightError
+from skeinway.core.errors import NoFlightError, NoRouteError
 from skeinway.core.motion import TICK
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import as_vec
@@ -34,6 +34,9 @@ from skeinway.trajectory.cubic_fit import Envelope, fit
 from skeinway.world.airspace import Airspace
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.distance import point_distances
+
+DRONE_BY_DRONE = "prioritised", "roadmap"
+"""The summary's names for the methods."""
 
 _BOUND_SLACK = 1.005
 _PAIR_ROOM = 0.5
@@ -118,8 +121,8 @@ class MultiDronePlanner:
     def _plan(self, slots: Ints, order: Ints | None, in_step: Floats | None) -> PlannedSegment:
         context, (starts, goals) = self._context, self._problem.ends
         problem = self._problem._replace(ends=np.array([starts, goals[slots]]))
-        routes, seconds = route_alone(problem, context.progress)
         try:
+            routes, seconds = route_alone(problem, context.progress)
             tracks = plan_by_priority(
                 problem,
                 routes,
@@ -130,8 +133,8 @@ class MultiDronePlanner:
                 seed=context.mission.seed,
                 progress=context.progress,
             )
-        except NoFlightError:
-            if self._traffic.hazards is not None or any(problem.columns):
+        except NoFlightError as error:
+            if isinstance(error, NoRouteError) or self._traffic.hazards or any(problem.columns):
                 raise
             return self._on_roadmap(slots, any_goal=order is not None or in_step is not None)
         return self._segment(tracks, slots)

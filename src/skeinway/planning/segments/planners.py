@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from skeinway.core.arrays import Floats
+from skeinway.fleet.mapf.prioritised import Traffic
 from skeinway.planning.script.segments import (
     NO_VIA,
     PadFlight,
@@ -25,7 +28,7 @@ from skeinway.planning.segments.reshape import plan_reshape
 from skeinway.planning.segments.synchronised import rest, rotation
 from skeinway.planning.segments.timeline import FleetState
 from skeinway.planning.segments.transit import TransitPlanner
-from skeinway.planning.segments.travel import travel
+from skeinway.planning.segments.travel import travel, with_leg
 from skeinway.planning.segments.vertical import vertical
 from skeinway.routing.planners import PolicySource
 from skeinway.world.geometry.convex_pieces import Pieces
@@ -67,16 +70,29 @@ class SegmentPlanners:
         return plan_highest(self.context.mission.world, self.floors(segment), plan_at)
 
     def detour(
-        self, segment: Travel | Reshape, first: PlannedSegment, closed: Pieces, aside: Floats
+        self, segment: Travel, first: PlannedSegment, closed: Pieces, aside: Floats
     ) -> PlannedSegment:
         """A segment planned again: after a step aside, (3,), and round some further pieces."""
         transit = self.transit(segment, "search").avoiding(closed, aside)
-        if isinstance(segment, Reshape):
-            assert first.slots is not None
-            return transit.reshape(first.slots, may_swap=not segment.own_pads)
         if first.leg is None or first.leg.track is None:
             return transit.travel(segment)
         return transit.behind(segment, first.leg)
+
+    def may_fly_apart(self, segment: Segment) -> bool:
+        """Whether each of a segment's drones may take a way of its own."""
+        if not isinstance(segment, Travel):
+            return isinstance(segment, Reshape)
+        return not (segment.keep_shape or len(segment.via.points) or self.context.mission.sensing)
+
+    def among(self, traffic: Traffic, segment: Segment, first: PlannedSegment) -> PlannedSegment:
+        """A segment planned again, drone by drone to the same slots, among moving obstacles."""
+        assert isinstance(segment, Travel | Reshape)
+        transit = self.transit(segment)
+        planner = MultiDronePlanner(self.context, transit.corridor, traffic)
+        planner = planner.with_pads(segment) if isinstance(segment, PadFlight) else planner
+        slots = np.arange(len(segment.end.offsets)) if first.slots is None else first.slots
+        planned = planner.to_slots(slots)
+        return with_leg(planned, transit.searched_route()) if first.leg else planned
 
 
 def _via(segment: Travel | Reshape) -> Via:

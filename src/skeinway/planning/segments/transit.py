@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skeinway.core.arrays import Floats, Ints
+from skeinway.core.arrays import Floats
 from skeinway.core.curves import Curve
 from skeinway.core.errors import NoFlightError, NoRouteError, place
 from skeinway.core.motion import TICK, Pace, duration_in_ticks
@@ -17,7 +17,7 @@ from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.followers.calming import Calming
 from skeinway.fleet.followers.simulate import follow
 from skeinway.fleet.followers.state import FollowerParams, braking_time_for
-from skeinway.fleet.reference import Formation, changing, facing_ahead, follower_pace, travelling
+from skeinway.fleet.reference import Formation, facing_ahead, follower_pace, travelling
 from skeinway.planning.script.margins import Margins
 from skeinway.planning.script.segments import NO_VIA, FormationState, Travel, Via
 from skeinway.planning.segments.altitude_shifts import shift_into
@@ -254,20 +254,6 @@ class TransitPlanner:
             return facing_ahead(leader, offsets, *segment.turn, self._leaders_pace)
         return travelling(leader, offsets)
 
-    def reshape(self, slots: Ints, *, may_swap: bool) -> PlannedSegment:
-        """Followers that go to the given slots of the end formation, changing shape on the way."""
-        transit = copy(self)
-        transit._end = self._end._replace(offsets=self._end.offsets[slots])
-        return self._between_true_ends(replace(transit._changing(may_swap=may_swap), slots=slots))
-
-    def _changing(self, *, may_swap: bool) -> PlannedSegment:
-        query, routes = self._leaders_route()
-        if len(self._start.offsets) == 1:
-            return self._rigid(query, routes)
-        before, after = self._start.slots - query.start, self._end.slots - query.goal
-        formation = changing(self._timed(query, routes).track, before, after, self._leaders_pace)
-        return self._flowing(formation, routes[0].cell, may_swap=may_swap)
-
     def leaders_query(self, *, squeezed: bool = False) -> Query:
         """The leader's query, at heights that leave room for the formation unless `squeezed`."""
         start, goal = self._leaders_ends()
@@ -413,9 +399,7 @@ class TransitPlanner:
         room = max(min(room, (gap - space.clearance) / 2), 0.0)
         return Calming.within(self._context.pace, room, is_required=limits.jerk is not None)
 
-    def _flowing(
-        self, formation: Formation, cell: float, *, may_swap: bool = True
-    ) -> PlannedSegment:
+    def _flowing(self, formation: Formation, cell: float) -> PlannedSegment:
         context, limits, space = self._context, self._context.mission.limits, self._airspace.space
         calming = self._calming(formation.leader)
         pace, separation = (
@@ -423,7 +407,7 @@ class TransitPlanner:
             self._separation + 2 * calming.cut,
         )
         rules = FollowerParams(
-            pace, braking_time_for(pace), separation, self._spacing, limits.downwash, may_swap
+            pace, braking_time_for(pace), separation, self._spacing, limits.downwash
         )
         cell = min(cell, self._airspace.default_step())
         airspace = Airspace(space._replace(clearance=space.clearance + calming.cut))

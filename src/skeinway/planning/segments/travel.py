@@ -15,6 +15,7 @@ from skeinway.planning.segments.metrics import Leg
 from skeinway.planning.segments.multi_drone import MultiDronePlanner
 from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext
 from skeinway.planning.segments.transit import TransitPlanner
+from skeinway.routing.planners import Route
 
 _CROWD = 0.5
 """Drones queue as a crowd once obstacles block this share of their straight lines."""
@@ -45,7 +46,11 @@ def travel(
 def _as_crowd(context: PlanningContext, transit: TransitPlanner) -> PlannedSegment:
     route = transit.searched_route()
     middle = points_at(route.points, arc_lengths(route.points)[-1:] / 2)[0]
-    planned = MultiDronePlanner(context, transit.corridor).as_crowd(middle)
+    return with_leg(MultiDronePlanner(context, transit.corridor).as_crowd(middle), route)
+
+
+def with_leg(planned: PlannedSegment, route: Route) -> PlannedSegment:
+    """Drones that fly apart have no leader. Their leg has the route that one would take."""
     return replace(planned, leg=Leg((route,), (route.length,), planned.measures))
 
 
