@@ -147,6 +147,11 @@ def test_a_join_leaves_the_times_that_steps_ask_for():
     assert speeds(result, [20, 30]).min() > 0.1
 
 
+def test_a_lone_drone_flows_from_its_pad_to_a_figure_and_back():
+    steps = Takeoff(10), Form([(0, 0, 0)], (40, 0, 20)), Fly((40, 40, 20)), Land()
+    assert flows(skeinway.plan(mission(*steps, at=(0, 0, 0)))) == [True, True, True, None]
+
+
 def test_a_hold_is_a_stop():
     result = skeinway.plan(mission(Fly(ORBIT[4]), Hold(seconds=2), Fly(ORBIT[8])))
     assert flows(result) == [None] * 3

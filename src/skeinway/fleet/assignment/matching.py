@@ -37,6 +37,8 @@ def match_within(starts: Floats, goals: Floats, reach: Reach, downwash: float = 
 
     In the sum of squares, heights are divided by `downwash`.
     """
+    if len(starts) < 2:
+        return np.arange(len(starts))
     # Moving or scaling either cloud changes every matching's cost alike.
     (points, radius), (slots, slots_radius) = (
         _normalised(cloud / (1.0, 1.0, downwash)) for cloud in (starts, goals)
