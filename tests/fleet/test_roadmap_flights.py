@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from benchmarks.fleet_missions import maze
 from skeinway import Box, Cylinder, Flight, Limits, NoFlightError, NoRouteError, World, check
 from skeinway.core.motion import TICK, Pace
 from skeinway.fleet.roadmap import planner
@@ -130,11 +131,19 @@ def test_two_rows_pass_through_one_lane_in_a_plane(width, pace):
     fly(lane(width), PLANE, np.vstack([west, east]), np.vstack([east, west]), pace=pace)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_drones_pass_by_the_side_branches_of_a_maze_with_no_room(seed):
+    world, length, half = maze(np.random.default_rng(seed), 2 * CLEARANCE + 0.03, 8.0)
+    walls = [Box(wall["box"]["min"], wall["box"]["max"]) for wall in world["obstacles"]]
+    ends = np.vstack([row_at(-5, 2), row_at(length + 5, 2)])
+    fly(walls, [(-12, -half, 9.95), (length + 12, half, 10.05)], ends, ends[::-1], pace=PACES[1])
+
+
 def test_a_queue_passes_a_lane():
     count, bounds = 14, [(-30, -20, 9.95), (42, 20, 10.05)]
     lone = fly(lane(0.5), bounds, row_at(-20, count)[:1], row_at(32, count)[:1])
     queue = fly(lane(0.5), bounds, row_at(-20, count), row_at(32, count), any_goal=True)
-    assert queue < lone + 2.5 * count
+    assert queue < lone + 1.75 * count
 
 
 def test_a_lone_drone_flies_nearly_straight_and_never_stops():

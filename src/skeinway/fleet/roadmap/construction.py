@@ -15,9 +15,12 @@ from skeinway.core.arrays import Flags, Floats, Ints
 from skeinway.core.jit import allocating_kernel, kernel, rare_kernel
 from skeinway.core.vectors import row
 from skeinway.fleet.roadmap.graph import NONE, Graph, graph_of
-from skeinway.fleet.roadmap.occupancy import Occupancy, Rules, is_clear, is_vacant, occupancy_of
+from skeinway.fleet.roadmap.occupancy import Occupancy, Rules, intruder, is_clear, occupancy_of
 from skeinway.fleet.roadmap.sampling import Samples
 from skeinway.world.free_space import Space
+
+_REPAIRS = 4
+"""How often vertices are taken out that cut the roadmap where its links are whole."""
 
 
 class Cells(NamedTuple):
@@ -52,12 +55,43 @@ def build_roadmap(rules: Rules, padded: Rules, samples: Samples, ends: int) -> R
     is_tight = _are_clear(rules.space, points, needed) & ~_are_clear(padded.space, points, needed)
     links = _distinct(samples.links, len(points))
     links = np.vstack([links[_are_clear(padded.space, points, links)], needed[is_tight]])
-    cells = _grow_cells(padded.space, points, links, chosen)
-    occupancy = occupancy_of(points[chosen], 2 * samples.coarse_pitch, rules.downwash)
-    links = _edge_links(padded, cells, chosen, links, occupancy)
-    edges = cells.vertices[links]
-    joined = coo_array((np.ones(len(edges), np.bool_), tuple(edges.T)), (len(chosen),) * 2)
-    components = connected_components(joined, directed=False)[1].astype(np.int64)
+    reachable = _components(links, len(points))[:ends]
+    for repair in range(_REPAIRS + 1):
+        cells = _grow_cells(padded.space, points, links, chosen)
+        occupancy = occupancy_of(points[chosen], 2 * samples.coarse_pitch, rules.downwash)
+        edges = _edge_links(padded, cells, chosen, links, occupancy)
+        components = _components(cells.vertices[edges], len(chosen))
+        parts = np.append(components, NONE)[cells.vertices]
+        is_whole = len(set(zip(reachable, parts[:ends], strict=True))) == len(set(reachable))
+        if is_whole or repair == _REPAIRS:
+            break
+        chosen = np.delete(chosen, _blockers(cells, links, parts, occupancy, padded.separation))
+    return _used_part(cells, chosen, edges, components, ends)
+
+
+def _components(pairs: Ints, count: int) -> Ints:
+    joined = coo_array((np.ones(len(pairs), np.bool_), tuple(pairs.T)), (count, count))
+    return connected_components(joined, directed=False)[1].astype(np.int64)
+
+
+def _blockers(
+    cells: Cells, links: Ints, parts: Ints, occupancy: Occupancy, separation: float
+) -> list[int]:
+    """For each two components that a link joins, a vertex that stands in the way of an edge there.
+
+    Two vertices beside a narrow junction may each block the way to the other.
+    """
+    broken = links[parts[links[:, 0]] != parts[links[:, 1]]]
+    firsts = np.unique(np.sort(parts[broken], axis=1), axis=0, return_index=True)[1]
+    return [
+        edge_intruder(cells, a, b, occupancy, separation, (cells.vertices[a], cells.vertices[b]))
+        for a, b in broken[firsts]
+    ]
+
+
+def _used_part(cells: Cells, chosen: Ints, links: Ints, components: Ints, ends: int) -> Roadmap:
+    """The components that the first `ends` samples belong to. Each link stands for an edge."""
+    points, edges = cells.points, cells.vertices[links]
     used = cells.vertices[:ends]
     is_kept = np.isin(components, components[used[used != NONE]])
     numbers = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, NONE), NONE)
@@ -129,25 +163,22 @@ def _first_vacant(
     for link in range(len(links)):
         a, b = links[link, 0], links[link, 1]
         own = cells.vertices[a], cells.vertices[b]
-        if keys[link] != last and link_is_vacant(cells, a, b, occupancy, separation, own):
+        if keys[link] != last and edge_intruder(cells, a, b, occupancy, separation, own) == NONE:
             is_taken[link], last = True, keys[link]
     return is_taken
 
 
 @rare_kernel
-def link_is_vacant(
+def edge_intruder(
     cells: Cells, a: int, b: int, occupancy: Occupancy, reach: float, own: tuple[int, int]
-) -> bool:
-    """Whether the edge through the link a-b keeps `reach` from all items but its `own` two."""
-    if not is_vacant(occupancy, row(cells.points, a), row(cells.points, b), reach, own[0], own[1]):
-        return False
+) -> int:
+    """An item, not of its `own` two, within `reach` of the edge through the link a-b; or NONE."""
+    item = intruder(occupancy, row(cells.points, a), row(cells.points, b), reach, own)
     for sample in (a, b):
-        while cells.parents[sample] != NONE:
+        while item == NONE and cells.parents[sample] != NONE:
             here, ahead = row(cells.points, sample), row(cells.points, cells.parents[sample])
-            if not is_vacant(occupancy, here, ahead, reach, own[0], own[1]):
-                return False
-            sample = cells.parents[sample]
-    return True
+            item, sample = intruder(occupancy, here, ahead, reach, own), cells.parents[sample]
+    return item
 
 
 @kernel

@@ -18,7 +18,7 @@ from skeinway.fleet.roadmap.construction import (
     append_edge,
     append_way,
     edge_between,
-    link_is_vacant,
+    edge_intruder,
 )
 from skeinway.fleet.roadmap.graph import NONE
 from skeinway.fleet.roadmap.occupancy import (
@@ -109,12 +109,12 @@ def _enter_some(roadmap: Roadmap, rules: Rules, state: _State, drones: Ints, cho
 @rare_kernel
 def _is_open(roadmap: Roadmap, rules: Rules, state: _State, drone: int, sample: int) -> bool:
     """Whether the way by a sample keeps clear of obstacles and of the drones that still wait."""
-    cells, home = roadmap.cells, state.homes[drone]
+    cells, home, own = roadmap.cells, state.homes[drone], (drone, drone)
     a, b = row(cells.points, home), row(cells.points, sample)
     return bool(
         roadmap.components[cells.vertices[home]] == roadmap.components[cells.vertices[sample]]
-        and is_vacant(state.waiting, a, b, rules.separation, drone, drone)
-        and link_is_vacant(cells, sample, sample, state.waiting, rules.separation, (drone, drone))
+        and is_vacant(state.waiting, a, b, rules.separation, drone)
+        and edge_intruder(cells, sample, sample, state.waiting, rules.separation, own) == NONE
         and is_clear(rules.space, a, b)
     )
 
@@ -142,9 +142,9 @@ def _vacate(roadmap: Roadmap, state: _State, source: int, reach: float, legs: li
         vertex, head = queue[head], head + 1
         for edge in range(graph.first[vertex], graph.first[vertex + 1]):
             other, a, b = graph.neighbours[edge], roadmap.links[edge, 0], roadmap.links[edge, 1]
-            if state.came_from[other] == NONE and link_is_vacant(
-                roadmap.cells, a, b, state.waiting, reach, (NONE, NONE)
-            ):
+            if state.came_from[other] != NONE:
+                continue
+            if edge_intruder(roadmap.cells, a, b, state.waiting, reach, (NONE, NONE)) == NONE:
                 state.came_from[other] = vertex
                 queue.append(other)
                 if state.occupant[other] == NONE and not state.is_in_the_way[other]:

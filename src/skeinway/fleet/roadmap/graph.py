@@ -18,6 +18,8 @@ Words: TypeAlias = NDArray[np.uint64]
 NONE = plain_int(-1)
 """In the place of a drone or a vertex."""
 _WORD = 64
+_WIDE = 64
+"""A frontier of one vertex in so many is put in order, which spares most misses of the cache."""
 
 
 class Graph(NamedTuple):
@@ -82,6 +84,11 @@ def _flood(graph: Graph, sources: Ints, residues: Words) -> None:
                 bits = leaving[index] & ~seen[other]
                 size += (bits != 0) & (arriving[other] == 0)
                 arriving[other] |= bits
+        if size > count // _WIDE:
+            size = 0
+            for vertex in range(count):
+                reached[size] = vertex
+                size += arriving[vertex] != 0
 
 
 @kernel

@@ -188,9 +188,15 @@ def find(occupancy: Occupancy, a: Vec, b: Vec, reach: float) -> int:
 
 
 @kernel
-def is_vacant(occupancy: Occupancy, a: Vec, b: Vec, reach: float, one: int, other: int) -> bool:
-    """Whether no item is within `reach` of the segment a-b, but for two."""
-    for index in range(find(occupancy, a, b, reach)):
-        if occupancy.found[index] != one and occupancy.found[index] != other:
-            return False
-    return True
+def intruder(occupancy: Occupancy, a: Vec, b: Vec, reach: float, own: tuple[int, int]) -> int:
+    """An item within `reach` of the segment a-b that is not one of its `own` two, or NONE."""
+    for item in occupancy.found[: find(occupancy, a, b, reach)]:
+        if item != own[0] and item != own[1]:
+            return int(item)
+    return NONE
+
+
+@kernel
+def is_vacant(occupancy: Occupancy, a: Vec, b: Vec, reach: float, own: int) -> bool:
+    """Whether no item but one is within `reach` of the segment a-b."""
+    return intruder(occupancy, a, b, reach, (own, own)) == NONE

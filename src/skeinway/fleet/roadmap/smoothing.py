@@ -95,7 +95,7 @@ def _sweep(
         drone, before, here = paths.drones[point], paths.before[point], row(points, point)
         if proposed.keys[drone] != NONE:
             remove(proposed, drone)
-            if is_vacant(resting, row(places, drone), here, reach, drone, drone):
+            if is_vacant(resting, row(places, drone), here, reach, drone):
                 set_row(points, before, row(places, drone))
                 has_merged |= row(points, before) == row(points, paths.before[before])
         origin = row(points, before)
@@ -108,7 +108,7 @@ def _sweep(
         place = clamp(_better_place(paths, point, short, rounds, salt), space.lower, space.upper)
         if (
             (distance(place, here) > _STILL * longest or distance(origin, here) < short)
-            and is_vacant(resting, origin, place, reach, drone, drone)
+            and is_vacant(resting, origin, place, reach, drone)
             and not find(proposed, origin, place, reach)
             and is_clear(space, origin, place)
             and is_clear(space, place, row(points, paths.after[point]))
@@ -131,7 +131,7 @@ def _tight(paths: Paths, rules: Rules, resting: Occupancy) -> Flags:
         drone = paths.drones[point]
         a, b = row(paths.points, paths.before[point]), row(paths.points, point)
         is_tight[point] = not (
-            is_vacant(resting, a, b, rules.separation, drone, drone) and is_clear(rules.space, a, b)
+            is_vacant(resting, a, b, rules.separation, drone) and is_clear(rules.space, a, b)
         )
         put(resting, drone, b)
     return is_tight
