@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 _SCHEMA = Path(__file__).parents[2] / "docs/mission.schema.json"
-_SHARED = {"color", "colors", "gradient", "fade", "name", "seconds", "until"}
+_SHARED = {"color", "colors", "gradient", "fade", "flow", "name", "seconds", "until"}
 """Keys that every step has. Each counts once, as does a shape's key in `fleet` or in `form`."""
 
 
