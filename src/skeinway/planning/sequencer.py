@@ -228,7 +228,8 @@ class Sequencer:
             latest = None if step.until is None or self._is_untimed else left - later
             if self._heeds_tracks(segment):
                 moves = planned.least > 0
-                planned = self._deconflict(segment, planned, start, (ticks, latest), last_moved)
+                asked = 0 if ticks == planned.least and not compiled.is_timed else ticks
+                planned = self._deconflict(segment, planned, start, (asked, latest), last_moved)
                 ticks, last_moved = planned.least, segment if moves else last_moved
             else:
                 last_moved = None
@@ -319,7 +320,8 @@ class Sequencer:
             traffic = Traffic(self._deconflictor.hazards, window.begin)
             apart = self.slowdowns.apply(segment, self._planners.among(traffic, segment, planned))
             if apart.least <= (window.latest or apart.least):
-                return fit(apart, window, detour=None)
+                stay = window._replace(asked=0, earliest=max(window.asked, window.earliest))
+                return fit(apart, stay, detour=None)
         return fit(planned, window, detour=None if is_apart else detour)
 
     def _detour(

@@ -1,7 +1,7 @@
 """Planning one drone among those that are planned already.
 
 Its candidates are mutations of its own paths and of others'. Each is flown as a whole after a
-delay, at full pace or evenly slowed, so no drone stops in the air.
+delay, at full pace or evenly slowed, and may wait at one holding point.
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.jit import kernel, rare_kernel
 from skeinway.core.motion import TICK
-from skeinway.core.vectors import row
+from skeinway.core.vectors import row, set_row
 from skeinway.fleet.mapf import mutations
 from skeinway.fleet.mapf.hazards import is_hit, may_be_hit
 from skeinway.fleet.mapf.in_step import add_bow, fill_straight
@@ -45,6 +45,12 @@ from skeinway.trajectory.velocity_tuning import Hazards
 
 _HAZARD = -2
 """Stands for a moving obstacle where a drone's number is expected."""
+_PLAIN_TRIES = 12
+"""The first candidates are flown at full pace, with no stop."""
+_HOLDING = 0.3
+"""The share of the later ones that wait at one of their corners."""
+_RETIMING = 0.25
+"""The share of its last path's candidates that change only the timing."""
 _SLOWEST = 1.3
 _MOST_EVICTED = 64
 _POINTS, _TICKS, _DELAY, _EVICTED = range(4)
@@ -58,7 +64,7 @@ class Search(NamedTuple):
     routes: Paths
     """Each drone's quickest path alone."""
     paths: Paths
-    """The path that each was last given."""
+    """The path that each last had."""
     weights: Floats
     """(drone,): the cost of evicting each."""
     in_step: Floats
@@ -106,7 +112,7 @@ def _mutate(search: Search, drone: int, attempt: int, path: Floats) -> int:
     problem, paths = search.problem, search.paths
     source = paths if attempt % 2 and paths.counts[drone] else search.routes
     count = copy_rows(source.points[drone], source.counts[drone], path)
-    if attempt < 2:
+    if attempt < 2 or (attempt % 2 and attempt > _PLAIN_TRIES and random.random() < _RETIMING):
         return count
     other = random.randrange(len(paths.counts))
     if attempt % 4 == 2 and search.routes.counts[drone] + search.routes.counts[other] > 4:
@@ -148,19 +154,35 @@ def _propose(search: Search, work: Workspace, drone: int, attempt: int, most: in
                 return NOBODY
         return ticks
     count = trial.sizes[_POINTS] = _mutate(search, drone, attempt, trial.path)
-    seconds, most = (
-        time_path(problem, trial.path[:count], work.changes),
-        min(most, len(trial.track) - 1),
-    )
-    if seconds > most * TICK:
-        return NOBODY
-    ticks = math.ceil(seconds / TICK)
-    if ticks and random.random() < (0.8 if len(search.in_step) else 0.4 * (attempt > 16)):
-        spare = min(most, due, due if len(search.in_step) else int(_SLOWEST * ticks)) - ticks
-        ticks += int(max(spare, 0) * (1.0 - random.random() ** 2))
-    sample_path(problem.pace, trial.path[:count], work.changes, seconds, trial.track[: ticks + 1])
+    most, path = min(most, len(trial.track) - 1), trial.path[:count]
+    may_hold = attempt > _PLAIN_TRIES and count > 2 and not max(problem.columns)
+    hold = random.randrange(1, count - 1) if may_hold and random.random() < _HOLDING else count - 1
+    ticks = _append_flight(search, work, path[: hold + 1], 0, most, due if hold == count - 1 and attempt > _PLAIN_TRIES else 0)
+    if ticks != NOBODY and hold < count - 1:
+        rest = time_path(problem, path[hold:], work.changes) / TICK
+        wait = int(max(most - ticks - rest - 1, 0.0) * (1.0 - random.random() ** 2))
+        for tick in range(ticks, ticks + wait):
+            set_row(trial.track, tick, row(path, hold))
+        ticks = _append_flight(search, work, path[hold:], ticks + wait, most, 0)
     trial.sizes[_TICKS] = ticks
     return ticks
+
+
+@rare_kernel
+def _append_flight(search: Search, work: Workspace, path: Floats, begin: int, most: int, due: int) -> int:
+    """Write a flight from rest to rest into the trial's track. Returns its last tick, or NOBODY.
+
+    It ends by the tick `most`, and may be slowed if it would end before `due`.
+    """
+    seconds = time_path(search.problem, path, work.changes)
+    if seconds > (most - begin) * TICK:
+        return NOBODY
+    end = begin + math.ceil(seconds / TICK)
+    if end > begin and random.random() < (0.8 if len(search.in_step) else 0.3):
+        spare = min(most, due, due if len(search.in_step) else int(_SLOWEST * end)) - end
+        end += int(max(spare, 0) * (1.0 - random.random() ** 2))
+    sample_path(search.problem.pace, path, work.changes, seconds, work.trial.track[begin : end + 1])
+    return end
 
 
 @kernel
@@ -239,10 +261,12 @@ def _bounds_at_ends(
 
 
 @kernel
-def _keep(work: Workspace, delay: int) -> None:
+def _keep(search: Search, work: Workspace, drone: int, delay: int) -> None:
+    """The trial becomes the best, and later mutations start from its path."""
     trial, best = work.trial, work.best
     trial.sizes[_DELAY] = delay
-    copy_rows(trial.path, trial.sizes[_POINTS], best.path)
+    paths = search.paths
+    paths.counts[drone] = copy_rows(trial.path, trial.sizes[_POINTS], paths.points[drone])
     copy_rows(trial.track, trial.sizes[_TICKS] + 1, best.track)
     for index in range(len(trial.sizes)):
         best.sizes[index] = trial.sizes[index]
@@ -276,7 +300,7 @@ def find_free(
     """
     random.seed(seed)
     (deadline, latest), problem, trial, best = ticks_due, search.problem, work.trial, NEVER
-    passing, trial.sizes[_EVICTED] = _bounds_at_ends(search, hazards, work, drone, deadline), 0
+    passing, trial.sizes[_EVICTED] = _bounds_at_ends(search, hazards, work, drone, latest), 0
     for attempt in range(tries):
         if best <= deadline and (len(search.in_step) or work.best.sizes[_DELAY] == 0):
             break
@@ -294,7 +318,7 @@ def find_free(
             other, tick, _ = _first_meeting(search, hazards, work, delay, tick, 0.0)
             if other == NOBODY:
                 best, latest = delay + ticks, delay + ticks - 1
-                _keep(work, delay)
+                _keep(search, work, drone, delay)
                 break
             delay, a, b = delay + 1, row(track, tick), row(track, tick + 1)
             while other >= 0 and meets_at(problem, search.table, other, a, b, delay + tick):
@@ -327,7 +351,7 @@ def find_evicting(
                 other, _, more = _first_meeting(search, hazards, work, delay, 0, best - cost)
                 if other == NOBODY:
                     best = cost + more
-                    _keep(work, delay)
+                    _keep(search, work, drone, delay)
     return best < math.inf
 
 
@@ -337,9 +361,6 @@ def commit(search: Search, best: Candidate, drone: int) -> int:
     for other in best.evicted[: best.sizes[_EVICTED]]:
         if search.table.timing[other, DELAY] != NOBODY:
             release(search.table, other)
-    search.paths.counts[drone] = copy_rows(
-        best.path, best.sizes[_POINTS], search.paths.points[drone]
-    )
     reserve(
         search.problem,
         search.table,
