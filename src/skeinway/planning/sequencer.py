@@ -14,7 +14,8 @@ from skeinway.core.flights.flight import Flight
 from skeinway.core.flights.lights import Cue
 from skeinway.core.motion import LONGEST, TICK
 from skeinway.core.vehicle import Vehicle
-from skeinway.fleet.mapf.prioritised import Traffic
+from skeinway.fleet.goals import METHODS
+from skeinway.fleet.mapf.replanning import Traffic
 from skeinway.mission.model import Land, Takeoff
 from skeinway.planning.flow.joins import Joiner, Move
 from skeinway.planning.flow.legs import (
@@ -29,7 +30,6 @@ from skeinway.planning.lighting import light_timeline
 from skeinway.planning.script.segments import CompiledStep, Rest, Segment, Travel
 from skeinway.planning.segments.deconfliction import Deconflictor, ObstructedError, Window
 from skeinway.planning.segments.metrics import Leg, Measures
-from skeinway.planning.segments.multi_drone import DRONE_BY_DRONE
 from skeinway.planning.segments.planners import SegmentPlanners
 from skeinway.planning.segments.primitives import PlannedSegment
 from skeinway.planning.segments.synchronised import rest
@@ -311,7 +311,7 @@ class Sequencer:
             detour = partial(self._detour, segment, planned)
         if not (planned.least and self._planners.may_fly_apart(segment)):
             return fit(planned, window, detour=detour)
-        is_apart, is_lone = method in DRONE_BY_DRONE, len(drones) == 1
+        is_apart, is_lone = method in METHODS, len(drones) == 1
         soon = max(window.asked, window.earliest, planned.least) + (0 if is_apart else _BRIEF_WAIT)
         brief = window if is_lone else window._replace(latest=min(soon, window.latest or soon))
         with suppress(ObstructedError):

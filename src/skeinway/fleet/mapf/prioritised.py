@@ -9,7 +9,6 @@ by evictions, so effort is counted in those and never in seconds.
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +17,17 @@ from skeinway.core.errors import NoFlightError, place
 from skeinway.core.motion import ticks_for
 from skeinway.core.progress import Progress, silent
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
-from skeinway.fleet.mapf.replanning import Search, Workspace, commit, find_evicting, find_free
-from skeinway.fleet.mapf.reservations import DELAY, NEVER, TICKS, Reservations
+from skeinway.fleet.mapf.replanning import (
+    NO_TRAFFIC,
+    Search,
+    Traffic,
+    Workspace,
+    commit,
+    find_evicting,
+    find_free,
+)
+from skeinway.fleet.mapf.reservations import NEVER
 from skeinway.fleet.mapf.routes import Paths
-from skeinway.trajectory.velocity_tuning import Hazards
 
 _TRIES = 100, 300
 """The fewest and the most candidates for one drone."""
@@ -35,19 +41,10 @@ _DRONES_A_PRICE = 500
 _MOST_CREDIT = 60
 _PATIENCE = 10, 2000
 """The most evictions: for each drone, and besides."""
+_BRIEF_PATIENCE, _BRIEF_TRIES = 120, 30
 _ONE_WAY = 0.6
 _LONGEST_DETOUR = 2.0
 _MOST_DRONE_TICKS = 60_000_000
-
-
-class Traffic(NamedTuple):
-    """Moving obstacles, and the show time at which the drones may leave."""
-
-    hazards: Hazards | None
-    begin: float
-
-
-NO_TRAFFIC = Traffic(None, 0.0)
 
 
 class _Deadline:
@@ -95,6 +92,7 @@ def plan_by_priority(
     *,
     traffic: Traffic = NO_TRAFFIC,
     in_step: Floats | None = None,
+    is_brief: bool = False,
     seed: int = 0,
     progress: Progress = silent,
 ) -> list[Floats]:
@@ -102,9 +100,9 @@ def plan_by_priority(
     drones, in_step = len(order), np.empty(0) if in_step is None else in_step
     deadline = _Deadline(max(ticks_for(seconds.max()), len(in_step) - 1, 1), drones)
     longest = math.ceil(_LONGEST_DETOUR * deadline.tick) + 160
-    table, work = Reservations.empty(problem, longest), Workspace.empty(drones, longest)
-    paths, weights, hazards = Paths.empty(drones), np.ones(drones), traffic.hazards
-    search = Search(problem, table, routes, paths, weights, in_step, traffic.begin)
+    search = Search.empty(problem, routes, longest, traffic.begin)._replace(in_step=in_step)
+    work, weights, hazards = Workspace.empty(drones, longest), search.weights, traffic.hazards
+    patience = _BRIEF_PATIENCE if is_brief else _PATIENCE[0] * drones + _PATIENCE[1]
     waiting, evictions, turn = deque(order.tolist()), 0, seed << 20
     for _ in range(drones if len(in_step) else 0):  # All that can keep step are planned first.
         drone = waiting.popleft()
@@ -112,7 +110,7 @@ def plan_by_priority(
             waiting.append(drone)
         else:
             commit(search, work.best, drone)
-    tries = min(max(_EFFORT // drones, _TRIES[0]), _TRIES[1])
+    tries = _BRIEF_TRIES if is_brief else min(max(_EFFORT // drones, _TRIES[0]), _TRIES[1])
     while waiting:
         drone, turn, due = waiting.popleft(), turn + 1, (deadline.tick, deadline.affordable)
         progress("Planning the drones", 1 - len(waiting) / drones)
@@ -120,10 +118,7 @@ def plan_by_priority(
         if arrival == NEVER:
             evictions, weights[drone] = evictions + 1, weights[drone] + 1
             deadline.note_eviction()
-            if (
-                evictions > _PATIENCE[0] * drones + _PATIENCE[1]
-                or deadline.tick * drones > _MOST_DRONE_TICKS
-            ):
+            if evictions > patience or deadline.tick * drones > _MOST_DRONE_TICKS:
                 raise _gave_up(problem, int(weights.argmax()))
             if not find_evicting(search, hazards, work, drone, deadline.tick, _EVICTING_TRIES):
                 waiting.appendleft(drone)
@@ -131,10 +126,7 @@ def plan_by_priority(
         else:
             deadline.raise_to(arrival)
         waiting.extendleft(work.best.evicted[: commit(search, work.best, drone)].tolist())
-    return [
-        np.pad(track[: ticks + 1], ((delay + 1, 1), (0, 0)), mode="edge")
-        for track, (delay, ticks) in zip(table.tracks, table.timing[:, [DELAY, TICKS]], strict=True)
-    ]
+    return [search.table.track_of(drone) for drone in range(drones)]
 
 
 def _gave_up(problem: Problem, drone: int) -> NoFlightError:

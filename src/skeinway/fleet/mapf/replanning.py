@@ -56,6 +56,16 @@ _MOST_EVICTED = 64
 _POINTS, _TICKS, _DELAY, _EVICTED = range(4)
 
 
+class Traffic(NamedTuple):
+    """Moving obstacles, and the show time at which the drones may leave."""
+
+    hazards: Hazards | None
+    begin: float
+
+
+NO_TRAFFIC = Traffic(None, 0.0)
+
+
 class Search(NamedTuple):
     """The state of the whole search."""
 
@@ -71,6 +81,11 @@ class Search(NamedTuple):
     """(tick,): the shares of its way that each has gone in a synchronised move, or empty."""
     begin: float
     """The show time of tick 0."""
+
+    @classmethod
+    def empty(cls, problem: Problem, routes: Paths, longest: int, begin: float) -> "Search":
+        drones, table = len(routes.counts), Reservations.empty(problem, longest)
+        return cls(problem, table, routes, Paths.empty(drones), np.ones(drones), np.empty(0), begin)
 
 
 class Candidate(NamedTuple):
@@ -157,7 +172,14 @@ def _propose(search: Search, work: Workspace, drone: int, attempt: int, most: in
     most, path = min(most, len(trial.track) - 1), trial.path[:count]
     may_hold = attempt > _PLAIN_TRIES and count > 2 and not max(problem.columns)
     hold = random.randrange(1, count - 1) if may_hold and random.random() < _HOLDING else count - 1
-    ticks = _append_flight(search, work, path[: hold + 1], 0, most, due if hold == count - 1 and attempt > _PLAIN_TRIES else 0)
+    ticks = _append_flight(
+        search,
+        work,
+        path[: hold + 1],
+        0,
+        most,
+        due if hold == count - 1 and attempt > _PLAIN_TRIES else 0,
+    )
     if ticks != NOBODY and hold < count - 1:
         rest = time_path(problem, path[hold:], work.changes) / TICK
         wait = int(max(most - ticks - rest - 1, 0.0) * (1.0 - random.random() ** 2))
@@ -169,7 +191,9 @@ def _propose(search: Search, work: Workspace, drone: int, attempt: int, most: in
 
 
 @rare_kernel
-def _append_flight(search: Search, work: Workspace, path: Floats, begin: int, most: int, due: int) -> int:
+def _append_flight(
+    search: Search, work: Workspace, path: Floats, begin: int, most: int, due: int
+) -> int:
     """Write a flight from rest to rest into the trial's track. Returns its last tick, or NOBODY.
 
     It ends by the tick `most`, and may be slowed if it would end before `due`.

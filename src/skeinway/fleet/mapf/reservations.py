@@ -77,6 +77,11 @@ class Reservations(NamedTuple):
             (build_tree(*problem.ends[[START] * 2]), build_tree(*problem.ends[[GOAL] * 2])),
         )
 
+    def track_of(self, drone: int) -> Floats:
+        """A planned drone's whole track, from tick 0 to its arrival."""
+        delay, ticks = self.timing[drone, [DELAY, TICKS]]
+        return np.pad(self.tracks[drone, : ticks + 1], ((delay + 1, 1), (0, 0)), mode="edge")
+
 
 @kernel
 def _is_near(problem: Problem, before: Vec, after: Vec) -> bool:

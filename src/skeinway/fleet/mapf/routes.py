@@ -24,6 +24,7 @@ _TRIES = 60, 12
 """Of hill climbing, for each corner: of such a route, and of the others."""
 _NEIGHBOURHOOD = 0.2
 """A route is shared by drones whose ends are within this share of its chord."""
+_MANY_POINTS = 100
 _MOST_SHARING = 256
 _SHARED_EXCESS = 1.02
 """A shared route may be so many times as long, for its chord, as the one that was found."""
@@ -99,7 +100,8 @@ def _search(problem: Problem, ends: Floats, drone: int, *, is_thorough: bool) ->
     except NoRouteError as error:
         error.args = (f"Drone {drone + 1} cannot reach its goal even alone. {error}",)
         raise
-    route = route[: simplify(problem._replace(columns=(0.0, 0.0)), route)]
+    if len(route) > _MANY_POINTS:
+        route = route[: simplify(problem._replace(columns=(0.0, 0.0)), route)]
     if len(route) > MOST_POINTS - 2:
         raise NoFlightError(f"The route of drone {drone + 1} has too many bends. Split the step.")
     return route

@@ -8,18 +8,18 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, concatenate
-from skeinway.core.errors import NoFlightError, NoRouteError
+from skeinway.core.errors import NoFlightError
 from skeinway.core.motion import TICK
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import as_vec
 from skeinway.fleet.assignment.bottleneck import bottleneck_bound
 from skeinway.fleet.assignment.matching import match_within
 from skeinway.fleet.assignment.reach import Reach
+from skeinway.fleet.goals import plan_fleet
 from skeinway.fleet.mapf.crowds import queue_up
-from skeinway.fleet.mapf.prioritised import NO_TRAFFIC, Traffic, plan_by_priority, priorities
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
-from skeinway.fleet.mapf.routes import find_blocked, route_alone
-from skeinway.fleet.roadmap.planner import plan_on_roadmap
+from skeinway.fleet.mapf.replanning import NO_TRAFFIC, Traffic
+from skeinway.fleet.mapf.routes import find_blocked
 from skeinway.planning.script.segments import PadFlight
 from skeinway.planning.segments.metrics import Measures
 from skeinway.planning.segments.primitives import (
@@ -31,12 +31,8 @@ from skeinway.planning.segments.primitives import (
 from skeinway.planning.segments.transit import Corridor
 from skeinway.planning.segments.vertical import takeoff_wait
 from skeinway.trajectory.cubic_fit import Envelope, fit
-from skeinway.world.airspace import Airspace
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.distance import point_distances
-
-DRONE_BY_DRONE = "prioritised", "roadmap"
-"""The summary's names for the methods."""
 
 _BOUND_SLACK = 1.005
 _PAIR_ROOM = 0.5
@@ -121,43 +117,19 @@ class MultiDronePlanner:
     def _plan(self, slots: Ints, order: Ints | None, in_step: Floats | None) -> PlannedSegment:
         context, (starts, goals) = self._context, self._problem.ends
         problem = self._problem._replace(ends=np.array([starts, goals[slots]]))
-        try:
-            routes, seconds = route_alone(problem, context.progress)
-            tracks = plan_by_priority(
-                problem,
-                routes,
-                seconds,
-                priorities(problem, seconds) if order is None else order,
-                traffic=self._traffic,
-                in_step=in_step,
-                seed=context.mission.seed,
-                progress=context.progress,
-            )
-        except NoFlightError as error:
-            if isinstance(error, NoRouteError) or self._traffic.hazards or any(problem.columns):
-                raise
-            return self._on_roadmap(slots, any_goal=order is not None or in_step is not None)
-        return self._segment(tracks, slots)
-
-    def _on_roadmap(self, slots: Ints, *, any_goal: bool) -> PlannedSegment:
-        problem, drift = self._problem, DRIFT_SHARE * self._corridor.margins.fit_tolerance
-        tracks, taken = plan_on_roadmap(
-            Airspace(problem.space),
-            problem.ends[START],
-            problem.ends[GOAL, slots],
-            any_goal=any_goal,
-            pace=problem.pace,
-            separation=problem.separation,
-            downwash=problem.downwash,
-            drift=drift,
-            must_keep_jerk=self._context.mission.limits.jerk is not None,
-            seed=self._context.mission.seed,
+        tracks, taken, method = plan_fleet(
+            problem,
+            DRIFT_SHARE * self._corridor.margins.fit_tolerance,
+            order=order,
+            in_step=in_step,
+            traffic=self._traffic,
+            must_keep_jerk=context.mission.limits.jerk is not None,
+            seed=context.mission.seed,
+            progress=context.progress,
         )
-        return self._segment(tracks, slots[taken], "roadmap")
+        return self._segment(tracks, slots[taken], method)
 
-    def _segment(
-        self, each: list[Floats], slots: Ints, method: str = "prioritised"
-    ) -> PlannedSegment:
+    def _segment(self, each: list[Floats], slots: Ints, method: str) -> PlannedSegment:
         context, corridor, space = self._context, self._corridor, self._corridor.airspace.space
         box, fitter, columns = (space.lower, space.upper), fit, self._problem.columns
         if any(columns):

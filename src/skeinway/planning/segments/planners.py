@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skeinway.core.arrays import Floats
-from skeinway.fleet.mapf.prioritised import Traffic
+from skeinway.fleet.mapf.replanning import Traffic
 from skeinway.planning.script.segments import (
     NO_VIA,
     PadFlight,
