@@ -8,7 +8,7 @@ from skeinway.core.arrays import Floats, Ints
 from skeinway.core.errors import NoFlightError, NoRouteError
 from skeinway.core.progress import Progress, silent
 from skeinway.fleet.mapf.neighbourhood_search import shorten_plan
-from skeinway.fleet.mapf.prioritised import plan_by_priority, priorities
+from skeinway.fleet.mapf.prioritised import front_first, plan_by_priority
 from skeinway.fleet.mapf.problem import GOAL, START, Problem
 from skeinway.fleet.mapf.replanning import NO_TRAFFIC, Traffic
 from skeinway.fleet.mapf.routes import route_alone
@@ -55,7 +55,7 @@ def plan_fleet(
             problem,
             routes,
             seconds,
-            priorities(problem, seconds) if order is None else order,
+            front_first(problem) if order is None else order,
             traffic=traffic,
             in_step=in_step,
             is_brief=is_few and has_fallback,

@@ -8,14 +8,12 @@ import numpy as np
 
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.motion import TICK
-from skeinway.fleet.mapf.problem import GOAL, START, Problem
+from skeinway.fleet.mapf.problem import Problem
 from skeinway.fleet.mapf.replanning import Search, Traffic, Workspace, commit, find_free
 from skeinway.fleet.mapf.reservations import DELAY, NEVER, NOBODY, release, reserve
 from skeinway.fleet.mapf.routes import Paths
 
-_ROUNDS, _TRIES, _NEIGHBOURS = 160, 50, 4
-_CONVOYS = 0.15
-"""The share of the rounds that plan the whole fleet again."""
+_ROUNDS, _TRIES, _NEIGHBOURS = 200, 50, 4
 _ENOUGH = 1.03
 """Times a lone flight: an arrival that needs no shortening."""
 _POWER = 6
@@ -39,7 +37,8 @@ def shorten_plan(
     for _ in range(_ROUNDS):
         if (last := int(arrivals.max())) <= wanted.max():
             break
-        drones = _choose_drones(problem, arrivals, random)
+        odds, size = (arrivals + 1.0) ** 4, min(int(random.integers(_NEIGHBOURS)) + 1, len(tracks))
+        drones = random.choice(len(tracks), size, replace=False, p=odds / odds.sum()).tolist()
         tried = arrivals.copy()
         tried[drones] = 0
         for drone in drones:
@@ -56,16 +55,6 @@ def shorten_plan(
             for drone in drones:
                 tracks[drone] = table.track_of(drone)
     return tracks
-
-
-def _choose_drones(problem: Problem, arrivals: Ints, random: np.random.Generator) -> list[int]:
-    """A few drones, or else all: first those that head against one of them, as a convoy."""
-    odds, size = (arrivals + 1.0) ** 4, min(int(random.integers(_NEIGHBOURS)) + 1, len(arrivals))
-    drones = random.choice(len(arrivals), size, replace=False, p=odds / odds.sum())
-    if random.random() < _CONVOYS:
-        moves = problem.ends[GOAL] - problem.ends[START]
-        drones = np.argsort(np.sign(moves @ moves[drones[0]]) + random.random(len(moves)) / 2)
-    return [int(drone) for drone in drones]
 
 
 def _cost(arrivals: Ints) -> float:

@@ -31,20 +31,27 @@ from skeinway.fleet.mapf.routes import Paths
 
 _TRIES = 100, 300
 """The fewest and the most candidates for one drone."""
-_EFFORT = 150_000
+_EFFORT = 240_000
 """Candidates for all drones."""
 _EVICTING_TRIES = 40
 _PRICE = 20.0, 2.0
 """The evictions that earn a rise of 1% in the deadline: at first, and at the least."""
 _CHEAPENING = 20.0
+"""The price halves once the deadline is one part in so many past the bound."""
 _DRONES_A_PRICE = 500
+"""A larger fleet has more conflicts to settle, so the price grows with it."""
 _MOST_CREDIT = 60
+_STREAM_LEEWAY = 80
+"""Ticks by which a stream's deadline rises for nothing, since evictions seldom help a queue."""
 _PATIENCE = 10, 2000
 """The most evictions: for each drone, and besides."""
 _BRIEF_PATIENCE, _BRIEF_TRIES = 120, 30
 _ONE_WAY = 0.6
-_LONGEST_DETOUR = 2.0
+"""Drones go one way if their mean move is over this share of the mean length of their moves."""
+_LONGEST_DETOUR = 2.0, 160
+"""No drone flies for over so many times the slowest lone flight, and so many ticks."""
 _MOST_DRONE_TICKS = 60_000_000
+"""Their tracks take 1.4 GB."""
 
 
 class _Deadline:
@@ -65,7 +72,7 @@ class _Deadline:
         return self.tick + int(self._credit / self._price)
 
     def raise_to(self, tick: int) -> None:
-        self._credit -= max(tick - self.tick, 0) * self._price
+        self._credit = max(self._credit - max(tick - self.tick, 0) * self._price, 0.0)
         self.tick = max(self.tick, tick)
 
     def note_eviction(self) -> None:
@@ -75,20 +82,21 @@ class _Deadline:
             self.tick, self._credit = math.ceil(1.01 * self.tick), self._credit - _PRICE[0]
 
 
-def priorities(problem: Problem, seconds: Floats) -> Ints:
-    """The order in which to plan: the front first if all go one way, or else the slowest."""
+def front_first(problem: Problem) -> Ints | None:
+    """The drones from the front to the back, if on the whole they go one way."""
     ends = problem.ends / (problem.pace.speed, problem.pace.speed, problem.pace.climb)
     moves = ends[GOAL] - ends[START]
     heading = moves.mean(axis=0)
-    is_one_way = np.linalg.norm(heading) > _ONE_WAY * np.linalg.norm(moves, axis=1).mean()
-    return np.argsort(-(ends.sum(axis=0) @ heading if is_one_way else seconds), kind="stable")
+    if np.linalg.norm(heading) <= _ONE_WAY * np.linalg.norm(moves, axis=1).mean():
+        return None
+    return np.argsort(-(ends.sum(axis=0) @ heading), kind="stable")
 
 
 def plan_by_priority(
     problem: Problem,
     routes: Paths,
     seconds: Floats,
-    order: Ints,
+    order: Ints | None,
     *,
     traffic: Traffic = NO_TRAFFIC,
     in_step: Floats | None = None,
@@ -96,11 +104,18 @@ def plan_by_priority(
     seed: int = 0,
     progress: Progress = silent,
 ) -> list[Floats]:
-    """Each drone's track, from tick 0 to its arrival. Raises NoFlightError if none are found."""
+    """Each drone's track, from tick 0 to its arrival. Raises NoFlightError if none are found.
+
+    `routes` take `seconds` alone. A stream has an `order`, and otherwise the slowest go first.
+    With `in_step`, (tick,), drones try first to fly straight by those shares of their ways.
+    """
+    is_stream = order is not None and in_step is None
+    order = np.argsort(-seconds, kind="stable") if order is None else order
     drones, in_step = len(order), np.empty(0) if in_step is None else in_step
     deadline = _Deadline(max(ticks_for(seconds.max()), len(in_step) - 1, 1), drones)
-    longest = math.ceil(_LONGEST_DETOUR * deadline.tick) + 160
-    search = Search.empty(problem, routes, longest, traffic.begin)._replace(in_step=in_step)
+    longest = math.ceil(_LONGEST_DETOUR[0] * deadline.tick) + _LONGEST_DETOUR[1]
+    search = Search.empty(problem, routes, longest, traffic.begin)
+    search = search._replace(in_step=in_step, is_stream=is_stream)
     work, weights, hazards = Workspace.empty(drones, longest), search.weights, traffic.hazards
     patience = _BRIEF_PATIENCE if is_brief else _PATIENCE[0] * drones + _PATIENCE[1]
     waiting, evictions, turn = deque(order.tolist()), 0, seed << 20
@@ -112,7 +127,8 @@ def plan_by_priority(
             commit(search, work.best, drone)
     tries = _BRIEF_TRIES if is_brief else min(max(_EFFORT // drones, _TRIES[0]), _TRIES[1])
     while waiting:
-        drone, turn, due = waiting.popleft(), turn + 1, (deadline.tick, deadline.affordable)
+        drone, turn = waiting.popleft(), turn + 1
+        due = deadline.tick, deadline.affordable + _STREAM_LEEWAY * is_stream
         progress("Planning the drones", 1 - len(waiting) / drones)
         arrival = find_free(search, hazards, work, drone, due, tries, turn % 2**32)
         if arrival == NEVER:

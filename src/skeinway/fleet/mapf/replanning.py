@@ -81,6 +81,9 @@ class Search(NamedTuple):
     """(tick,): the shares of its way that each has gone in a synchronised move, or empty."""
     begin: float
     """The show time of tick 0."""
+    is_stream: bool = False
+    """Whether drones are planned from the front. Each then arrives as soon as it can, and keeps
+    off the starts of those behind."""
 
     @classmethod
     def empty(cls, problem: Problem, routes: Paths, longest: int, begin: float) -> "Search":
@@ -320,19 +323,19 @@ def find_free(
     """The earliest arrival of some candidates that meet nothing, or NEVER. The best is kept.
 
     `ticks_due` are the deadline, and the latest arrival that is of use. The search ends once a
-    candidate meets the deadline with no delay, or with any in a synchronised move.
+    candidate meets the deadline and, in a stream, has no delay.
     """
     random.seed(seed)
     (deadline, latest), problem, trial, best = ticks_due, search.problem, work.trial, NEVER
     passing, trial.sizes[_EVICTED] = _bounds_at_ends(search, hazards, work, drone, latest), 0
     for attempt in range(tries):
-        if best <= deadline and (len(search.in_step) or work.best.sizes[_DELAY] == 0):
+        if best <= deadline and not (search.is_stream and work.best.sizes[_DELAY]):
             break
         ticks = _propose(search, work, drone, attempt, latest, deadline)
         if ticks == NOBODY:
             continue
         track = trial.track[: ticks + 1]
-        is_polite = (best < NEVER or attempt < tries // 2) and not len(search.in_step)
+        is_polite = (best < NEVER or attempt < tries // 2) and search.is_stream
         count = bounds_from_standing(
             problem, search.table, track, work.bounds, passing, drone if is_polite else NOBODY
         )
