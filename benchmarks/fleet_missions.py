@@ -49,7 +49,7 @@ def fleet_mission(seed, city=None, most=2000):
     else:
         world, starts, goals = yards(random, BARRIERS[kind], drones, limits, spacing, is_free)
     starts, goals = starts.round(4), goals.round(4)
-    step = {"to": goals[0].tolist(), "keep_shape": False} if is_free else {"goals": goals.tolist()}
+    step = {"to": goals[0].tolist()} if is_free else {"goals": goals.tolist()}
     fleet = {"at": starts[0].tolist(), "offsets": (starts - starts[0]).round(4).tolist()}
     mission = {"world": world, "limits": limits, "fleet": fleet, "steps": [{"fly": step}]}
     return f"{kind}, {drones} drones, {'free' if is_free else 'own'} goals", mission, goals
