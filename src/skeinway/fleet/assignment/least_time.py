@@ -28,17 +28,21 @@ def match_for_time(
     downwash: float = 1.0,
     *,
     leeway: float = 0.0,
+    in_step: bool = True,
 ) -> Ints:
     """The goal, (n,), for each of the starts, (n, 3), for the quickest straight motion in step.
 
     Among the moves that fit in that time, the sum of squares is nearly least. Swaps then remove
     conflicts, and a few may remain. With some `leeway`, moves may be longer by that share.
+    Drones that are not `in_step` will each have a clock, and may take any move within the bound.
     """
     bound = bottleneck_bound(starts, goals, pace)
     if len(starts) < 2:
         return np.arange(len(starts))
     starts, goals = np.asarray(starts, np.float64), np.asarray(goals, np.float64)
-    quickest, tried = _quickest_reach(starts, goals, pace, bound), []
+    within = Reach._make(each * (1 + 1e-8) + _HAIR for each in Reach.within(bound, pace))
+    quickest = _quickest_reach(starts, goals, pace, bound, within) if in_step else within
+    tried = []
     for factor in FACTORS:
         reach = quickest.scaled(factor + leeway)
         slots = match_within(starts, goals, reach, downwash)
@@ -49,13 +53,13 @@ def match_for_time(
     return tried[0]
 
 
-def _quickest_reach(starts: Floats, goals: Floats, pace: Pace, bound: float) -> Reach:
+def _quickest_reach(starts: Floats, goals: Floats, pace: Pace, bound: float, best: Reach) -> Reach:
     """The moves that fit the shortest profile with which every drone reaches a slot of its own.
 
     All share that profile, so a long cruise for the slowest climb leaves short ramps for the
     longest move. Each length of cruise is tried with ever shorter ramps, until they are too short.
+    `best` starts as the reach of the bound.
     """
-    best = Reach._make(each * (1 + 1e-8) + _HAIR for each in Reach.within(bound, pace))
     corners = np.array([(best.radius, 0.0, best.up), (best.radius, 0.0, -best.down)])
     ticks, needed = least_ticks(corners, pace), needed_moves(starts, goals)
     drones, slots, owners = Pool.of(starts), Pool.of(goals), np.arange(len(starts))

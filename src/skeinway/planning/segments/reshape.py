@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import NoFlightError
+from skeinway.core.motion import TICK
 from skeinway.core.spatial.closest_pair import closest_pair
+from skeinway.fleet.assignment.bottleneck import bottleneck_bound
 from skeinway.fleet.assignment.least_time import match_for_time
 from skeinway.planning.script.segments import Reshape
 from skeinway.planning.segments.leg_heights import stays_high
@@ -19,8 +21,10 @@ from skeinway.verify.verdict import Kind
 if TYPE_CHECKING:
     from skeinway.planning.segments.planners import SegmentPlanners
 
-_DELAYED, _MOST_LEEWAY = 1.05, 0.1
-"""If conflicts make a change so many times longer, it is also tried with longer moves."""
+_SLOW = 1.15
+"""A change with conflicts that takes so many times its bound is also tried with longer moves, and
+with a clock for each drone."""
+_MOST_LEEWAY, _OWN_CLOCK_LEEWAY = 0.1, 0.005
 
 
 def plan_reshape(
@@ -31,11 +35,14 @@ def plan_reshape(
     if own is not None:
         return _to_slots(planners, segment, own, may_swap=False)[0]
     planned, delay = _to_slots(planners, segment, match_slots(context, segment), may_swap=True)
-    if delay > _DELAYED:
+    ends = segment.start.slots, segment.end.slots
+    if delay <= 1 or planned.least * TICK <= _SLOW * bottleneck_bound(*ends, context.pace):
+        return planned
+    for leeway, in_step in (min((delay - 1) / 2, _MOST_LEEWAY), True), (_OWN_CLOCK_LEEWAY, False):
         with suppress(NoFlightError):
-            slots = match_slots(context, segment, min((delay - 1) / 2, _MOST_LEEWAY))
-            wider, _ = _to_slots(planners, segment, slots, may_swap=True)
-            return min(planned, wider, key=lambda each: each.least)
+            slots = match_slots(context, segment, leeway, in_step=in_step)
+            other, _ = _to_slots(planners, segment, slots, may_swap=in_step)
+            planned = min(planned, other, key=lambda each: each.least)
     return planned
 
 
@@ -59,7 +66,9 @@ def _to_slots(
     return planned, planned.least / straight.least if is_conflict else 1.0
 
 
-def match_slots(context: PlanningContext, segment: Reshape, leeway: float = 0.0) -> Ints:
+def match_slots(
+    context: PlanningContext, segment: Reshape, leeway: float = 0.0, *, in_step: bool = True
+) -> Ints:
     """Drones get room for the rounding and the tracking error, where the shapes' spacing has it.
 
     The least sum of squares would keep that spacing divided by sqrt 2.
@@ -72,6 +81,8 @@ def match_slots(context: PlanningContext, segment: Reshape, leeway: float = 0.0)
     separation = min(rounded + script.tracking_room, spacing / math.sqrt(2))
     separation = separation if separation >= least else min(rounded, spacing)
     context.progress("Matching slots", 0.0)
-    slots = match_for_time(*ends, context.pace, separation, limits.downwash, leeway=leeway)
+    slots = match_for_time(
+        *ends, context.pace, separation, limits.downwash, leeway=leeway, in_step=in_step
+    )
     context.progress("Matching slots", 1.0)
     return slots
