@@ -1,8 +1,8 @@
 """Time seeded changes of shape, as `plan` flies them, against the least that the limits allow.
 
-python -m benchmarks.shape_changes [--changes 100] [--first-seed 1000] [--vehicle ideal]
+python -m benchmarks.shape_changes [--changes 200] [--first-seed 5000] [--vehicle ideal]
 
-The bound is a bottleneck assignment, found here with a dense matrix and SciPy. Seeds below 1,000
+The bound is a bottleneck assignment, found here with a dense matrix and SciPy. Seeds below 5,000
 were used in development. The exit status is 1 if a target is missed.
 """
 
@@ -141,8 +141,8 @@ def measure(seed, vehicle):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--changes", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--changes", type=int, default=200)
+    parser.add_argument("--first-seed", type=int, default=5000)
     parser.add_argument("--vehicle", default="ideal")
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.changes)
