@@ -110,13 +110,12 @@ def test_a_mission_that_cannot_be_flown_is_refused_with_the_cause(trip, cause):
 
 
 def test_a_flight_that_fails_the_check_is_never_returned(monkeypatch):
-    fit = motions.fit
+    fit_tracks = motions.PlanningContext.fit_tracks
 
-    def hasty(track, envelope):
-        curve = fit(track, envelope)
-        return curve._replace(knots=curve.knots / 2)
+    def hasty(*arguments):
+        return [curve._replace(knots=curve.knots / 2) for curve in fit_tracks(*arguments)]
 
-    monkeypatch.setattr(motions, "fit", hasty)
+    monkeypatch.setattr(motions.PlanningContext, "fit_tracks", hasty)
     with pytest.raises(NoFlightError, match="failed the check"):
         skeinway.plan(mission(Takeoff(8)))
 
