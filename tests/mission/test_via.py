@@ -110,3 +110,30 @@ def test_a_change_of_pace_among_moving_obstacles_keeps_the_jerk(jerk):
     result = skeinway.plan(mission(Fly((120, 0, 20)), world=world, limits=Limits(jerk=jerk)))
     assert result.summary["waited_s"] > 5
     assert result.verdict.max_jerk_m_s3 <= (jerk or 12)
+
+
+@pytest.mark.parametrize("flown", ["rigid", "followers", "sensed"])
+@pytest.mark.parametrize(("ascent", "climb"), [(4, 1), (1, 4)])
+def test_ascent_binds_only_a_climb_and_climb_only_a_descent(flown, ascent, climb):
+    steps = (Fly((0, 0, z), keep_shape=flown != "followers") for z in (80, 20))
+    limits = Limits(ascent=ascent, climb=climb, acceleration_xy=1.5)
+    keys = {"sensing": Scanner()} if flown == "sensed" else {"drones": 4}
+    world = World(bounds=[(-40, -40, 0), (40, 40, 100)])
+    flight = skeinway.plan(mission(*steps, world=world, limits=limits, **keys)).flight
+    rises = flight.velocities(np.arange(0, flight.duration, 0.1))[..., 2]
+    assert (rises.max(), -rises.min()) == pytest.approx((ascent, climb), rel=0.2)
+
+
+@pytest.mark.parametrize("flown", ["rigid", "followers", "sensed"])
+def test_a_limit_on_vertical_acceleration_does_not_slow_a_level_flight(flown):
+    def duration(**limits):
+        step = Fly((0, 70, 20), keep_shape=flown != "followers")
+        keys = {"sensing": Scanner()} if flown == "sensed" else {"drones": 4}
+        return skeinway.plan(mission(step, limits=Limits(**limits), **keys)).flight.duration
+
+    assert duration(acceleration_z=0.5, ascent=4) <= 1.03 * duration()
+
+
+def test_a_flight_by_scans_keeps_a_limit_on_jerk():
+    sensed = mission(Fly((70, 0, 20)), limits=Limits(jerk=16), sensing=Scanner())
+    assert skeinway.plan(sensed).verdict.max_jerk_m_s3 <= 16
