@@ -76,7 +76,7 @@ def show(motion, drones, seconds, step, own_knots=False):
     return skeinway.Flight.from_curves(curves)
 
 
-def time_parameterise(function, *arguments, repeats=5):
+def timed(function, *arguments, repeats=5):
     """The least CPU time and the least wall time of some runs, and the result."""
     runs = []
     for _ in range(repeats):
@@ -94,9 +94,9 @@ def rival(drones, seconds):
     print("motion   piece  knots    check CPU (wall)   cKDTree CPU (wall)   ratio  verified")
     for motion, step, own_knots in SCENES:
         flight = show(motion, drones, seconds, step, own_knots)
-        cpu, wall, verdict = time_parameterise(skeinway.check, flight)
+        cpu, wall, verdict = timed(skeinway.check, flight)
         frames = flight.positions(np.arange(0.0, seconds, 0.1))
-        rival_cpu, rival_wall, _ = time_parameterise(close_pairs, frames, repeats=3)
+        rival_cpu, rival_wall, _ = timed(close_pairs, frames, repeats=3)
         print(
             f"{motion:8} {step:<6} {'own' if own_knots else 'shared':8} {cpu:.3f} ({wall:.3f}) s"
             f"    {rival_cpu:.3f} ({rival_wall:.3f}) s {rival_cpu / cpu:10.1f}  {verdict.verified}"
@@ -105,7 +105,7 @@ def rival(drones, seconds):
 
 def large(drones, seconds, format):
     flight = show("wander", drones, seconds, 1.0)
-    cpu, wall, files = time_parameterise(skeinway.export, flight, format, repeats=1)
+    cpu, wall, files = timed(skeinway.export, flight, format, repeats=1)
     megabytes = sum(map(len, files.values())) / 1e6
     print(f"export, with its checks: {cpu:.1f} s CPU, {wall:.1f} s wall, {megabytes:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:

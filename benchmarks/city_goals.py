@@ -2,7 +2,7 @@
 
 python -m benchmarks.city_goals MAP.geojson [--drones 1000 10000] [--vehicle ideal]
 
-The map must cover 1,400 by 800 m. Starts and goals are drawn evenly from its free space up to 120 m.
+The map must cover 1,400 by 800 m. Starts and goals are drawn from its free space up to 120 m.
 The lone flight is the longest of those that `plan` gives each of the ten farthest drones by itself.
 """
 

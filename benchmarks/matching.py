@@ -33,7 +33,7 @@ def points_of(name, count, seed):
     return layout_for(ShapeSection(**keys), Path(), count, SPACING, upright=name != "grid").offsets
 
 
-def time_parameterise(function, *arguments):
+def timed(function, *arguments):
     wall, cpu = time.perf_counter(), time.process_time()
     result = function(*arguments)
     return result, time.process_time() - cpu, time.perf_counter() - wall
@@ -58,10 +58,8 @@ def worst_pair(points, slots):
 def run_lapjv(points, slots):
     from lapjv import lapjv
 
-    costs, building, _ = time_parameterise(
-        lambda: cdist(points, slots, "sqeuclidean").astype(np.float32)
-    )
-    (best, *_), cpu, wall = time_parameterise(lapjv, costs)
+    costs, building, _ = timed(lambda: cdist(points, slots, "sqeuclidean").astype(np.float32))
+    (best, *_), cpu, wall = timed(lapjv, costs)
     return cpu, wall, building, best
 
 
@@ -84,7 +82,7 @@ def against_lapjv(points, slots, chosen, our_cpu):
 
 def race(pair, count, with_peer):
     points, slots = (points_of(name, count, seed) for seed, name in enumerate(pair.split(":")))
-    chosen, cpu, wall = time_parameterise(match, points, slots)
+    chosen, cpu, wall = timed(match, points, slots)
     peak = peak_megabytes(points, slots)
     line = (
         f"{pair} {count}: {cpu:.3f} s CPU, {wall:.3f} s wall,"

@@ -1,4 +1,4 @@
-# 5,000 drones, five shapes, over five minutes. The landing passes a mast, so it needs the followers.
+# 5,000 drones, five shapes, over five minutes. The landing passes a mast, so it needs the multi-drone planner.
 world:
   bounds: [[-600, -300, 0], [600, 600, 400]]
   obstacles:

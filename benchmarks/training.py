@@ -93,7 +93,7 @@ def ours(judge, recipe, seed):
     return learn
 
 
-def time_parameterise(learn, is_done):
+def timed(learn, is_done):
     """The CPU seconds between pauses, until `is_done` of the Q-function and those seconds."""
     laps, began = [], time.process_time()
 
@@ -121,12 +121,12 @@ def race(judge, learn, limit):
             scores["won"] = bool(scores["arrival"] >= ARRIVAL and scores["stretch"] <= STRETCH)
         return len(laps) >= LEAST_LAPS and (scores["won"] or sum(laps) > limit)
 
-    laps = time_parameterise(learn, is_done)
+    laps = timed(learn, is_done)
     return scores | {"setup": max(laps[0] - median(laps[1:]), 0)}
 
 
 def update_rate(learn):
-    laps = time_parameterise(learn, lambda _, laps: len(laps) > 5)
+    laps = timed(learn, lambda _, laps: len(laps) > 5)
     return {"rate": JUDGED_EVERY / median(laps[1:])}
 
 

@@ -30,7 +30,7 @@ def sheet(count, seconds=300):
     return skeinway.Flight.from_curves(curves)
 
 
-def time_parameterise(work):
+def timed(work):
     started = time.process_time()
     return work(), time.process_time() - started
 
@@ -43,11 +43,11 @@ def measure(others, drones):
     mission = skeinway.Mission(
         world, skeinway.Limits(), start, offsets, steps, planner="search", vehicle="ideal"
     )
-    indexing = time_parameterise(lambda: world.traffic)[1]
-    result, planning = time_parameterise(lambda: skeinway.plan(mission))
-    checking = time_parameterise(lambda: skeinway.check(result.flight, world))[1]
+    indexing = timed(lambda: world.traffic)[1]
+    result, planning = timed(lambda: skeinway.plan(mission))
+    checking = timed(lambda: skeinway.check(result.flight, world))[1]
     still = skeinway.plan(replace(mission, world=world.still))
-    verdict, refusing = time_parameterise(lambda: skeinway.check(still.flight, world))
+    verdict, refusing = timed(lambda: skeinway.check(still.flight, world))
     return (
         f"{drones:,} drones past {others:,} ({len(flight.spans):,} pieces), in seconds of CPU: "
         f"index {indexing:.1f}, plan {planning:.1f}, check {checking:.1f}, check of the plan that "

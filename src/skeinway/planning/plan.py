@@ -27,6 +27,8 @@ from skeinway.verify.firmware.launch import IN_THE_AIR, launch_fault
 from skeinway.world.lattice import Lattice
 
 _MOST_SLOWDOWNS = 12
+_MOST_COMPARED = 1000
+"""Drones. A larger fleet is not planned both with and without flights from its pads."""
 
 
 def plan(
@@ -62,8 +64,15 @@ def _plan_mission(
 
     script = compile_mission(mission)
     if (direct := with_pad_flights(script, mission)) is not script:
-        with suppress(NoFlightError):
-            return attempt(direct)
+        results: list[Result] = []
+        for each in direct, script:
+            with suppress(NoFlightError, *[TooSoonError] * bool(results)):
+                results.append(attempt(each))
+            # A vehicle may have to be slowed so much over the pads that the layers are quicker.
+            if mission.vehicle.is_ideal or (results and len(mission.offsets) > _MOST_COMPARED):
+                break
+        if results:
+            return min(results, key=lambda result: result.flight.duration)
     if script.tracking_room:
         with suppress(NoFlightError):
             return attempt(script)

@@ -43,9 +43,10 @@ _DRONES_A_PRICE = 500
 _MOST_CREDIT = 60
 _STREAM_LEEWAY = 80
 """Ticks by which a stream's deadline rises for nothing, since evictions seldom help a queue."""
-_PATIENCE = 10, 2000
+_PATIENCE = 3, 1000
 """The most evictions: for each drone, and besides."""
-_BRIEF_PATIENCE, _BRIEF_TRIES = 120, 30
+_BRIEF_PATIENCE, _BRIEF_TRIES = 100, 30
+"""For a few drones that have a fallback. Among moving obstacles the patience is as brief."""
 _ONE_WAY = 0.6
 """Drones go one way if their mean move is over this share of the mean length of their moves."""
 _LONGEST_DETOUR = 2.0, 160
@@ -117,7 +118,7 @@ def plan_by_priority(
     search = Search.empty(problem, routes, longest, traffic.begin)
     search = search._replace(in_step=in_step, is_stream=is_stream)
     work, weights, hazards = Workspace.empty(drones, longest), search.weights, traffic.hazards
-    patience = _BRIEF_PATIENCE if is_brief else _PATIENCE[0] * drones + _PATIENCE[1]
+    patience = _PATIENCE[0] * drones + (_BRIEF_PATIENCE if is_brief or hazards else _PATIENCE[1])
     waiting, evictions, turn = deque(order.tolist()), 0, seed << 20
     for _ in range(drones if len(in_step) else 0):  # All that can keep step are planned first.
         drone = waiting.popleft()

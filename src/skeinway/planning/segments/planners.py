@@ -1,11 +1,13 @@
 """The planner for each kind of segment."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from skeinway.core.arrays import Floats
+from skeinway.fleet.goals import METHODS
 from skeinway.fleet.mapf.replanning import Traffic
 from skeinway.planning.script.segments import (
     NO_VIA,
@@ -91,7 +93,11 @@ class SegmentPlanners:
         planner = MultiDronePlanner(self.context, transit.corridor, traffic)
         planner = planner.with_pads(segment) if isinstance(segment, PadFlight) else planner
         slots = np.arange(len(segment.end.offsets)) if first.slots is None else first.slots
-        planned = planner.to_slots(slots)
+        if first.slot_history is not None and first.measures.method in METHODS:
+            swaps = first.slot_history[[0, -1]]
+            planned = replace(planner.to_slots(swaps[1]), slots=None, slot_history=swaps)
+        else:
+            planned = planner.to_slots(slots)
         return with_leg(planned, transit.searched_route()) if first.leg else planned
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -142,6 +143,33 @@ class PlanningContext:
         rounding = self.script.minimum.rounding + self.script.minimum.tracking * is_aloft
         verdict = check(Flight.from_curves(curves), world, limits, rounding=rounding)
         return next((each for each in verdict.violations if each.kind != Kind.ENDURANCE), None)
+
+
+def between(
+    before: PlannedSegment, planned: PlannedSegment, after: PlannedSegment
+) -> PlannedSegment:
+    """A motion between two others whose curves are in the same order. It takes any spare time."""
+
+    def retime(rates: Floats) -> Retimed:
+        parts = before, planned, after
+        cuts = np.cumsum([0, *(part.least for part in parts)]).tolist()
+        first, middle, last = (
+            part.retime(rates[begin : end + 1])
+            if part.retime and rates[begin : end + 1].min() < 1
+            else Retimed(part.least, part.curves)
+            for part, (begin, end) in zip(parts, pairwise(cuts), strict=True)
+        )
+
+        def curves(ticks: int) -> list[Curve]:
+            spans = first.least, ticks - first.least - last.least, last.least
+            flown = (p.curves(n) for p, n in zip((first, middle, last), spans, strict=True) if n)
+            return list(map(concatenate, zip(*flown, strict=True)))
+
+        return Retimed(first.least + middle.least + last.least, curves)
+
+    least, curves, _ = retime(np.ones(before.least + planned.least + after.least + 1))
+    measures = planned.measures.then(before.measures).then(after.measures)
+    return replace(planned, least=least, curves=curves, measures=measures, retime=retime)
 
 
 def with_shifts(

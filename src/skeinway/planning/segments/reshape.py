@@ -2,7 +2,11 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
+from operator import attrgetter
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import NoFlightError
@@ -10,9 +14,11 @@ from skeinway.core.motion import TICK
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.bottleneck import bottleneck_bound
 from skeinway.fleet.assignment.least_time import match_for_time
+from skeinway.fleet.goals import METHODS
+from skeinway.planning.script.dilation import dilate
 from skeinway.planning.script.segments import Reshape
 from skeinway.planning.segments.leg_heights import stays_high
-from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext
+from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext, between
 from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.planning.segments.timeline import FleetState
 from skeinway.planning.segments.travel import change_drone_by_drone
@@ -24,6 +30,8 @@ if TYPE_CHECKING:
 _SLOW = 1.15
 """A change with conflicts that takes so many times its bound is also tried with longer moves, and
 with a clock for each drone."""
+_MANY = 1000
+"""For a larger fleet, tight ends are widened without first planning each drone between them."""
 _MOST_LEEWAY, _OWN_CLOCK_LEEWAY = 0.1, 0.005
 
 
@@ -31,12 +39,51 @@ def plan_reshape(
     planners: "SegmentPlanners", segment: Reshape, start: FleetState
 ) -> PlannedSegment:
     """Straight and synchronised where that verifies, and drone by drone where it does not."""
-    context, own = planners.context, start.own_slots(segment)
+    own, drones = start.own_slots(segment), len(start.drones)
+    if drones > _MANY and (dilated := _plan_dilated(planners, segment, own)):
+        return dilated
+    planned = _plan_direct(planners, segment, own)
+    if drones <= _MANY and planned.measures.method in METHODS:
+        return min(
+            planned, _plan_dilated(planners, segment, own) or planned, key=attrgetter("least")
+        )
+    return planned
+
+
+def _plan_dilated(
+    planners: "SegmentPlanners", segment: Reshape, own: Ints | None
+) -> PlannedSegment | None:
+    """The change between its ends widened. None if neither is tight, or there is no room."""
+    context, limits = planners.context, planners.context.mission.limits
+    top = planners.context.mission.world.terrain.ground.lowest + limits.ceiling - limits.separation
+    start, end = (dilate(state, limits, top) for state in (segment.start, segment.end))
+    is_still = np.allclose(segment.start.slots, segment.end.slots)
+    if is_still or (start is segment.start and end is segment.end):
+        return None
+    for tight, wide in (segment.start, start), (segment.end, end):
+        widening = straight_motion(context, tight.slots, wide.slots)
+        if widening.least and context.first_violation(widening.curves(widening.least)):
+            return None
+    try:
+        middle = _plan_direct(planners, replace(segment, start=start, end=end), own)
+    except NoFlightError:
+        return None
+    before = straight_motion(context, segment.start.slots, start.slots)
+    after = straight_motion(context, end.slots[middle.slots], segment.end.slots[middle.slots])
+    return between(before, middle, after)
+
+
+def _plan_direct(planners: "SegmentPlanners", segment: Reshape, own: Ints | None) -> PlannedSegment:
+    context = planners.context
     if own is not None:
         return _to_slots(planners, segment, own, may_swap=False)[0]
     planned, delay = _to_slots(planners, segment, match_slots(context, segment), may_swap=True)
     ends = segment.start.slots, segment.end.slots
-    if delay <= 1 or planned.least * TICK <= _SLOW * bottleneck_bound(*ends, context.pace):
+    if (
+        delay <= 1
+        or len(ends[0]) > 2 * _MANY
+        or planned.least * TICK <= _SLOW * bottleneck_bound(*ends, context.pace)
+    ):
         return planned
     for leeway, in_step in (min((delay - 1) / 2, _MOST_LEEWAY), True), (_OWN_CLOCK_LEEWAY, False):
         with suppress(NoFlightError):

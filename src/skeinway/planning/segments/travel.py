@@ -35,12 +35,20 @@ def travel(
         return transit.travel(segment, must_keep_formation=is_free)
     except FormationLostError:
         with suppress(NoFlightError):
-            return _as_crowd(context, transit)
+            return _keeping_colours(_as_crowd(context, transit))
         return transit.travel(segment)
     except NoRouteError:
         raise
     except NoFlightError:
-        return _as_crowd(context, transit)
+        return _keeping_colours(_as_crowd(context, transit))
+
+
+def _keeping_colours(planned: PlannedSegment) -> PlannedSegment:
+    """In a formation that travels, a drone that takes another slot has swapped into it."""
+    assert planned.slots is not None
+    return replace(
+        planned, slots=None, slot_history=np.array([np.sort(planned.slots), planned.slots])
+    )
 
 
 def _as_crowd(context: PlanningContext, transit: TransitPlanner) -> PlannedSegment:
