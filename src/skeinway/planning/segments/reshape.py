@@ -15,7 +15,7 @@ from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.bottleneck import bottleneck_bound
 from skeinway.fleet.assignment.least_time import match_for_time
 from skeinway.fleet.goals import METHODS
-from skeinway.planning.script.dilation import dilate
+from skeinway.planning.script.dilation import dilate, is_tight
 from skeinway.planning.script.segments import Reshape
 from skeinway.planning.segments.leg_heights import stays_high
 from skeinway.planning.segments.primitives import PlannedSegment, PlanningContext, between
@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 _SLOW = 1.15
 """A change with conflicts that takes so many times its bound is also tried with longer moves, and
 with a clock for each drone."""
-_MANY = 1000
-"""For a larger fleet, tight ends are widened without first planning each drone between them."""
+_MANY = 2000, 200
+"""A larger fleet is widened without first planning each drone: where only its start is tight, and
+where its end is. It is far harder to get into a tight formation than out of one."""
 _MOST_LEEWAY, _OWN_CLOCK_LEEWAY = 0.1, 0.005
 
 
@@ -40,10 +41,11 @@ def plan_reshape(
 ) -> PlannedSegment:
     """Straight and synchronised where that verifies, and drone by drone where it does not."""
     own, drones = start.own_slots(segment), len(start.drones)
-    if drones > _MANY and (dilated := _plan_dilated(planners, segment, own)):
+    is_many = drones > _MANY[is_tight(segment.end, planners.context.mission.limits)]
+    if is_many and (dilated := _plan_dilated(planners, segment, own)):
         return dilated
     planned = _plan_direct(planners, segment, own)
-    if drones <= _MANY and planned.measures.method in METHODS:
+    if not is_many and planned.measures.method in METHODS:
         return min(
             planned, _plan_dilated(planners, segment, own) or planned, key=attrgetter("least")
         )
@@ -81,7 +83,7 @@ def _plan_direct(planners: "SegmentPlanners", segment: Reshape, own: Ints | None
     ends = segment.start.slots, segment.end.slots
     if (
         delay <= 1
-        or len(ends[0]) > 2 * _MANY
+        or len(ends[0]) > _MANY[0]
         or planned.least * TICK <= _SLOW * bottleneck_bound(*ends, context.pace)
     ):
         return planned
