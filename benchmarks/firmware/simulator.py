@@ -17,8 +17,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-
-os.environ["MAVLINK20"] = "1"
 from pymavlink import DFReader, mavutil
 
 TUNINGS = {
@@ -58,6 +56,8 @@ class Simulator:
         self._parameters, self._files = parameters, files or {}
 
     def __enter__(self):
+        os.environ["MAVLINK20"] = "1"
+        mavutil.set_dialect("ardupilotmega")
         _isolate_network()
         self._scratch = tempfile.TemporaryDirectory()
         folder = Path(self._scratch.name)

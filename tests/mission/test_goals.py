@@ -98,7 +98,9 @@ def test_a_crowd_passes_a_single_lane_at_speed(load):
     head = f"{WINDOW}vehicle: ideal\nfleet: {{at: [-40, 0, 20], count: 49}}\n"
     mission = load(head, "fly: {to: [40, 0, 20]}")
     result = skeinway.plan(mission)
-    lone = skeinway.plan(replace(mission, offsets=mission.offsets[:1])).flight.duration
+    with pytest.raises(InputError, match="1 offsets, but its 'lit' has 49"):
+        replace(mission, offsets=mission.offsets[:1])
+    lone = skeinway.plan(replace(mission, offsets=mission.offsets[:1], lit=None)).flight.duration
     assert result.summary["steps"][0]["method"] == "prioritised"
     assert not result.summary["legs"][0]["unaided"]
     assert result.flight.duration <= 1.5 * (lone + 48 * 3 / 8)

@@ -91,7 +91,8 @@ def test_a_formation_is_rigid_where_that_is_short_and_flows_where_it_is_not(plan
     rigid = plan(POLE + AIR, "fly: {to: [80, 0, 20]}")
     positions = rigid.flight.positions(np.linspace(0, rigid.flight.duration, 50))
     assert np.ptp(positions - positions[:, :1], axis=0).max() < 1e-5
-    (leg,) = plan(GAP + AIR, "fly: {to: [80, 0, 20]}").summary["legs"]
+    assert methods(plan(GAP + AIR, "fly: {to: [80, 0, 20]}")) == ["prioritised"]
+    (leg,) = plan(GAP + AIR, "fly: {to: [80, 0, 20], keep_shape: false}").summary["legs"]
     assert leg["method"] == "followers"
     assert leg["max_shape_error_m"] > 3
     assert leg["max_shape_error_m"] > 2 * leg["mean_shape_error_m"] > 0
@@ -101,7 +102,7 @@ def test_a_formation_is_rigid_where_that_is_short_and_flows_where_it_is_not(plan
 
 def test_a_change_of_shape_goes_round_what_is_in_the_way(plan):
     result = plan(GAP + AIR, "form: {shape: circle, at: [80, 0, 20]}")
-    assert methods(result) == ["followers"]
+    assert methods(result) == ["prioritised"]
     assert ends(result)[1].mean(axis=0) == pytest.approx((80, 0, 20), abs=0.5)
 
 
@@ -178,7 +179,7 @@ def test_a_show_that_cannot_be_flown_names_the_cause(plan, head, step, error, ca
 def test_a_wide_shape_forms_round_a_pole_wherever_the_fleet_is(plan, fleet, steps):
     pole = "world: {obstacles: [cylinder: {base: [15, 0, 0], radius: 2, height: 60}]}\n"
     result = plan(f"{pole}fleet: {fleet}\n", *steps, "form: {shape: line, spacing: 80}")
-    assert methods(result)[-1] == "followers"
+    assert methods(result)[-1] == "prioritised"
     np.testing.assert_allclose(ends(result)[1], [(-40, 0, 10), (40, 0, 10)], atol=1e-5)
 
 

@@ -162,6 +162,12 @@ class Mission:
         object.__setattr__(self, "vehicle", as_vehicle(self.vehicle))
         object.__setattr__(self, "at", as_points(self.at, "start"))
         object.__setattr__(self, "offsets", as_points(self.offsets, "fleet's offsets", many=True))
+        for name in ("colours", "lit"):
+            if (each := getattr(self, name)) is not None and len(each) != len(self.offsets):
+                raise InputError(
+                    f"The mission has {len(self.offsets)} offsets, but its '{name}' has "
+                    f"{len(each)} rows. Give one a drone, or None."
+                )
         if self.begins_with_takeoff:
             object.__setattr__(self, "world", world_with_pads(self.world, self.at, self.offsets))
 

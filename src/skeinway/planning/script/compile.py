@@ -320,7 +320,7 @@ class _Compiler:
                     f"In {label} the fleet lands where it is, but some drones are above others. "
                     "Form a shape with 'plane: horizontal' first."
                 )
-        elif own_pads or start.offsets is not home.offsets:
+        elif (own_pads and len(start.offsets) > 1) or start.offsets is not home.offsets:
             moves, self._state = [Reshape(start, home, own_pads)], home
         elif (start.at != home.at)[:2].any() or self._blocked_column():
             moves, self._state = [Travel(start, home)], home
