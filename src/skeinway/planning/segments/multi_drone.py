@@ -9,7 +9,8 @@ import numpy as np
 from skeinway.core.arrays import Floats, Ints
 from skeinway.core.curves import Curve, concatenate
 from skeinway.core.errors import NoFlightError
-from skeinway.core.motion import TICK
+from skeinway.core.flights.flight import Flight
+from skeinway.core.motion import TICK, Pace
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.core.vectors import as_vec
 from skeinway.fleet.assignment.bottleneck import bottleneck_bound
@@ -31,10 +32,14 @@ from skeinway.planning.segments.primitives import (
 from skeinway.planning.segments.transit import Corridor
 from skeinway.planning.segments.vertical import takeoff_wait
 from skeinway.trajectory.cubic_fit import Envelope, fit
+from skeinway.trajectory.synchronised import least_ticks, straight
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.distance import point_distances
 
 _BOUND_SLACK = 1.005
+_ERROR_SHARE, _GENTLEST = 0.6, 0.1
+"""The tracking error that a pace is to leave, for each metre of room in a pair; and the least share
+of the acceleration."""
 _PAIR_ROOM = 0.5
 """The share of the tracking error by which each drone keeps farther from the others."""
 
@@ -46,8 +51,8 @@ class MultiDronePlanner:
         self, context: PlanningContext, corridor: Corridor, traffic: Traffic = NO_TRAFFIC
     ) -> None:
         self._context, self._corridor, self._traffic = context, corridor, traffic
-        limits, pace = context.mission.limits, context.pace
-        separation = self._separation(corridor.spacing)
+        limits, separation = context.mission.limits, self._separation(corridor.spacing)
+        pace = self._pace(separation)
         ends = np.array([corridor.start.slots, corridor.end.slots])
         space = _inset(corridor.airspace.space, ends, corridor.margins.total)
         self._problem = Problem(space, pace, ends, separation, limits.downwash)
@@ -59,6 +64,24 @@ class MultiDronePlanner:
         wanted = context.pace.acceleration * TICK**2 / 4
         wanted += 2 * _PAIR_ROOM * context.script.tracking_room
         return min(least + max(min(wanted, (spacing - least) / 2), 0.0), spacing - 1e-9)
+
+    def _pace(self, separation: float) -> Pace:
+        """Drones on their own paths err in different directions, each in proportion to its
+        acceleration. Less of that costs less time than slowing the whole motion afterwards."""
+        context, error = self._context, self._context.script.tracking_room
+        room = separation - context.mission.limits.separation
+        share = min(max(_ERROR_SHARE * room / error, _GENTLEST), 1.0) if error else 1.0
+        return context.pace.share(1.0, share)
+
+    def in_step(self, slots: Ints) -> Floats:
+        """(tick,): the shares of their ways that drones have gone in a synchronised move."""
+        (starts, goals), pace = self._problem.ends, self._problem.pace
+        moves, ticks = goals[slots] - starts, least_ticks(goals[slots] - starts, pace)
+        longest = int(np.linalg.norm(moves, axis=1).argmax())
+        curve = straight(0 * moves, moves, pace, ticks)[longest]
+        points = Flight.from_curves([curve]).sample(0, np.arange(ticks + 1.0) * TICK)
+        gone: Floats = np.linalg.norm(points, axis=1)
+        return gone / float(gone[-1])
 
     def blocked_share(self, slots: Ints) -> float:
         """The share of the straight lines to some slots that obstacles block."""
@@ -84,6 +107,7 @@ class MultiDronePlanner:
         planner._problem = problem._replace(
             space=space._replace(lower=(*space.lower[:2], max(space.lower[2], floor))),
             ends=ends,
+            pace=self._pace(separation),
             separation=separation,
             columns=(column * (end == START), column * (end == GOAL)),
             low=limits.min_altitude - self._corridor.margins.total,

@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from skeinway.core.errors import NoFlightError, NoRouteError
-from skeinway.core.flights.flight import Flight
-from skeinway.core.motion import TICK
 from skeinway.core.polylines import arc_lengths, points_at
 from skeinway.fleet.followers.simulate import FormationLostError
 from skeinway.planning.script.segments import Travel
@@ -70,10 +68,4 @@ def change_drone_by_drone(
     assert slots is not None
     if may_swap and planner.blocked_share(slots) > _CROWD:
         return replace(_as_crowd(context, transit), leg=None)
-    if not may_swap:
-        return planner.to_slots(slots)
-    curves = straight.curves(straight.least)
-    longest = max(curves, key=lambda curve: np.ptp(curve.controls[[0, -1], [0, 3]], axis=0).sum())
-    points = Flight.from_curves([longest]).sample(0, np.arange(straight.least + 1.0) * TICK)
-    gone = np.linalg.norm(points - points[0], axis=1)
-    return planner.to_slots(slots, gone / gone[-1])
+    return planner.to_slots(slots, planner.in_step(slots) if may_swap else None)
