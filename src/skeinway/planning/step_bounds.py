@@ -5,7 +5,7 @@ obstacles, the other drones, and any time that the step asks for.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,14 +26,18 @@ _AT_ONCE = 1e9
 
 
 def with_bounds(
-    mission: Mission, script: Script, flight: Flight, entries: Iterable[dict[str, Any]]
+    mission: Mission, script: Script, flight: Flight, entries: Sequence[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """The summary's entries of the steps, each with `bound_s` after its times."""
     pace, bounded = briskest_pace(mission.limits, mission.vehicle, shares=(1.0, 1.0)), []
-    for compiled, entry in zip(script.steps, entries, strict=True):
-        times = [entry["start_s"], entry["end_s"]]
-        stops = bool(np.abs(flight.velocities(times)).max() < _AT_REST)
-        seconds = _bound(compiled, flight.positions(times), pace, stops=stops)
+    times = [entry[key] for entry in entries for key in ("start_s", "end_s")]
+    shape = len(entries), 2, flight.drones, 3
+    places, velocities = (
+        each(times).reshape(shape) for each in (flight.positions, flight.velocities)
+    )
+    for number, (compiled, entry) in enumerate(zip(script.steps, entries, strict=True)):
+        stops = bool(np.abs(velocities[number]).max() < _AT_REST)
+        seconds = _bound(compiled, places[number], pace, stops=stops)
         first = {key: entry[key] for key in ("name", "start_s", "end_s")}
         bounded.append(first | {"bound_s": math.floor(1000 * seconds + 0.01) / 1000} | entry)
     return bounded
