@@ -96,7 +96,7 @@ def _plan_script(planners: SegmentPlanners) -> Result:
         if context.mission.vehicle.is_ideal:
             raise
     # The time that a step needs is known only once the whole flight is slow enough.
-    sequencer.slowdowns = Slowdowns()
+    sequencer.slowdowns = Slowdowns(len(context.mission.offsets))
     with suppress(NoFlightError):
         _slow_until_safe(context, sequencer, untimed=True)
     return _slow_until_safe(context, sequencer)

@@ -73,7 +73,8 @@ class Sequencer:
         self._is_untimed = False
         self._unflyable: dict[Segment, NoFlightError] = {}
         self._steps = merge_legs(self._context.script.steps, self._context.mission)
-        self.slowdowns, self.joiner = Slowdowns(), Joiner(planners.context)
+        self.slowdowns = Slowdowns(len(self._context.mission.offsets))
+        self.joiner = Joiner(planners.context)
 
     def run(self, *, untimed: bool = False) -> Sequence:
         """Sequence every step. Where the fleet would be hit as it waits, it arrives there later.

@@ -23,8 +23,9 @@ CAUSE_SECONDS = 4.0
 """How long before a violation the motion may have caused it."""
 _STEP = 0.4, 0.92
 """The least and the greatest share of its speed that a stretch keeps in one round."""
-_INSISTENCE = 0.95
-"""Each further round slows by this much more, so that few are needed."""
+_INSISTENCE, _MANY = (0.95, 0.85), 2000
+"""Each further round slows by this much more, so that few are needed. For a fleet of more drones
+than so many, a round takes seconds."""
 _SPARING_ROUNDS = 2
 _SLOWEST = 0.04
 
@@ -40,7 +41,8 @@ class _Flown(NamedTuple):
 class Slowdowns:
     """For each move, the share of its planned speed at which each of its ticks is flown."""
 
-    def __init__(self) -> None:
+    def __init__(self, drones: int) -> None:
+        self._insistence = _INSISTENCE[drones > _MANY]
         self._rates: dict[Segment, Floats] = {}
         self._slowed: dict[Segment, tuple[PlannedSegment, PlannedSegment]] = {}
         """The last motion of each move, and that one slowed."""
@@ -77,7 +79,7 @@ class Slowdowns:
         for violation in violations:
             if violation.vehicle is None or violation.kind not in _CURABLE:
                 return False
-            factor = _factor(violation) * _INSISTENCE**self.rounds
+            factor = _factor(violation) * self._insistence**self.rounds
             for flown in self._causes(violation):
                 ticks = len(self._rates[flown.segment])
                 during = np.where(_leading_up(flown, violation, ticks), factor, 1.0)

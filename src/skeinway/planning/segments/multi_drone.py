@@ -36,6 +36,7 @@ from skeinway.trajectory.synchronised import least_ticks, straight
 from skeinway.world.free_space import Space
 from skeinway.world.geometry.distance import point_distances
 
+_IN_STEP_SPACING, _CHORD_ROOM = 1.45, 1.005
 _BOUND_SLACK = 1.005
 _ERROR_SHARE, _GENTLEST = 0.6, 0.1
 """The tracking error that a pace is to leave, for each metre of room in a pair; and the least share
@@ -141,6 +142,10 @@ class MultiDronePlanner:
     def _plan(self, slots: Ints, order: Ints | None, in_step: Floats | None) -> PlannedSegment:
         context, (starts, goals) = self._context, self._problem.ends
         problem = self._problem._replace(ends=np.array([starts, goals[slots]]))
+        if in_step is not None:  # Most straight lines keep the spacing over sqrt 2, and no more.
+            least = context.mission.limits.separation + 2 * self._corridor.margins.total
+            kept = max(self._corridor.spacing / _IN_STEP_SPACING, _CHORD_ROOM * least)
+            problem = problem._replace(separation=min(problem.separation, kept))
         tracks, taken, method = plan_fleet(
             problem,
             DRIFT_SHARE * self._corridor.margins.fit_tolerance,

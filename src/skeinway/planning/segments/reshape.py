@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from skeinway.core.arrays import Ints
 from skeinway.core.errors import NoFlightError
+from skeinway.core.limits import Limits
 from skeinway.core.motion import TICK
 from skeinway.core.spatial.closest_pair import closest_pair
 from skeinway.fleet.assignment.bottleneck import bottleneck_bound
@@ -22,7 +24,7 @@ from skeinway.planning.segments.primitives import PlannedSegment, PlanningContex
 from skeinway.planning.segments.synchronised import straight_motion
 from skeinway.planning.segments.timeline import FleetState
 from skeinway.planning.segments.travel import change_drone_by_drone
-from skeinway.verify.verdict import Kind
+from skeinway.verify.verdict import Kind, Violation
 
 if TYPE_CHECKING:
     from skeinway.planning.segments.planners import SegmentPlanners
@@ -33,6 +35,8 @@ with a clock for each drone."""
 _MANY = 2000, 200
 """A larger fleet is widened without first planning each drone: where only its start is tight, and
 where its end is. It is far harder to get into a tight formation than out of one."""
+_MOST_ROOM = 0.2
+"""Times the separation."""
 _MOST_LEEWAY, _OWN_CLOCK_LEEWAY = 0.1, 0.005
 
 
@@ -40,27 +44,52 @@ def plan_reshape(
     planners: "SegmentPlanners", segment: Reshape, start: FleetState
 ) -> PlannedSegment:
     """Straight and synchronised where that verifies, and drone by drone where it does not."""
-    own, drones = start.own_slots(segment), len(start.drones)
-    is_many = drones > _MANY[is_tight(segment.end, planners.context.mission.limits)]
-    if is_many and (dilated := _plan_dilated(planners, segment, own)):
-        return dilated
-    planned = _plan_direct(planners, segment, own)
-    if not is_many and planned.measures.method in METHODS:
-        return min(
-            planned, _plan_dilated(planners, segment, own) or planned, key=attrgetter("least")
+    context, own, ends = planners.context, start.own_slots(segment), (segment.start, segment.end)
+    limits, direct = _roomy_limits(context), partial(_plan_direct, planners, segment, own)
+    if not any(is_tight(state, limits) for state in ends):
+        return direct()
+    if len(start.drones) <= _MANY[is_tight(segment.end, limits)]:
+        planned = direct()
+        dilated = (
+            _plan_dilated(planners, segment, own) if planned.measures.method in METHODS else None
         )
-    return planned
+        return min(planned, dilated or planned, key=attrgetter("least"))
+    if not any(is_tight(state, context.mission.limits) for state in ends):
+        slots = match_slots(context, segment) if own is None else own
+        straight, violation, is_high = _straight(planners, segment, slots)
+        if is_high and not violation:
+            return straight
+    return _plan_dilated(planners, segment, own) or direct()
+
+
+def _roomy_limits(context: PlanningContext) -> Limits:
+    """With the separation that a vehicle's drones need where each has a path of its own."""
+    limits = context.mission.limits
+    room = min(context.script.tracking_room / 2, _MOST_ROOM * limits.separation)
+    return replace(limits, separation=limits.separation + room)
+
+
+def _straight(
+    planners: "SegmentPlanners", segment: Reshape, slots: Ints
+) -> tuple[PlannedSegment, Violation | None, bool]:
+    """The straight motion, the limit that it breaks, and whether it stays high over a terrain."""
+    context, starts, ends = planners.context, segment.start.slots, segment.end.slots[slots]
+    straight = straight_motion(context, starts, ends, slots)
+    if not straight.least:
+        return straight, None, True
+    if not stays_high(context.mission.world, starts, ends, planners.floors(segment)):
+        return straight, None, False
+    return straight, context.first_violation(straight.curves(straight.least)), True
 
 
 def _plan_dilated(
     planners: "SegmentPlanners", segment: Reshape, own: Ints | None
 ) -> PlannedSegment | None:
-    """The change between its ends widened. None if neither is tight, or there is no room."""
-    context, limits = planners.context, planners.context.mission.limits
-    top = planners.context.mission.world.terrain.ground.lowest + limits.ceiling - limits.separation
+    """The change between its ends widened. None if there is no room for that."""
+    context, limits = planners.context, _roomy_limits(planners.context)
+    top = context.mission.world.terrain.ground.lowest + limits.ceiling - limits.separation
     start, end = (dilate(state, limits, top) for state in (segment.start, segment.end))
-    is_still = np.allclose(segment.start.slots, segment.end.slots)
-    if is_still or (start is segment.start and end is segment.end):
+    if np.allclose(segment.start.slots, segment.end.slots):
         return None
     for tight, wide in (segment.start, start), (segment.end, end):
         widening = straight_motion(context, tight.slots, wide.slots)
@@ -99,14 +128,9 @@ def _to_slots(
     planners: "SegmentPlanners", segment: Reshape, slots: Ints, *, may_swap: bool
 ) -> tuple[PlannedSegment, float]:
     """The motion, and how many times longer the conflicts between its drones make it."""
-    context, starts, ends = planners.context, segment.start.slots, segment.end.slots[slots]
-    straight, violation = straight_motion(context, starts, ends, slots), None
-    if not straight.least:
+    context, (straight, violation, is_high) = planners.context, _straight(planners, segment, slots)
+    if is_high and not violation:
         return straight, 1.0
-    if stays_high(context.mission.world, starts, ends, planners.floors(segment)):
-        violation = context.first_violation(straight.curves(straight.least))
-        if not violation:
-            return straight, 1.0
     planned = planners.route(
         segment,
         lambda transit: change_drone_by_drone(context, transit, straight, may_swap=may_swap),
