@@ -319,7 +319,8 @@ class Sequencer:
             return fit(planned, brief, detour=detour if method == "rigid" else None)
         with suppress(NoFlightError):
             traffic = Traffic(self._deconflictor.hazards, window.begin)
-            apart = self.slowdowns.apply(segment, self._planners.among(traffic, segment, planned))
+            rate = self.slowdowns.least_rate(segment)
+            apart = self._planners.among(traffic, segment, planned, rate)
             if apart.least <= (window.latest or apart.least):
                 stay = window._replace(asked=0, earliest=max(window.asked, window.earliest))
                 return fit(apart, stay, detour=None)

@@ -67,6 +67,9 @@ class Slowdowns:
             first.least + 1, rates.min()
         )
 
+    def least_rate(self, segment: Segment) -> float:
+        return float(self._rates.get(segment, np.ones(1)).min())
+
     def note(self, segment: Segment, planned: PlannedSegment, begin: float, end: float) -> None:
         """Record when a move is flown."""
         if planned.least and segment in self._rates and len(self._rates[segment]) > 1:

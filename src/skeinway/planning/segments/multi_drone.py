@@ -1,5 +1,6 @@
 """Segments in which each drone has a path and a clock of its own."""
 
+import math
 from copy import copy
 from dataclasses import replace
 from itertools import pairwise
@@ -49,9 +50,14 @@ class MultiDronePlanner:
     """Plans the drones of a corridor's start to the slots of its end."""
 
     def __init__(
-        self, context: PlanningContext, corridor: Corridor, traffic: Traffic = NO_TRAFFIC
+        self,
+        context: PlanningContext,
+        corridor: Corridor,
+        traffic: Traffic = NO_TRAFFIC,
+        rate: float = 1.0,
     ) -> None:
         self._context, self._corridor, self._traffic = context, corridor, traffic
+        self._rate = rate
         limits, separation = context.mission.limits, self._separation(corridor.spacing)
         pace = self._pace(separation)
         ends = np.array([corridor.start.slots, corridor.end.slots])
@@ -72,7 +78,7 @@ class MultiDronePlanner:
         context, error = self._context, self._context.script.tracking_room
         room = separation - context.mission.limits.separation
         share = min(max(_ERROR_SHARE * room / error, _GENTLEST), 1.0) if error else 1.0
-        return context.pace.share(1.0, share)
+        return context.pace.share(math.sqrt(self._rate), share * self._rate**2)
 
     def in_step(self, slots: Ints) -> Floats:
         """(tick,): the shares of their ways that drones have gone in a synchronised move."""

@@ -86,11 +86,16 @@ class SegmentPlanners:
             return isinstance(segment, Reshape)
         return not (segment.keep_shape or len(segment.via.points) or self.context.mission.sensing)
 
-    def among(self, traffic: Traffic, segment: Segment, first: PlannedSegment) -> PlannedSegment:
-        """A segment planned again, drone by drone to the same slots, among moving obstacles."""
+    def among(
+        self, traffic: Traffic, segment: Segment, first: PlannedSegment, rate: float
+    ) -> PlannedSegment:
+        """A segment planned again, drone by drone to the same slots, among moving obstacles.
+
+        It cannot be slowed afterwards, so it is planned at the `rate` that its vehicle needs.
+        """
         assert isinstance(segment, Travel | Reshape)
         transit = self.transit(segment)
-        planner = MultiDronePlanner(self.context, transit.corridor, traffic)
+        planner = MultiDronePlanner(self.context, transit.corridor, traffic, rate)
         planner = planner.with_pads(segment) if isinstance(segment, PadFlight) else planner
         slots = np.arange(len(segment.end.offsets)) if first.slots is None else first.slots
         if first.slot_history is not None and first.measures.method in METHODS:
