@@ -46,7 +46,7 @@ def test_a_show_from_pads_to_pads(plan):
         "land",
     )
     assert result.launchable
-    assert methods(result) == ["vertical", "straight", "rigid", "rest", "prioritised", "straight"]
+    assert methods(result) == ["vertical", "straight", "rigid", "rest", "straight", "straight"]
     assert [cue.name for cue in result.flight.cues][:2] == ["takeoff", "ball"]
     first, last = ends(result)
     assert sorted(map(tuple, first.round(4))) == sorted(map(tuple, last.round(4)))
