@@ -317,13 +317,17 @@ class Sequencer:
         brief = window if is_lone else window._replace(latest=min(soon, window.latest or soon))
         with suppress(ObstructedError):
             return fit(planned, brief, detour=detour if method == "rigid" else None)
-        with suppress(NoFlightError):
-            traffic = Traffic(self._deconflictor.hazards, window.begin)
-            rate = self.slowdowns.least_rate(segment)
-            apart = self._planners.among(traffic, segment, planned, rate)
-            if apart.least <= (window.latest or apart.least):
-                stay = window._replace(asked=0, earliest=max(window.asked, window.earliest))
-                return fit(apart, stay, detour=None)
+        traffic = Traffic(self._deconflictor.hazards, window.begin)
+        stay = window._replace(asked=0, earliest=max(window.asked, window.earliest))
+        # Slowing only where a vehicle errs costs less than a slow pace, but may meet an obstacle.
+        # A formation then has its detours to try instead.
+        slowest = self.slowdowns.least_rate(segment) if is_apart else 1.0
+        for rate in sorted({1.0, slowest}, reverse=True):
+            with suppress(NoFlightError):
+                apart = self._planners.among(traffic, segment, planned, rate)
+                apart = self.slowdowns.apply(segment, apart) if rate == 1.0 else apart
+                if apart.least <= (window.latest or apart.least):
+                    return fit(apart, stay, detour=None)
         return fit(planned, window, detour=None if is_apart else detour)
 
     def _detour(

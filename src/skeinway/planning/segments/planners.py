@@ -91,7 +91,7 @@ class SegmentPlanners:
     ) -> PlannedSegment:
         """A segment planned again, drone by drone to the same slots, among moving obstacles.
 
-        It cannot be slowed afterwards, so it is planned at the `rate` that its vehicle needs.
+        A `rate` under 1 slows its pace, as a vehicle may need.
         """
         assert isinstance(segment, Travel | Reshape)
         transit = self.transit(segment)
