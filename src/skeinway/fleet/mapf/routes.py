@@ -46,9 +46,7 @@ class Paths(NamedTuple):
         return path
 
 
-def route_alone(
-    problem: Problem, progress: Progress, tries: tuple[int, int] = _TRIES
-) -> tuple[Paths, Floats]:
+def route_alone(problem: Problem, progress: Progress) -> tuple[Paths, Floats]:
     """Each drone's path, and the seconds that it takes. Neighbours share one search."""
     ends = problem.ends + np.multiply.outer(problem.columns, (0.0, 0.0, 1.0))[:, None]
     drones, pairs = ends.shape[1], np.hstack(list(ends))
@@ -66,7 +64,7 @@ def route_alone(
         is_blocked[drone] = False
 
     for drone in np.flatnonzero(~is_blocked).tolist():
-        finish(drone, stops.shape[1], tries[1])
+        finish(drone, stops.shape[1], _TRIES[1])
     order = np.argsort(-problem.pace.seconds_at_top_speed(ends[GOAL] - ends[START]), kind="stable")
     tree, searches = KDTree(pairs), 0
     for done, drone in enumerate(order.tolist()):
@@ -77,7 +75,7 @@ def route_alone(
         route = _search(problem, ends[:, drone], drone, is_thorough=is_thorough)
         paths.points[drone, first : first + len(route)] = route
         paths.points[drone, first + len(route)] = problem.ends[GOAL, drone]
-        finish(drone, first + len(route) + last, tries[not is_thorough])
+        finish(drone, first + len(route) + last, _TRIES[not is_thorough])
         radius, detour = (
             _NEIGHBOURHOOD * chords[drone],
             path_length(paths.of(drone)) / chords[drone],
@@ -89,7 +87,7 @@ def route_alone(
             count = adopt(problem, trial, stops.shape[1], paths.of(drone), False)
             if count and path_length(trial[:count]) < _SHARED_EXCESS * detour * chords[other]:
                 paths.points[other, :count] = trial[:count]
-                finish(other, count, tries[1])
+                finish(other, count, _TRIES[1])
     progress("Routing the drones", 1.0)
     return paths, seconds
 

@@ -58,6 +58,7 @@ class MultiDronePlanner:
     ) -> None:
         self._context, self._corridor, self._traffic = context, corridor, traffic
         self._rate = rate
+        self._least_separation = context.mission.limits.separation + 2 * corridor.margins.total
         limits, separation = context.mission.limits, self._separation(corridor.spacing)
         pace = self._pace(separation)
         ends = np.array([corridor.start.slots, corridor.end.slots])
@@ -66,8 +67,7 @@ class MultiDronePlanner:
 
     def _separation(self, spacing: float) -> float:
         """With room for tracking, and for two splines to leave their polylines, as slots allow."""
-        context = self._context
-        least = context.mission.limits.separation + 2 * self._corridor.margins.total
+        context, least = self._context, self._least_separation
         wanted = context.pace.acceleration * TICK**2 / 4
         wanted += 2 * _PAIR_ROOM * context.script.tracking_room
         return min(least + max(min(wanted, (spacing - least) / 2), 0.0), spacing - 1e-9)
@@ -149,8 +149,9 @@ class MultiDronePlanner:
         context, (starts, goals) = self._context, self._problem.ends
         problem = self._problem._replace(ends=np.array([starts, goals[slots]]))
         if in_step is not None:  # Most straight lines keep the spacing over sqrt 2, and no more.
-            least = context.mission.limits.separation + 2 * self._corridor.margins.total
-            kept = max(self._corridor.spacing / _IN_STEP_SPACING, _CHORD_ROOM * least)
+            kept = max(
+                self._corridor.spacing / _IN_STEP_SPACING, _CHORD_ROOM * self._least_separation
+            )
             problem = problem._replace(separation=min(problem.separation, kept))
         tracks, taken, method = plan_fleet(
             problem,
